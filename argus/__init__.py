@@ -1,0 +1,1 @@
+"""Argus: a runtime for long, unattended agent missions."""

@@ -1,0 +1,13 @@
+"""Errors, split by who must act. A failing check or command is not one of these: it is a result."""
+
+
+class ArgusError(Exception):
+    """The message names the thing, the cause and, where there is one, the remedy."""
+
+
+class InputError(ArgusError):
+    """The operator must change an argument, a file, the repository or the machine. Retrying is useless."""
+
+
+class WorkspaceLost(ArgusError):
+    """A workspace's supervisor is gone, or its epoch is over. Restore the last snapshot under a new epoch."""

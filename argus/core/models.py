@@ -1,0 +1,88 @@
+"""Which model to call, what a call used, and the ways in which one fails."""
+
+from typing import Literal, Self, TypeAlias
+
+from pydantic import JsonValue
+
+from argus.core.errors import ArgusError
+from argus.core.values import Value
+
+Provider: TypeAlias = Literal["anthropic", "openai", "openai-chat"]
+
+DEFAULT_WINDOW_TOKENS = 128_000
+
+
+class Price(Value):
+    """US dollars per million tokens. A cache price that is not given is the input price."""
+
+    input: float
+    output: float
+    cache_read: float | None = None
+    cache_write: float | None = None
+
+
+class ModelSettings(Value):
+    """All that a worker needs to call one model. It enters history, so it holds the key's name and not the key."""
+
+    provider: Provider
+    name: str
+    base_url: str | None = None
+    credential: str | None = None
+    window_tokens: int = DEFAULT_WINDOW_TOKENS
+    max_output_tokens: int = 16_000
+    price: Price | None = None
+    reasoning: str | None = None
+    """The effort to ask for, in the provider's own words. None leaves it to the provider."""
+    max_tokens_field: Literal["max_tokens", "max_completion_tokens"] | None = None
+    """Chat Completions servers differ. None finds out from the server."""
+    extra_body: dict[str, JsonValue] = {}
+    stall_seconds: float = 300
+    """The longest that a stream may go without progress. Keep-alives are not progress."""
+    deadline_seconds: float = 1_800
+
+    @property
+    def label(self) -> str:
+        return f"{self.provider}:{self.name}"
+
+
+class Usage(Value):
+    input_tokens: int = 0
+    """All of them, those read from or written to a cache included."""
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    cost_usd: float = 0
+    """Of the calls whose price is known."""
+    unpriced_calls: int = 0
+    estimated_calls: int = 0
+    """Calls for which the provider reported no usage."""
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: Self) -> Self:
+        return self.but(**{name: amount + getattr(other, name) for name, amount in self})
+
+
+FaultKind: TypeAlias = Literal[
+    "transient",  # a rate limit, an outage, a stalled or broken stream: the same request may work later
+    "quota",  # spent credit, or a key that is refused: the operator must act
+    "overflow",  # the prompt does not fit the window
+    "malformed",  # the reply is empty, cut off or not valid: tell the model and ask again
+    "fatal",  # this request will never work
+]
+
+
+class ModelFault(Value):
+    kind: FaultKind
+    message: str
+    retry_after_seconds: float | None = None
+    usage: Usage = Usage()
+    """What the failed call cost all the same."""
+
+
+class ModelError(ArgusError):
+    def __init__(self, fault: ModelFault) -> None:
+        super().__init__(fault.message)
+        self.fault = fault

@@ -1,0 +1,1 @@
+"""What Argus keeps: content by hash, the journal and credentials."""

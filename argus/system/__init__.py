@@ -1,0 +1,1 @@
+"""This machine: the home folder, files, processes and programs."""

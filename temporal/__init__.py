@@ -1,0 +1,1 @@
+"""Connecting to Temporal, and the embedded server."""

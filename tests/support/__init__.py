@@ -1,0 +1,14 @@
+"""What the tests share."""
+
+import os
+import shutil
+
+import pytest
+
+
+def need(program):
+    """Skip for a user who lacks the program; fail in CI, which must have it."""
+    if found := shutil.which(program):
+        return found
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+    return None

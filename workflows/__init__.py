@@ -1,0 +1,1 @@
+"""The control plane. Deterministic: each decision follows from history alone."""
