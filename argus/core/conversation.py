@@ -33,6 +33,8 @@ class NativeBlocks(Value):
     model: str
     """As in `ModelSettings.label`."""
     blocks_json: str
+    tail: str = ""
+    """The `Prompt.tail` that this reply answered, where its signatures cover that and it must go back with them."""
 
 
 class UserMessage(Value):

@@ -19,6 +19,20 @@ class Price(Value):
     output: float
     cache_read: float | None = None
     cache_write: float | None = None
+    above: dict[int, "Price"] = {}
+    """The price of the whole call once its input is longer than so many tokens."""
+
+    def cost(self, usage: "Usage") -> float:
+        """What one call cost, in US dollars."""
+        if passed := [tokens for tokens in self.above if usage.input_tokens > tokens]:
+            return self.above[max(passed)].cost(usage)
+        uncached = max(0, usage.input_tokens - usage.cache_read_tokens - usage.cache_write_tokens)
+        return (
+            uncached * self.input
+            + usage.cache_read_tokens * (self.input if self.cache_read is None else self.cache_read)
+            + usage.cache_write_tokens * (self.input if self.cache_write is None else self.cache_write)
+            + usage.output_tokens * self.output
+        ) / 1_000_000
 
 
 class ModelSettings(Value):
@@ -35,6 +49,8 @@ class ModelSettings(Value):
     """The effort to ask for, in the provider's own words. None leaves it to the provider."""
     max_tokens_field: Literal["max_tokens", "max_completion_tokens"] | None = None
     """Chat Completions servers differ. None finds out from the server."""
+    cache_hints: bool | None = None
+    """Whether to send OpenAI's prompt cache fields, which other servers may refuse. None sends them to OpenAI only."""
     extra_body: dict[str, JsonValue] = {}
     stall_seconds: float = 300
     """The longest that a stream may go without progress. Keep-alives are not progress."""

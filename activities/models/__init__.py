@@ -1,0 +1,17 @@
+"""Calling a model: a prompt goes in, and a whole, validated turn or a typed fault comes out.
+
+    transcript   checks and cleans the prompt, the same way for every provider
+    adapter      what a provider's file supplies: `anthropic_messages`, `openai_responses`, `openai_chat`
+    transport    sends one request through the provider's SDK, and yields its events
+    reply        what the events add up to, and whether that is a turn
+    faults       what a server's error means
+    completion   joins these, under deadlines
+
+Nothing here retries or waits. That is the caller's work, since only the caller can do it durably.
+"""
+
+from argus.activities.models.completion import Completion, complete
+from argus.activities.models.tokens import estimate_input_tokens
+from argus.activities.models.transport import warm_up
+
+__all__ = ["Completion", "complete", "estimate_input_tokens", "warm_up"]
