@@ -1,0 +1,60 @@
+"""What a mission is for, and how it will be judged.
+
+The intent is the user's words and never changes. A model may tighten the rest; only the operator loosens it.
+"""
+
+from typing import Literal, Self
+
+from pydantic import JsonValue
+
+from argus.core.effects import Effect
+from argus.core.values import Ref, Value
+
+
+class Check(Value):
+    name: str
+    """Unique in its contract. Unless the operator gave one, the command."""
+    kind: str = "auto"
+    """The verifier. `auto` reads per-test results from a runner that it knows, and else goes by the exit code."""
+    run: str = ""
+    timeout_seconds: float = 3_600
+    options: dict[str, JsonValue] = {}
+    """The verifier's own settings, which it validates."""
+    held_out: bool = False
+    """No role but the Reviewer learns more of it than that it passed or failed."""
+    files: dict[str, Ref] = {}
+    """Laid over the snapshot, by path, for this check alone."""
+    author: Literal["operator", "manager"] = "operator"
+
+
+class Contract(Value):
+    intent: str
+    objective: str = ""
+    constraints: tuple[str, ...] = ()
+    """The operator's."""
+    added_constraints: tuple[str, ...] = ()
+    """The Manager's."""
+    checks: tuple[Check, ...] = ()
+    quick: tuple[Check, ...] = ()
+    """Judge a task in mid-plan, in place of `checks`. The final snapshot must pass both."""
+    must_pass: tuple[str, ...] = ()
+    """If given, these tests and all that passed at the base are required, and other old failures do not block."""
+    may_change: tuple[str, ...] = ()
+    """Globs of protected files that the operator has released, with their test ids."""
+    effects: dict[str, Effect] = {}
+
+    @property
+    def all_checks(self) -> tuple[Check, ...]:
+        return self.quick + self.checks
+
+    @property
+    def mid_plan_checks(self) -> tuple[Check, ...]:
+        return self.quick or tuple(check for check in self.checks if not check.held_out)
+
+    @property
+    def keeps_improving(self) -> bool:
+        """Whether a verified result is only the one to beat, until the budget ends."""
+        return any(check.options.get("keep_improving") is True for check in self.checks)
+
+    def releasing(self, globs: tuple[str, ...]) -> Self:
+        return self.but(may_change=tuple(dict.fromkeys(self.may_change + globs)))
