@@ -1,0 +1,84 @@
+"""All that the operator settles when a mission starts. The worker outlives the shell, so nothing else reaches it."""
+
+from typing import Literal, TypeAlias
+
+from pydantic import Field
+
+from argus.core.budget import Amount
+from argus.core.contract import Contract
+from argus.core.leases import Grant
+from argus.core.models import ModelSettings
+from argus.core.permissions import PermissionMode
+from argus.core.proposals import Role
+from argus.core.values import Value
+from argus.core.workspace import Site
+
+Route: TypeAlias = tuple[ModelSettings, ...]
+"""A role's model, then its fallbacks."""
+
+
+class Patience(Value):
+    """How long a provider's trouble is ridden out before the next model is tried."""
+
+    retries: int = Field(10, ge=0, le=100)
+    first_delay_seconds: float = Field(1, gt=0)
+    longest_delay_seconds: float = Field(300, gt=0)
+
+    def delay_seconds(self, failures: int, retry_after: float | None) -> float | None:
+        """The pause after this many failures in a row, or None if it is time to give up on the model."""
+        if failures > self.retries:
+            return None
+        back_off = min(self.first_delay_seconds * 2.0 ** (failures - 1), self.longest_delay_seconds)
+        return max(back_off, min(retry_after or 0, 86_400))
+
+
+class ContextPolicy(Value):
+    """When a session sheds context. Shares are of the model's window, less the room for its reply."""
+
+    ledger: bool = True
+    output_chars: int = Field(16_000, ge=500)
+    """A command's output is cut to this, head and tail."""
+    observation_tokens: int = Field(40_000, ge=1_000)
+    """Old tool results are dropped, in one batch, when those in context pass this."""
+    drop_at: float = Field(0.6, gt=0, le=1)
+    compact_at: float = Field(0.75, gt=0, le=1)
+    compactions: int = Field(4, ge=0)
+    """After this many summaries of summaries, the session starts afresh from recorded facts."""
+    knowledge_tokens: int = Field(2_000, ge=0)
+
+
+class Notify(Value):
+    command: tuple[str, ...] = ()
+    webhook: str | None = None
+    """The name of the credential that holds the URL, which is often a secret."""
+
+
+class Policy(Value):
+    review: Literal["auto", "always"] = "auto"
+    permission_mode: PermissionMode = "yolo"
+    max_attempts: int = 3
+    max_revisions: int = 2
+    wait_expiry_seconds: float = 7 * 86_400
+    """An approval or an amendment that nobody answers is denied after this."""
+    patience: Patience = Patience()
+    context: ContextPolicy = ContextPolicy()
+    notify: Notify | None = None
+
+
+class Charter(Value):
+    id: str
+    project: str
+    contract: Contract
+    site: Site
+    routes: dict[Role, Route]
+    named_models: dict[str, ModelSettings] = {}
+    """Those that a routing rule in the project's knowledge may pick."""
+    limits: Amount
+    policy: Policy = Policy()
+    grants: tuple[Grant, ...] = ()
+    searchable: bool = True
+    """Whether the cluster knows Argus's search attributes."""
+
+    @property
+    def branch(self) -> str:
+        return f"argus/{self.id}"

@@ -1,0 +1,107 @@
+"""All that a model can say to the control plane. Each class is a tool: its docstring and fields are what the model reads."""
+
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic.json_schema import SkipJsonSchema
+
+from argus.core.knowledge import ProposedLesson
+from argus.core.plan import Task
+from argus.core.values import Value
+
+Role: TypeAlias = Literal["manager", "planner", "engineer", "reviewer"]
+Verdict: TypeAlias = Literal["accept", "revise", "reject"]
+
+Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
+_ANY_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+
+
+class ProposeContract(Value):
+    """Propose the contract for this mission. This ends your session."""
+
+    tool: SkipJsonSchema[Literal["propose_contract"]] = "propose_contract"
+    objective: Words = Field(description="The outcome that would satisfy the intent, concretely.")
+    constraints: tuple[Words, ...] = Field((), max_length=20, description="Further limits that the intent implies.")
+    checks: tuple[Words, ...] = Field(
+        (), max_length=5, description="Shell commands that must exit 0. Used only if the contract has no checks."
+    )
+    may_change: tuple[Words, ...] = Field(
+        (), max_length=20, description="Globs of existing tests that the intent cannot be met without changing."
+    )
+    may_change_reason: str = Field("", max_length=4_000, description="Why. The user will be asked.")
+
+
+class Decide(Value):
+    """Say how the mission should go on after a rollback. This ends your session."""
+
+    tool: SkipJsonSchema[Literal["decide"]] = "decide"
+    decision: Annotated[Literal["persist", "pivot", "stop"], _ANY_CASE]
+    reason: Words = Field(description="What in the evidence leads to this.")
+    objective: str = Field("", max_length=20_000, description="For a pivot: the new objective, under the same intent.")
+    undo_tasks: int = Field(0, ge=0, description="For a pivot: how many of the latest accepted tasks to roll back.")
+    retry_if: str = Field("", max_length=4_000, description="What would justify trying the rejected route again.")
+
+
+class ProposePlan(Value):
+    """Propose the plan. This ends your session, unless the plan does not compile."""
+
+    tool: SkipJsonSchema[Literal["propose_plan"]] = "propose_plan"
+    approach: Words = Field(description="The idea in a few sentences, and how it differs from any rejected route.")
+    tasks: tuple[Task, ...]
+
+
+class Submit(Value):
+    """Hand the workspace over for inspection. This ends your turn at the task."""
+
+    tool: SkipJsonSchema[Literal["submit"]] = "submit"
+    summary: Words = Field(description="What you changed and why, what you ran, and anything left undone.")
+    lessons: tuple[ProposedLesson, ...] = Field(
+        (), max_length=8, description="Rarely: what a later mission in this repository would lose time finding out."
+    )
+
+
+class GiveVerdict(Value):
+    """Give your verdict. This ends your session."""
+
+    tool: SkipJsonSchema[Literal["give_verdict"]] = "give_verdict"
+    verdict: Annotated[Verdict, _ANY_CASE]
+    reason: Words = Field(description="What you found. For revise: exactly what must change.")
+    admit: tuple[int, ...] = Field((), description="The indexes, from 0, of the proposed lessons worth keeping.")
+
+
+class RequestEffect(Value):
+    """Ask for one of the contract's effects to be run, outside the sandbox, on the workspace as it is now."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    tool: SkipJsonSchema[Literal["request_effect"]] = "request_effect"
+    name: Words
+    args: dict[str, str] = Field({}, description="A value for each of the effect's parameters.")
+
+
+class RequestAmendment(Value):
+    """Ask the user to release protected files. The mission stops until they answer, which can take all night."""
+
+    tool: SkipJsonSchema[Literal["request_amendment"]] = "request_amendment"
+    paths: tuple[Words, ...] = Field(min_length=1, max_length=20, description="Paths or globs, as narrow as can be.")
+    reason: Words = Field(description="Why the intent cannot be met while these stay as they are.")
+
+
+Closing: TypeAlias = ProposeContract | Decide | ProposePlan | Submit | GiveVerdict
+Proposal: TypeAlias = Annotated[Closing | RequestEffect | RequestAmendment, Field(discriminator="tool")]
+
+Job: TypeAlias = Literal["contract", "decide", "plan", "work", "review", "advise"]
+"""What a session is for. `advise` is a Reviewer's opinion of an effect that awaits approval."""
+
+JOBS: dict[Job, tuple[Role, type[Closing]]] = {
+    "contract": ("manager", ProposeContract),
+    "decide": ("manager", Decide),
+    "plan": ("planner", ProposePlan),
+    "work": ("engineer", Submit),
+    "review": ("reviewer", GiveVerdict),
+    "advise": ("reviewer", GiveVerdict),
+}
+
+
+def tool_name(proposal: type[Value]) -> str:
+    return str(proposal.model_fields["tool"].default)

@@ -1,0 +1,82 @@
+"""Durable questions to the operator, and what the operator can say."""
+
+from datetime import datetime
+from typing import Literal, TypeAlias
+
+from pydantic import Field
+
+from argus.core.effects import Action
+from argus.core.evidence import Evidence, Finding
+from argus.core.models import ModelSettings
+from argus.core.proposals import GiveVerdict, Role
+from argus.core.values import Ref, Tree, Value
+
+WaitKind: TypeAlias = Literal["approval", "unknown_outcome", "budget", "provider", "amendment", "question"]
+Reply: TypeAlias = Literal["approve", "deny", "expired", "resume", "happened", "did_not_happen", "withdrawn"]
+
+REPLIES: dict[WaitKind, tuple[Reply, ...]] = {
+    "approval": ("approve", "deny", "expired"),
+    "amendment": ("approve", "deny", "expired"),
+    "unknown_outcome": ("happened", "did_not_happen"),
+    "budget": ("resume",),
+    "provider": ("resume",),
+    "question": ("resume",),
+}
+
+
+class Exhibit(Value):
+    """What the operator is shown with an effect: all of it is about the one snapshot that the effect would run on."""
+
+    action: Action
+    tree: Tree
+    patch: Ref
+    evidence: tuple[Evidence, ...]
+    findings: tuple[Finding, ...] = ()
+    opinion: GiveVerdict | None = None
+
+
+class Wait(Value):
+    id: str
+    mission: str
+    kind: WaitKind
+    question: str
+    hint: str = ""
+    """Flags to go with the answer, such as `--max-tokens 120000`."""
+    exhibit: Exhibit | None = None
+    opened_at: datetime
+    expires_at: datetime | None = None
+
+    @property
+    def commands(self) -> tuple[str, ...]:
+        """What to type to answer it."""
+        match self.kind:
+            case "approval" | "amendment":
+                return f"argus approve {self.id}", f"argus deny {self.id}"
+            case "unknown_outcome":
+                return f"argus resolve {self.id} --happened", f"argus resolve {self.id} --did-not-happen"
+            case _:
+                return (f"argus resume {self.mission} {self.hint}".strip(),)
+
+
+class Approve(Value):
+    wait: str
+    uses: int = Field(1, ge=1)
+    expires_in_seconds: float | None = Field(None, gt=0)
+
+
+class Resolve(Value):
+    wait: str
+    happened: bool
+
+
+class Resume(Value):
+    max_tokens: int | None = Field(None, gt=0)
+    max_cost_usd: float | None = Field(None, gt=0)
+    max_seconds: float | None = Field(None, gt=0)
+    routes: dict[Role, tuple[ModelSettings, ...]] | None = None
+
+
+class Answer(Value):
+    reply: Reply
+    uses: int = 1
+    expires_in_seconds: float | None = None
