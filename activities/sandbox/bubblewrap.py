@@ -1,0 +1,164 @@
+"""The Linux back end: new namespaces of every kind, no capabilities, and a file system put together from nothing."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from argus.activities.sandbox import credentials, toolchains
+from argus.activities.sandbox.backend import PYTHON, Cell, Inside, Mount, Mounting
+from argus.activities.sandbox.supervisor.launch import PACKAGE, command_line
+from argus.core.errors import InputError
+from argus.system import programs
+from argus.system.processes import Resident
+
+_ISOLATION = ("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--as-pid-1")
+_SCRATCH = "/run/argus/scratch"
+_HISTORY = "/run/argus/history"
+_SUPERVISOR = "/run/argus/supervisor"
+_HARDWARE = ("/sys/devices/system/cpu", "/sys/devices/system/node")
+_CHOICES = "or pass `--sandbox host` to run with no isolation at all."
+
+
+class _Step(NamedTuple):
+    """One option of bwrap's that puts something at a path."""
+
+    at: Path
+    options: tuple[str | Path, ...]
+
+
+def _step(at: str | Path, *options: str | Path) -> _Step:
+    return _Step(Path(at), (*options, at))
+
+
+class Bubblewrap:
+    def diagnose(self) -> str | None:
+        if sys.platform != "linux":
+            return f"The bubblewrap sandbox needs Linux. Run Argus there, {_CHOICES}"
+        try:
+            complaint = _try()
+        except InputError as error:
+            return f"{error} Or pass `--sandbox host` to run with no isolation at all."
+        if complaint is None:
+            return None
+        return (
+            f"The bubblewrap sandbox cannot start here: {complaint}. It needs unprivileged user namespaces. Allow them "
+            "(see the sysctls `user.max_user_namespaces` and `kernel.apparmor_restrict_unprivileged_userns`, or your "
+            f"container's security options), {_CHOICES}"
+        )
+
+    def mounting(self, folder: Path) -> Mounting:
+        with tempfile.TemporaryDirectory(dir=folder) as trial:
+            lower, upper, work = (tempfile.mkdtemp(dir=trial) for _ in range(3))
+            return "read-only" if _try("--overlay-src", lower, "--overlay", upper, work, "/mnt") else "overlay"
+
+    def inside(self, cell: Cell) -> Inside:
+        return Inside(cell.site.repo, _SCRATCH, _HISTORY, cell.site.path)
+
+    def start(self, cell: Cell, listener: int) -> Resident:
+        supervisor = [*command_line("server", python=PYTHON, package=_SUPERVISOR), str(listener)]
+        options = [*_ISOLATION, *_arranged(_file_system(cell)), "--remount-ro", "/", "--chdir", cell.site.repo]
+        told, tell = os.pipe()
+        with open(told, "rb") as info:
+            with open(tell, "wb"):
+                argv = [str(programs.ensure("bwrap")), *options, "--info-fd", str(tell), "--", *supervisor]
+                outer = Resident.spawn(argv, log=cell.log, env={}, cwd=cell.folder, pass_fds=[listener, tell])
+            try:
+                # Ending bwrap itself would leave the sandbox running. It is process 1 that takes everything along.
+                return Resident.of(json.load(info)["child-pid"])
+            except (ValueError, psutil.Error):
+                return outer
+
+    def stop(self, cell: Cell, supervisor: Resident) -> None:
+        supervisor.stop(grace_seconds=0)
+
+
+def _try(*options: str) -> str | None:
+    """bwrap's complaint about an empty sandbox with these options, if it has one."""
+    argv = [str(programs.ensure("bwrap")), *_ISOLATION, *_arranged(list(_system())), *options, "/bin/sh", "-c", ":"]
+    try:
+        done = subprocess.run(argv, env={}, stdin=subprocess.DEVNULL, capture_output=True, timeout=30)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return str(error)
+    if done.returncode == 0:
+        return None
+    return done.stderr.decode(errors="replace").strip().rstrip(".") or f"exit code {done.returncode}"
+
+
+def _arranged(steps: list[_Step]) -> list[str]:
+    """Outer paths first, so that nothing is buried by a later mount. At one path, the later step wins."""
+    return [str(option) for step in sorted(steps, key=lambda step: len(step.at.parts)) for option in step.options]
+
+
+def _system() -> Iterator[_Step]:
+    for folder in toolchains.SYSTEM:
+        if folder.is_symlink():
+            yield _step(folder, "--symlink", os.readlink(folder))
+        elif folder.is_dir():
+            yield _step(folder, "--ro-bind", folder)
+    yield from (_step(folder, "--ro-bind-try", folder) for folder in _HARDWARE)
+    yield _step("/proc", "--proc")
+    yield _step("/dev", "--dev")
+
+
+def _file_system(cell: Cell) -> list[_Step]:
+    found = toolchains.find(cell.site)
+    places = [place for place in sorted(found.places) if not any(map(place.is_relative_to, cell.hidden))]
+    home = Path(cell.site.user_home).resolve()
+    private = {Path("/tmp"): "tmp", Path("/var/tmp"): "var-tmp", home: "home"}
+    steps = [*_system()]
+    for at, name in private.items():
+        if at != Path("/") and (at.is_dir() or not any(map(at.is_relative_to, toolchains.SYSTEM))):
+            (cell.folder / name).mkdir()
+            steps.append(_step(at, "--bind", cell.folder / name))
+    links = found.links | ({Path(cell.site.user_home): str(home)} if os.path.islink(cell.site.user_home) else {})
+    return [
+        *steps,
+        *(_step(link, "--symlink", target) for link, target in links.items() if link not in private),
+        *(_step(place, "--ro-bind", place) for place in places),
+        *_secrets_masked(cell, places, covered=[home, Path(cell.site.repo)]),
+        _step(_SUPERVISOR, "--ro-bind", PACKAGE),
+        _step(_HISTORY, "--ro-bind", cell.history),
+        _step(_SCRATCH, "--bind", cell.scratch),
+        _step(cell.site.repo, "--bind", cell.copy),
+        *(step for mount in cell.mounts for step in _mounted(cell, mount)),
+    ]
+
+
+def _secrets_masked(cell: Cell, places: list[Path], covered: list[Path]) -> Iterator[_Step]:
+    secrets = {*cell.hidden, *credentials.in_configuration("/etc"), *credentials.in_configuration("/usr/local/etc")}
+    secrets.update(secret.resolve() for place in places for secret in credentials.beside_toolchain(place))
+    shown = {*toolchains.SYSTEM, *places}
+    for secret in sorted(secrets):
+        # The nearest mount above it decides whether it can be seen at all.
+        nearest = next((above for above in secret.parents if above in shown or above in covered), None)
+        if nearest in shown and secrets.isdisjoint(secret.parents) and os.path.exists(secret):
+            yield _mask(cell, secret, like=secret)
+
+
+def _mask(cell: Cell, at: Path, *, like: Path) -> _Step:
+    """An empty file or folder in place of another. Tools take an empty configuration better than a refusal."""
+    if like.is_dir():
+        (blank := cell.folder / "blank-folder").mkdir(exist_ok=True)
+    else:
+        (blank := cell.folder / "blank-file").touch()
+    return _step(at, "--ro-bind", blank)
+
+
+def _mounted(cell: Cell, mount: Mount) -> Iterator[_Step]:
+    at = Path(cell.site.repo, mount.path)
+    if mount.changes:
+        work = tempfile.mkdtemp(dir=cell.folder, prefix="overlay-")
+        layers = [option for source in mount.sources for option in ("--overlay-src", str(source))]
+        yield _step(at, *layers, "--overlay", mount.changes, work)
+    else:
+        yield _step(at, "--ro-bind", mount.sources[0])
+    for name in mount.masked:
+        if os.path.exists(secret := mount.sources[0] / name) and not secret.is_symlink():
+            yield _mask(cell, at / name, like=secret)

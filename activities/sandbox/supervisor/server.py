@@ -1,0 +1,216 @@
+"""The supervisor's requests, each answered on a thread of its own and at most once for its call id."""
+
+import ctypes
+import json
+import os
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NoReturn
+
+from . import family, files
+from .commands import Command, Launcher
+from .launch import command_line
+from .wire import LENGTHS, Message, Refusal
+
+_KEPT_BYTES = 64 * 1024 * 1024
+_LONGEST_ARGUMENT_BYTES = 100_000
+_PR_SET_DUMPABLE = 4
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+class Memo:
+    """Replies by call id. The oldest are dropped to bound memory, but their ids are not: nothing runs twice."""
+
+    def __init__(self, kept_bytes: int = _KEPT_BYTES) -> None:
+        self._room = kept_bytes
+        self._seen: set[str] = set()
+        self._running: set[str] = set()
+        self._replies: dict[str, bytes] = {}
+        self._changed = threading.Condition()
+
+    def once(self, key: str, work: Callable[[], bytes]) -> bytes:
+        with self._changed:
+            if key in self._seen:
+                self._changed.wait_for(lambda: key not in self._running)
+                forgotten = Refusal("This call has already run, and its result is no longer kept.")
+                return self._replies.get(key) or forgotten.reply().encode()
+            self._seen.add(key)
+            self._running.add(key)
+        reply = work()
+        with self._changed:
+            self._room -= len(reply)
+            while self._room < 0 and self._replies:
+                self._room += len(self._replies.pop(next(iter(self._replies))))
+            self._replies[key] = reply
+            self._running.remove(key)
+            self._changed.notify_all()
+        return reply
+
+
+class Operations:
+    """Each public method is a request of the same name."""
+
+    def __init__(self) -> None:
+        self._launcher = Launcher()
+        self._env: dict[str, str] = {}
+        self._frozen: dict[str, str] = {}
+        self._scratch = self._shell = ""
+        self._jobs: dict[str, Command] = {}
+        self._services: list[Command] = []
+        self._service_pids: set[int] = set()
+
+    def configure(
+        self, env: dict[str, str], frozen: dict[str, str], scratch: str, services: list[str], timeout_seconds: float
+    ) -> Message:
+        self._env, self._frozen, self._scratch = env, frozen, scratch
+        os.environ["HOME"] = env["HOME"]
+        shells = (os.path.join(folder, "bash") for folder in ("/bin", *env["PATH"].split(os.pathsep)))
+        self._shell = next((s for s in shells if os.path.isabs(s) and os.access(s, os.X_OK)), "/bin/sh")
+        for service in services:
+            self._services.append(started := self._start(service))
+            family.await_quiet(timeout_seconds / len(services))
+            if started.exit_code:
+                fields, output = started.report()
+                return Message({**fields, "failed_service": service}, output)
+            self._service_pids = {member.pid for member in family.members()}
+        return Message({})
+
+    def ping(self) -> Message:
+        return Message({})
+
+    def run(self, command: str, timeout_seconds: float, env: dict[str, str], body: bytes = b"") -> Message:
+        started = self._start(command, env, body)
+        if started.wait(timeout_seconds):
+            return started.report()
+        started.end()
+        fields, output = started.report()
+        return Message({**fields, "exit_code": None}, output)
+
+    def start_job(self, job_id: str, command: str) -> Message:
+        # Or a job's first lines would sit in a buffer while someone waits for them.
+        self._jobs[job_id] = self._start(command, {"PYTHONUNBUFFERED": "1"})
+        return Message({})
+
+    def wait_job(self, job_id: str, timeout_seconds: float, until: str | None) -> Message:
+        job = self._job(job_id)
+        job.wait(timeout_seconds, until.encode(errors="replace") if until else None)
+        return job.report()
+
+    def stop_job(self, job_id: str) -> Message:
+        job = self._job(job_id)
+        job.end()
+        return job.report()
+
+    def sweep(self) -> Message:
+        def strays(alive: list[family.Member]) -> set[int]:
+            pids = {member.pid for member in alive}
+            self._service_pids &= pids
+            spared = self._service_pids.union(*(service.processes(alive) for service in self._services))
+            return pids - family.with_descendants(spared, alive)
+
+        family.end(strays)
+        return Message({})
+
+    def read(self, path: str, max_bytes: int) -> Message:
+        return Message({}, files.read(path, max_bytes))
+
+    def write(self, path: str, body: bytes = b"") -> Message:
+        files.write(path, body, self._frozen)
+        return Message({})
+
+    def _search(self, timeout_seconds: float, **query: Any) -> Message:
+        searcher = self._launcher.start(command_line("search"), self._env, json.dumps(query).encode())
+        if not searcher.wait(timeout_seconds):
+            searcher.end()
+            raise Refusal(
+                f"The search was stopped after {timeout_seconds:g} s. Simplify the pattern or narrow the path."
+            )
+        try:
+            return Message(json.loads(searcher.report().body))
+        except ValueError:
+            raise Refusal("The search was cut short. Narrow the path and try again.") from None
+
+    glob = grep = _search
+
+    def listing(self, path: str) -> Message:
+        lines, cut = files.listing(path)
+        return Message({"lines": lines, "cut": cut})
+
+    def _job(self, job_id: str) -> Command:
+        if job_id not in self._jobs:
+            raise Refusal(f"There is no job {job_id!r}. The jobs are: {', '.join(self._jobs) or 'none'}.", missing=True)
+        return self._jobs[job_id]
+
+    def _start(self, command: str, env: dict[str, str] | None = None, stdin: bytes = b"") -> Command:
+        env = {**self._env, **(env or {})}
+        try:
+            if len(text := os.fsencode(command)) > _LONGEST_ARGUMENT_BYTES:
+                script = os.path.join(self._scratch, f"command-{os.urandom(6).hex()}.sh")
+                files.write(script, text, {})
+                return self._launcher.start([self._shell, script], env, stdin)
+            return self._launcher.start([self._shell, "-c", command], env, stdin)
+        except (OSError, ValueError) as error:
+            raise Refusal(f"The command could not be started: {error}.") from None
+
+
+def _answer(operations: Operations, name: str, arguments: dict[str, Any]) -> bytes:
+    try:
+        reply: Message = getattr(operations, name)(**arguments)
+    except Refusal as refusal:
+        reply = refusal.reply()
+    except Exception as error:  # Whoever waits on this call id must get an answer.
+        reply = Refusal(f"The workspace could not do that: {error!r}.").reply()
+    return reply.encode()
+
+
+def _serve(connection: socket.socket, operations: Operations, memo: Memo) -> None:
+    with suppress(OSError), connection, connection.makefile("rb") as stream:
+
+        def exactly(size: int) -> bytes:
+            if len(content := stream.read(size)) < size:
+                raise ConnectionError("half a request is no request")
+            return content
+
+        header_size, body_size = LENGTHS.unpack(exactly(LENGTHS.size))
+        arguments = json.loads(exactly(header_size))
+        if body_size:
+            arguments["body"] = exactly(body_size)
+        name, call_id = arguments.pop("operation"), arguments.pop("call_id")
+        if call_id is None:
+            connection.sendall(_answer(operations, name, arguments))
+        else:
+            connection.sendall(memo.once(f"{name} {call_id}", lambda: _answer(operations, name, arguments)))
+
+
+def _leave(*_: object) -> NoReturn:
+    family.end(lambda alive: {member.pid for member in alive})
+    os._exit(0)
+
+
+def _take_charge() -> None:
+    if sys.platform == "linux":
+        libc = ctypes.CDLL(None)
+        libc.prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)
+        libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    # From inside its namespace, process 1 gets only the signals that it handles. So there it handles none.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if os.getpid() != 1:
+        signal.signal(signal.SIGTERM, _leave)
+
+
+def main() -> None:
+    _take_charge()
+    listener = socket.socket(fileno=int(sys.argv[1]))
+    listener.set_inheritable(False)
+    listener.settimeout(1)
+    operations, memo = Operations(), Memo()
+    # Standard output is a log in the workspace's folder. Once that is deleted, nobody can call again.
+    while os.fstat(1).st_nlink:
+        with suppress(TimeoutError):
+            connection, _ = listener.accept()
+            threading.Thread(target=_serve, args=(connection, operations, memo), daemon=True).start()
+    _leave()

@@ -1,0 +1,11 @@
+"""A mission's private copies of the user's repository: making them, working in them, and delivering the result.
+
+Every operation is safe to run twice, even from two workers at once.
+"""
+
+from argus.activities.workspace.errors import FileProblem, GitFailed, SetupFailed
+from argus.activities.workspace.live import Listing, LiveWorkspace
+from argus.activities.workspace.snapshots import Snapshots
+from argus.activities.workspace.workshop import Workshop
+
+__all__ = ["FileProblem", "GitFailed", "Listing", "LiveWorkspace", "SetupFailed", "Snapshots", "Workshop"]

@@ -1,0 +1,119 @@
+"""A cell's life: a copy is made and furnished, a supervisor is started on it, and in the end both go."""
+
+import os
+import subprocess
+from asyncio import to_thread
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from argus.activities.sandbox import BACKENDS, Cell, Inside
+from argus.activities.workspace import channel, layers
+from argus.activities.workspace.errors import SetupFailed
+from argus.activities.workspace.layers import Piece
+from argus.activities.workspace.origin import Origin
+from argus.activities.workspace.recorder import Recorder
+from argus.core.errors import InputError, WorkspaceLost
+from argus.core.text import clip, printable
+from argus.core.values import Tree
+from argus.core.workspace import Site
+from argus.system.files import write_whole
+from argus.system.processes import Resident
+
+_UNATTENDED = {
+    "LANG": "C.UTF-8",
+    "TERM": "dumb",
+    "PAGER": "cat",
+    "GIT_PAGER": "cat",
+    "EDITOR": "false",
+    "GIT_EDITOR": "true",
+    "GIT_TERMINAL_PROMPT": "0",
+    # Bytecode is trusted by size and whole seconds, so it could mask a quick edit of the same length.
+    "PYTHONDONTWRITEBYTECODE": "1",
+}
+_SERVICE_START_SECONDS = 60
+_OUTPUT_CHARACTERS = 4_000
+
+
+class Cells:
+    def __init__(self, site: Site, origin: Origin, variables: Mapping[str, str], hidden: tuple[Path, ...]) -> None:
+        self._site, self._origin, self._variables, self._hidden = site, origin, variables, hidden
+        self.sandbox = BACKENDS[site.sandbox]
+
+    def at(self, folder: Path) -> Cell:
+        return Cell(self._site, folder, self._origin.history / "objects", self._hidden)
+
+    async def start(self, folder: Path, tree: Tree, pieces: Sequence[Piece], services: Sequence[str]) -> Cell:
+        cell = await to_thread(self._build, self.at(folder), tree, pieces)
+        inside = self.sandbox.inside(cell)
+        try:
+            fields, output = await channel.ask(
+                folder,
+                "configure",
+                env=self._environment(inside),
+                frozen=self._frozen(inside, pieces),
+                scratch=inside.scratch,
+                services=services,
+                timeout_seconds=_SERVICE_START_SECONDS,
+            )
+        except WorkspaceLost as error:
+            raise await to_thread(self._why_no_start, cell) from error
+        if "failed_service" in fields:
+            raise failure("service", fields["failed_service"], f"exited with code {fields['exit_code']}", output)
+        return cell
+
+    def stop(self, folder: Path) -> None:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            supervisor = Resident.model_validate_json((folder / "supervisor.json").read_bytes())
+            self.sandbox.stop(self.at(folder), supervisor)
+
+    def discard(self, folder: Path) -> None:
+        if not folder.is_symlink():
+            self.stop(folder)
+        delete(folder)
+
+    def _build(self, cell: Cell, tree: Tree, pieces: Sequence[Piece]) -> Cell:
+        cell.scratch.mkdir()
+        Recorder(cell, self._origin).check_out(tree, pieces, self.sandbox.inside(cell).history)
+        cell = replace(cell, mounts=layers.furnish(cell, pieces, cache(lambda: self.sandbox.mounting(cell.folder))))
+        Recorder(cell, self._origin).remember(pieces)
+        with channel.listening(cell.folder) as listener:
+            supervisor = self.sandbox.start(cell, listener)
+        write_whole(cell.folder / "supervisor.json", supervisor.model_dump_json().encode())
+        return cell
+
+    def _environment(self, inside: Inside) -> dict[str, str]:
+        site = self._site
+        user = os.path.basename(site.user_home)
+        # Without a ceiling, git would find whatever repository lies above a copy whose `.git` is gone.
+        places = {"HOME": site.user_home, "PATH": inside.path, "GIT_CEILING_DIRECTORIES": os.path.dirname(inside.root)}
+        return {**_UNATTENDED, "USER": user, **site.toolchain_env, **places, **self._variables}
+
+    def _frozen(self, inside: Inside, pieces: Sequence[Piece]) -> dict[str, str]:
+        frozen = {os.path.join(inside.root, piece.path): piece.frozen for piece in pieces if piece.frozen}
+        if not Path(inside.root).is_relative_to(self._site.repo):
+            frozen[self._site.repo] = f"it is in the user's own checkout, and the workspace is {inside.root}"
+        return frozen
+
+    def _why_no_start(self, cell: Cell) -> Exception:
+        said = printable(cell.log.read_bytes()).strip() if cell.log.exists() else ""
+        if not said:
+            return WorkspaceLost(f"The supervisor of the workspace in {cell.folder} was ended as it started.")
+        return InputError(
+            f"The {self._site.sandbox} sandbox did not start: {clip(said, _OUTPUT_CHARACTERS)}\n"
+            "Run `argus doctor`, or choose another with `--sandbox`."
+        )
+
+
+def failure(kind: str, command: str, outcome: str, output: bytes) -> SetupFailed:
+    printed = clip(printable(output).strip(), _OUTPUT_CHARACTERS)
+    return SetupFailed(f"The {kind} command `{command}` {outcome}. Mend it in the contract. It printed:\n{printed}")
+
+
+def delete(path: Path) -> None:
+    """Delete whatever a command left: `rm` copes with any depth, and `chmod` with folders that were locked."""
+    for argv in (["rm", "-rf"], ["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
+        if os.path.lexists(path):
+            subprocess.run([*argv, path], env={"PATH": os.defpath}, stdin=subprocess.DEVNULL, capture_output=True)

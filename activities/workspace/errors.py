@@ -1,0 +1,19 @@
+"""What can go wrong in a workspace, besides losing it."""
+
+from argus.core.errors import ArgusError, InputError
+
+
+class FileProblem(Exception):
+    """A request that cannot be met. The message is a plain sentence for the model that made it."""
+
+    def __init__(self, sentence: str, missing: bool = False) -> None:
+        super().__init__(sentence)
+        self.missing = missing
+
+
+class SetupFailed(InputError):
+    """A `setup` command or a service failed. The message ends with its output."""
+
+
+class GitFailed(ArgusError):
+    """A git command of Argus's own failed, perhaps for a reason that will pass, such as a full disk."""

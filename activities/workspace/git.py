@@ -1,0 +1,191 @@
+"""Running git. Nothing of the worker's environment reaches it, and it never runs a hook or a monitor."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, NamedTuple, Self
+
+from argus.activities.workspace.errors import GitFailed
+from argus.core.errors import InputError
+from argus.core.text import printable
+from argus.core.workspace import Site
+
+FILE = "100644"
+SYMLINK = "120000"
+SUBMODULE = "160000"
+ABSENT = "000000"
+
+RAW_BYTES = "* -text -eol -filter -ident -working-tree-encoding\n"
+"""Attributes that overrule every `.gitattributes`, so a file and its blob are the same bytes."""
+
+_SETTINGS = {
+    "core.hooksPath": os.devnull,
+    "core.fsmonitor": "false",
+    "core.untrackedCache": "false",
+    "core.splitIndex": "false",
+    "core.safecrlf": "false",
+    "core.logAllRefUpdates": "false",
+    "gc.auto": "0",
+}
+_ENVIRONMENT = {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_REPLACE_OBJECTS": "1"}
+_NO_CONFIGURATION = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
+
+
+class Entry(NamedTuple):
+    """One path of a tree or an index. With the mode `ABSENT`, its removal."""
+
+    mode: str
+    id: str
+    path: str
+
+
+class Status(NamedTuple):
+    changed: set[str]
+    untracked: list[str]
+    """Files, and nested repositories with a slash at the end."""
+    ignored: list[str]
+    """What an ignore rule names. A folder stands for all that is in it."""
+
+
+def joined(names: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(name) + b"\0" for name in names)
+
+
+def authorship(date: str) -> dict[str, str]:
+    """The variables that make a commit's id depend on nothing but its content."""
+    details = {"NAME": "Argus", "EMAIL": "argus@localhost", "DATE": date}
+    return {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in details.items()}
+
+
+@lru_cache(maxsize=16)
+def _program(path: str) -> str:
+    if found := shutil.which("git", path=path):
+        return found
+    raise InputError("`git` is not on PATH. Install it, then run the mission again.")
+
+
+@dataclass(frozen=True)
+class Git:
+    cwd: Path
+    env: Mapping[str, str]
+    settings: Mapping[str, str]
+    deadline_seconds: float = 900
+
+    @classmethod
+    def of_user(cls, site: Site) -> Self:
+        """The user's repository under the user's configuration, which says what is ignored and what is converted."""
+        config_home = {name: value for name, value in site.toolchain_env.items() if name == "XDG_CONFIG_HOME"}
+        return cls(Path(site.repo), {**_plain(site), "HOME": site.user_home, **config_home}, _SETTINGS)
+
+    @classmethod
+    def private(cls, site: Site, folder: Path) -> Self:
+        """A repository of Argus's own, under nobody's configuration."""
+        return cls(Path("/"), {**_plain(site), **_NO_CONFIGURATION, "GIT_DIR": str(folder)}, _SETTINGS)
+
+    def using(self, **env: str | Path) -> Self:
+        return replace(self, env={**self.env, **{name: str(value) for name, value in env.items()}})
+
+    def configured(self, settings: Mapping[str, str | Path]) -> Self:
+        return replace(self, settings={**self.settings, **{key: str(value) for key, value in settings.items()}})
+
+    def working_in(self, folder: Path) -> Self:
+        return replace(self, cwd=folder).using(GIT_WORK_TREE=folder)
+
+    @contextmanager
+    def with_spare_index(self, beside: Path) -> Iterator[Self]:
+        with tempfile.TemporaryDirectory(dir=beside, prefix="index-") as spare:
+            yield self.using(GIT_INDEX_FILE=Path(spare, "index"))
+
+    def attempt(
+        self, *args: str | Path, stdin: bytes | IO[bytes] = b"", stdout: IO[bytes] | None = None
+    ) -> subprocess.CompletedProcess[bytes]:
+        settings = [word for key, value in self.settings.items() for word in ("-c", f"{key}={value}")]
+        try:
+            return subprocess.run(
+                [_program(self.env["PATH"]), *settings, *args],
+                cwd=self.cwd,
+                env=self.env,
+                input=stdin if isinstance(stdin, bytes) else None,
+                stdin=None if isinstance(stdin, bytes) else stdin,
+                stdout=stdout or subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                timeout=self.deadline_seconds,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            cause = error if isinstance(error, OSError) else f"no answer in {error.timeout:g} s"
+            raise GitFailed(f"`git {args[0]}` failed in {self.cwd}: {cause}") from error
+
+    def run(
+        self, *args: str | Path, stdin: bytes | IO[bytes] = b"", stdout: IO[bytes] | None = None
+    ) -> subprocess.CompletedProcess[bytes]:
+        done = self.attempt(*args, stdin=stdin, stdout=stdout)
+        if done.returncode:
+            raise GitFailed(f"`git {args[0]}` failed: {printable(done.stderr).strip()}")
+        return done
+
+    def text(self, *args: str | Path, stdin: bytes = b"") -> str:
+        return os.fsdecode(self.run(*args, stdin=stdin).stdout).removesuffix("\n")
+
+    def optional(self, *args: str | Path) -> str | None:
+        """The answer to a question that may have none."""
+        done = self.attempt(*args)
+        return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
+
+    def records(self, *args: str | Path, stdin: bytes = b"") -> list[str]:
+        """The output of a command that was given `-z`."""
+        return os.fsdecode(self.run(*args, stdin=stdin).stdout).split("\0")[:-1]
+
+    def entries(self, tree: str) -> dict[str, Entry]:
+        rows = (record.split("\t", 1) for record in self.records("ls-tree", "-r", "-z", "--full-tree", tree))
+        return {path: Entry(details[:6], details.split()[2], path) for details, path in rows}
+
+    def differences(self, old: str, new: str) -> list[tuple[Entry, Entry]]:
+        """Each path that differs, as it was and as it is."""
+        records = self.records("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new)
+        rows = ((details[1:].split(), path) for details, path in zip(records[::2], records[1::2], strict=True))
+        return [(Entry(row[0], row[2], path), Entry(row[1], row[3], path)) for row, path in rows]
+
+    def empty_tree(self) -> str:
+        return self.text("hash-object", "-t", "tree", "--stdin")
+
+    def stage(self, entries: Iterable[Entry]) -> None:
+        # Removals go first, to make way where a file has become a folder or a folder a file.
+        if ordered := sorted(entries, key=lambda entry: entry.mode != ABSENT):
+            lines = joined(f"{entry.mode} {entry.id}\t{entry.path}" for entry in ordered)
+            self.run("update-index", "-z", "--index-info", stdin=lines)
+
+    def status(self) -> Status:
+        options = ("--untracked-files=all", "--ignored=matching", "--ignore-submodules=all", "--no-renames")
+        rows = [(record[:2], record[3:]) for record in self.records("status", "--porcelain", "-z", *options)]
+        return Status(
+            {path for code, path in rows if code not in ("??", "!!")},
+            [path for code, path in rows if code == "??"],
+            [path.rstrip("/") for code, path in rows if code == "!!"],
+        )
+
+    def send(self, objects: Iterable[str], to: "Git", *, loose: bool = False) -> None:
+        """Copy objects, each named by its id, to another repository."""
+        if listed := os.fsencode("".join(f"{line}\n" for line in objects)):
+            with tempfile.TemporaryFile() as pack:
+                self.run("pack-objects", "--stdout", "-q", stdin=listed, stdout=pack)
+                pack.seek(0)
+                to.run(*(("unpack-objects", "-q") if loose else ("index-pack", "--stdin")), stdin=pack)
+
+
+def _plain(site: Site) -> dict[str, str]:
+    # A relative entry would find programs in the folder that git is run in, which an agent may have written.
+    return {**_ENVIRONMENT, "PATH": os.pathsep.join(filter(os.path.isabs, site.path.split(os.pathsep)))}
+
+
+def create(site: Site, folder: Path, object_format: str) -> Git:
+    git = Git.private(site, folder)
+    git.run("init", "-q", "--bare", "--template=", f"--object-format={object_format}")
+    (folder / "info").mkdir()
+    (folder / "info/attributes").write_text(RAW_BYTES)
+    return git

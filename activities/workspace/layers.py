@@ -1,0 +1,175 @@
+"""A layer is all that a workspace holds besides its tree: ignored files, carried files, submodules, LFS content.
+
+It comes from the user's checkout and from `setup`, never from another workspace. Small pieces are
+copied into each workspace. Large ones stay where they are and are mounted, if the sandbox can.
+"""
+
+import os
+import shutil
+import stat
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from fnmatch import fnmatch
+from hashlib import sha256
+from pathlib import Path
+
+from argus.activities.sandbox import Cell, Mount, Mounting
+from argus.activities.sandbox.credentials import looks_secret
+from argus.activities.workspace.git import Git
+from argus.activities.workspace.paths import obstructed, within
+from argus.core.values import Tree
+
+CACHES = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".DS_Store"})
+
+_INSTALLED_PACKAGES = {"site-packages", "node_modules"}
+_SMALL_FILES = 200
+_SMALL_FOLDER_BYTES = 20_000_000
+_SMALL_FILE_BYTES = 100_000_000
+_COPYABLE_BYTES = 1_000_000_000
+_MANIFESTS = """*.lock *.lockb *-lock.json *-lock.yaml *.lockfile npm-shrinkwrap.json package.json pnpm-workspace.yaml
+    pyproject.toml setup.py setup.cfg *requirements*.txt *requirements*.in requirements/*.txt constraints*.txt
+    pylock*.toml Pipfile environment.y*ml pixi.toml Cargo.toml go.mod go.sum Gemfile *.gemspec composer.json pom.xml
+    *.gradle *.gradle.kts mix.exs *.csproj pubspec.yaml Package.resolved .python-version .tool-versions""".split()  # noqa: SIM905
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A file or a folder of a layer."""
+
+    path: str
+    sources: tuple[str, ...]
+    """Where its content is. More than one are the layers of an overlay, the lowest first."""
+    large: bool = False
+    size_bytes: int = 0
+    masked: tuple[str, ...] = ()
+    """Paths within a large piece that no workspace may see. A small one was stored without them."""
+    frozen: str | None = None
+    """What it is, if it stands in for an entry of the tree and so cannot be changed."""
+
+
+def manifests_key(git: Git, tree: Tree) -> str:
+    """The same for any two trees whose dependencies are declared alike."""
+    entries = git.entries(tree).values()
+    declared = [each for each in entries if any(fnmatch(f"/{each.path}", f"*/{name}") for name in _MANIFESTS)]
+    return sha256(ascii(declared).encode()).hexdigest()[:16]
+
+
+def is_cache(path: str) -> bool:
+    return not CACHES.isdisjoint(path.split("/")) or path.endswith((".pyc", ".pyo"))
+
+
+def _contents(source: Path) -> Iterator[tuple[str, os.stat_result]]:
+    """A file itself, or every file in a folder, by relative path. Symlinks are not followed."""
+    if not stat.S_ISDIR((found := source.lstat()).st_mode):
+        yield "", found
+        return
+    for folder, folders, names in os.walk(source):
+        folders[:] = [name for name in folders if name not in CACHES]
+        for path in (os.path.join(folder, name) for name in names):
+            if os.path.lexists(path):
+                yield path[len(str(source)) + 1 :], os.lstat(path)
+
+
+def measured(path: str, source: Path) -> Piece:
+    """The piece for something that stays where it is. Counting stops once more would change nothing."""
+    files = size = 0
+    for files, (_, found) in enumerate(_contents(source), 1):  # noqa: B007
+        size += found.st_size
+        if size > _COPYABLE_BYTES:
+            break
+    limit = _SMALL_FOLDER_BYTES if source.is_dir() else _SMALL_FILE_BYTES
+    return Piece(path, (str(source),), large=files > _SMALL_FILES or size > limit, size_bytes=size)
+
+
+def private_parts(source: Path, hidden: Collection[Path], carried: Callable[[Path], bool]) -> tuple[str, ...]:
+    """What a folder holds that no workspace may see: secrets, other repositories' histories, hidden paths."""
+    if source.is_symlink():
+        return ()
+    found = [place for place in hidden if place.is_relative_to(source)]
+    # Installed packages are full of sample keys and certificates, which they need and which are nobody's secret.
+    for folder, folders, names in os.walk(source) if source.name not in _INSTALLED_PACKAGES else ():
+        private = [Path(folder, name) for name in (*folders, *names) if name == ".git" or looks_secret(folder, name)]
+        found += [path for path in private if not carried(path)]
+        skipped = {*_INSTALLED_PACKAGES, *CACHES, *(path.name for path in found if str(path.parent) == folder)}
+        folders[:] = [name for name in folders if name not in skipped]
+    return tuple(str(path.relative_to(source)) for path in found)
+
+
+def stored(piece: Piece, store: Path) -> Piece:
+    """The piece with a copy of its own, so that what the user does next does not reach the mission."""
+    target = store / piece.path
+    _copy(piece, target)
+    return replace(piece, sources=(str(target),), masked=())
+
+
+def _copy(piece: Piece, target: Path) -> None:
+    def copy(source: str, to: str, relative: str) -> None:
+        mode = os.lstat(source).st_mode
+        if stat.S_ISDIR(mode):
+            os.makedirs(to, exist_ok=True)
+            for name in os.listdir(source):
+                if name not in CACHES and (inner := os.path.join(relative, name)) not in piece.masked:
+                    copy(os.path.join(source, name), os.path.join(to, name), inner)
+        elif stat.S_ISREG(mode) or stat.S_ISLNK(mode):
+            shutil.copy2(source, to, follow_symlinks=False)
+
+    target.parent.mkdir(parents=True, exist_ok=True)
+    copy(piece.sources[0], str(target), "")
+
+
+def furnish(cell: Cell, pieces: Iterable[Piece], mounting: Callable[[], Mounting]) -> tuple[Mount, ...]:
+    """Add a layer to a fresh copy, and return what is left for the sandbox to mount. The tree wins any clash."""
+    mounts: list[Mount] = []
+    for piece in pieces:
+        target, source = cell.copy / piece.path, Path(piece.sources[0])
+        if obstructed(cell.copy, piece.path) or not os.path.lexists(source):
+            continue
+        if piece.frozen and not target.is_symlink() and target.is_dir() == source.is_dir():
+            if target.is_file():
+                target.unlink()
+        elif os.path.lexists(target):
+            continue
+        if mount := _mount_for(piece, cell.folder / "changes" / str(len(mounts)), mounting):
+            mounts.append(mount)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.mkdir(exist_ok=True) if source.is_dir() else target.touch()
+        else:
+            _copy(piece, target)
+    return tuple(mounts)
+
+
+def _mount_for(piece: Piece, changes: Path, mounting: Callable[[], Mounting]) -> Mount | None:
+    sources = tuple(map(Path, piece.sources))
+    is_folder = sources[0].is_dir()
+    if not (piece.large or (piece.frozen and is_folder)) or mounting() == "none":
+        return None
+    if piece.frozen or not is_folder:
+        return Mount(piece.path, sources, masked=piece.masked)
+    if mounting() == "overlay":
+        changes.mkdir(parents=True)
+        return Mount(piece.path, sources, changes, piece.masked)
+    return Mount(piece.path, sources, masked=piece.masked) if piece.size_bytes > _COPYABLE_BYTES else None
+
+
+def after_setup(cell: Cell, git: Git, before: Iterable[Piece]) -> tuple[Piece, ...]:
+    """The layer that `setup` left in a cell: all that is in the copy and not in its tree."""
+    mounts = {mount.path: mount for mount in cell.mounts}
+    kept = {piece.path: piece for piece in before if piece.frozen or piece.path in mounts}
+    for path, mount in mounts.items():
+        if mount.changes:
+            kept[path] = replace(kept[path], sources=(*kept[path].sources, str(mount.changes)))
+    status = git.status()
+    made = [path.rstrip("/") for path in (*status.ignored, *status.untracked)]
+    fresh = [measured(path, cell.copy / path) for path in made if not within(path, kept) and not is_cache(path)]
+    # Mounts go last: one of them may lie inside a folder that is copied.
+    return (*fresh, *kept.values())
+
+
+def edited(piece: Piece, copy: Path) -> bool:
+    """Whether a piece that was copied is no longer as it came."""
+
+    def fingerprint(top: Path) -> set[tuple[str, int, int]]:
+        files = _contents(top) if os.path.lexists(top) else ()
+        return {(name, found.st_size, found.st_mtime_ns) for name, found in files if not within(name, piece.masked)}
+
+    return obstructed(copy, piece.path) or fingerprint(copy / piece.path) != fingerprint(Path(piece.sources[0]))

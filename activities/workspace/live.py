@@ -1,0 +1,122 @@
+"""An open workspace, as activities use it."""
+
+from asyncio import to_thread
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any
+
+from argus.activities.sandbox import Cell, Sandbox
+from argus.activities.sandbox.supervisor.wire import Message
+from argus.activities.workspace.channel import ask
+from argus.activities.workspace.origin import Origin
+from argus.activities.workspace.recorder import Recorder
+from argus.core.values import Value
+from argus.core.workspace import CommandResult, Snapshot
+
+_SEARCH_SECONDS = 30
+
+
+class Listing(Value):
+    lines: tuple[str, ...]
+    cut: bool = False
+    """Whether there was more than this."""
+
+
+class LiveWorkspace:
+    """Every call raises `WorkspaceLost` if the supervisor is gone, and `FileProblem` if it refuses.
+
+    An operation runs at most once for a call id: a repeat waits for the first and gets its result.
+    Different operations may share an id. A path is absolute, or relative to `root`.
+    """
+
+    def __init__(self, sandbox: Sandbox, cell: Cell, origin: Origin) -> None:
+        self._sandbox, self._cell, self._origin = sandbox, cell, origin
+
+    @property
+    def root(self) -> str:
+        """The copy, as commands see it."""
+        return self._sandbox.inside(self._cell).root
+
+    @property
+    def scratch(self) -> str:
+        """A writable folder outside the tree, as commands see it."""
+        return self._sandbox.inside(self._cell).scratch
+
+    async def run(
+        self,
+        call_id: str,
+        command: str,
+        *,
+        timeout_seconds: float,
+        env: Mapping[str, str] = MappingProxyType({}),
+        stdin: bytes = b"",
+    ) -> CommandResult:
+        """Run a shell command in `root`. Cancelling the call does not stop the command; `sweep` does."""
+        reply = await self._ask(
+            "run", call_id, body=stdin, command=command, timeout_seconds=timeout_seconds, env={**env}
+        )
+        return _result(reply)
+
+    async def start_job(self, job_id: str, command: str) -> None:
+        await self._ask("start_job", job_id, job_id=job_id, command=command)
+
+    async def wait_job(
+        self, call_id: str, job_id: str, *, timeout_seconds: float, until: str | None = None
+    ) -> CommandResult:
+        """Wait for the job to exit or to print `until`. The result has its output since the last wait."""
+        return _result(
+            await self._ask("wait_job", call_id, job_id=job_id, timeout_seconds=timeout_seconds, until=until)
+        )
+
+    async def stop_job(self, call_id: str, job_id: str) -> CommandResult:
+        return _result(await self._ask("stop_job", call_id, job_id=job_id))
+
+    async def sweep(self) -> None:
+        """End every process but the supervisor and the services."""
+        await self._ask("sweep", None)
+
+    async def read(self, call_id: str, path: str, *, max_bytes: int = 20_000_000) -> bytes:
+        return (await self._ask("read", call_id, path=path, max_bytes=max_bytes)).body
+
+    async def write(self, call_id: str, path: str, content: bytes) -> None:
+        """Write a file whole, making its folders and keeping its mode and its links."""
+        await self._ask("write", call_id, body=content, path=path)
+
+    async def list(self, call_id: str, path: str = ".") -> Listing:
+        """The names in a folder. Those of folders end in a slash."""
+        return Listing(**(await self._ask("listing", call_id, path=path)).fields)
+
+    async def glob(
+        self, call_id: str, pattern: str, path: str = ".", *, timeout_seconds: float = _SEARCH_SECONDS
+    ) -> Listing:
+        """The files under `path` that match, relative to `root`. A pattern may use `*`, `**`, `?`, `[]` and `{,}`."""
+        reply = await self._ask("glob", call_id, pattern=pattern, path=path, timeout_seconds=timeout_seconds)
+        return Listing(**reply.fields)
+
+    async def grep(
+        self,
+        call_id: str,
+        regex: str,
+        path: str = ".",
+        *,
+        glob: str | None = None,
+        ignore_case: bool = False,
+        timeout_seconds: float = _SEARCH_SECONDS,
+    ) -> Listing:
+        """Lines of the form `path:number:text`. A `glob` with no slash is matched against file names."""
+        query = {"regex": regex, "path": path, "glob": glob, "ignore_case": ignore_case}
+        return Listing(**(await self._ask("grep", call_id, timeout_seconds=timeout_seconds, **query)).fields)
+
+    async def snapshot(self) -> Snapshot:
+        try:
+            return await to_thread(Recorder(self._cell, self._origin).snapshot)
+        finally:
+            # A copy is deleted only after its supervisor has ended, so an answer now means that git saw it whole.
+            await self._ask("ping", None)
+
+    async def _ask(self, operation: str, call_id: str | None, **fields: Any) -> Message:
+        return await ask(self._cell.folder, operation, call_id, **fields)
+
+
+def _result(reply: Message) -> CommandResult:
+    return CommandResult(output=reply.body, **reply.fields)

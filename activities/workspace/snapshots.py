@@ -1,0 +1,97 @@
+"""Reading and combining the trees in a mission's snapshot repository."""
+
+import os
+from asyncio import to_thread
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from types import MappingProxyType
+from typing import Literal
+
+from argus.activities.sandbox.supervisor.wire import native, portable
+from argus.activities.workspace.git import ABSENT, FILE, SUBMODULE, SYMLINK, Entry, Git
+from argus.core.values import Tree
+from argus.core.workspace import FileChange
+
+_PATCH = ("diff-tree", "-r", "--patch", "--no-renames")
+
+
+class Snapshots:
+    """Paths are relative to the repository. Bytes of a name that are not UTF-8 come and go as `portable` has them."""
+
+    def __init__(self, git: Git, folder: Path) -> None:
+        self._git = git.using(GIT_LITERAL_PATHSPECS="1")
+        self._folder = folder
+
+    async def changes(self, old: Tree, new: Tree) -> tuple[FileChange, ...]:
+        return await to_thread(self._changes, old, new)
+
+    async def diff(self, old: Tree, new: Tree, paths: Iterable[str] = ()) -> bytes:
+        """A patch to read: a binary file is named and no more."""
+        return (await to_thread(self._git.run, *_PATCH, old, new, "--", *map(native, paths))).stdout
+
+    async def patch(self, old: Tree, new: Tree) -> bytes:
+        """A patch to apply, binary files included."""
+        return (await to_thread(self._git.run, *_PATCH, "--binary", "--full-index", old, new)).stdout
+
+    async def paths(self, tree: Tree) -> tuple[str, ...]:
+        return tuple(map(portable, await to_thread(self._git.entries, tree)))
+
+    async def read(self, tree: Tree, path: str) -> bytes | None:
+        """A file's content or a symlink's target. None if the tree has no such file."""
+        return await to_thread(self._read, tree, native(path))
+
+    async def graft(
+        self,
+        tree: Tree,
+        *,
+        take_from: Tree | None = None,
+        paths: Iterable[str] = (),
+        write: Mapping[str, bytes] = MappingProxyType({}),
+    ) -> Tree:
+        """`tree` with the files at `paths` as `take_from` has them, or gone if it has not, and then `write` applied."""
+        files = {native(path): content for path, content in write.items()}
+        return await to_thread(self._graft, tree, take_from, [native(path) for path in paths], files)
+
+    async def export(self, tree: Tree, into: Path) -> None:
+        await to_thread(self._export, tree, into)
+
+    def _changes(self, old: Tree, new: Tree) -> tuple[FileChange, ...]:
+        records = self._git.records("diff-tree", "-r", "-z", "--numstat", "--no-renames", old, new)
+        lines = {path: (added, removed) for added, removed, path in (record.split("\t", 2) for record in records)}
+        changes = []
+        for before, after in self._git.differences(old, new):
+            added, removed = (int(number.replace("-", "0")) for number in lines[after.path])
+            path, status = portable(after.path), _status(before, after)
+            changes.append(FileChange(path=path, status=status, added_lines=added, removed_lines=removed))
+        return tuple(changes)
+
+    def _read(self, tree: Tree, path: str) -> bytes | None:
+        found = self._git.attempt("cat-file", "blob", f"{tree}:{os.path.normpath(path)}")
+        if found.returncode:
+            self._git.run("cat-file", "-e", tree)  # A missing tree must not pass for a missing file.
+            return None
+        return found.stdout
+
+    def _graft(self, tree: Tree, take_from: Tree | None, paths: list[str], write: Mapping[str, bytes]) -> Tree:
+        donor = self._git.entries(take_from) if take_from and paths else {}
+        grafts = {path: donor.get(path) or Entry(ABSENT, "0" * len(tree), path) for path in paths}
+        present = self._git.entries(tree) | grafts if write else {}
+        with self._git.with_spare_index(self._folder) as git:
+            git.run("read-tree", tree)
+            git.stage(grafts.values())
+            written = []
+            for path, content in write.items():
+                mode = present[path].mode if path in present else FILE
+                blob = git.text("hash-object", "-w", "--no-filters", "--stdin", stdin=content)
+                written.append(Entry(FILE if mode in (ABSENT, SYMLINK, SUBMODULE) else mode, blob, path))
+            git.stage(written)
+            return git.text("write-tree")
+
+    def _export(self, tree: Tree, into: Path) -> None:
+        into.mkdir(parents=True, exist_ok=True)
+        with self._git.working_in(into.absolute()).with_spare_index(self._folder) as git:
+            git.run("read-tree", "--reset", "-u", tree)
+
+
+def _status(before: Entry, after: Entry) -> Literal["added", "modified", "deleted"]:
+    return "added" if before.mode == ABSENT else "deleted" if after.mode == ABSENT else "modified"
