@@ -9,7 +9,7 @@ from argus.activities.models.endpoints import binds_thinking
 from argus.activities.models.faults import ServerError
 from argus.activities.models.reply import Ending, RawCall, Reply
 from argus.activities.models.transcript import packed
-from argus.activities.models.wellformed import joined, map_strings
+from argus.activities.models.wellformed import joined
 from argus.core.conversation import AssistantMessage, Message, NativeBlocks, Prompt, ToolCall, ToolMessage
 from argus.core.models import ModelSettings, Usage
 from argus.core.text import sendable
@@ -123,7 +123,7 @@ class AnthropicMessages:
                     if (text := sendable(joined(block.pieces))).strip():
                         yield _text(text)
                 case "tool_use":
-                    yield map_strings(sendable, _tool_use(next(calls)))
+                    yield _tool_use(next(calls))
                 case "thinking":
                     yield block.start | {"thinking": joined(block.pieces), "signature": "".join(block.signature)}
                 case _:

@@ -19,7 +19,7 @@ from argus.activities.models.transcript import validated
 from argus.activities.models.transport import Connection, connect
 from argus.core.conversation import AssistantMessage, Prompt
 from argus.core.models import ModelError, ModelFault, ModelSettings, Provider, Usage
-from argus.core.text import clip, printable, sendable
+from argus.core.text import headline, sendable
 from argus.core.values import Value
 
 ADAPTERS: dict[Provider, type[Adapter]] = {
@@ -41,7 +41,7 @@ class Completion(Value):
 async def complete(
     model: ModelSettings, key: str | None, prompt: Prompt, *, on_text: Callable[[str], None] | None = None
 ) -> Completion:
-    """Ask for the next turn, or raise `ModelError`. `on_text` sees text as it comes, even of a reply that then fails."""
+    """Ask for the next turn, or raise `ModelError`. `on_text` sees text as it comes, even if the call then fails."""
     key = key and key.strip()
     call = _Call(model, prompt, on_text)
     try:
@@ -69,8 +69,8 @@ class _Call:
             async with asyncio.timeout(model.deadline_seconds):
                 adapter = await self._ask(connection)
         except TimeoutError:
-            message = f"The reply took more than {model.deadline_seconds:g} s, the model's deadline_seconds."
-            raise fault("transient", message) from None
+            problem = f"The reply took more than {model.deadline_seconds:g} s, the model's deadline_seconds."
+            raise fault("transient", problem) from None
         self._check_prompt_was_read()
         message = self._reply.turn(self._prompt)
         return Completion(message=message.but(native=adapter.native(message)), usage=self.usage())
@@ -153,8 +153,8 @@ class _Call:
 
 
 def _fit_to_record(cause: ModelFault, key: str | None) -> ModelFault:
-    message = printable(cause.message)
+    message = cause.message
     if key:
         # A placeholder key such as "x" must not eat the letters of other words.
         message = re.sub(re.escape(key) if len(key) >= 8 else rf"\b{re.escape(key)}\b", "[key]", message)
-    return cause.but(message=clip(message, MOST_FAULT_CHARACTERS))
+    return cause.but(message=headline(message, MOST_FAULT_CHARACTERS))

@@ -167,10 +167,10 @@ class OpenAIChat:
         return None if opens and (is_other or _is_whole(call)) else call
 
     def native(self, message: AssistantMessage) -> NativeBlocks | None:
-        extras = {name: sendable(joined(pieces)) for name, pieces in self._reasoning.items()} | self._extras
+        extras: Json = {name: sendable(joined(pieces)) for name, pieces in self._reasoning.items()} | self._extras
         if not extras and not any(call.extras for call in self._calls):
             return None
-        rendered = _assistant(message) | extras
+        rendered: Json = _assistant(message) | extras
         for rendered_call, call in zip(rendered.get("tool_calls", []), self._calls, strict=True):
             rendered_call.update(call.extras)
         return packed(self._model, rendered)

@@ -38,6 +38,8 @@ class Connection:
 
     async def events(self, request: Request) -> AsyncGenerator[Any]:
         """Raises `ServerError` for what the server said, and `ConnectionError` when it could not be heard."""
+        import httpx2
+
         sdk = self._sdk
         try:
             stream = await self._client.post(
@@ -54,7 +56,7 @@ class Connection:
         except sdk.APIStatusError as error:
             status = None if error.status_code == 200 else error.status_code
             raise ServerError(error.body or error.message, status, error.response.headers) from None
-        except (sdk.APIConnectionError, importlib.import_module("httpx2").RequestError, OSError) as error:
+        except (sdk.APIConnectionError, httpx2.RequestError, OSError) as error:
             cause = error.__cause__ or error
             raise ConnectionError(str(cause) or type(cause).__name__) from None
         except sdk.APIError as error:
@@ -85,8 +87,8 @@ def _new_client(name: str, url: str, key: str | None, local: bool, loop: object)
     except httpx2.InvalidURL as error:
         raise ValueError(error) from None
     # Given no key, the SDKs look for one in the environment and on disk. This one is never sent.
-    options = {"api_key": key or "none", "base_url": url, "max_retries": 0, "http_client": _pool(local, loop)}
-    options["timeout"] = httpx2.Timeout(None, connect=_CONNECT_SECONDS)
+    options: dict[str, Any] = {"api_key": key or "none", "base_url": url, "max_retries": 0}
+    options |= {"http_client": _pool(local, loop), "timeout": httpx2.Timeout(None, connect=_CONNECT_SECONDS)}
     if name == "anthropic":
         client = sdk.AsyncAnthropic(**options, open_telemetry=False)
     else:

@@ -2,7 +2,7 @@
 
 from typing import Literal, Self, TypeAlias
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from argus.core.errors import ArgusError
 from argus.core.values import Value
@@ -19,7 +19,7 @@ class Price(Value):
     output: float
     cache_read: float | None = None
     cache_write: float | None = None
-    above: dict[int, "Price"] = {}
+    above: dict[int, "Price"] = Field(default_factory=dict)
     """The price of the whole call once its input is longer than so many tokens."""
 
     def cost(self, usage: "Usage") -> float:
@@ -51,7 +51,7 @@ class ModelSettings(Value):
     """Chat Completions servers differ. None finds out from the server."""
     cache_hints: bool | None = None
     """Whether to send OpenAI's prompt cache fields, which other servers may refuse. None sends them to OpenAI only."""
-    extra_body: dict[str, JsonValue] = {}
+    extra_body: dict[str, JsonValue] = Field(default_factory=dict)
     stall_seconds: float = 300
     """The longest that a stream may go without progress. Keep-alives are not progress."""
     deadline_seconds: float = 1_800
