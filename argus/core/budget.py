@@ -88,7 +88,9 @@ class Budget(Value):
         spent, limits, least = self.spent, self.limits, need.least
         match self.free.lacks(least):
             case "tokens":
-                why = f"{spent.tokens:,} of {limits.tokens:,} tokens are spent, and the next call needs {least.tokens:,}"
+                why = (
+                    f"{spent.tokens:,} of {limits.tokens:,} tokens are spent, and the next call needs {least.tokens:,}"
+                )
                 return why, f"--max-tokens {2 * max(limits.tokens, least.tokens)}"
             case "cost":
                 why = f"${spent.cost_usd:.2f} of ${limits.cost_usd:.2f} is spent, and the next call may pass the rest"

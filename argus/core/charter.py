@@ -6,6 +6,7 @@ from pydantic import Field
 
 from argus.core.budget import Amount
 from argus.core.contract import Contract
+from argus.core.effects import Action, Effect
 from argus.core.leases import Grant
 from argus.core.models import ModelSettings
 from argus.core.permissions import PermissionMode
@@ -60,6 +61,8 @@ class Policy(Value):
     max_revisions: int = 2
     wait_expiry_seconds: float = 7 * 86_400
     """An approval or an amendment that nobody answers is denied after this."""
+    lease_seconds: float = 86_400
+    """How long a lease lasts, unless the operator says otherwise."""
     patience: Patience = Patience()
     context: ContextPolicy = ContextPolicy()
     notify: Notify | None = None
@@ -82,3 +85,8 @@ class Charter(Value):
     @property
     def branch(self) -> str:
         return f"argus/{self.id}"
+
+    def acceptance_action(self, effect: Effect) -> Action:
+        """An effect that runs on acceptance takes its arguments from the mission, and none from a model."""
+        known = {"branch": self.branch, "mission": self.id, "repo": self.site.repo}
+        return effect.action({name: known[name] for name in effect.parameters if name in known})

@@ -8,6 +8,7 @@ from typing import Literal, Self
 from pydantic import JsonValue
 
 from argus.core.effects import Effect
+from argus.core.errors import InputError
 from argus.core.values import Ref, Value
 
 
@@ -55,6 +56,16 @@ class Contract(Value):
     def keeps_improving(self) -> bool:
         """Whether a verified result is only the one to beat, until the budget ends."""
         return any(check.options.get("keep_improving") is True for check in self.checks)
+
+    @property
+    def requestable_effects(self) -> dict[str, Effect]:
+        return {name: effect for name, effect in self.effects.items() if effect.when == "requested"}
+
+    def requestable(self, name: str) -> Effect:
+        if name not in self.requestable_effects:
+            declared = ", ".join(self.requestable_effects) or "none"
+            raise InputError(f"There is no effect {name[:80]!r} to request. The contract declares: {declared}.")
+        return self.effects[name]
 
     def releasing(self, globs: tuple[str, ...]) -> Self:
         return self.but(may_change=tuple(dict.fromkeys(self.may_change + globs)))

@@ -40,6 +40,8 @@ class NativeBlocks(Value):
 class UserMessage(Value):
     role: Literal["user"] = "user"
     text: str
+    pinned: bool = False
+    """It carries authority, so it stays word for word however the transcript is shortened."""
 
 
 class AssistantMessage(Value):

@@ -3,7 +3,16 @@
 from typing import Literal, TypeAlias
 
 Stage: TypeAlias = Literal[
-    "contract", "allocation", "dispatch", "execution", "inspection", "rollback", "gating", "admission", "delivery", "end"
+    "contract",
+    "allocation",
+    "dispatch",
+    "execution",
+    "inspection",
+    "rollback",
+    "gating",
+    "admission",
+    "delivery",
+    "end",
 ]
 Trigger: TypeAlias = Literal[
     "agreed",

@@ -1,0 +1,296 @@
+"""Everything that happens in a mission. A name here is stored for good, and so is the meaning of each field."""
+
+from datetime import datetime
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import Field
+
+from argus.core.budget import Amount
+from argus.core.charter import Charter, Route
+from argus.core.contract import Contract
+from argus.core.effects import Action, EffectResult
+from argus.core.evidence import Baseline, Inspection
+from argus.core.knowledge import Allocation, Lesson
+from argus.core.leases import Lease
+from argus.core.models import ModelFault, Usage
+from argus.core.plan import Plan
+from argus.core.proposals import Decide, Job, Role, Submit, Verdict
+from argus.core.stages import Trigger
+from argus.core.values import Ref, Tree, Value
+from argus.core.waits import Answer, Wait
+from argus.core.work import Result, Review, Thread, Work
+from argus.core.workspace import Base, Delivery, Workspace
+
+Ending: TypeAlias = Literal["verified", "reviewed", "failed", "no_go", "cancelled"]
+
+
+class MissionStarted(Value):
+    kind: Literal["mission.started"] = "mission.started"
+    charter: Charter
+
+
+class StageEnded(Value):
+    kind: Literal["stage.ended"] = "stage.ended"
+    trigger: Trigger
+
+
+class BaseCaptured(Value):
+    kind: Literal["base.captured"] = "base.captured"
+    base: Base
+
+
+class BaselineMeasured(Value):
+    kind: Literal["baseline.measured"] = "baseline.measured"
+    baseline: Baseline
+
+
+class ContractAgreed(Value):
+    kind: Literal["contract.agreed"] = "contract.agreed"
+    contract: Contract
+
+
+class ContractAmended(Value):
+    kind: Literal["contract.amended"] = "contract.amended"
+    released: tuple[str, ...]
+    reason: str
+
+
+class KnowledgeAllocated(Value):
+    kind: Literal["knowledge.allocated"] = "knowledge.allocated"
+    allocation: Allocation
+
+
+class PlanCompiled(Value):
+    kind: Literal["plan.compiled"] = "plan.compiled"
+    plan: Plan
+
+
+class AttemptStarted(Value):
+    kind: Literal["attempt.started"] = "attempt.started"
+    task: str
+
+
+class WorkLeft(Value):
+    """The Engineer's session ended, with a submission or without."""
+
+    kind: Literal["work.left"] = "work.left"
+    work: Work
+    submission: Submit | None
+    thread: Thread
+    workspace: Workspace
+
+
+class WorkInspected(Value):
+    kind: Literal["work.inspected"] = "work.inspected"
+    inspection: Inspection
+
+
+class WorkReviewed(Value):
+    kind: Literal["work.reviewed"] = "work.reviewed"
+    review: Review
+
+
+class VerdictReached(Value):
+    kind: Literal["verdict.reached"] = "verdict.reached"
+    verdict: Verdict
+    reason: str
+
+
+class RolledBack(Value):
+    kind: Literal["route.rejected"] = "route.rejected"
+    retry_if: str
+
+
+class DecisionMade(Value):
+    kind: Literal["decision.made"] = "decision.made"
+    decision: Decide
+
+
+class LessonsGated(Value):
+    kind: Literal["lessons.gated"] = "lessons.gated"
+    admitted: tuple[Lesson, ...]
+    refused: tuple[str, ...]
+
+
+class LessonsAdmitted(Value):
+    kind: Literal["lessons.admitted"] = "lessons.admitted"
+    version: int
+
+
+class ResultReached(Value):
+    kind: Literal["result.reached"] = "result.reached"
+    result: Result
+
+
+class BranchDelivered(Value):
+    kind: Literal["branch.delivered"] = "branch.delivered"
+    delivery: Delivery
+
+
+class MissionEnded(Value):
+    kind: Literal["mission.ended"] = "mission.ended"
+    status: Ending
+    reason: str
+    refused: bool = False
+    """It could not start, and no model was called."""
+
+
+class SessionStarted(Value):
+    kind: Literal["session.started"] = "session.started"
+    session: str
+    job: Job
+
+
+class SessionEnded(Value):
+    kind: Literal["session.ended"] = "session.ended"
+    session: str
+
+
+class BudgetReserved(Value):
+    kind: Literal["budget.reserved"] = "budget.reserved"
+    session: str
+    amount: Amount
+
+
+class BudgetSpent(Value):
+    kind: Literal["budget.spent"] = "budget.spent"
+    session: str | None
+    amount: Amount
+
+
+class LimitsChanged(Value):
+    kind: Literal["budget.changed"] = "budget.changed"
+    limits: Amount
+
+
+class RoutesChanged(Value):
+    kind: Literal["routes.changed"] = "routes.changed"
+    routes: dict[Role, Route]
+
+
+class WaitOpened(Value):
+    kind: Literal["wait.opened"] = "wait.opened"
+    wait: Wait
+
+
+class WaitClosed(Value):
+    kind: Literal["wait.closed"] = "wait.closed"
+    wait: str
+    answer: Answer
+
+
+class PauseChanged(Value):
+    kind: Literal["pause.changed"] = "pause.changed"
+    paused: bool
+
+
+class MissionSteered(Value):
+    kind: Literal["mission.steered"] = "mission.steered"
+    text: str
+
+
+class LeaseIssued(Value):
+    kind: Literal["lease.issued"] = "lease.issued"
+    lease: Lease
+
+
+class LeasePrepared(Value):
+    kind: Literal["lease.prepared"] = "lease.prepared"
+    lease: str
+    tree: Tree
+
+
+class LeaseCommitted(Value):
+    kind: Literal["lease.committed"] = "lease.committed"
+    lease: str
+    result: EffectResult
+
+
+class LeaseRevoked(Value):
+    kind: Literal["lease.revoked"] = "lease.revoked"
+    lease: str
+
+
+class ActionDenied(Value):
+    kind: Literal["action.denied"] = "action.denied"
+    action: Action
+    tree: Tree
+
+
+class TurnTaken(Value):
+    """A model call, whatever came of it. Emitted by a session."""
+
+    kind: Literal["turn.taken"] = "turn.taken"
+    role: Role
+    model: str
+    usage: Usage
+    seconds: float
+    """Of the session's work since its last turn."""
+    head: Ref
+    actions: tuple[str, ...] = ()
+    fault: ModelFault | None = None
+
+
+class SessionNoted(Value):
+    """Something that a person watching would want to know, such as a retry or a restored workspace."""
+
+    kind: Literal["session.noted"] = "session.noted"
+    role: Role
+    text: str
+
+
+MissionEvent: TypeAlias = (
+    MissionStarted
+    | StageEnded
+    | BaseCaptured
+    | BaselineMeasured
+    | ContractAgreed
+    | ContractAmended
+    | KnowledgeAllocated
+    | PlanCompiled
+    | AttemptStarted
+    | WorkLeft
+    | WorkInspected
+    | WorkReviewed
+    | VerdictReached
+    | RolledBack
+    | DecisionMade
+    | LessonsGated
+    | LessonsAdmitted
+    | ResultReached
+    | BranchDelivered
+    | MissionEnded
+    | SessionStarted
+    | SessionEnded
+    | BudgetReserved
+    | BudgetSpent
+    | LimitsChanged
+    | RoutesChanged
+    | WaitOpened
+    | WaitClosed
+    | PauseChanged
+    | MissionSteered
+    | LeaseIssued
+    | LeasePrepared
+    | LeaseCommitted
+    | LeaseRevoked
+    | ActionDenied
+)
+Event: TypeAlias = Annotated[MissionEvent | TurnTaken | SessionNoted, Field(discriminator="kind")]
+
+
+class Envelope(Value):
+    """An event as it is recorded. Workflow and sequence number are its key, across continue-as-new."""
+
+    format: Literal[1] = 1
+    mission: str
+    workflow: str
+    seq: int
+    at: datetime
+    event: Event
+
+
+class Batch(Value):
+    """Events ride along with the next activity, as its second argument, and so history records them."""
+
+    envelopes: tuple[Envelope, ...] = ()

@@ -1,0 +1,273 @@
+"""A mission's state, which is a fold of its events and nothing else.
+
+The workflow decides from this fold and the journal shows it, so the two cannot disagree.
+"""
+
+from datetime import datetime
+from typing import Literal, Self, TypeAlias, assert_never
+
+from argus.core import events as e
+from argus.core.budget import Budget
+from argus.core.charter import Charter, Route
+from argus.core.contract import Contract
+from argus.core.evidence import Baseline, Trial
+from argus.core.knowledge import Allocation, Lesson
+from argus.core.leases import Lease
+from argus.core.plan import Plan, Task
+from argus.core.proposals import Decide, Job, Role
+from argus.core.stages import Stage, advance
+from argus.core.values import Tree, Value
+from argus.core.waits import Wait
+from argus.core.work import AcceptedTask, Attempt, RejectedRoute, Result
+from argus.core.workspace import Base, Delivery, Workspace
+
+Status: TypeAlias = Literal["running", "waiting", "paused"] | e.Ending
+
+
+class Mission(Value):
+    charter: Charter
+    started_at: datetime
+    contract: Contract
+    budget: Budget
+    stage: Stage = "contract"
+    base: Base | None = None
+    baseline: Baseline = Baseline()
+    amendments: tuple[e.ContractAmended, ...] = ()
+    guidance: tuple[str, ...] = ()
+    allocation: Allocation = Allocation()
+
+    plan: Plan | None = None
+    plans_made: int = 0
+    tasks_done: int = 0
+    """Of the current plan."""
+    workspace: Workspace = Workspace(name="work")
+    attempt: Attempt | None = None
+    attempts_made: int = 0
+    failures_in_a_row: int = 0
+    accepted: tuple[AcceptedTask, ...] = ()
+    rejected_routes: tuple[RejectedRoute, ...] = ()
+    decision: Decide | None = None
+    gated: tuple[Lesson, ...] = ()
+    """Lessons on their way from gating to admission."""
+    learned: tuple[Lesson, ...] = ()
+
+    sessions: dict[str, Job] = {}
+    sessions_started: int = 0
+    waits: dict[str, Wait] = {}
+    waits_opened: int = 0
+    leases: dict[str, Lease] = {}
+    denials: tuple[e.ActionDenied, ...] = ()
+    paused: bool = False
+
+    result: Result | None = None
+    delivery: Delivery | None = None
+    ending: e.MissionEnded | None = None
+    ended_at: datetime | None = None
+
+    @classmethod
+    def begun(cls, charter: Charter, at: datetime) -> Self:
+        return cls(charter=charter, started_at=at, contract=charter.contract, budget=Budget(limits=charter.limits))
+
+    @property
+    def id(self) -> str:
+        return self.charter.id
+
+    @property
+    def status(self) -> Status:
+        if self.ending:
+            return self.ending.status
+        return "waiting" if self.waits else "paused" if self.paused else "running"
+
+    @property
+    def captured(self) -> Base:
+        assert self.base, "the base is captured before anything else is done"
+        return self.base
+
+    @property
+    def current(self) -> Attempt:
+        assert self.attempt, f"there is no attempt in {self.stage}"
+        return self.attempt
+
+    @property
+    def tree(self) -> Tree:
+        """The last accepted snapshot."""
+        return self.accepted[-1].work.tree if self.accepted else self.captured.tree
+
+    @property
+    def next_task(self) -> Task | None:
+        return self.plan.tasks[self.tasks_done] if self.plan and self.tasks_done < len(self.plan.tasks) else None
+
+    @property
+    def best(self) -> AcceptedTask | None:
+        """The task whose snapshot is the result."""
+        return self.accepted[self.result.tasks - 1] if self.result else None
+
+    def trial(self, tree: Tree, *, final: bool) -> Trial:
+        best = self.best.work.tree if self.best else None
+        return Trial(base=self.captured.tree, baseline=self.baseline, tree=tree, final=final, best=best)
+
+    def route(self, role: Role) -> Route:
+        """The configured models, behind one that a routing rule picks for the Engineer."""
+        named = self.charter.named_models
+        picked = [named[rule.model] for rule in self.allocation.rules if rule.model in named and role == "engineer"]
+        return (*picked[:1], *self.charter.routes[role])
+
+
+class MissionInput(Value):
+    """A charter for the first run, and the state so far for each run after a continue-as-new."""
+
+    start: Charter | Mission
+    events: int = 0
+
+
+def fold(mission: Mission, event: e.MissionEvent, at: datetime) -> Mission:  # noqa: C901 - a table, in effect
+    match event:
+        case e.MissionStarted():
+            return Mission.begun(event.charter, at)
+        case e.StageEnded():
+            return mission.but(stage=advance(mission.stage, event.trigger))
+        case e.BaseCaptured():
+            return mission.but(base=event.base)
+        case e.BaselineMeasured():
+            return mission.but(baseline=event.baseline)
+        case e.ContractAgreed():
+            return mission.but(contract=event.contract.but(intent=mission.contract.intent))
+        case e.ContractAmended():
+            contract = mission.contract.releasing(event.released)
+            return mission.but(contract=contract, amendments=(*mission.amendments, event))
+        case e.KnowledgeAllocated():
+            return mission.but(allocation=event.allocation)
+        case e.PlanCompiled():
+            return mission.but(plan=event.plan, plans_made=mission.plans_made + 1, tasks_done=0)
+        case e.AttemptStarted():
+            return _attempt_started(mission)
+        case e.WorkLeft():
+            attempt = mission.current.but(
+                work=event.work, submission=event.submission, thread=event.thread, inspection=None, review=None
+            )
+            return mission.but(attempt=attempt, workspace=event.workspace)
+        case e.WorkInspected():
+            return mission.but(attempt=mission.current.but(inspection=event.inspection))
+        case e.WorkReviewed():
+            return mission.but(attempt=mission.current.but(review=event.review))
+        case e.VerdictReached():
+            return _judged(mission, event)
+        case e.RolledBack():
+            return _rolled_back(mission, event)
+        case e.DecisionMade():
+            return _decided(mission, event.decision)
+        case e.LessonsGated():
+            return mission.but(gated=event.admitted)
+        case e.LessonsAdmitted():
+            return mission.but(gated=(), learned=mission.learned + mission.gated)
+        case e.ResultReached():
+            return mission.but(result=event.result)
+        case e.BranchDelivered():
+            return mission.but(delivery=event.delivery)
+        case e.MissionEnded():
+            return mission.but(ending=event, ended_at=at, waits={}, sessions={}, paused=False)
+        case e.SessionStarted():
+            sessions = {**mission.sessions, event.session: event.job}
+            return mission.but(sessions=sessions, sessions_started=mission.sessions_started + 1)
+        case e.SessionEnded():
+            return mission.but(sessions={name: job for name, job in mission.sessions.items() if name != event.session})
+        case e.BudgetReserved():
+            return mission.but(budget=mission.budget.reserve(event.session, event.amount))
+        case e.BudgetSpent():
+            return mission.but(budget=mission.budget.settle(event.session, event.amount))
+        case e.LimitsChanged():
+            return mission.but(budget=mission.budget.but(limits=event.limits))
+        case e.RoutesChanged():
+            return mission.but(charter=mission.charter.but(routes=event.routes))
+        case e.WaitOpened():
+            return mission.but(
+                waits={**mission.waits, event.wait.id: event.wait}, waits_opened=mission.waits_opened + 1
+            )
+        case e.WaitClosed():
+            return mission.but(waits={name: wait for name, wait in mission.waits.items() if name != event.wait})
+        case e.PauseChanged():
+            return mission.but(paused=event.paused)
+        case e.MissionSteered():
+            return mission.but(guidance=(*mission.guidance, event.text))
+        case e.LeaseIssued():
+            return _with_lease(mission, event.lease)
+        case e.LeasePrepared():
+            return _with_lease(mission, mission.leases[event.lease].prepare(event.tree, at))
+        case e.LeaseCommitted():
+            return _with_lease(mission, mission.leases[event.lease].commit(event.result))
+        case e.LeaseRevoked():
+            return _with_lease(mission, mission.leases[event.lease].but(revoked=True))
+        case e.ActionDenied():
+            return mission.but(denials=(*mission.denials, event))
+        case _:
+            assert_never(event)
+
+
+def _with_lease(mission: Mission, lease: Lease) -> Mission:
+    return mission.but(leases={**mission.leases, lease.id: lease})
+
+
+def _attempt_started(mission: Mission) -> Mission:
+    assert mission.plan
+    tasks, number = mission.plan.tasks, mission.attempts_made + 1
+    attempt = Attempt(number=number, task=tasks[mission.tasks_done], final=mission.tasks_done == len(tasks) - 1)
+    return mission.but(attempt=attempt, attempts_made=number)
+
+
+def _judged(mission: Mission, event: e.VerdictReached) -> Mission:
+    attempt = mission.current
+    if event.verdict != "accept":
+        revisions = attempt.revisions + (event.verdict == "revise")
+        return mission.but(attempt=attempt.but(reason=event.reason, revisions=revisions))
+    assert attempt.work
+    assert attempt.submission
+    accepted = AcceptedTask(
+        task=attempt.task,
+        summary=attempt.submission.summary,
+        lessons=attempt.submission.lessons,
+        work=attempt.work,
+        inspection=attempt.inspection,
+        review=attempt.review,
+    )
+    # A task that changed nothing is no progress, or a plan that opens with one could fail for ever.
+    progressed = attempt.work.tree != mission.tree
+    return mission.but(
+        accepted=(*mission.accepted, accepted),
+        attempt=None,
+        tasks_done=mission.tasks_done + 1,
+        failures_in_a_row=0 if progressed else mission.failures_in_a_row,
+    )
+
+
+def _rolled_back(mission: Mission, event: e.RolledBack) -> Mission:
+    attempt = mission.current
+    route = RejectedRoute(
+        attempt=attempt.number,
+        task=attempt.task,
+        approach=mission.plan.approach if mission.plan else "",
+        summary=attempt.submission.summary if attempt.submission else "",
+        reason=attempt.reason,
+        retry_if=event.retry_if,
+        work=attempt.work,
+        evidence=attempt.inspection.evidence if attempt.inspection else (),
+        final=attempt.final,
+        released=mission.contract.may_change,
+    )
+    return mission.but(
+        rejected_routes=(*mission.rejected_routes, route),
+        attempt=None,
+        failures_in_a_row=mission.failures_in_a_row + 1,
+        workspace=mission.workspace.next_epoch(),
+    )
+
+
+def _decided(mission: Mission, decision: Decide) -> Mission:
+    *earlier, last = mission.rejected_routes
+    routes = (*earlier, last.but(retry_if=decision.retry_if or last.retry_if))
+    mission = mission.but(decision=decision, rejected_routes=routes)
+    if decision.decision != "pivot":
+        return mission
+    # No pivot gives up a result that is already verified.
+    keep = max(len(mission.accepted) - decision.undo_tasks, mission.result.tasks if mission.result else 0)
+    contract = mission.contract.but(objective=decision.objective or mission.contract.objective)
+    return mission.but(contract=contract, accepted=mission.accepted[:keep])

@@ -1,0 +1,10 @@
+"""The names by which Temporal knows Argus's parts. Histories hold them, so they never change."""
+
+TASK_QUEUE = "argus"
+
+MISSION = "Mission"
+SESSION = "Session"
+ARCHIVE = "Archive"
+
+PROJECT_ATTRIBUTE = "ArgusProject"
+STATUS_ATTRIBUTE = "ArgusStatus"

@@ -1,0 +1,149 @@
+"""A mission in words, from its recorded facts: log lines, commit messages and notices."""
+
+from argus.core import events as e
+from argus.core.budget import Amount
+from argus.core.evidence import Evidence
+from argus.core.knowledge import DeadEnd, Debrief
+from argus.core.mission import Mission
+from argus.core.text import clip, count, headline, printable
+from argus.core.units import format_seconds
+from argus.core.waits import Wait
+from argus.core.work import Patch
+from argus.core.workspace import Commit
+
+_REPLIES = {"approve": "approved", "deny": "denied", "resume": "resumed", "did_not_happen": "did not happen"}
+_VERDICTS = {"accept": "Accepted", "revise": "Sent back", "reject": "Rejected"}
+
+
+def evidence_line(evidence: Evidence) -> str:
+    return f"{headline(evidence.check, 100)}: {evidence.outcome} ({evidence.summary})"
+
+
+def patch_line(patch: Patch) -> str:
+    return f"{count(patch.file_count, 'file')}, +{patch.added_lines:,} -{patch.removed_lines:,}"
+
+
+def amount_line(amount: Amount) -> str:
+    return f"{amount.tokens:,} tokens, ${amount.cost_usd:.2f}, {format_seconds(amount.seconds)}"
+
+
+def narrate(event: e.Event) -> list[str]:  # noqa: C901 - a table, in effect
+    """What a person following the mission is told of an event. Bookkeeping gets no line."""
+    match event:
+        case e.MissionStarted(charter=charter):
+            return [f"Mission {charter.id}: {headline(charter.contract.intent, 200)}"]
+        case e.BaseCaptured(base=base):
+            return ["The base includes your uncommitted work."] * base.dirty + list(base.notes)
+        case e.BaselineMeasured(baseline=baseline):
+            return [f"At the base, {evidence_line(each)}" for each in baseline.evidence]
+        case e.ContractAgreed(contract=contract):
+            return [f"Objective: {headline(contract.objective, 300)}"]
+        case e.ContractAmended():
+            return [f"Released: {', '.join(event.released)}"]
+        case e.KnowledgeAllocated(allocation=given) if given.lessons or given.dead_ends:
+            return [
+                f"From earlier missions: {count(len(given.lessons), 'lesson')}, {count(len(given.dead_ends), 'dead end')}"
+            ]
+        case e.PlanCompiled(plan=plan):
+            return [f"Plan ({', '.join(task.id for task in plan.tasks)}): {headline(plan.approach, 300)}"]
+        case e.AttemptStarted():
+            return [f"Starting on task {event.task}"]
+        case e.WorkLeft(submission=submission, work=work) if submission:
+            return [f"Submitted ({patch_line(work.step)}): {headline(submission.summary, 200)}", *work.notes]
+        case e.WorkInspected(inspection=inspection):
+            findings = [f"Finding ({each.severity}): {each.message}" for each in inspection.findings]
+            return [f"Now, {evidence_line(each)}" for each in inspection.evidence] + findings
+        case e.WorkReviewed(review=review):
+            return [f"{'Independent review' if review.independent else 'Self-review'}: {'; '.join(review.reasons)}"]
+        case e.VerdictReached():
+            return [f"{_VERDICTS[event.verdict]}. {headline(event.reason, 400)}"]
+        case e.RolledBack():
+            return ["Rolled back to the last accepted snapshot."]
+        case e.DecisionMade(decision=decision):
+            return [f"The Manager decides to {decision.decision}: {headline(decision.reason, 300)}"]
+        case e.LessonsGated():
+            return [f"Learned: {headline(each.content.text, 200)}" for each in event.admitted] + list(event.refused)
+        case e.BranchDelivered(delivery=delivery):
+            return [f"Delivered {delivery.branch} at {delivery.commit[:10]}"]
+        case e.MissionEnded():
+            return [f"Ended: {event.status}"]
+        case e.LimitsChanged():
+            return [f"The budget is now {amount_line(event.limits)}"]
+        case e.WaitOpened(wait=wait):
+            return [f"Waiting ({wait.kind}, {wait.id}): {headline(wait.question, 300)}"]
+        case e.WaitClosed():
+            return [f"{event.wait}: {_REPLIES.get(event.answer.reply, event.answer.reply)}"]
+        case e.PauseChanged():
+            return ["Paused" if event.paused else "Resumed"]
+        case e.MissionSteered():
+            return [f"Guidance: {headline(event.text, 300)}"]
+        case e.LeaseIssued(lease=lease):
+            return [f"Lease {lease.id}, for {count(lease.uses, 'use')}: {headline(str(lease.action), 200)}"]
+        case e.LeasePrepared():
+            return [f"Running under lease {event.lease}"]
+        case e.LeaseCommitted(result=result):
+            return [f"Lease {event.lease}: {result.outcome.replace('_', ' ')}. {headline(result.detail, 200)}"]
+        case e.LeaseRevoked():
+            return [f"Lease {event.lease} is revoked"]
+        case e.TurnTaken(fault=fault) if fault:
+            return [f"  {event.role}: {fault.kind} fault from {event.model}: {headline(fault.message, 200)}"]
+        case e.TurnTaken():
+            return [f"  {event.role}: {action}" for action in event.actions or ("replied with no tool call",)]
+        case e.SessionNoted():
+            return [f"  {event.role}: {event.text}"]
+        case _:
+            return []
+
+
+def whereabouts(mission: Mission) -> str:
+    """Stage and task, on one line."""
+    if not (mission.attempt and mission.plan):
+        return mission.stage
+    place = f"{mission.tasks_done + 1} of {len(mission.plan.tasks)}"
+    return f"{mission.stage}, task {mission.attempt.task.id} ({place}), attempt {mission.attempt.number}"
+
+
+def details(mission: Mission) -> str:
+    """Markdown for Temporal's UI. What users and models wrote stays out, or inside a code span."""
+    lines = [f"**{mission.status}**", f"Stage: `{whereabouts(mission)}`", f"Spent: {amount_line(mission.budget.spent)}"]
+    return "\n\n".join(lines + [f"Waits for: {wait.kind} `{wait.id}`" for wait in mission.waits.values()])
+
+
+def notice(mission: Mission, wait: Wait | None = None) -> str:
+    """What a notification says of a wait, or of the end."""
+    title = f"Argus mission {mission.id} ({headline(mission.contract.intent)})"
+    if wait:
+        return "\n".join([f"{title} is waiting.", clip(wait.question, 1_000), *wait.commands])
+    reason = clip(mission.ending.reason, 1_000) if mission.ending else ""
+    return "\n".join([f"{title} ended: {mission.status}.", reason, f"argus report {mission.id}"])
+
+
+def commits(mission: Mission) -> tuple[Commit, ...]:
+    """One for each task that leads up to the result."""
+    assert mission.result
+    return tuple(
+        Commit(
+            tree=each.work.tree,
+            message=f"{headline(each.task.goal, 72)}\n\n{printable(each.summary)}\n\nArgus-Mission: {mission.id}\n",
+        )
+        for each in mission.accepted[: mission.result.tasks]
+    )
+
+
+def debrief(mission: Mission, ending: e.MissionEnded) -> Debrief | None:
+    """What the project should keep of a mission, besides its lessons. A cancelled one says nothing about those it used."""
+    used = () if ending.status == "cancelled" else tuple(lesson.id for lesson in mission.allocation.lessons)
+    dead_ends = tuple(
+        DeadEnd(
+            mission=mission.id,
+            intent=headline(mission.contract.intent, 300),
+            approach=headline(route.approach, 400),
+            reason=headline(route.reason, 400),
+            retry_if=headline(route.retry_if, 200),
+        )
+        for route in mission.rejected_routes[-5:]
+    )
+    if not used and not dead_ends:
+        return None
+    succeeded = ending.status in ("verified", "reviewed")
+    return Debrief(mission=mission.id, used=used, succeeded=succeeded, dead_ends=tuple(dict.fromkeys(dead_ends)))

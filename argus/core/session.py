@@ -1,0 +1,169 @@
+"""A session's state, what it asks of its mission, and the rules that bound its loop."""
+
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import Field
+
+from argus.core.budget import Amount, Need, Slice
+from argus.core.charter import Policy, Route
+from argus.core.models import ModelFault
+from argus.core.proposals import JOBS, Closing, Job, RequestAmendment, RequestEffect, Role, tool_name
+from argus.core.values import Tree, Value
+from argus.core.work import Thread
+from argus.core.workspace import Site, Workspace
+
+MOST_MISSTEPS = 5
+"""Replies in a row that are malformed or call no tool."""
+MOST_OVERFLOWS = 4
+MOST_RESTORES = 3
+"""Of the workspace, for one batch of calls."""
+WARN_AFTER_IDLE_TURNS = 3
+END_AFTER_IDLE_TURNS = 7
+MOST_ADVISORY_TURNS = 60
+"""An Engineer is bounded by budget and progress. The other roles have this bound too."""
+MOST_INQUIRY_TURNS = 150
+_TURNS_TO_WRAP_UP = 5
+
+
+class Session(Value):
+    """All of it. This is the workflow's input, and what it carries across continue-as-new."""
+
+    id: str
+    mission: str
+    job: Job
+    site: Site
+    policy: Policy
+    route: Route
+    thread: Thread
+    workspace: Workspace
+    tree: Tree
+    """The latest snapshot, and what a lost workspace is restored to."""
+    most_turns: int | None = None
+    opened: bool = False
+    room: Slice = Slice()
+    unsettled: Amount = Amount()
+    """Spent since the mission was last told."""
+    unreported_seconds: float = 0
+    events: int = 0
+    calls: int = 0
+    """Of the model and of tools. With the id, this names each one for good."""
+    turns: int = 0
+    asks: int = 0
+    model_index: int = 0
+    failures: int = 0
+    missteps: int = 0
+    overflows: int = 0
+    window_cap: int | None = None
+    """Set, and then lowered, each time that the provider says a request is too long."""
+    idle_turns: int = 0
+    paused: bool = False
+    guidance: tuple[str, ...] = ()
+    """From the operator, and not yet passed to the model."""
+
+    @property
+    def role(self) -> Role:
+        return JOBS[self.job][0]
+
+    @property
+    def closing_tool(self) -> str:
+        return tool_name(JOBS[self.job][1])
+
+    def spending(self, amount: Amount) -> "Session":
+        return self.but(
+            room=self.room.but(amount=self.room.amount - amount),
+            unsettled=self.unsettled + amount,
+            unreported_seconds=self.unreported_seconds + amount.seconds,
+        )
+
+    @property
+    def stall(self) -> str | None:
+        """Why the session must end without a proposal, if it must."""
+        role = self.role.capitalize()
+        if self.missteps >= MOST_MISSTEPS:
+            return f"The {role} gave {self.missteps} replies in a row with no usable tool call."
+        if self.idle_turns >= END_AFTER_IDLE_TURNS:
+            return f"The {role} made no progress: {self.idle_turns} turns in a row repeated earlier calls."
+        if self.most_turns and self.turns >= self.most_turns:
+            return f"The {role} did not call {self.closing_tool} in {self.turns} turns."
+        return None
+
+    @property
+    def warning(self) -> str | None:
+        """What to tell a model that is heading for a stall."""
+        if self.idle_turns == WARN_AFTER_IDLE_TURNS:
+            return (
+                f"Your last {self.idle_turns} turns repeated earlier calls on the same files, and learned nothing new. "
+                f"Change your approach, or call {self.closing_tool} and say what blocks you. "
+                "More repetition will end this session."
+            )
+        if self.most_turns and self.most_turns - self.turns == _TURNS_TO_WRAP_UP:
+            return f"You have {_TURNS_TO_WRAP_UP} turns left. Call {self.closing_tool} with what you know."
+        return None
+
+
+class SessionResult(Value):
+    proposal: Annotated[Closing, Field(discriminator="tool")] | None
+    reason: str = ""
+    """Why there is no proposal."""
+    broken: bool = False
+    """The cause lies with the machine or with Argus, so another attempt would fare no better."""
+    thread: Thread
+    workspace: Workspace
+    tree: Tree
+    notes: tuple[str, ...] = ()
+    unsettled: Amount
+
+
+class MoreBudget(Value):
+    tool: Literal["budget"] = "budget"
+    need: Need
+
+
+class WorkingModel(Value):
+    tool: Literal["provider"] = "provider"
+    fault: ModelFault
+
+
+class Permission(Value):
+    tool: Literal["permission"] = "permission"
+    call: str
+
+
+class Attention(Value):
+    """Something on the machine needs a person, such as a full disk."""
+
+    tool: Literal["attention"] = "attention"
+    problem: str
+
+
+Request: TypeAlias = MoreBudget | WorkingModel | Permission | Attention | RequestEffect | RequestAmendment
+
+
+class Ask(Value):
+    """From a session to its mission, by signal. The session gives up its slice, and the response brings a new one."""
+
+    session: str
+    number: int
+    spent: Amount
+    tree: Tree
+    request: Annotated[Request, Field(discriminator="tool")]
+
+
+class Response(Value):
+    """From the mission, to the ask of the same number."""
+
+    number: int = 0
+    granted: bool = True
+    news: bool = True
+    """False if it only repeats an earlier answer, which is no progress."""
+    text: str = ""
+    room: Slice = Slice()
+    route: Route = ()
+
+
+class Directive(Value):
+    """The operator's will, relayed by the mission."""
+
+    paused: bool | None = None
+    guidance: str | None = None
+    stop: bool = False

@@ -1,0 +1,218 @@
+"""The activities, by name and type: all that workflows know of the world outside them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Generic, Literal, TypeVar
+
+from argus.core.budget import Need, Slice
+from argus.core.charter import ContextPolicy, Notify
+from argus.core.contract import Contract
+from argus.core.effects import Action, Effect, EffectResult
+from argus.core.evidence import Baseline, Inspection, Trial
+from argus.core.knowledge import Allocation, Change, Lesson, ProposedLesson
+from argus.core.mission import Mission
+from argus.core.models import ModelFault, ModelSettings, Usage
+from argus.core.permissions import Access
+from argus.core.proposals import Job, Proposal
+from argus.core.values import Ref, Tree, Value
+from argus.core.waits import Exhibit
+from argus.core.work import Thread, Work
+from argus.core.workspace import Base, Commit, Delivery, Site, Snapshot, Workspace
+
+In = TypeVar("In", bound=Value)
+Out = TypeVar("Out", bound=Value)
+
+Trouble = Literal["input", "lost", "disk_full", "internal"]
+"""The type of a step's failure, which tells the workflow who must act."""
+
+
+class Nothing(Value):
+    pass
+
+
+class Done(Value, Generic[Out]):
+    result: Out
+    seconds: float
+    """By a monotonic clock, in the try that succeeded: a crash or a sleeping laptop adds nothing."""
+    journaled: bool = True
+    """Whether the events that rode along reached the journal. If not, they are sent again."""
+
+
+@dataclass(frozen=True)
+class Step(Generic[In, Out]):
+    name: str
+    takes: type[In]
+    gives: type[Out]
+
+    @property
+    def done(self) -> type[Done[Out]]:
+        return Done[self.gives]  # type: ignore[name-defined]
+
+
+class Measure(Value):
+    site: Site
+    contract: Contract
+    base: Tree
+
+
+class Inspect(Value):
+    site: Site
+    contract: Contract
+    trial: Trial
+    name: str
+    """Unique in the mission."""
+
+
+class Brief(Value):
+    """A role's opening message is made from the mission's typed state, never from another role's transcript."""
+
+    mission: Mission
+    job: Job
+    exhibit: Exhibit | None = None
+
+
+class Think(Value):
+    key: str
+    """Names this one call, so that a retry finds its reply and does not pay for it again."""
+    mission: str
+    thread: Thread
+    model: ModelSettings
+    room: Slice
+    context: ContextPolicy
+    window_cap: int | None = None
+
+
+class Call(Value):
+    """As much of a tool call as the gate needs. Its arguments stay in the store."""
+
+    id: str
+    summary: str
+    access: Access = "read"
+    shown: str = ""
+    """The call in full, for an operator who is asked to allow it."""
+    proposal: Proposal | None = None
+    """Set if the call is addressed to the control plane, and is valid."""
+
+
+class Thought(Value):
+    head: Ref
+    usage: Usage = Usage()
+    estimated_tokens: int = 0
+    calls: tuple[Call, ...] = ()
+    fault: ModelFault | None = None
+    need: Need | None = None
+    """Set if the call was not made, because it might have passed the budget."""
+    compacted: bool = False
+    """The call summarised the transcript, and the role has yet to take its turn."""
+
+
+class Place(Value):
+    site: Site
+    workspace: Workspace
+    tree: Tree
+
+
+class Act(Value):
+    key: str
+    place: Place
+    thread: Thread
+    calls: tuple[str, ...]
+    context: ContextPolicy
+    seconds_left: float
+
+
+class Acted(Value):
+    head: Ref
+    tree: Tree
+    progressed: bool
+
+
+class Describe(Value):
+    site: Site
+    base: Base
+    previous: Tree
+    snapshot: Snapshot
+
+
+class Deliver(Value):
+    site: Site
+    base: Base
+    commits: tuple[Commit, ...]
+    branch: str
+    when: datetime
+
+
+class Perform(Value):
+    run: str
+    """Names one prepared use of one lease. Whatever happens, a name is started at most once."""
+    site: Site
+    base: Tree
+    tree: Tree
+    effect: Effect
+    action: Action
+
+
+class Announce(Value):
+    key: str
+    site: Site
+    notify: Notify
+    status: str
+    text: str
+
+
+class Retrieve(Value):
+    project: str
+    site: Site
+    base: Tree
+    query: str
+    tokens: int
+
+
+class Gate(Value):
+    site: Site
+    name: str
+    work: Work
+    lessons: tuple[ProposedLesson, ...]
+    evidence: str
+
+
+class Gated(Value):
+    admitted: tuple[Lesson, ...]
+    refused: tuple[str, ...]
+
+
+class Revise(Value):
+    """One change to a project's knowledge."""
+
+    project: str
+    id: str
+    change: Change
+
+
+class Revised(Value):
+    version: int
+
+
+class MissionId(Value):
+    mission: str
+
+
+RECORD = Step("record", Nothing, Nothing)
+CAPTURE = Step("capture_base", Site, Base)
+MEASURE = Step("measure_baseline", Measure, Baseline)
+RETRIEVE = Step("retrieve_knowledge", Retrieve, Allocation)
+BRIEF = Step("brief", Brief, Thread)
+THINK = Step("call_model", Think, Thought)
+OPEN = Step("open_workspace", Place, Nothing)
+ACT = Step("run_tools", Act, Acted)
+SETTLE = Step("settle_workspace", Place, Snapshot)
+CLOSE = Step("close_workspace", Place, Nothing)
+DESCRIBE = Step("describe_work", Describe, Work)
+INSPECT = Step("inspect", Inspect, Inspection)
+GATE = Step("gate_lessons", Gate, Gated)
+REVISE = Step("revise_knowledge", Revise, Revised)
+PERFORM = Step("perform_effect", Perform, EffectResult)
+ANNOUNCE = Step("announce", Announce, Nothing)
+DELIVER = Step("deliver", Deliver, Delivery)
+CLEAR = Step("clear_site", Site, Nothing)
+ARCHIVE = Step("archive", MissionId, Nothing)

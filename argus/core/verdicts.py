@@ -1,0 +1,160 @@
+"""From evidence to a verdict. A model's opinion can turn a pass into a fail here, and never the reverse."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from argus.core.evidence import Evidence, Inspection
+from argus.core.mission import Mission
+from argus.core.proposals import Verdict
+from argus.core.text import count, headline
+from argus.core.work import Attempt, Result, Review
+
+SMALL_DIFF_LINES = 80
+SMALL_DIFF_FILES = 5
+_SENSITIVE = re.compile(
+    r"(^|/)(\.github|\.gitlab-ci\.yml|\.ci|migrations?|Dockerfile|Makefile|setup\.(py|cfg)|pyproject\.toml"
+    r"|package(-lock)?\.json|Cargo\.toml|go\.mod|requirements[^/]*\.txt|[^/]*\.lock)(/|$)"
+    r"|auth(?!or)|authori[sz]|secur|crypt|password|secret|permission|payment|billing",
+    re.IGNORECASE,
+)
+
+
+class Ruling(NamedTuple):
+    verdict: Verdict
+    reason: str
+
+
+def before_checks(mission: Mission) -> Ruling | None:
+    """What can be settled from the snapshot's id alone."""
+    attempt = mission.current
+    assert attempt.work
+    if attempt.final and attempt.work.tree == mission.captured.tree:
+        return _send_back(mission, "Nothing has changed: the snapshot is the same as the base.")
+    for route in mission.rejected_routes:
+        same_terms = (route.final, route.released) == (attempt.final, mission.contract.may_change)
+        if route.evidence and route.work and route.work.tree == attempt.work.tree and same_terms:
+            return Ruling("reject", f"The patch is identical to that of attempt {route.attempt}. {route.reason}")
+    return None
+
+
+def on_evidence(mission: Mission, inspection: Inspection) -> Ruling | None:
+    """A ruling against the work, or None if the verifiers have nothing against it."""
+    final = mission.current.final
+    if broken := [each for each in inspection.evidence if each.broken and each.outcome == "fail"]:
+        return Ruling("reject", " ".join(_regression(mission, each) for each in broken))
+    unmet = [each for each in inspection.evidence if each.outcome != "pass" and (final or _worse(mission, each))]
+    objections = [finding.message for finding in inspection.findings if finding.severity == "critical"]
+    objections += [_shortfall(mission, each) for each in unmet]
+    return _send_back(mission, " ".join(objections)) if objections else None
+
+
+def on_review(mission: Mission, review: Review) -> Ruling:
+    if review.opinion is None:
+        return Ruling("accept", "The checks raise nothing against it.")
+    reason = f"The Reviewer: {review.opinion.reason}"
+    return _send_back(mission, reason) if review.opinion.verdict == "revise" else Ruling(review.opinion.verdict, reason)
+
+
+def route_review(mission: Mission) -> Review:
+    """Choose between an independent Reviewer and the Engineer's own review, and say why."""
+    if reasons := tuple(_doubts(mission, mission.current)):
+        return Review(independent=True, reasons=reasons)
+    evidence = "the user's checks tell it from the base" if mission.current.final else "a later task answers for it"
+    return Review(independent=False, reasons=(f"the change is small, nothing is suspect, and {evidence}",))
+
+
+def result_of(mission: Mission) -> Result:
+    """What an accepted final snapshot has earned. What a model wrote counts only with an independent accept."""
+    last, tasks = mission.accepted[-1], len(mission.accepted)
+    assert last.inspection
+    proofs = [each for each in last.inspection.evidence if each.fixed and _is_operators(mission, each)]
+    if last.review and last.review.independent:
+        proofs = [each for each in last.inspection.evidence if each.fixed]
+        if not proofs and (proving := last.inspection.proof.proving):
+            reason = f"The checks pass, the Reviewer accepted, and new tests fail on the base and pass now: {proving}."
+            return Result(status="verified", reason=reason, tasks=tasks)
+    if proofs:
+        fixed = "; ".join(_named(mission, each) if _held_out(mission, each) else str(each.fixed) for each in proofs)
+        return Result(
+            status="verified", reason=f"The checks pass. Failed at the base, passes now: {fixed}.", tasks=tasks
+        )
+    reason = "The checks pass, though none of them tells the result from the base. An independent Reviewer accepted."
+    return Result(status="reviewed", reason=reason, tasks=tasks)
+
+
+def retry_condition(attempt: Attempt) -> str:
+    """What would justify trying a rejected route again, unless the Manager has something better to say."""
+    if attempt.submission is None:
+        return "The obstacle that the Engineer stalled on is understood."
+    if attempt.review and attempt.review.opinion:
+        return "The Reviewer's objection is answered."
+    if attempt.inspection and any(each.broken for each in attempt.inspection.evidence):
+        return "There is a way to make this change that keeps what it broke working."
+    return "There is a new explanation of why the checks were not met."
+
+
+def _send_back(mission: Mission, reason: str) -> Ruling:
+    revisions = mission.current.revisions
+    if revisions < mission.charter.policy.max_revisions:
+        return Ruling("revise", reason)
+    return Ruling("reject", f"{reason} That is after {count(revisions, 'revision')}.")
+
+
+def _worse(mission: Mission, evidence: Evidence) -> bool:
+    """In mid-plan a check may fail as it did at the base, but one that ran there must still run to its end."""
+    at_base = {each.check: each.outcome for each in mission.baseline.evidence}
+    return evidence.outcome == "inconclusive" != at_base.get(evidence.check)
+
+
+def _held_out(mission: Mission, evidence: Evidence) -> bool:
+    return any(check.held_out for check in mission.contract.all_checks if check.name == evidence.check)
+
+
+def _is_operators(mission: Mission, evidence: Evidence) -> bool:
+    return any(check.author == "operator" for check in mission.contract.all_checks if check.name == evidence.check)
+
+
+def _named(mission: Mission, evidence: Evidence) -> str:
+    return "a held-out check" if _held_out(mission, evidence) else f"`{headline(evidence.check, 120)}`"
+
+
+def _regression(mission: Mission, evidence: Evidence) -> str:
+    if _held_out(mission, evidence):
+        return "It broke something that a held-out check tests."
+    return f"It broke what passed at the base: {evidence.broken}."
+
+
+def _shortfall(mission: Mission, evidence: Evidence) -> str:
+    if _held_out(mission, evidence):
+        return "A held-out check does not pass."
+    itself = evidence.failing.first == (evidence.check,)
+    failing = f" Still failing: {evidence.failing}." if evidence.failing and not itself else ""
+    return f"{_named(mission, evidence)} does not pass ({evidence.summary}).{failing}"
+
+
+def _doubts(mission: Mission, attempt: Attempt) -> Iterator[str]:
+    assert attempt.work
+    assert attempt.inspection
+    patch, evidence = attempt.work.whole if attempt.final else attempt.work.step, attempt.inspection.evidence
+    lines = patch.added_lines + patch.removed_lines
+    sensitive = [file.path for file in patch.files if _SENSITIVE.search(file.path)]
+    proven = any(each.fixed and _is_operators(mission, each) for each in evidence)
+    rules: dict[str, object] = {
+        "the operator asked for it": mission.charter.policy.review == "always",
+        "a routing rule asks for it": any(rule.always_review for rule in mission.allocation.rules),
+        "none of the user's checks tells the result from the base": attempt.final and not proven,
+        "the contract has constraints that no check covers": attempt.final and mission.contract.constraints,
+        "the operator has steered the mission": attempt.final and mission.guidance,
+        f"the diff is large: {count(lines, 'line')} in {count(patch.file_count, 'file')}": (
+            lines > SMALL_DIFF_LINES or patch.file_count > SMALL_DIFF_FILES
+        ),
+        f"it touches sensitive paths: {', '.join(sensitive[:5])}": sensitive,
+        "the operator released protected files": mission.contract.may_change,
+        "the contract declares effects": mission.contract.effects,
+        "there are findings": attempt.inspection.findings,
+        "some tests were flaky": any(each.flaky for each in evidence),
+        "earlier work was rejected or sent back": mission.rejected_routes or attempt.revisions,
+        "it proposes lessons": attempt.submission and attempt.submission.lessons,
+    }
+    return (reason for reason, applies in rules.items() if applies)

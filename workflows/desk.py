@@ -1,0 +1,245 @@
+"""What every stage of a mission works with: its state, its steps, its waits and its sessions."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import timedelta
+from typing import TypeVar
+
+from temporalio import workflow
+from temporalio.common import SearchAttributeKey
+from temporalio.exceptions import ChildWorkflowError, FailureError
+
+from argus.core import events as e
+from argus.core import names, steps
+from argus.core.budget import Amount, Need, Slice
+from argus.core.charter import Charter
+from argus.core.evidence import Inspection
+from argus.core.mission import Mission, MissionInput, fold
+from argus.core.narration import details, notice
+from argus.core.proposals import JOBS, Closing, Job
+from argus.core.session import MOST_ADVISORY_TURNS, MOST_INQUIRY_TURNS, Directive, Session, SessionResult
+from argus.core.steps import In, Out, Step
+from argus.core.text import headline
+from argus.core.values import Tree
+from argus.core.waits import REPLIES, Answer, Exhibit, Wait, WaitKind
+from argus.core.work import Thread, Work
+from argus.core.workspace import Snapshot, Workspace
+from argus.workflows.link import Interrupted, Link, StepFailed
+
+P = TypeVar("P", bound=Closing)
+T = TypeVar("T")
+
+_STATUS = SearchAttributeKey.for_keyword(names.STATUS_ATTRIBUTE)
+_MOST_PROPOSALS = 4
+
+
+class Stop(Exception):
+    """The mission goes no further."""
+
+    def __init__(self, status: e.Ending, reason: str, *, refused: bool = False) -> None:
+        self.ending = e.MissionEnded(status=status, reason=reason, refused=refused)
+
+
+class Objection(Exception):
+    """Why a proposal cannot be adopted, in words for the role that made it."""
+
+
+class Desk:
+    def __init__(self, given: MissionInput) -> None:
+        start = given.start
+        self.mission = Mission.begun(start, workflow.now()) if isinstance(start, Charter) else start
+        self.link = Link(self.mission.id, given.events)
+        self.stop: Stop | None = None
+        self._answers: dict[str, Answer] = {}
+        if isinstance(start, Charter):
+            self.link.emit(e.MissionStarted(charter=start))
+
+    def emit(self, event: e.MissionEvent) -> None:
+        """The only way in which the state changes."""
+        before, self.mission = self.mission, fold(self.mission, event, workflow.now())
+        self.link.emit(event)
+        workflow.set_current_details(details(self.mission))
+        if self.mission.status != before.status and self.mission.charter.searchable:
+            workflow.upsert_search_attributes([_STATUS.value_set(self.mission.status)])
+
+    def halt(self, stop: Stop) -> None:
+        """Stop from outside the stage that is running: whatever it waits for is interrupted."""
+        self.stop = self.stop or stop
+        self.link.interrupted = True
+
+    # Steps and the budget
+
+    async def call(self, step: Step[In, Out], request: In, summary: str, *, steady: bool = False) -> Out:
+        while True:
+            try:
+                done = await self.link.call(step, request, summary, steady=steady)
+            except StepFailed as failure:
+                if failure.trouble != "disk_full":
+                    raise
+                await self.wait("question", str(failure))
+            else:
+                if done.seconds >= 0.5:
+                    self.emit(e.BudgetSpent(session=None, amount=Amount(seconds=done.seconds)))
+                return done.result
+
+    async def describe(self, snapshot: Snapshot) -> Work:
+        mission = self.mission
+        request = steps.Describe(
+            site=mission.charter.site, base=mission.captured, previous=mission.tree, snapshot=snapshot
+        )
+        return await self.call(steps.DESCRIBE, request, "Take the diff")
+
+    async def inspect(self, name: str, tree: Tree, *, final: bool) -> Inspection:
+        mission = self.mission
+        trial = mission.trial(tree, final=final)
+        request = steps.Inspect(site=mission.charter.site, contract=mission.contract, trial=trial, name=name)
+        return await self.call(steps.INSPECT, request, "Run the checks on a fresh copy")
+
+    async def afford(self, need: Need) -> Slice:
+        """A slice that meets the need, once the operator has raised the budget if that is what it takes."""
+        while (room := self.mission.budget.slice_for(need)) is None:
+            why, flag = self.mission.budget.shortfall(need)
+            if self.mission.result:
+                self.halt(Stop("failed", f"{why}."))
+                raise Interrupted
+            await self.wait("budget", f"{why}.", hint=flag)
+        return room
+
+    def reserve(self, session: str, room: Slice | None = None) -> Slice:
+        room = room or self.mission.budget.slice_for(Need()) or Slice()
+        self.emit(e.BudgetReserved(session=session, amount=room.amount))
+        return room
+
+    # Waits
+
+    async def wait(self, kind: WaitKind, question: str, *, hint: str = "", exhibit: Exhibit | None = None) -> Answer:
+        if self.link.interrupted:
+            raise Interrupted
+        mission, now = self.mission, workflow.now()
+        lifetime = mission.charter.policy.wait_expiry_seconds if "expired" in REPLIES[kind] else None
+        wait = Wait(
+            id=f"{mission.id}-w{mission.waits_opened + 1}",
+            mission=mission.id,
+            kind=kind,
+            question=question,
+            hint=hint,
+            exhibit=exhibit,
+            opened_at=now,
+            expires_at=now + timedelta(seconds=lifetime) if lifetime else None,
+        )
+        self.emit(e.WaitOpened(wait=wait))
+        try:
+            await self.announce(wait.id, "waiting", notice(self.mission, wait))
+            if not await self.link.until(lambda: wait.id in self._answers, lifetime):
+                self.answer(wait.id, Answer(reply="expired"))
+        except Interrupted:
+            self.emit(e.WaitClosed(wait=wait.id, answer=Answer(reply="withdrawn")))
+            raise
+        return self._answers.pop(wait.id)
+
+    def answer(self, wait_id: str, answer: Answer) -> None:
+        """The first answer that fits an open wait closes it. Any other changes nothing."""
+        wait = self.mission.waits.get(wait_id)
+        if wait and answer.reply in REPLIES[wait.kind]:
+            self._answers[wait_id] = answer
+            self.emit(e.WaitClosed(wait=wait_id, answer=answer))
+
+    async def announce(self, key: str, status: str, text: str) -> None:
+        charter = self.mission.charter
+        if notify := charter.policy.notify:
+            request = steps.Announce(key=key, site=charter.site, notify=notify, status=status, text=text)
+            with suppress(StepFailed):
+                await self.link.call(steps.ANNOUNCE, request, f"Announce: {status}", steady=True)
+
+    # Sessions
+
+    async def session(
+        self, job: Job, tree: Tree, *, thread: Thread | None = None, exhibit: Exhibit | None = None
+    ) -> SessionResult:
+        """Run one role's session to its end, from a fresh brief unless it is given a thread to go on with."""
+        role, heard = JOBS[job][0], len(self.mission.guidance)
+        brief = steps.Brief(mission=self.mission, job=job, exhibit=exhibit)
+        thread = thread or await self.call(steps.BRIEF, brief, f"Brief the {role.capitalize()}")
+        mission = self.mission
+        label = f"{mission.sessions_started + 1}-{role}"
+        name = f"{mission.id}-{label}"
+        self.emit(e.SessionStarted(session=name, job=job))
+        session = Session(
+            id=name,
+            mission=mission.id,
+            job=job,
+            site=mission.charter.site,
+            policy=mission.charter.policy,
+            route=mission.route(role),
+            thread=thread,
+            workspace=mission.workspace if job == "work" else Workspace(name=label),
+            tree=tree,
+            most_turns=_most_turns(mission, job),
+            room=self.reserve(name),
+            paused=mission.paused,
+            guidance=mission.guidance[heard:],
+        )
+        result = await self._supervise(session)
+        self.emit(e.BudgetSpent(session=name, amount=result.unsettled))
+        self.emit(e.SessionEnded(session=name))
+        if self.link.interrupted:
+            raise Interrupted
+        if result.broken:
+            raise Stop("failed", result.reason)
+        return result
+
+    async def _supervise(self, session: Session) -> SessionResult:
+        """Relay the operator's will to a session until it ends."""
+        told, stopped = self.mission, False
+
+        def news() -> Directive:
+            return Directive(
+                paused=None if self.mission.paused == told.paused else self.mission.paused,
+                guidance="\n\n".join(self.mission.guidance[len(told.guidance) :]) or None,
+                stop=self.link.interrupted and not stopped,
+            )
+
+        child = await workflow.start_child_workflow(
+            names.SESSION, session, id=session.id, result_type=SessionResult, static_summary=_title(told, session)
+        )
+        while True:
+            await workflow.wait_condition(lambda: child.done() or news() != Directive())
+            if child.done():
+                break
+            directive, told, stopped = news(), self.mission, self.link.interrupted
+            with suppress(FailureError):  # it has ended in the meantime
+                await child.signal("direct", directive)
+        try:
+            result: SessionResult = await child
+        except ChildWorkflowError as error:
+            raise Stop("failed", f"The session {session.id} was ended from outside: {error.cause}.") from error
+        return result
+
+    async def consult(self, job: Job, kind: type[P], tree: Tree, adopt: Callable[[P], Awaitable[T]]) -> T:
+        """Get a proposal from a role, and adopt it. If `adopt` raises `Objection`, the role hears why and tries again."""
+        thread = None
+        for _ in range(_MOST_PROPOSALS):
+            result = await self.session(job, tree, thread=thread)
+            if not isinstance(result.proposal, kind):
+                raise Stop("failed", result.reason)
+            try:
+                return await adopt(result.proposal)
+            except Objection as objection:
+                last = str(objection)
+                thread = result.thread.told(
+                    f"That was not accepted:\n{last}\nMend it, and call {result.proposal.tool} again."
+                )
+        raise Stop(
+            "failed", f"The {JOBS[job][0].capitalize()} made {_MOST_PROPOSALS} unusable proposals. The last:\n{last}"
+        )
+
+
+def _most_turns(mission: Mission, job: Job) -> int | None:
+    if job != "work":
+        return MOST_ADVISORY_TURNS
+    return MOST_INQUIRY_TURNS if mission.current.task.inquiry else None
+
+
+def _title(mission: Mission, session: Session) -> str:
+    about = f"{mission.attempt.task.id}, attempt {mission.attempt.number}" if mission.attempt else session.job
+    return f"{session.role.capitalize()}: {headline(about)}"

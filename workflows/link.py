@@ -1,0 +1,150 @@
+"""A workflow's one line to the outside: it calls steps, and its events ride along with the calls.
+
+Events travel as an activity's input, so they are in history before the journal hears of them, and a
+turn needs no activity of its own to report itself. When no call is due, an empty one is made.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import timedelta
+from typing import TypeVar
+
+from temporalio import workflow
+from temporalio.common import RetryPolicy
+from temporalio.exceptions import ActivityError, ApplicationError
+
+from argus.core.events import Batch, Envelope, Event
+from argus.core.steps import RECORD, Done, In, Nothing, Out, Step
+from argus.core.text import headline
+
+T = TypeVar("T")
+
+# A step's own errors are bounded where they are raised. These tries are for workers that die.
+_RETRY = RetryPolicy(
+    initial_interval=timedelta(seconds=0.2), maximum_interval=timedelta(seconds=2), maximum_attempts=100
+)
+_HEARTBEAT = timedelta(seconds=5)
+_LONGEST_STEP = timedelta(days=30)
+_EVENTS_PER_RUN = 2_000
+
+
+class Interrupted(Exception):
+    """The workflow was told to stop while it waited."""
+
+
+class StepFailed(Exception):
+    def __init__(self, step: str, error: ActivityError) -> None:
+        cause = error.cause
+        self.trouble = cause.type if isinstance(cause, ApplicationError) else "internal"
+        message = cause.message if isinstance(cause, ApplicationError) else str(cause)
+        super().__init__(f"The step {step} failed: {message}" if self.trouble == "internal" else message)
+
+
+class Link:
+    def __init__(self, mission: str, events: int) -> None:
+        self.events = events
+        self.interrupted = False
+        self._mission = mission
+        self._unsent: list[Envelope] = []
+        self._calls_with_events = 0
+
+    def emit(self, event: Event) -> None:
+        self.events += 1
+        self._unsent.append(
+            Envelope(
+                mission=self._mission,
+                workflow=workflow.info().workflow_id,
+                seq=self.events,
+                at=workflow.now(),
+                event=event,
+            )
+        )
+
+    async def until(self, condition: Callable[[], object], seconds: float | None = None) -> bool:
+        """Wait for a condition. False if the time ran out first."""
+        with suppress(TimeoutError):
+            await workflow.wait_condition(lambda: self.interrupted or bool(condition()), timeout=seconds)
+        if self.interrupted and not condition():
+            raise Interrupted
+        return bool(condition())
+
+    async def call(
+        self, step: Step[In, Out], request: In, summary: str, *, queue: str | None = None, steady: bool = False
+    ) -> Done[Out]:
+        """Run a step. A `steady` one runs to its end even if the workflow is told to stop."""
+        if self.interrupted and not steady:
+            raise Interrupted
+        batch, self._unsent = self._unsent, []
+        self._calls_with_events += bool(batch)
+        handle: workflow.ActivityHandle[Done[Out]] = workflow.start_activity(
+            step.name,
+            args=[request, Batch(envelopes=tuple(batch))],
+            result_type=step.done,
+            task_queue=queue,
+            summary=headline(summary, 120),
+            start_to_close_timeout=_LONGEST_STEP,
+            heartbeat_timeout=_HEARTBEAT,
+            retry_policy=_RETRY,
+        )
+        journaled = False
+        try:
+            await workflow.wait_condition(lambda: handle.done() or (self.interrupted and not steady))
+            if not handle.done():
+                handle.cancel()
+                with suppress(ActivityError, asyncio.CancelledError):
+                    await handle
+                raise Interrupted
+            done = await handle
+            journaled = done.journaled
+            return done
+        except ActivityError as error:
+            raise StepFailed(step.name, error) from error
+        finally:
+            self._calls_with_events -= bool(batch)
+            if not journaled:
+                self._unsent = batch + self._unsent
+
+    async def run(self, body: Awaitable[T], on_cancel: Callable[[], None]) -> T:
+        """Run a workflow's body, with its events delivered as it goes and all of them before this returns."""
+        task = asyncio.ensure_future(body)
+        pause_seconds = 1
+        while True:
+            try:
+                await workflow.wait_condition(lambda: task.done() or bool(self._unsent))
+                if task.done():
+                    await self._drain()
+                    return task.result()
+                if self._unsent and not await self._deliver():
+                    with suppress(TimeoutError):
+                        await workflow.wait_condition(task.done, timeout=pause_seconds)
+                    pause_seconds = min(2 * pause_seconds, 600)
+            except asyncio.CancelledError:
+                if workflow.cancellation_reason() is None:
+                    raise
+                on_cancel()
+
+    async def flush(self) -> None:
+        """Return once the journal has every event so far, or cannot be written."""
+        await workflow.wait_condition(lambda: not self._calls_with_events)
+        if self._unsent:
+            await self._deliver()
+
+    async def _deliver(self) -> bool:
+        try:
+            return (await self.call(RECORD, Nothing(), "Record events", steady=True)).journaled
+        except StepFailed:
+            return False
+
+    async def _drain(self) -> None:
+        while True:
+            await workflow.wait_condition(lambda: workflow.all_handlers_finished() and not self._calls_with_events)
+            # If the journal cannot be written, history holds the events all the same, and it catches up from there.
+            if not self._unsent or not await self._deliver():
+                return
+
+
+def history_is_long() -> bool:
+    """Replay after a crash takes time in proportion to the history, so runs are kept well short of the limit."""
+    info = workflow.info()
+    return info.is_continue_as_new_suggested() or info.get_current_history_length() > _EVENTS_PER_RUN

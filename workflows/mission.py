@@ -1,0 +1,209 @@
+"""The mission: it walks the stage table, and is the one writer of its contract, budget, leases and waits."""
+
+from contextlib import suppress
+from typing import assert_never
+
+from temporalio import workflow
+from temporalio.exceptions import FailureError
+
+from argus.core import events as e
+from argus.core import names, steps
+from argus.core.budget import Amount
+from argus.core.leases import Grant
+from argus.core.mission import MissionInput
+from argus.core.narration import debrief, notice
+from argus.core.proposals import JOBS, RequestAmendment, RequestEffect
+from argus.core.session import Ask, Attention, MoreBudget, Permission, Response, WorkingModel
+from argus.core.waits import Answer, Approve, Resolve, Resume
+from argus.workflows.authority import Authority
+from argus.workflows.desk import Desk, Stop
+from argus.workflows.link import Link, StepFailed, history_is_long
+from argus.workflows.stages import Stages
+
+
+@workflow.defn(name=names.MISSION)
+class MissionWorkflow:
+    @workflow.init
+    def __init__(self, given: MissionInput) -> None:
+        self._desk = Desk(given)
+        self._authority = Authority(self._desk)
+        self._stages = Stages(self._desk, self._authority)
+
+    @workflow.run
+    async def run(self, given: MissionInput) -> e.MissionEnded:
+        desk = self._desk
+        while True:
+            await desk.link.run(self._walk(), on_cancel=self.cancel)
+            if desk.mission.ending:
+                await self._archive()
+                return desk.mission.ending
+            if not desk.stop:
+                workflow.continue_as_new(MissionInput(start=desk.mission, events=desk.link.events))
+
+    async def _walk(self) -> None:
+        """Go from stage to stage. Between two, no session is open, and the run may continue as new."""
+        desk = self._desk
+        while desk.mission.stage != "end":
+            if history_is_long() and not desk.stop:
+                return
+            try:
+                await desk.link.until(lambda: not desk.mission.paused and not desk.link.interrupted)
+                desk.emit(e.StageEnded(trigger=await self._stages[desk.mission.stage]()))
+            except Exception as error:
+                await self._stop(error)
+        await self._end()
+
+    async def _stop(self, cause: Exception) -> None:
+        desk = self._desk
+        self._halt(cause)
+        await workflow.wait_condition(workflow.all_handlers_finished)
+        assert desk.stop
+        if desk.mission.result and desk.mission.stage != "delivery" and desk.stop.ending.status != "cancelled":
+            desk.stop, desk.link.interrupted = None, False
+            desk.emit(e.StageEnded(trigger="stop_with_result"))
+        else:
+            desk.emit(e.StageEnded(trigger="stop"))
+
+    def _halt(self, cause: Exception) -> None:
+        """Every error becomes a named ending. Left alone, it would fail the workflow task for ever, unseen."""
+        if not isinstance(cause, Stop):
+            cause = Stop("failed", str(cause) if isinstance(cause, StepFailed) else f"A fault in Argus: {cause!r}")
+        self._desk.halt(cause)
+
+    async def _end(self) -> None:
+        desk, mission = self._desk, self._desk.mission
+        if mission.result and mission.delivery:
+            ending = e.MissionEnded(status=mission.result.status, reason=mission.result.reason)
+        else:
+            assert desk.stop
+            ending = desk.stop.ending
+        # Neither of these can change how the mission ended, and `argus gc` clears what is left.
+        with suppress(StepFailed):
+            if change := debrief(mission, ending):
+                request = steps.Revise(project=mission.charter.project, id=mission.id, change=change)
+                await desk.link.call(steps.REVISE, request, "Tell the project how it went", steady=True)
+        with suppress(StepFailed):
+            await desk.link.call(steps.CLEAR, mission.charter.site, "Clear the workspaces", steady=True)
+        desk.emit(ending)
+        await desk.announce("end", ending.status, notice(desk.mission))
+
+    async def _archive(self) -> None:
+        mission = self._desk.mission.id
+        await workflow.start_child_workflow(
+            names.ARCHIVE,
+            steps.MissionId(mission=mission),
+            id=f"{mission}-archive",
+            parent_close_policy=workflow.ParentClosePolicy.ABANDON,
+            static_summary="Export the closed histories",
+        )
+
+    # From sessions
+
+    @workflow.signal
+    async def ask(self, ask: Ask) -> None:
+        desk = self._desk
+        if ask.session not in desk.mission.sessions:
+            return
+        desk.emit(e.BudgetSpent(session=ask.session, amount=ask.spent))
+        try:
+            response = await self._respond(ask)
+        except Exception as error:
+            return self._halt(error)
+        room = desk.reserve(ask.session, response.room if isinstance(ask.request, MoreBudget) else None)
+        with suppress(FailureError):  # the session was stopped in the meantime
+            session = workflow.get_external_workflow_handle(ask.session)
+            await session.signal("respond", response.but(number=ask.number, room=room))
+
+    async def _respond(self, ask: Ask) -> Response:
+        desk, request = self._desk, ask.request
+        role = JOBS[desk.mission.sessions[ask.session]][0]
+        match request:
+            case MoreBudget():
+                return Response(room=await desk.afford(request.need))
+            case WorkingModel():
+                await desk.wait("provider", request.fault.message)
+                return Response(route=desk.mission.route(role))
+            case Attention():
+                await desk.wait("question", request.problem)
+                return Response()
+            case Permission():
+                answer = await desk.wait(
+                    "approval", f"May the {role.capitalize()} do this in its sandbox?\n{request.call}"
+                )
+                return Response(granted=answer.reply == "approve")
+            case RequestAmendment():
+                return await self._authority.amend(request.paths, request.reason)
+            case RequestEffect():
+                return await self._authority.request(request, ask.tree)
+            case _:
+                assert_never(request)
+
+    # From the operator. Each is a plain signal, so Temporal's own UI and CLI can send it too.
+
+    @workflow.signal
+    def approve(self, approval: str | Approve) -> None:
+        given = Approve(wait=approval) if isinstance(approval, str) else approval
+        self._desk.answer(
+            given.wait, Answer(reply="approve", uses=given.uses, expires_in_seconds=given.expires_in_seconds)
+        )
+
+    @workflow.signal
+    def deny(self, wait: str) -> None:
+        self._desk.answer(wait, Answer(reply="deny"))
+
+    @workflow.signal
+    def resolve(self, resolution: Resolve) -> None:
+        self._desk.answer(resolution.wait, Answer(reply="happened" if resolution.happened else "did_not_happen"))
+
+    @workflow.signal
+    def pause(self) -> None:
+        self._record(e.PauseChanged(paused=True))
+
+    @workflow.signal
+    def resume(self, resume: Resume | None = None) -> None:
+        desk, resume = self._desk, resume or Resume()
+        old = desk.mission.budget.limits
+        limits = Amount(
+            tokens=resume.max_tokens or old.tokens,
+            cost_usd=resume.max_cost_usd or old.cost_usd,
+            seconds=resume.max_seconds or old.seconds,
+        )
+        if limits != old:
+            self._record(e.LimitsChanged(limits=limits))
+        if resume.routes:
+            self._record(e.RoutesChanged(routes={**desk.mission.charter.routes, **resume.routes}))
+        if desk.mission.paused:
+            self._record(e.PauseChanged(paused=False))
+        for wait in list(desk.mission.waits):
+            desk.answer(wait, Answer(reply="resume"))
+
+    @workflow.signal
+    def steer(self, text: str) -> None:
+        self._record(e.MissionSteered(text=text))
+
+    @workflow.signal
+    def cancel(self) -> None:
+        self._desk.halt(Stop("cancelled", "The operator cancelled the mission."))
+
+    @workflow.signal
+    def grant(self, grant: Grant) -> None:
+        if not self._desk.mission.ending:
+            self._authority.issue(grant)
+
+    @workflow.signal
+    def revoke(self, lease: str) -> None:
+        if lease in self._desk.mission.leases:
+            self._record(e.LeaseRevoked(lease=lease))
+
+    def _record(self, event: e.MissionEvent) -> None:
+        if not self._desk.mission.ending:
+            self._desk.emit(event)
+
+
+@workflow.defn(name=names.ARCHIVE)
+class ArchiveWorkflow:
+    """Outlives its mission, because a history can be exported whole only once it is closed."""
+
+    @workflow.run
+    async def run(self, mission: steps.MissionId) -> None:
+        await Link(mission.mission, 0).call(steps.ARCHIVE, mission, "Export the histories to the store")

@@ -1,0 +1,197 @@
+"""What happens in each stage. Each returns the trigger that `core.stages` turns into the next."""
+
+from collections.abc import Awaitable, Callable
+
+from temporalio import workflow
+
+from argus.core import events as e
+from argus.core import steps, verdicts
+from argus.core.budget import Need
+from argus.core.contract import Check, Contract
+from argus.core.knowledge import Admit
+from argus.core.narration import commits, evidence_line
+from argus.core.plan import PlanError, compile_plan
+from argus.core.proposals import Decide, GiveVerdict, ProposeContract, ProposePlan, Submit
+from argus.core.stages import Stage, Trigger
+from argus.core.text import count
+from argus.core.verdicts import Ruling
+from argus.core.workspace import Snapshot
+from argus.workflows.authority import Authority
+from argus.workflows.desk import Desk, Objection, Stop
+from argus.workflows.link import StepFailed
+
+MOST_PLANS = 30
+
+
+class Stages:
+    def __init__(self, desk: Desk, authority: Authority) -> None:
+        self._desk = desk
+        self._authority = authority
+        self._site = desk.mission.charter.site
+
+    def __getitem__(self, stage: Stage) -> Callable[[], Awaitable[Trigger]]:
+        handler: Callable[[], Awaitable[Trigger]] = getattr(self, stage)
+        return handler
+
+    async def contract(self) -> Trigger:
+        desk = self._desk
+        try:
+            desk.emit(e.BaseCaptured(base=await desk.call(steps.CAPTURE, self._site, "Copy the working tree")))
+            await self._measure(desk.mission.contract)
+        except StepFailed as failure:
+            raise Stop("failed", str(failure), refused=failure.trouble == "input") from failure
+        self._authority.issue_grants()
+        proposal = await desk.consult("contract", ProposeContract, desk.mission.tree, self._adopt_contract)
+        if proposal.may_change:
+            await self._authority.amend(proposal.may_change, proposal.may_change_reason or proposal.objective)
+        return "agreed"
+
+    async def _measure(self, contract: Contract) -> None:
+        request = steps.Measure(site=self._site, contract=contract, base=self._desk.mission.captured.tree)
+        baseline = await self._desk.call(steps.MEASURE, request, "Run the checks on the base")
+        self._desk.emit(e.BaselineMeasured(baseline=baseline))
+
+    async def _adopt_contract(self, proposal: ProposeContract) -> ProposeContract:
+        contract = self._desk.mission.contract.but(objective=proposal.objective, added_constraints=proposal.constraints)
+        if proposal.checks and not contract.checks:
+            commands = dict.fromkeys(proposal.checks)
+            contract = contract.but(checks=tuple(Check(name=run, run=run, author="manager") for run in commands))
+            try:
+                await self._measure(contract)
+            except StepFailed as failure:
+                raise Objection(failure) if failure.trouble == "input" else failure from failure
+        self._desk.emit(e.ContractAgreed(contract=contract))
+        return proposal
+
+    async def allocation(self) -> Trigger:
+        mission = self._desk.mission
+        request = steps.Retrieve(
+            project=mission.charter.project,
+            site=self._site,
+            base=mission.captured.tree,
+            query=f"{mission.contract.intent[:4_000]}\n{mission.contract.objective[:4_000]}",
+            tokens=mission.charter.policy.context.knowledge_tokens,
+        )
+        allocation = await self._desk.call(steps.RETRIEVE, request, "Choose what earlier missions learned")
+        self._desk.emit(e.KnowledgeAllocated(allocation=allocation))
+        return "allocated"
+
+    async def dispatch(self) -> Trigger:
+        desk = self._desk
+        if desk.mission.plans_made >= MOST_PLANS and not desk.mission.result:
+            raise Stop("failed", f"{MOST_PLANS} plans did not meet the contract.")
+
+        async def adopt(proposal: ProposePlan) -> None:
+            try:
+                desk.emit(e.PlanCompiled(plan=compile_plan(proposal.approach, proposal.tasks)))
+            except PlanError as error:
+                raise Objection(error) from error
+
+        await desk.consult("plan", ProposePlan, desk.mission.tree, adopt)
+        return "planned"
+
+    async def execution(self) -> Trigger:
+        desk = self._desk
+        if desk.mission.attempt is None and (task := desk.mission.next_task):
+            desk.emit(e.AttemptStarted(task=task.id))
+        mission = desk.mission
+        result = await desk.session("work", mission.current.work.tree if mission.current.work else mission.tree)
+        work = await desk.describe(Snapshot(tree=result.tree, notes=result.notes))
+        submission = result.proposal if isinstance(result.proposal, Submit) else None
+        desk.emit(e.WorkLeft(work=work, submission=submission, thread=result.thread, workspace=result.workspace))
+        if submission:
+            return "submitted"
+        desk.emit(e.VerdictReached(verdict="reject", reason=result.reason))
+        return "stalled"
+
+    async def inspection(self) -> Trigger:
+        desk = self._desk
+        if desk.mission.current.task.defer_checks:
+            ruling = Ruling("accept", "The plan defers its checks to a later task.")
+        else:
+            ruling = verdicts.before_checks(desk.mission) or await self._verify() or await self._review()
+        attempt = desk.mission.current
+        desk.emit(e.VerdictReached(verdict=ruling.verdict, reason=ruling.reason))
+        if ruling.verdict == "accept" and attempt.final:
+            desk.emit(e.ResultReached(result=verdicts.result_of(desk.mission)))
+        return ruling.verdict
+
+    async def _verify(self) -> Ruling | None:
+        desk, attempt = self._desk, self._desk.mission.current
+        assert attempt.work
+        await desk.afford(Need())
+        name = f"inspect-{attempt.number}-{attempt.revisions}"
+        inspection = await desk.inspect(name, attempt.work.tree, final=attempt.final)
+        desk.emit(e.WorkInspected(inspection=inspection))
+        return verdicts.on_evidence(desk.mission, inspection)
+
+    async def _review(self) -> Ruling:
+        desk, work = self._desk, self._desk.mission.current.work
+        assert work
+        review = verdicts.route_review(desk.mission)
+
+        async def adopt(opinion: GiveVerdict) -> GiveVerdict:
+            return opinion
+
+        if review.independent:
+            review = review.but(opinion=await desk.consult("review", GiveVerdict, work.tree, adopt))
+        desk.emit(e.WorkReviewed(review=review))
+        return verdicts.on_review(desk.mission, review)
+
+    async def rollback(self) -> Trigger:
+        """The next attempt opens a new workspace from the last accepted snapshot, which ends this one."""
+        desk = self._desk
+        desk.emit(e.RolledBack(retry_if=verdicts.retry_condition(desk.mission.current)))
+        mission = desk.mission
+        if mission.failures_in_a_row >= mission.charter.policy.max_attempts:
+            attempts = count(mission.failures_in_a_row, "attempt")
+            raise Stop("failed", f"{attempts} failed, which is the limit. {mission.rejected_routes[-1].reason}")
+
+        async def adopt(decision: Decide) -> Trigger:
+            if decision.undo_tasks > len(mission.accepted):
+                raise Objection(f"undo_tasks is {decision.undo_tasks}, but {len(mission.accepted)} are accepted.")
+            desk.emit(e.DecisionMade(decision=decision))
+            if decision.decision == "stop":
+                raise Stop("no_go", decision.reason)
+            return "replan"
+
+        return await desk.consult("decide", Decide, mission.tree, adopt)
+
+    async def gating(self) -> Trigger:
+        """The Reviewer chose among the lessons with its verdict. What it chose must still stand up."""
+        desk, accepted = self._desk, self._desk.mission.accepted[-1]
+        opinion = accepted.review.opinion if accepted.review else None
+        chosen = tuple(lesson for index, lesson in enumerate(accepted.lessons) if opinion and index in opinion.admit)
+        if opinion and accepted.inspection and chosen:
+            evidence = "; ".join([*map(evidence_line, accepted.inspection.evidence), f"the Reviewer: {opinion.reason}"])
+            name = f"gate-{desk.mission.attempts_made}"
+            request = steps.Gate(site=self._site, name=name, work=accepted.work, lessons=chosen, evidence=evidence)
+            gated = await desk.call(steps.GATE, request, "Try the lessons")
+            desk.emit(e.LessonsGated(admitted=gated.admitted, refused=gated.refused))
+        return "judged"
+
+    async def admission(self) -> Trigger:
+        desk, mission = self._desk, self._desk.mission
+        if mission.gated:
+            change = Admit(lessons=mission.gated)
+            request = steps.Revise(project=mission.charter.project, id=mission.gated[0].id, change=change)
+            revised = await desk.call(steps.REVISE, request, "Admit the lessons", steady=True)
+            desk.emit(e.LessonsAdmitted(version=revised.version))
+        if mission.next_task:
+            return "next_task"
+        return "improve" if mission.contract.keeps_improving else "complete"
+
+    async def delivery(self) -> Trigger:
+        desk, mission = self._desk, self._desk.mission
+        request = steps.Deliver(
+            site=self._site,
+            base=mission.captured,
+            commits=commits(mission),
+            branch=mission.charter.branch,
+            when=workflow.now(),
+        )
+        desk.emit(
+            e.BranchDelivered(delivery=await desk.call(steps.DELIVER, request, "Deliver the branch", steady=True))
+        )
+        await self._authority.run_acceptance_effects()
+        return "delivered"
