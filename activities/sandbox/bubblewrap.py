@@ -160,5 +160,7 @@ def _mounted(cell: Cell, mount: Mount) -> Iterator[_Step]:
     else:
         yield _step(at, "--ro-bind", mount.sources[0])
     for name in mount.masked:
-        if os.path.exists(secret := mount.sources[0] / name) and not secret.is_symlink():
+        # bwrap would follow a link in any layer, and make its mount point wherever that leads.
+        direct = all(os.path.realpath(source / name) == str(source.resolve() / name) for source in mount.sources)
+        if direct and os.path.exists(secret := mount.sources[0] / name):
             yield _mask(cell, at / name, like=secret)

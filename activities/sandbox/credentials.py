@@ -22,9 +22,11 @@ _SECRET = _any_of(
 _SECRET_FOLDER = _any_of(".ssh .aws .gnupg .kube .azure .secrets")
 _TEMPLATE = _any_of("*.example *.sample *.template *.dist *.defaults example.* sample.* template.*")
 _SOMETIMES_SECRET = _any_of(
-    """*.pem *.key .npmrc npmrc .yarnrc .yarnrc.yml pip.conf uv.toml .condarc condarc .gemrc gitconfig .gitconfig
-    settings.xml gradle.properties auth.json auth.toml auth.conf config.toml environment wgetrc"""
+    """*.pem *.key .npmrc .yarnrc .yarnrc.yml pip.conf uv.toml .condarc .gemrc .gitconfig gradle.properties
+    auth.json auth.toml"""
 )
+# In a project these names are too ordinary to mean anything.
+_TOOL_SETTINGS = _any_of("npmrc condarc gitconfig wgetrc environment auth.conf settings.xml config.toml")
 _CREDENTIAL = re.compile(
     rb"PRIVATE KEY-----|\A\s*[\w+/=-]{32,}\s*\Z|://[^/\s@]+@|<password>"
     rb"|^[^#;\n]*(?:token|password|secret|_auth|api_?key|authorization|oauth)\w*[\"']?\s*[=:]\s*[\"']?[^\s$\"']",
@@ -42,6 +44,12 @@ def looks_secret(folder: str | Path, name: str) -> bool:
     return bool(_SOMETIMES_SECRET.match(name)) and _holds_credential(os.path.join(folder, name))
 
 
+def _is_secret_setting(folder: str | Path, name: str) -> bool:
+    if _TOOL_SETTINGS.match(name):
+        return _holds_credential(os.path.join(folder, name))
+    return looks_secret(folder, name)
+
+
 def _holds_credential(path: str) -> bool:
     with suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
         return bool(_CREDENTIAL.search(_COMMENT.sub(b"", file.read(32_768) or b"")))
@@ -52,7 +60,7 @@ def beside_toolchain(root: Path) -> Iterator[Path]:
     """Package managers keep their tokens at the top of their folder, or in its `etc` or `conf`."""
     for folder in (root, root / "etc", root / "conf"):
         with suppress(OSError):
-            yield from (folder / name for name in os.listdir(folder) if looks_secret(folder, name))
+            yield from (folder / name for name in os.listdir(folder) if _is_secret_setting(folder, name))
 
 
 def in_configuration(folder: str) -> Iterator[Path]:
@@ -61,7 +69,7 @@ def in_configuration(folder: str) -> Iterator[Path]:
         for entry in entries:
             if entry.is_symlink():
                 continue
-            if not entry.stat().st_mode & stat.S_IROTH or looks_secret(folder, entry.name):
+            if not entry.stat().st_mode & stat.S_IROTH or _is_secret_setting(folder, entry.name):
                 yield Path(entry)
             elif entry.is_dir():
                 yield from in_configuration(entry.path)

@@ -5,11 +5,13 @@ copied into each workspace. Large ones stay where they are and are mounted, if t
 """
 
 import os
+import re
 import shutil
 import stat
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from fnmatch import fnmatch
+from fnmatch import translate
 from hashlib import sha256
 from pathlib import Path
 
@@ -29,7 +31,7 @@ _COPYABLE_BYTES = 1_000_000_000
 _MANIFESTS = """*.lock *.lockb *-lock.json *-lock.yaml *.lockfile npm-shrinkwrap.json package.json pnpm-workspace.yaml
     pyproject.toml setup.py setup.cfg *requirements*.txt *requirements*.in requirements/*.txt constraints*.txt
     pylock*.toml Pipfile environment.y*ml pixi.toml Cargo.toml go.mod go.sum Gemfile *.gemspec composer.json pom.xml
-    *.gradle *.gradle.kts mix.exs *.csproj pubspec.yaml Package.resolved .python-version .tool-versions""".split()  # noqa: SIM905
+    *.gradle *.gradle.kts mix.exs *.csproj pubspec.yaml Package.resolved .python-version .tool-versions"""
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,8 @@ class Piece:
 def manifests_key(git: Git, tree: Tree) -> str:
     """The same for any two trees whose dependencies are declared alike."""
     entries = git.entries(tree).values()
-    declared = [each for each in entries if any(fnmatch(f"/{each.path}", f"*/{name}") for name in _MANIFESTS)]
+    manifest = re.compile("|".join(translate(f"*/{name}") for name in _MANIFESTS.split()))
+    declared = [entry for entry in entries if manifest.match(f"/{entry.path}")]
     return sha256(ascii(declared).encode()).hexdigest()[:16]
 
 
@@ -73,8 +76,8 @@ def _contents(source: Path) -> Iterator[tuple[str, os.stat_result]]:
 def measured(path: str, source: Path) -> Piece:
     """The piece for something that stays where it is. Counting stops once more would change nothing."""
     files = size = 0
-    for files, (_, found) in enumerate(_contents(source), 1):  # noqa: B007
-        size += found.st_size
+    for _, found in _contents(source):
+        files, size = files + 1, size + found.st_size
         if size > _COPYABLE_BYTES:
             break
     limit = _SMALL_FOLDER_BYTES if source.is_dir() else _SMALL_FILE_BYTES
@@ -104,14 +107,16 @@ def stored(piece: Piece, store: Path) -> Piece:
 
 def _copy(piece: Piece, target: Path) -> None:
     def copy(source: str, to: str, relative: str) -> None:
-        mode = os.lstat(source).st_mode
-        if stat.S_ISDIR(mode):
-            os.makedirs(to, exist_ok=True)
-            for name in os.listdir(source):
-                if name not in CACHES and (inner := os.path.join(relative, name)) not in piece.masked:
-                    copy(os.path.join(source, name), os.path.join(to, name), inner)
-        elif stat.S_ISREG(mode) or stat.S_ISLNK(mode):
-            shutil.copy2(source, to, follow_symlinks=False)
+        # What has just gone, or is closed to the user (a database's volume, say), no check can have needed.
+        with suppress(FileNotFoundError, PermissionError):
+            mode = os.lstat(source).st_mode
+            if stat.S_ISDIR(mode):
+                os.makedirs(to, exist_ok=True)
+                for name in os.listdir(source):
+                    if name not in CACHES and (inner := os.path.join(relative, name)) not in piece.masked:
+                        copy(os.path.join(source, name), os.path.join(to, name), inner)
+            elif stat.S_ISREG(mode) or stat.S_ISLNK(mode):
+                shutil.copy2(source, to, follow_symlinks=False)
 
     target.parent.mkdir(parents=True, exist_ok=True)
     copy(piece.sources[0], str(target), "")
@@ -132,7 +137,7 @@ def furnish(cell: Cell, pieces: Iterable[Piece], mounting: Callable[[], Mounting
         if mount := _mount_for(piece, cell.folder / "changes" / str(len(mounts)), mounting):
             mounts.append(mount)
             target.parent.mkdir(parents=True, exist_ok=True)
-            target.mkdir(exist_ok=True) if source.is_dir() else target.touch()
+            (target.mkdir if source.is_dir() else target.touch)(exist_ok=True)
         else:
             _copy(piece, target)
     return tuple(mounts)
@@ -145,7 +150,7 @@ def _mount_for(piece: Piece, changes: Path, mounting: Callable[[], Mounting]) ->
         return None
     if piece.frozen or not is_folder:
         return Mount(piece.path, sources, masked=piece.masked)
-    if mounting() == "overlay":
+    if mounting() == "overlay" and not changes.is_relative_to(sources[0]):  # Layers may not overlap.
         changes.mkdir(parents=True)
         return Mount(piece.path, sources, changes, piece.masked)
     return Mount(piece.path, sources, masked=piece.masked) if piece.size_bytes > _COPYABLE_BYTES else None

@@ -29,6 +29,7 @@ from argus.core.workspace import Snapshot
 _TRIES = 3
 _MOST_NESTING = 20
 _LISTING_SECONDS = 60
+_UNREADABLE = "because they cannot be read"
 
 
 class Recorder:
@@ -160,7 +161,7 @@ class _Scan:
     def _update(self, changed: list[str], new: list[str]) -> list[str]:
         """Returns what it removed."""
         taken = {path for path in (*changed, *new) if self._belongs(path)}
-        unreadable = self._left_out.get("because they cannot be read", set())
+        unreadable = self._left_out.get(_UNREADABLE, set())
         removed = [path for path in changed if path not in taken and path not in unreadable]
         self._remove(removed)
         if taken:
@@ -172,11 +173,11 @@ class _Scan:
         try:
             found = paths.storable(self._root, path)
         except PermissionError:
-            return self._leave_out(path, "because they cannot be read")
+            return self._leave_out(path, _UNREADABLE)
         if found is None:
             return False
         if paths.unreadable(self._root, path, found):
-            return self._leave_out(path, "because they cannot be read")
+            return self._leave_out(path, _UNREADABLE)
         if found.st_size > self._max_file_bytes and path not in self._in_base:
             return self._leave_out(path, f"because they are new and over {self._max_file_bytes:,} bytes")
         if paths.is_secret(self._root, path) and path not in self._in_base:

@@ -38,7 +38,8 @@ class Workshop:
         """`variables` has the values for `site.env`. No sandbox ever sees `folder` or a path in `hidden`."""
         self._folder = folder.resolve()
         self._site = site
-        self._hidden = (self._folder, *(path.resolve() for path in hidden))
+        places = {self._folder, *(path.resolve() for path in hidden)}
+        self._hidden = tuple(place for place in places if places.isdisjoint(place.parents))
         self._origin = Origin(self._folder / "origin")
         self._git = Git.private(site, self._origin.snapshots)
         self._cells = cells.Cells(site, self._origin, variables, self._hidden)

@@ -21,6 +21,8 @@ _LONGEST_ARGUMENT_BYTES = 100_000
 _PR_SET_DUMPABLE = 4
 _PR_SET_CHILD_SUBREAPER = 36
 
+_leaving = threading.Event()
+
 
 class Memo:
     """Replies by call id. The oldest are dropped to bound memory, but their ids are not: nothing runs twice."""
@@ -181,12 +183,16 @@ def _serve(connection: socket.socket, operations: Operations, memo: Memo) -> Non
             arguments["body"] = exactly(body_size)
         name, call_id = arguments.pop("operation"), arguments.pop("call_id")
         if call_id is None:
-            connection.sendall(_answer(operations, name, arguments))
+            reply = _answer(operations, name, arguments)
         else:
-            connection.sendall(memo.once(f"{name} {call_id}", lambda: _answer(operations, name, arguments)))
+            reply = memo.once(f"{name} {call_id}", lambda: _answer(operations, name, arguments))
+        # A command that was ended along with its workspace has no result.
+        if not _leaving.is_set():
+            connection.sendall(reply)
 
 
 def _leave(*_: object) -> NoReturn:
+    _leaving.set()
     family.end(lambda alive: {member.pid for member in alive})
     os._exit(0)
 

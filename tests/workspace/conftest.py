@@ -1,0 +1,83 @@
+import os
+import sys
+from datetime import UTC, datetime
+from itertools import count
+
+import pytest
+
+from argus.activities.workspace import Workshop
+from argus.core.workspace import Commit, Site, Workspace
+
+
+class Bench:
+    """One mission's workshop over the `repo` fixture, with the steps that most tests share."""
+
+    def __init__(self, repo, folder, kind):
+        self.repo, self.kind = repo, kind
+        self.user_home = folder / "user"
+        self.user_home.mkdir()
+        # Deep enough that a socket's path does not fit in its address.
+        self.argus_home = folder / ("deep-" * 20) / "home"
+        self.calls = map(str, count())
+        self.workshop = None
+
+    def configure(self, *, variables=None, **site):
+        usual = {"repo": str(self.repo.path), "path": os.environ["PATH"], "user_home": str(self.user_home)}
+        self.site = Site(mission="m1", sandbox=self.kind, **(usual | site))
+        self.folder = self.argus_home / "missions/m1"
+        self.workshop = Workshop(self.folder, self.site, variables or {}, [self.argus_home])
+        return self.workshop
+
+    async def start(self, **site):
+        self.base = await self.configure(**site).capture()
+        self.workspace = Workspace(name="work")
+        self.live = await self.workshop.open(self.workspace, self.base.tree)
+        return self.live
+
+    async def reopen(self, tree):
+        self.workspace = self.workspace.next_epoch()
+        self.live = await self.workshop.open(self.workspace, tree)
+
+    async def run(self, command, **options):
+        return await self.live.run(next(self.calls), command, **({"timeout_seconds": 60} | options))
+
+    async def sh(self, command):
+        result = await self.run(command)
+        assert result.exit_code == 0, result.output
+        return result.output.decode(errors="backslashreplace")
+
+    async def tree(self):
+        return (await self.live.snapshot()).tree
+
+    async def changed(self):
+        changes = await self.workshop.snapshots.changes(self.base.tree, await self.tree())
+        return {change.path: change.status for change in changes}
+
+    async def deliver(self, *trees):
+        commits = [Commit(tree=tree, message=f"Task {number}") for number, tree in enumerate(trees, 1)]
+        return await self.workshop.deliver(self.base, commits, branch="argus/m1", when=datetime(2030, 1, 1, tzinfo=UTC))
+
+    async def close(self):
+        if self.workshop:
+            await self.workshop.close_all()
+
+
+@pytest.fixture
+async def bench(repo, tmp_path):
+    made = Bench(repo, tmp_path, _runnable("bubblewrap"))
+    yield made
+    await made.close()
+
+
+@pytest.fixture(params=["bubblewrap", "host"])
+async def each(request, repo, tmp_path):
+    """A bench for each back end in turn: the tests that take it are the conformance suite."""
+    made = Bench(repo, tmp_path, _runnable(request.param))
+    yield made
+    await made.close()
+
+
+def _runnable(kind):
+    if kind == "bubblewrap" and sys.platform != "linux":
+        pytest.skip("bubblewrap needs Linux")
+    return kind

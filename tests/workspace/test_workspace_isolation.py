@@ -1,0 +1,144 @@
+"""What the bubblewrap sandbox shows, and what it does not. Every secret and server here is the test's own."""
+
+import os
+import shlex
+import socket
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from argus.activities.sandbox import credentials, diagnose
+from argus.activities.workspace import FileProblem
+from argus.core.errors import InputError
+from argus.system.processes import Resident
+
+pytestmark = pytest.mark.anyio
+
+PYTHON = shlex.quote(sys.executable)
+
+
+def put(path, content="private", mode=0o644):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content)
+    path.chmod(mode)
+    return path
+
+
+def program(path, body):
+    return put(path, f"#!/bin/sh\n{body}\n", 0o755)
+
+
+def searching(*folders):
+    return os.pathsep.join([*map(str, folders), os.defpath])
+
+
+async def test_files_outside_are_out_of_reach_even_through_a_link(bench, tmp_path):
+    outside, at_home = put(tmp_path / "outside.txt"), put(bench.user_home / "diary")
+    live = await bench.start()
+    await bench.sh(f"ln -s {outside} link; ! cat link {at_home} && ! ls {bench.argus_home} && touch ~/mine /tmp/mine")
+    with pytest.raises(FileProblem):
+        await live.read("r", "link")
+    await live.write("w", "link", b"changed")
+    assert outside.read_text() == "private"
+    assert not (bench.user_home / "mine").exists()
+
+
+async def test_there_is_no_network_but_its_own_loopback(bench):
+    await bench.start(commands=(PYTHON,))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        refused = await bench.run(f'{PYTHON} -c "import socket; socket.create_connection({listener.getsockname()})"')
+    assert b"ConnectionRefusedError" in refused.output
+    own = "import socket as s; server = s.create_server(('127.0.0.1', 0)); s.create_connection(server.getsockname())"
+    await bench.sh(f'{PYTHON} -c "{own}"')
+
+
+async def test_only_named_variables_come_in_and_none_by_a_command_line(bench, monkeypatch):
+    monkeypatch.setenv("SOME_API_KEY", "from-the-worker")
+    await bench.start(variables={"DATABASE_URL": "named-value"}, toolchain_env={"LANG": "C"})
+    shown = await bench.sh("env")
+    assert {"DATABASE_URL=named-value", "LANG=C"} <= set(shown.splitlines())
+    assert "from-the-worker" not in shown
+    supervisor = Resident.model_validate_json((bench.folder / "workspaces/work/1/supervisor.json").read_bytes())
+    assert "named-value" not in " ".join(psutil.Process(supervisor.pid).parent().cmdline())
+
+
+async def test_commands_have_no_privilege_over_the_system_or_the_supervisor(bench):
+    put(bench.repo.path / "json.py", "raise SystemExit")
+    live = await bench.start()
+    status = set((await bench.sh("cat /proc/self/status")).splitlines())
+    assert {f"CapPrm:\t{0:016}", f"CapEff:\t{0:016}", "NoNewPrivs:\t1"} <= status
+    assert await bench.sh("echo $PPID") == "1\n"
+    await bench.sh("test ! -w /usr -a ! -w /etc -a ! -w / && ! ls /proc/1/fd/0/ && kill -9 $PPID && kill $PPID")
+    assert (await live.grep("g", "SystemExit")).lines
+
+
+async def test_toolchains_are_seen_read_only_without_what_lies_beside_them(bench, tmp_path):
+    home = bench.user_home
+    program(home / ".cargo/bin/build", "cat ~/.rustup/version")
+    put(home / ".rustup/version", "rust\n")
+    program(home / ".pyenv/shims/shimmed", "cat ~/.pyenv/versions/3/version")
+    put(home / ".pyenv/versions/3/version", "pyenv\n")
+    program(tmp_path / "apps/tool-1.0/bin/tool", f"cat {tmp_path}/apps/current/lib/version")
+    put(tmp_path / "apps/tool-1.0/lib/version", "tool\n")
+    (tmp_path / "apps/current").symlink_to("tool-1.0")
+    (home / ".local/bin").mkdir(parents=True)
+    (home / ".local/bin/tool").symlink_to(tmp_path / "apps/current/bin/tool")
+    named = program(tmp_path / "else where/check", "echo named")
+    beside = [home / ".cargo/credentials.toml", home / ".local/share/keys", home / "diary", named.with_name("notes")]
+    for secret in beside:
+        put(secret)
+    path = searching(home / ".cargo/bin", home / ".pyenv/shims", home / ".local/bin", home, tmp_path, "/tmp", "/", ".")
+    await bench.start(path=path, commands=(shlex.join([str(named), "--all"]),))
+    assert await bench.sh(f"build; shimmed; tool; '{named}'; ! touch ~/.cargo/bin/x 2> /dev/null") == (
+        "rust\npyenv\ntool\nnamed\n"
+    )
+    assert b"private" not in (await bench.run(shlex.join(["cat", *map(str, beside)]))).output
+
+
+@pytest.mark.parametrize("place", ["venv", "my project/.venv"])
+async def test_an_editable_install_resolves_to_the_copy(bench, tmp_path, place):
+    venv = tmp_path / place
+    make_venv(venv)
+    put(next(venv.glob("lib/*/site-packages")) / "project.pth", f"{bench.repo.path}/src\n")
+    put(bench.repo.path / "src/project.py", "print('original')")
+    await bench.start(path=searching(venv / "bin"))
+    assert await bench.sh("echo 'print(\"copy\")' > src/project.py; python -c 'import project'") == "copy\n"
+
+
+def make_venv(path):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", path], check=True)
+
+
+@pytest.mark.parametrize("around", ["my project", "my project/scratch", "tools"])
+async def test_the_argus_home_is_hidden_wherever_it_is(bench, tmp_path, around):
+    program(tmp_path / "tools/tool", "true")
+    for number in range(250):
+        bench.repo.put(f"scratch/{number}", "")
+    bench.argus_home = tmp_path / around / "argus"
+    put(bench.argus_home / "history")
+    await bench.start(path=searching(tmp_path / "tools"))
+    assert not bench.base.dirty
+    assert await bench.sh(f"tool; grep -rl private {tmp_path}; true") == ""
+
+
+def test_configuration_is_masked_if_closed_or_holding_a_credential(tmp_path):
+    folder = tmp_path / "etc"
+    put(folder / "hosts", "127.0.0.1 localhost")
+    put(folder / "npmrc", "registry=https://example.invalid/\n# _authToken=abc")
+    masked = {
+        put(folder / "shadow", mode=0o640),
+        put(folder / "ssh/host_key", mode=0o600),
+        put(folder / "pip.conf", "index-url = https://user:word@example.invalid/"),
+    }
+    (folder / "ssh").chmod(0o755)
+    assert set(credentials.in_configuration(str(folder))) == masked
+
+
+async def test_a_sandbox_that_cannot_start_names_the_choices(bench, tmp_path, monkeypatch):
+    assert diagnose("bubblewrap") is diagnose("host") is None
+    program(tmp_path / "bin/bwrap", "echo 'bwrap: No permissions to create new namespace' >&2; exit 1")
+    monkeypatch.setenv("PATH", searching(tmp_path / "bin"))
+    with pytest.raises(InputError, match=r"No permissions.*user namespaces.*--sandbox host"):
+        await bench.start()
