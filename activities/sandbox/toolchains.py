@@ -120,10 +120,11 @@ class _Search:
 
     def program(self, path: Path) -> None:
         real = self._follow(path)
-        if not real or real in self._seen or not real.is_file():
+        if not real or path in self._seen or not real.is_file():
             return
         self._show(real)
-        self._seen.add(real)
+        # By the name that it was reached by: many virtualenvs lead to one interpreter.
+        self._seen.add(path)
         # A virtualenv's interpreter is a link out of it, so both ends count.
         for folder in {path.parent.resolve(), real.parent}:
             if installation := self._installation_of(folder):

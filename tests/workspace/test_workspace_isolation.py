@@ -107,6 +107,14 @@ async def test_an_editable_install_resolves_to_the_copy(bench, tmp_path, place):
     assert await bench.sh("echo 'print(\"copy\")' > src/project.py; python -c 'import project'") == "copy\n"
 
 
+@pytest.mark.parametrize("check", ["{venv}/bin/python -m installed", ". {venv}/bin/activate && python -m installed"])
+async def test_a_virtualenv_that_only_a_check_names_is_the_one_that_runs(bench, tmp_path, check):
+    make_venv(venv := tmp_path / "venv")
+    put(next(venv.glob("lib/*/site-packages")) / "installed.py", "import sys; print(sys.prefix)")
+    await bench.start(commands=(command := check.format(venv=venv),))
+    assert await bench.sh(command) == f"{venv}\n"
+
+
 def make_venv(path):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", path], check=True)
 
