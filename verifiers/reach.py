@@ -1,0 +1,169 @@
+"""What a command leads to, through wrappers, shell scripts, Makefiles and package.json. Nothing is run."""
+
+import json
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import dropwhile, groupby
+
+from argus.verifiers import makefile
+from argus.verifiers.protocol import Subject
+
+_PYTHON = re.compile(r"(python|pypy)[\d.]*")
+_SHELLS = {"sh", "bash", "dash", "zsh", "source", "."}
+_INTERPRETERS = {"node", "ruby", "perl", "php", "Rscript", "julia", "tsx", "ts-node", "lua", *_SHELLS}
+_PREFIXES = {"env", "time", "timeout", "nice", "exec", "npx", "bunx", "uvx", "xvfb-run", "cross-env", "c8", "nyc"}
+_KEYWORDS = {"if", "then", "else", "elif", "do", "while", "until", "!", "{"}
+_LAUNCHERS = {"uv", "poetry", "pdm", "pipenv", "hatch", "rye", "pixi", "conda", "coverage", "bundle"}
+_PACKAGE_MANAGERS = {"npm", "pnpm", "yarn", "bun"}
+_TAKES_A_VALUE = {"--with", "--extra", "--group", "--python", "--project", "--source", "--rcfile", "-n", "-W", "-X"}
+_MOST_COMMANDS = 2_000
+
+
+@dataclass
+class Reach:
+    programs: list[list[str]] = field(default_factory=list)
+    """Each simple command's words, from the name of its real program on: `uv run python -m pytest` is `pytest`."""
+    scripts: set[str] = field(default_factory=set)
+    """The paths that are run as programs, whether or not they exist."""
+    goals: dict[str, list[str]] = field(default_factory=dict)
+    """By Makefile, the targets asked of it."""
+    package_scripts: dict[str, set[str]] = field(default_factory=dict)
+    """By package.json, the scripts asked of it."""
+
+    def runs(self, program: str, *words: str) -> bool:
+        return any(argv[0] == program and set(words) <= set(argv[1:]) for argv in self.programs)
+
+
+async def reach_of(subject: Subject, *commands: str) -> Reach:
+    tracer = _Tracer(subject)
+    for command in commands:
+        await tracer.follow(command, "")
+    return tracer.reach
+
+
+class _Tracer:
+    def __init__(self, subject: Subject) -> None:
+        self.reach = Reach()
+        self._subject = subject
+        self._seen: set[tuple[str, str]] = set()
+
+    async def follow(self, text: str, folder: str) -> None:
+        if (text, folder) in self._seen or len(self.reach.programs) > _MOST_COMMANDS:
+            return
+        self._seen.add((text, folder))
+        for words in _simple_commands(text):
+            if words[0] == "cd" and words[1:] and "$" not in words[1]:
+                folder = _joined(folder, words[1])
+            elif argv := _unwrapped(words):
+                await self._program(argv, folder)
+
+    async def _program(self, argv: list[str], folder: str) -> None:
+        name, operands = posixpath.basename(argv[0]), _without_flags(argv[1:])
+        if _PYTHON.fullmatch(name) and operands[:1] == ["-m"] and operands[1:]:
+            await self._module(operands[1], folder)
+            if module := _unwrapped(operands[1:]):
+                await self._program(module, folder)
+            return
+        self.reach.programs.append([name, *argv[1:]])
+        if name in ("make", "gmake"):
+            await self._make(argv[1:], folder)
+        elif name in _PACKAGE_MANAGERS:
+            await self._package_script(operands, folder)
+        elif name in _SHELLS and operands[1:] and any(re.fullmatch("-[a-z]*c", word) for word in argv[1:3]):
+            await self.follow(operands[-1], folder)
+        elif name in _INTERPRETERS or _PYTHON.fullmatch(name):
+            await self._script(operands[0] if operands else "", folder, is_shell=name in _SHELLS)
+        elif "/" in argv[0] or name.endswith(".py"):
+            await self._script(argv[0], folder, is_shell=False)
+
+    async def _module(self, module: str, folder: str) -> None:
+        for ending in (".py", "/__main__.py"):
+            path = _joined(folder, module.replace(".", "/") + ending)
+            if not path.startswith(("/", "..")) and await self._text(path):
+                self.reach.scripts.add(path)
+
+    async def _script(self, word: str, folder: str, *, is_shell: bool) -> None:
+        path = _joined(folder, word)
+        if not word or word.startswith("-") or path.startswith(("/", "..")):
+            return
+        self.reach.scripts.add(path)
+        text = await self._text(path)
+        if is_shell or path.endswith(".sh") or re.match(r"#!.*\b(ba|da|z)?sh\b", text):
+            await self.follow(text, folder)
+
+    async def _make(self, arguments: list[str], folder: str) -> None:
+        names, goals, words = list(makefile.NAMES), [], iter(arguments)
+        for word in words:
+            if word == "-C":
+                folder = _joined(folder, next(words, "."))
+            elif word == "-f":
+                names = [next(words, "")]
+            elif not re.search(r"^-|=|^\d+$", word):
+                goals.append(word)
+        for path in (_joined(folder, name) for name in names):
+            if text := await self._text(path):
+                parsed = makefile.Makefile(text)
+                self.reach.goals.setdefault(path, []).extend(parsed.steps(goals))
+                for command in parsed.commands(goals):
+                    await self.follow(command, folder)
+                return
+
+    async def _package_script(self, operands: list[str], folder: str) -> None:
+        words = list(dropwhile(lambda word: word in ("run", "run-script", "exec") or word[:1] == "-", operands))
+        path = _joined(folder, "package.json")
+        try:
+            scripts = dict(json.loads(await self._text(path))["scripts"])
+        except (ValueError, KeyError, TypeError):
+            scripts = {}
+        if words and (name := {"t": "test"}.get(words[0], words[0])) in scripts:
+            for each in (f"pre{name}", name, f"post{name}"):
+                self.reach.package_scripts.setdefault(path, set()).add(each)
+                await self.follow(str(scripts.get(each, "")), folder)
+        elif words:
+            self.reach.programs.append(words)
+
+    async def _text(self, path: str) -> str:
+        content = None if path.startswith(("/", "..")) else await self._subject.read(path)
+        return (content or b"").decode("utf-8-sig", errors="replace")
+
+
+def _simple_commands(text: str) -> Iterator[list[str]]:
+    lexer = shlex.shlex(re.sub(r"(?m)(^|\s)#[^\n\"]*$", "", text).replace("\\\n", " "), None, True, "();&|\n")
+    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
+    try:
+        tokens = list(lexer)
+    except ValueError:  # an open quote, as in a here-document
+        tokens = re.findall(r"[();&|\n]|[^\s();&|]+", text)
+    for is_separator, words in groupby(tokens, lambda token: not token.strip("();&|\n")):
+        if not is_separator:
+            yield list(words)
+
+
+def _unwrapped(words: list[str]) -> list[str]:
+    while words:
+        name = posixpath.basename(words[0])
+        if re.match(r"\w+=|\d+[smh]?$", words[0]) or name in _KEYWORDS:
+            words = words[1:]
+        elif name in _PREFIXES:
+            words = _without_flags(words[1:])
+        elif name in _LAUNCHERS and words[1:2] in (["run"], ["exec"]):
+            words = _without_flags(words[2:])
+            words = ["python", *words] if words[:1] == ["-m"] else words
+        else:
+            break
+    return words
+
+
+def _without_flags(words: list[str]) -> list[str]:
+    """Drop leading flags, up to one that changes what the next word means."""
+    while words and words[0].startswith("-") and words[0] not in ("-m", "-c", "--test", "--eval"):
+        words = words[2:] if words[0] in _TAKES_A_VALUE else words[1:]
+    return words
+
+
+def _joined(folder: str, path: str) -> str:
+    joined = posixpath.normpath(posixpath.join(folder, path))
+    return "" if joined == "." else joined

@@ -1,0 +1,49 @@
+"""pytest, through a plugin named in the environment, so that it is seen behind any wrapper."""
+
+import json
+import re
+import shlex
+
+from argus.verifiers.command import what_it_printed
+from argus.verifiers.protocol import Ran
+from argus.verifiers.reach import Reach
+from argus.verifiers.runners.runner import Launch, Report, read_events
+
+PLUGIN = "argus_pytest_reporter"
+_USAGE = re.compile(
+    r"^ERROR: (usage: |file or directory not found|not found: |Wrong expression|Missing required)", re.M
+)
+
+
+class Pytest:
+    name = "pytest"
+    can_select = True
+
+    def is_in(self, reach: Reach) -> bool:
+        return reach.runs("pytest") or reach.runs("py.test")
+
+    async def prepare(self, launch: Launch) -> None:
+        places = {"root": launch.shell.root, "original": launch.shell.original}
+        settings = {**places, "only": launch.only, "clear_exit": self.is_in(launch.reach)}
+        await launch.put("pytest/settings.json", json.dumps(settings))
+        await launch.inject("pytest_reporter.py", f"pytest/{PLUGIN}.py")
+        launch.export("PYTEST_PLUGINS", PLUGIN, joined_by=",")
+        put_on_python_path(launch, f"{launch.folder}/pytest")
+
+    async def read(self, launch: Launch, ran: Ran, report: Report) -> None:
+        for events in await launch.collect("pytest/*.jsonl"):
+            read_events(launch, events, report)
+            report.exit_is_clear = self.is_in(launch.reach)
+        if ran.exit_code and _USAGE.search(ran.output) and not report.tests:
+            report.misuse = f"pytest refused its arguments. Correct the command. {what_it_printed(ran)}"
+
+    @staticmethod
+    def was_shut_out(ran: Ran) -> bool:
+        """Whether something in the command replaced `PYTHONPATH`, so that pytest could not import the plugin."""
+        return f"No module named '{PLUGIN}'" in ran.output
+
+
+def put_on_python_path(launch: Launch, folder: str) -> None:
+    launch.export("PYTHONPATH", folder, joined_by=":")
+    assignment = re.compile(r"""((?:^|[;&|(])\s*(?:(?:env|export)\s+)?(?:\w+=\S*\s+)*PYTHONPATH=)(?=\S)""")
+    launch.command = assignment.sub(lambda match: f"{match[1]}{shlex.quote(folder)}:", launch.command)
