@@ -27,7 +27,8 @@ def parse_seconds(written: object) -> float:
 
 def format_seconds(seconds: float) -> str:
     """The two largest units: `45s`, `3m 20s`, `8h`."""
-    rest, parts = round(seconds), []
+    rest = round(seconds)
+    parts: list[str] = []
     for unit, size in _UNIT_SECONDS.items():
         amount, rest = divmod(rest, size)
         if amount or parts:

@@ -26,6 +26,8 @@ class Site(Value):
     env: dict[str, str] = {}
     """Variables passed into the sandbox, each with the name of the credential that holds its value."""
     carry: tuple[str, ...] = ()
+    network: tuple[str, ...] = ()
+    """The only hosts that the sandbox can reach."""
     max_file_bytes: int = 50_000_000
 
 
