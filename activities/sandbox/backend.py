@@ -2,8 +2,10 @@
 
 import os
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from types import MappingProxyType
 from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 from argus.core.workspace import Site
@@ -62,6 +64,8 @@ class Inside(NamedTuple):
     history: str
     path: str
     """The value of `PATH`."""
+    env: Mapping[str, str] = MappingProxyType({})
+    """Further variables that commands need there."""
 
 
 class Sandbox(Protocol):

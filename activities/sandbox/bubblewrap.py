@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import psutil
 
-from argus.activities.sandbox import credentials, toolchains
+from argus.activities.sandbox import credentials, network, toolchains
 from argus.activities.sandbox.backend import PYTHON, Cell, Inside, Mount, Mounting
 from argus.activities.sandbox.supervisor.launch import PACKAGE, command_line
 from argus.core.errors import InputError
@@ -59,24 +59,34 @@ class Bubblewrap:
             return "read-only" if _try("--overlay-src", lower, "--overlay", upper, work, "/mnt") else "overlay"
 
     def inside(self, cell: Cell) -> Inside:
-        return Inside(cell.site.repo, _SCRATCH, _HISTORY, cell.site.path)
+        return Inside(
+            cell.site.repo, _SCRATCH, _HISTORY, cell.site.path, network.PROXY_ENV if cell.site.network else {}
+        )
 
     def start(self, cell: Cell, listener: int) -> Resident:
-        supervisor = [*command_line("server", python=PYTHON, package=_SUPERVISOR), str(listener)]
-        options = [*_ISOLATION, *_arranged(_file_system(cell)), "--remount-ro", "/", "--chdir", cell.site.repo]
-        told, tell = os.pipe()
-        with open(told, "rb") as info:
-            with open(tell, "wb"):
-                argv = [str(programs.ensure("bwrap")), *options, "--info-fd", str(tell), "--", *supervisor]
-                outer = Resident.spawn(argv, log=cell.log, env={}, cwd=cell.folder, pass_fds=[listener, tell])
-            try:
-                # Ending bwrap itself would leave the sandbox running. It is process 1 that takes everything along.
-                return Resident.of(json.load(info)["child-pid"])
-            except (ValueError, psutil.Error):
-                return outer
+        if not cell.site.network:
+            return _spawn(cell, [listener])
+        doors = [network.PROXY_DOOR, *network.direct_doors(cell.site.network)]
+        with network.proxy_for(cell) as tether:
+            return _spawn(cell, [listener, tether], json.dumps(doors))
 
     def stop(self, cell: Cell, supervisor: Resident) -> None:
         supervisor.stop(grace_seconds=0)
+
+
+def _spawn(cell: Cell, inherited: list[int], *arguments: str) -> Resident:
+    supervisor = [*command_line("server", python=PYTHON, package=_SUPERVISOR), *map(str, inherited), *arguments]
+    options = [*_ISOLATION, *_arranged(_file_system(cell)), "--remount-ro", "/", "--chdir", cell.site.repo]
+    told, tell = os.pipe()
+    with open(told, "rb") as info:
+        with open(tell, "wb"):
+            argv = [str(programs.ensure("bwrap")), *options, "--info-fd", str(tell), "--", *supervisor]
+            outer = Resident.spawn(argv, log=cell.log, env={}, cwd=cell.folder, pass_fds=[*inherited, tell])
+        try:
+            # Ending bwrap itself would leave the sandbox running. It is process 1 that takes everything along.
+            return Resident.of(json.load(info)["child-pid"])
+        except (ValueError, psutil.Error):
+            return outer
 
 
 def _try(*options: str) -> str | None:

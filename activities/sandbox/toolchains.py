@@ -34,6 +34,7 @@ _NEEDED_AT_HOME = {
     ".local/share/mise/shims": (".config/mise/config.toml",),
 }
 _PACKAGES_AT_HOME = {"go": "go/pkg/mod", "mvn": ".m2/repository", "mvnw": ".m2/repository"}
+_CERTIFICATES = ("/etc/ssl", "/etc/ssl/certs", "/etc/pki/tls/certs")
 _MOST_LINKS = 40
 
 
@@ -55,6 +56,9 @@ def find(site: Site) -> Toolchains:
     for value in site.toolchain_env.values():
         for entry in filter(os.path.isabs, value.split(os.pathsep)):
             search.installation(Path(entry))
+    if site.network:
+        for entry in filter(os.path.isabs, (*_CERTIFICATES, *site.toolchain_env.get("SSL_CERT_DIR", "").split(":"))):
+            search.certificates(Path(entry))
     for marker in Path(site.repo).glob("*/pyvenv.cfg"):
         search.installation(marker.parent)
     for command in (*site.commands, *site.setup, *site.services):
@@ -143,6 +147,12 @@ class _Search:
                 self.program(root / "bin/python")
                 if (base := self._follow(Path(home[1].strip()))) and (found := self._installation_of(base)):
                     self.installation(found)
+
+    def certificates(self, folder: Path) -> None:
+        """A folder of TLS roots is mostly links, and on some systems they lead out of `/etc` and `/usr`."""
+        with suppress(OSError):
+            for link in filter(Path.is_symlink, (folder, *folder.iterdir())):
+                self._show(link)
 
     def _installation_of(self, folder: Path) -> Path | None:
         """The whole of what a folder of programs belongs to, where that can be told."""

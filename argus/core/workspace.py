@@ -1,10 +1,59 @@
 """Where a mission works: its site, its base, and the workspaces made from them."""
 
-from typing import Literal, Self, TypeAlias
+import re
+from ipaddress import IPv4Address, IPv6Address
+from typing import Literal, NamedTuple, Self, TypeAlias
+
+from pydantic import Field
 
 from argus.core.values import Tree, Value
 
 SandboxKind: TypeAlias = Literal["bubblewrap", "host"]
+
+_ENDPOINT = re.compile(r"(?:\[(?P<ipv6>[0-9a-f:.]+)\]|(?P<name>[^:]+?)\.?)(?::(?P<port>[0-9]{1,5}))?")
+_NAME = re.compile(r"(?:\*\.)?(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}")
+_ENDS_IN_NUMBER = re.compile(r"(?:.*\.)?(?:[0-9]+|0x[0-9a-f]*)")
+_LONGEST_NAME = 253
+
+
+class Endpoint(NamedTuple):
+    """An entry of `network`, or a place that a command asks for."""
+
+    host: str
+    """A name, `*.domain` or an address, each in its one spelling."""
+    port: int | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        found = _ENDPOINT.fullmatch(text.strip().lower())
+        if not found:
+            raise ValueError(f"{text!r} is not a host with an optional port.")
+        port = int(found["port"]) if found["port"] else None
+        if port is not None and not 0 < port < 65_536:
+            raise ValueError(f"{port} is not a port.")
+        return cls(str(IPv6Address(found["ipv6"])) if found["ipv6"] else _host(found["name"]), port)
+
+    def __str__(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"{host}:{self.port}" if self.port else host
+
+
+def _host(name: str) -> str:
+    if not _NAME.fullmatch(name) or len(name) > _LONGEST_NAME:
+        raise ValueError(f"{name!r} is not a host name.")
+    # A resolver takes `127.1` and `0x7f000001` for addresses too.
+    return str(IPv4Address(name)) if _ENDS_IN_NUMBER.fullmatch(name) else name
+
+
+def check_host(entry: str) -> str:
+    """An entry of the contract's `network`, normalised. Raises `ValueError` with the remedy."""
+    try:
+        return str(Endpoint.parse(entry))
+    except ValueError:
+        raise ValueError(
+            f"`network` cannot list {entry!r}. Write `example.com`, `*.example.com` or `example.com:8443`: "
+            "in ASCII, with no scheme or path, and an IPv6 address in brackets."
+        ) from None
 
 
 class Site(Value):
@@ -17,18 +66,20 @@ class Site(Value):
     path: str
     """The user's `PATH`."""
     user_home: str
-    toolchain_env: dict[str, str] = {}
+    toolchain_env: dict[str, str] = Field(default_factory=dict)
     """Variables that only locate a toolchain or set the locale, such as `VIRTUAL_ENV`. Never secrets."""
     commands: tuple[str, ...] = ()
     """The contract's checks. The sandbox sees the toolchains that they name."""
     setup: tuple[str, ...] = ()
     services: tuple[str, ...] = ()
-    env: dict[str, str] = {}
+    env: dict[str, str] = Field(default_factory=dict)
     """Variables passed into the sandbox, each with the name of the credential that holds its value."""
     carry: tuple[str, ...] = ()
     network: tuple[str, ...] = ()
     """The only hosts that the sandbox can reach."""
     max_file_bytes: int = 50_000_000
+    max_snapshot_bytes: int = 10_000_000_000
+    """How much snapshots may add to the base before they stop taking large new files."""
 
 
 class Base(Value):

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NoReturn
 
-from . import family, files
+from . import doors, family, files
 from .commands import Command, Launcher
 from .launch import command_line
 from .wire import LENGTHS, Message, Refusal
@@ -213,6 +213,9 @@ def main() -> None:
     listener = socket.socket(fileno=int(sys.argv[1]))
     listener.set_inheritable(False)
     listener.settimeout(1)
+    if len(sys.argv) > 2:
+        # Without its proxy a workspace would fail every download. Lost, it is replaced by a whole one.
+        doors.hand_over(int(sys.argv[2]), json.loads(sys.argv[3]), on_loss=_leave)
     operations, memo = Operations(), Memo()
     # Standard output is a log in the workspace's folder. Once that is deleted, nobody can call again.
     while os.fstat(1).st_nlink:

@@ -1,0 +1,62 @@
+"""The way out of a sandbox that has no network: a proxy for the hosts that the contract lists.
+
+A socket stays in the network namespace that it was made in. So the supervisor listens on the
+sandbox's loopback and hands those sockets, the doors, to a proxy outside, which accepts on them
+and connects from there. They go over the tether, a socket pair that then stays open: when either
+process ends, the other sees it close and ends too.
+"""
+
+import os
+import socket
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from ipaddress import ip_address
+from pathlib import Path
+
+from argus.activities.sandbox.backend import Cell
+from argus.core.values import Value
+from argus.core.workspace import Endpoint
+from argus.system.processes import Resident
+
+# Above the ports that the kernel gives out, and not one that a service is likely to want.
+PROXY_DOOR = ("127.0.0.1", 61128)
+
+_FIRST_UNPRIVILEGED_PORT = 1024
+_URL = f"http://{Endpoint(*PROXY_DOOR)}"
+_VARIABLES = {"HTTP_PROXY": _URL, "HTTPS_PROXY": _URL, "NO_PROXY": "localhost,127.0.0.1,::1"}
+
+PROXY_ENV = {**_VARIABLES, **{name.lower(): value for name, value in _VARIABLES.items()}, "NODE_USE_ENV_PROXY": "1"}
+
+
+class Orders(Value):
+    """What a proxy is started with."""
+
+    tether: int
+    network: tuple[str, ...]
+    homes: tuple[Path, ...]
+    """Folders that may be an `ARGUS_HOME`."""
+
+
+def direct_doors(network: Iterable[str]) -> dict[tuple[str, int], Endpoint]:
+    """Clients skip the proxy for loopback, so a listed loopback port has a door of its own at the same address."""
+    doors = {}
+    for entry in map(Endpoint.parse, network):
+        with suppress(ValueError):
+            address = ip_address("127.0.0.1" if entry.host == "localhost" else entry.host)
+            if address.is_loopback and entry.port and entry.port >= _FIRST_UNPRIVILEGED_PORT:
+                doors[str(address), entry.port] = entry
+    return {door: entry for door, entry in doors.items() if door != PROXY_DOOR}
+
+
+@contextmanager
+def proxy_for(cell: Cell) -> Iterator[int]:
+    """Start a proxy, and yield the end of its tether that the supervisor is to inherit."""
+    inner, outer = socket.socketpair()
+    with inner:
+        with outer:
+            orders = Orders(tether=outer.fileno(), network=cell.site.network, homes=cell.hidden)
+            argv = [sys.executable, "-P", "-m", f"{__name__}.proxy", orders.model_dump_json()]
+            env = {name: os.environ[name] for name in ("HOME", "PYTHONPATH") if name in os.environ}
+            Resident.spawn(argv, log=cell.log, env=env, cwd=Path("/"), pass_fds=[outer.fileno()])
+        yield inner.fileno()
