@@ -40,7 +40,8 @@ def capture(site: Site, origin: Origin, hidden: Sequence[Path]) -> None:
     branch = user.optional("symbolic-ref", "-q", "HEAD") or "refs/heads/main"
     history.put_base_on_top(snapshots, past, origin.history, head=head, tree=tree, branch=branch)
     uncommitted = _uncommitted(user, snapshots.differences(head or snapshots.empty_tree(), tree), checkout.status)
-    origin.record(Base(head=head, tree=tree, dirty=bool(uncommitted), notes=tuple(checkout.notes)), pieces, uncommitted)
+    base = Base(head=head, tree=tree, dirty=bool(uncommitted), notes=tuple(checkout.notes))
+    origin.record(base, pieces, uncommitted, snapshots.stored_bytes())
 
 
 def _require_repository(user: Git, repo: str) -> None:

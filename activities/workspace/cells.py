@@ -1,5 +1,6 @@
 """A cell's life: a copy is made and furnished, a supervisor is started on it, and in the end both go."""
 
+import errno
 import os
 import subprocess
 from asyncio import to_thread
@@ -10,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from argus.activities.sandbox import BACKENDS, Cell, Inside
-from argus.activities.workspace import channel, layers
+from argus.activities.workspace import channel, disk, layers
 from argus.activities.workspace.errors import SetupFailed
 from argus.activities.workspace.layers import Piece
 from argus.activities.workspace.origin import Origin
@@ -35,6 +36,7 @@ _UNATTENDED = {
 }
 _SERVICE_START_SECONDS = 60
 _OUTPUT_CHARACTERS = 4_000
+_ROOM_TO_START_BYTES = 1_000_000
 
 
 class Cells:
@@ -89,7 +91,7 @@ class Cells:
         user = os.path.basename(site.user_home)
         # Without a ceiling, git would find whatever repository lies above a copy whose `.git` is gone.
         places = {"HOME": site.user_home, "PATH": inside.path, "GIT_CEILING_DIRECTORIES": os.path.dirname(inside.root)}
-        return {**_UNATTENDED, "USER": user, **site.toolchain_env, **places, **self._variables}
+        return {**_UNATTENDED, "USER": user, **site.toolchain_env, **places, **self._variables, **inside.env}
 
     def _frozen(self, inside: Inside, pieces: Sequence[Piece]) -> dict[str, str]:
         frozen = {os.path.join(inside.root, piece.path): piece.frozen for piece in pieces if piece.frozen}
@@ -99,6 +101,8 @@ class Cells:
 
     def _why_no_start(self, cell: Cell) -> Exception:
         said = printable(cell.log.read_bytes()).strip() if cell.log.exists() else ""
+        if not said and disk.has_less_free(cell.folder, than_bytes=_ROOM_TO_START_BYTES):
+            return OSError(errno.ENOSPC, disk.NO_SPACE, str(cell.folder))  # Its complaint did not fit in the log.
         if not said:
             return WorkspaceLost(f"The supervisor of the workspace in {cell.folder} was ended as it started.")
         return InputError(
@@ -107,9 +111,11 @@ class Cells:
         )
 
 
-def failure(kind: str, command: str, outcome: str, output: bytes) -> SetupFailed:
+def failure(kind: str, command: str, outcome: str, output: bytes, hint: str = "") -> SetupFailed:
     printed = clip(printable(output).strip(), _OUTPUT_CHARACTERS)
-    return SetupFailed(f"The {kind} command `{command}` {outcome}. Mend it in the contract. It printed:\n{printed}")
+    return SetupFailed(
+        f"The {kind} command `{command}` {outcome}. Mend it in the contract.{hint} It printed:\n{printed}"
+    )
 
 
 def delete(path: Path) -> None:

@@ -1,14 +1,16 @@
 """Putting accepted work on a branch. Objects and that one ref are all that is written to the user's repository."""
 
+import time
 from collections.abc import Sequence
 from datetime import datetime
+from pathlib import Path
 
-from argus.activities.workspace import conversion
+from argus.activities.workspace import conversion, disk
 from argus.activities.workspace.git import ABSENT, SUBMODULE, SYMLINK, Entry, Git, authorship
 from argus.activities.workspace.history import UNCOMMITTED
 from argus.activities.workspace.origin import Origin
 from argus.core.errors import InputError
-from argus.core.text import printable, sendable
+from argus.core.text import sendable
 from argus.core.workspace import Base, Commit, Delivery, Site
 
 _UNCOMMITTED_MESSAGE = (
@@ -30,6 +32,7 @@ def deliver(site: Site, origin: Origin, base: Base, commits: Sequence[Commit], b
             f"The commit that the mission began from, {base.head[:12]}, is no longer in {site.repo}. "
             f"Fetch it again, or take the work as a patch with `argus diff {site.mission}`."
         )
+    began = time.time()
     with user.with_spare_index(origin.folder) as staging:
         line = _Line(snapshots, staging, base.head)
         if base.dirty:
@@ -41,7 +44,11 @@ def deliver(site: Site, origin: Origin, base: Base, commits: Sequence[Commit], b
             line.extend(snapshots.differences(previous, commit.tree), commit.message)
             previous = commit.tree
         tip = line.tip or line.commit("Start the repository")
+    # Objects first: a branch that outlived its commit would break the user's repository.
+    common = (user.cwd / user.text("rev-parse", "--git-common-dir")).resolve()
+    disk.flush_object_names(common / "objects", since=began)
     _create_branch(user, branch, tip)
+    disk.flush(*(common / folder for folder in Path("refs/heads", branch).parents), common / "reftable")
     return Delivery(branch=branch, commit=tip, tree=line.tree)
 
 
@@ -91,6 +98,6 @@ def _create_branch(user: Git, branch: str, tip: str) -> None:
     # A repeat finds its own commit there, perhaps with the user's next ones on top.
     if created.returncode and user.optional("merge-base", "--is-ancestor", tip, ref) is None:
         raise InputError(
-            f"The branch {branch} could not be created in {user.cwd}: {printable(created.stderr).strip()}. "
+            f"The branch {branch} could not be created in {user.cwd}: {user.complaint(created)}. "
             f"The work is in commit {tip}; keep it with `git branch NAME {tip[:12]}`."
         )

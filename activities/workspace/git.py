@@ -1,6 +1,7 @@
 """Running git. Nothing of the worker's environment reaches it, and it never runs a hook or a monitor."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -11,6 +12,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import IO, NamedTuple, Self
 
+from argus.activities.workspace import disk
 from argus.activities.workspace.errors import GitFailed
 from argus.core.errors import InputError
 from argus.core.text import printable
@@ -35,6 +37,8 @@ _SETTINGS = {
 }
 _ENVIRONMENT = {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_REPLACE_OBJECTS": "1"}
 _NO_CONFIGURATION = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
+_FAILED_WRITE = re.compile("unable to write|could not write|couldn't write|failed to write|write error", re.IGNORECASE)
+_LITTLE_ROOM_BYTES = 100_000_000
 
 
 class Entry(NamedTuple):
@@ -68,6 +72,17 @@ def _program(path: str) -> str:
     if found := shutil.which("git", path=path):
         return found
     raise InputError("`git` is not on PATH. Install it, then run the mission again.")
+
+
+@lru_cache(maxsize=16)
+def _flushing(program: str) -> dict[str, str]:
+    """The settings that put an object's content on disk before it has a name. Git warns of those of another version."""
+    said = subprocess.run([program, "version"], cwd="/", env={}, capture_output=True, timeout=60).stdout
+    version = [int(number) for number in re.findall(rb"\d+", said)[:2]]
+    if version and version < [2, 36]:
+        return {"core.fsyncObjectFiles": "true"}
+    method = "batch" if version > [2, 36] else "fsync"
+    return {"core.fsync": "objects,pack-metadata,reference", "core.fsyncMethod": method}
 
 
 @dataclass(frozen=True)
@@ -105,10 +120,11 @@ class Git:
     def attempt(
         self, *args: str | Path, stdin: bytes | IO[bytes] = b"", stdout: IO[bytes] | None = None
     ) -> subprocess.CompletedProcess[bytes]:
-        settings = [word for key, value in self.settings.items() for word in ("-c", f"{key}={value}")]
+        program = _program(self.env["PATH"])
         try:
+            settings = {**_flushing(program), **self.settings}
             return subprocess.run(
-                [_program(self.env["PATH"]), *settings, *args],
+                [program, *(word for key, value in settings.items() for word in ("-c", f"{key}={value}")), *args],
                 cwd=self.cwd,
                 env=self.env,
                 input=stdin if isinstance(stdin, bytes) else None,
@@ -126,8 +142,17 @@ class Git:
     ) -> subprocess.CompletedProcess[bytes]:
         done = self.attempt(*args, stdin=stdin, stdout=stdout)
         if done.returncode:
-            raise GitFailed(f"`git {args[0]}` failed: {printable(done.stderr).strip()}")
+            raise GitFailed(f"`git {args[0]}` failed: {self.complaint(done)}")
         return done
+
+    def complaint(self, done: subprocess.CompletedProcess[bytes]) -> str:
+        """What git said, and that the disk is full if it is: for an index or a checkout, git does not say why."""
+        said = printable(done.stderr).strip()
+        places = (self.cwd / self.env.get("GIT_DIR", ""), os.path.dirname(self.env.get("GIT_INDEX_FILE", "")))
+        # What git had begun to write is deleted by now, so some room is no proof that there was enough.
+        tight = any(disk.has_less_free(place, than_bytes=_LITTLE_ROOM_BYTES) for place in places)
+        full = "Out of diskspace" in said or (tight and _FAILED_WRITE.search(said))
+        return f"{said} ({disk.NO_SPACE})" if full and disk.NO_SPACE not in said else said
 
     def text(self, *args: str | Path, stdin: bytes = b"") -> str:
         return os.fsdecode(self.run(*args, stdin=stdin).stdout).removesuffix("\n")
@@ -150,6 +175,10 @@ class Git:
         records = self.records("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new)
         rows = ((details[1:].split(), path) for details, path in zip(records[::2], records[1::2], strict=True))
         return [(Entry(row[0], row[2], path), Entry(row[1], row[3], path)) for row, path in rows]
+
+    def stored_bytes(self) -> int:
+        counts = dict(line.split(": ", 1) for line in self.text("count-objects", "-v").splitlines())
+        return (int(counts["size"]) + int(counts["size-pack"])) * 1024
 
     def empty_tree(self) -> str:
         return self.text("hash-object", "-t", "tree", "--stdin")

@@ -48,8 +48,13 @@ class Origin:
         """The ignore rules that are in no `.gitignore`."""
         return self.folder / "excludes"
 
-    def record(self, base: Base, pieces: list[Piece], uncommitted: list[str]) -> None:
-        save(self.folder / "base.json", base=base.model_dump(), pieces=pieces, uncommitted=uncommitted)
+    def record(self, base: Base, pieces: list[Piece], uncommitted: list[str], stored_bytes: int) -> None:
+        facts = {"pieces": pieces, "uncommitted": uncommitted, "stored_bytes": stored_bytes}
+        save(self.folder / "base.json", base=base.model_dump(), **facts)
+
+    def stored_bytes(self) -> int:
+        """The size of the snapshot repository when it held only the base."""
+        return int(load(self.folder / "base.json").get("stored_bytes", 0))
 
     def base(self) -> Base:
         return Base.model_validate(load(self.folder / "base.json")["base"])

@@ -8,6 +8,7 @@ hard link to it and then puts that in its place, so two workers need no lock.
 """
 
 import os
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -16,12 +17,13 @@ from pathlib import Path
 from secrets import token_hex
 
 from argus.activities.sandbox import Cell
-from argus.activities.workspace import history, layers, paths
+from argus.activities.workspace import disk, history, layers, paths, pipes
 from argus.activities.workspace.errors import GitFailed
 from argus.activities.workspace.git import FILE, Entry, Git, joined
 from argus.activities.workspace.layers import Piece
 from argus.activities.workspace.origin import Origin, load, save
 from argus.activities.workspace.paths import naming, within
+from argus.core.errors import WorkspaceLost
 from argus.core.text import printable
 from argus.core.values import Tree
 from argus.core.workspace import Snapshot
@@ -29,6 +31,8 @@ from argus.core.workspace import Snapshot
 _TRIES = 3
 _MOST_NESTING = 20
 _LISTING_SECONDS = 60
+_LISTING_ALLOCATION = "256m"
+_LARGE_FILE_BYTES = 1_000_000
 _UNREADABLE = "because they cannot be read"
 
 
@@ -61,9 +65,25 @@ class Recorder:
         save(self._facts, base=self._origin.base().tree, layer=[piece.path for piece in pieces], watched=watched)
 
     def snapshot(self) -> Snapshot:
+        """Raises `WorkspaceLost` if the copy is in a state that git cannot take: only a restore would mend that."""
+        try:
+            with pipes.read_as_empty(self._cell.copy) as found:
+                taken = self._persist()
+        except (GitFailed, OSError) as error:
+            if disk.says_full(error):
+                raise
+            raise WorkspaceLost(f"The workspace is in a state that cannot be saved. {error}") from error
+        return taken.but(notes=(*taken.notes, *naming(found.copy(), "Not in the snapshot, because they are pipes")))
+
+    def _persist(self) -> Snapshot:
+        """A background job may be changing files under git's feet, so a quick failure is worth another try."""
+        deadline = time.monotonic() + _LISTING_SECONDS
         for _ in range(_TRIES - 1):
-            with suppress(GitFailed):  # A background job may be changing files under git's feet.
+            try:
                 return self._snapshot()
+            except GitFailed as error:
+                if disk.says_full(error) or time.monotonic() > deadline:
+                    raise
         return self._snapshot()
 
     def _switch_to(self, tree: Tree, pieces: Sequence[Piece]) -> None:
@@ -73,11 +93,12 @@ class Recorder:
             self.git.run("update-index", "--skip-worktree", "-z", "--stdin", stdin=joined(present))
 
     def _snapshot(self) -> Snapshot:
-        facts = load(self._facts)
+        began, facts = time.time(), load(self._facts)
         with self._own_index() as index:
-            scan = _Scan(self.git.using(GIT_INDEX_FILE=index), self._cell, facts["base"], set(facts["layer"]))
+            git = self.git.using(GIT_INDEX_FILE=index)
+            scan = _Scan(git, self._cell, self._origin, facts["base"], set(facts["layer"]))
             scan.run()
-            tree = self._tree_of(index)
+            tree = self._tree_of(index, began)
         edited = [piece.path for piece in facts["watched"] if layers.edited(piece, self._cell.copy)]
         notes = [*scan.notes(), *naming(edited, "Changes to submodules and LFS files are not kept")]
         return Snapshot(tree=tree, notes=tuple(notes))
@@ -95,14 +116,15 @@ class Recorder:
         finally:
             own.unlink(missing_ok=True)
 
-    def _tree_of(self, index: Path) -> Tree:
-        """The last answer is kept under the index's own checksum, which saves a process when nothing has changed."""
+    def _tree_of(self, index: Path, began: float) -> Tree:
+        """The last answer is kept under the index's own checksum, so an unchanged copy needs no git and no flush."""
         memo = self._cell.folder / "last-tree"
         with suppress(FileNotFoundError):
             checksum, _, tree = os.readlink(memo).partition(" ")
             if checksum == _checksum(index):
                 return tree
         tree = self.git.using(GIT_INDEX_FILE=index).text("write-tree")
+        disk.flush_object_names(self._origin.snapshots / "objects", since=began)
         draft = index.with_suffix(".tree")
         draft.symlink_to(f"{_checksum(index)} {tree}")
         draft.replace(memo)
@@ -118,9 +140,10 @@ def _checksum(index: Path) -> str:
 class _Scan:
     """Brings one index up to date with the copy."""
 
-    def __init__(self, git: Git, cell: Cell, base: Tree, layer: set[str]) -> None:
+    def __init__(self, git: Git, cell: Cell, origin: Origin, base: Tree, layer: set[str]) -> None:
         self._git, self._root, self._base, self._layer = git, cell.copy, base, layer
-        self._max_file_bytes = cell.site.max_file_bytes
+        self._origin = origin
+        self._max_file_bytes, self._quota_bytes = cell.site.max_file_bytes, cell.site.max_snapshot_bytes
         self._left_out: dict[str, set[str]] = {}
         self._warnings: set[str] = set()
 
@@ -132,7 +155,7 @@ class _Scan:
             new = [path for path in new if not path.endswith("/") and not within(path, self._layer)]
             removed = self._update(changed, new)
             rules_changed |= any(os.path.basename(path) == ".gitignore" for path in (*changed, *new))
-            if not nested and not any((self._root / path).is_dir() for path in removed):
+            if not nested and not any(os.path.isdir(self._root / path) for path in removed):
                 break
             self._step_into(nested)
         else:
@@ -149,10 +172,15 @@ class _Scan:
     def _in_base(self) -> set[str]:
         return set(self._git.entries(self._base))
 
+    @cached_property
+    def _room_bytes(self) -> int:
+        """What is left of the quota. It is measured only when a large file has changed."""
+        return self._quota_bytes - (self._git.stored_bytes() - self._origin.stored_bytes())
+
     def _list(self) -> tuple[list[str], list[str]]:
         """The paths of the index that changed or went, and the paths that are not in it."""
-        # The deadline is short because a pipe in the place of a `.gitignore` would hold git for ever.
-        git = replace(self._git, deadline_seconds=_LISTING_SECONDS)
+        # Git reads a `.gitignore` whole, whatever its size, so its time and its memory are bounded here.
+        git = replace(self._git, deadline_seconds=_LISTING_SECONDS).using(GIT_ALLOC_LIMIT=_LISTING_ALLOCATION)
         done = git.run("ls-files", "-z", "-t", "--modified", "--others", "--exclude-standard")
         self._heed(done.stderr)
         records = os.fsdecode(done.stdout).split("\0")[:-1]
@@ -160,7 +188,7 @@ class _Scan:
 
     def _update(self, changed: list[str], new: list[str]) -> list[str]:
         """Returns what it removed."""
-        taken = {path for path in (*changed, *new) if self._belongs(path)}
+        taken = {path for path in dict.fromkeys((*changed, *new)) if self._belongs(path)}
         unreadable = self._left_out.get(_UNREADABLE, set())
         removed = [path for path in changed if path not in taken and path not in unreadable]
         self._remove(removed)
@@ -172,7 +200,7 @@ class _Scan:
     def _belongs(self, path: str) -> bool:
         try:
             found = paths.storable(self._root, path)
-        except PermissionError:
+        except OSError:  # A folder above it is closed, or the path is longer than the system takes.
             return self._leave_out(path, _UNREADABLE)
         if found is None:
             return False
@@ -182,6 +210,11 @@ class _Scan:
             return self._leave_out(path, f"because they are new and over {self._max_file_bytes:,} bytes")
         if paths.is_secret(self._root, path) and path not in self._in_base:
             return self._leave_out(path, "because they look secret")
+        if found.st_size > _LARGE_FILE_BYTES and path not in self._in_base:
+            if found.st_size > self._room_bytes:
+                why = f"because they are large and the mission's snapshots may take only {self._quota_bytes:,} bytes"
+                return self._leave_out(path, why)
+            self._room_bytes -= found.st_size
         return True
 
     def _leave_out(self, path: str, why: str) -> bool:

@@ -1,6 +1,7 @@
 """Reading and combining the trees in a mission's snapshot repository."""
 
 import os
+import time
 from asyncio import to_thread
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -8,6 +9,7 @@ from types import MappingProxyType
 from typing import Literal
 
 from argus.activities.sandbox.supervisor.wire import native, portable
+from argus.activities.workspace import disk
 from argus.activities.workspace.git import ABSENT, FILE, SUBMODULE, SYMLINK, Entry, Git
 from argus.core.values import Tree
 from argus.core.workspace import FileChange
@@ -73,6 +75,7 @@ class Snapshots:
         return found.stdout
 
     def _graft(self, tree: Tree, take_from: Tree | None, paths: list[str], write: Mapping[str, bytes]) -> Tree:
+        began = time.time()
         donor = self._git.entries(take_from) if take_from and paths else {}
         grafts = {path: donor.get(path) or Entry(ABSENT, "0" * len(tree), path) for path in paths}
         present = self._git.entries(tree) | grafts if write else {}
@@ -85,7 +88,9 @@ class Snapshots:
                 blob = git.text("hash-object", "-w", "--no-filters", "--stdin", stdin=content)
                 written.append(Entry(FILE if mode in (ABSENT, SYMLINK, SUBMODULE) else mode, blob, path))
             git.stage(written)
-            return git.text("write-tree")
+            grafted = git.text("write-tree")
+        disk.flush_object_names(Path(self._git.env["GIT_DIR"], "objects"), since=began)
+        return grafted
 
     def _export(self, tree: Tree, into: Path) -> None:
         into.mkdir(parents=True, exist_ok=True)

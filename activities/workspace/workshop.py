@@ -17,7 +17,7 @@ from datetime import datetime
 from pathlib import Path
 from urllib.parse import quote
 
-from argus.activities.workspace import cells, channel, delivery, layers
+from argus.activities.workspace import cells, channel, delivery, disk, layers
 from argus.activities.workspace.capture import capture
 from argus.activities.workspace.git import Git
 from argus.activities.workspace.layers import Piece
@@ -31,6 +31,7 @@ from argus.core.values import Tree
 from argus.core.workspace import Base, Commit, Delivery, Site, Workspace
 
 _SETUP_SECONDS = 3_600
+_NO_NETWORK = " If it downloads anything, list the hosts under `network`."
 
 
 class Workshop:
@@ -52,8 +53,10 @@ class Workshop:
             if problem := await to_thread(self._cells.sandbox.diagnose):
                 raise InputError(problem)
             await to_thread(capture, self._site, Origin(draft), self._hidden)
+            await to_thread(disk.flush_tree, draft)
 
         await self._once(self._origin.folder, build)
+        await to_thread(disk.flush, self._folder, *self._folder.parents[:2])
         return await to_thread(self._origin.base)
 
     async def open(self, workspace: Workspace, tree: Tree) -> LiveWorkspace:
@@ -105,15 +108,17 @@ class Workshop:
     async def _set_up(self, draft: Path, tree: Tree, pieces: Sequence[Piece]) -> None:
         cell = await self._cells.start(draft, tree, pieces, services=())
         live = LiveWorkspace(self._cells.sandbox, cell, self._origin)
+        hint = "" if self._site.network or self._site.sandbox == "host" else _NO_NETWORK
         for number, command in enumerate(self._site.setup):
             result = await live.run(str(number), command, timeout_seconds=_SETUP_SECONDS)
             if result.exit_code is None:
                 raise cells.failure("setup", command, f"took over {format_seconds(_SETUP_SECONDS)}", result.output)
             if result.exit_code:
-                raise cells.failure("setup", command, f"exited with code {result.exit_code}", result.output)
+                raise cells.failure("setup", command, f"exited with code {result.exit_code}", result.output, hint)
         await to_thread(self._cells.stop, draft)
         made = await to_thread(layers.after_setup, cell, Recorder(cell, self._origin).git, pieces)
         await to_thread(save, draft / "layer.json", pieces=made)
+        await to_thread(disk.flush_tree, draft)
 
     async def _once(self, link: Path, build: Callable[[Path], Awaitable[None]]) -> None:
         """See to it that `link` leads to a finished folder."""
