@@ -1,1 +1,21 @@
-"""Argus: a runtime for long, unattended agent missions."""
+"""Argus: a runtime for long, unattended agent missions.
+
+The names here are the public Python interface, with `argus.verifiers` for plugins. All else may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from argus.client import Client
+    from argus.client.views import LeaseView, LogLine, MissionView, WaitView
+    from argus.core.errors import ArgusError, InputError
+
+__all__ = ["ArgusError", "Client", "InputError", "LeaseView", "LogLine", "MissionView", "WaitView"]
+
+
+def __getattr__(name: str) -> object:
+    """Imported on first use, so that `argus --help` and the workflow sandbox do not pay for the client."""
+    if name not in __all__:
+        raise AttributeError(f"module 'argus' has no attribute {name!r}")
+    return getattr(import_module("argus.client"), name)

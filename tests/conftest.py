@@ -1,6 +1,10 @@
+import os
+
 import pytest
 from hypothesis import settings
 
+from support.home import KEY, TestHome
+from support.model import Model
 from support.repo import BUGGY, IGNORED, TESTS, Repo
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -17,3 +21,46 @@ def repo(tmp_path):
     repo = Repo(tmp_path / "my project")
     repo.commit({"stats.py": BUGGY, "tests/test_stats.py": TESTS, ".gitignore": IGNORED})
     return repo
+
+
+@pytest.fixture(autouse=True)
+def own_settings(monkeypatch):
+    """Whoever runs the tests may have real keys and settings exported, and no test may use them."""
+    for name in list(os.environ):
+        if name.startswith(("ARGUS_", "OPENAI_", "ANTHROPIC_")) and name != "ARGUS_CONDA_CHANNEL":
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+
+
+@pytest.fixture(scope="session")
+def shared_home(tmp_path_factory):
+    home = TestHome(tmp_path_factory.mktemp("argus") / "home")
+    yield home
+    home.close()
+
+
+@pytest.fixture
+def argus(shared_home):
+    shared_home.configure()
+    return shared_home
+
+
+@pytest.fixture
+def own_home(tmp_path):
+    """For a test that damages its home, or must start from nothing."""
+    home = TestHome(tmp_path / "home")
+    yield home
+    home.close()
+
+
+@pytest.fixture
+def model():
+    started = []
+
+    def start(*steps, **options):
+        started.append(Model(*steps, **options))
+        return started[-1]
+
+    yield start
+    for each in started:
+        each.close()

@@ -90,7 +90,7 @@ class Authority:
             exhibit = Exhibit(
                 action=action,
                 tree=best.work.tree,
-                patch=best.work.whole.ref,
+                patch=best.work.whole,
                 evidence=best.inspection.evidence,
                 findings=best.inspection.findings,
                 opinion=best.review.opinion if best.review else None,
@@ -106,7 +106,7 @@ class Authority:
         work = await desk.describe(Snapshot(tree=tree))
         inspection = await desk.inspect(f"exhibit-{desk.mission.sessions_started}", tree, final=True)
         exhibit = Exhibit(
-            action=action, tree=tree, patch=work.whole.ref, evidence=inspection.evidence, findings=inspection.findings
+            action=action, tree=tree, patch=work.whole, evidence=inspection.evidence, findings=inspection.findings
         )
         advice = (await desk.session("advise", tree, exhibit=exhibit)).proposal
         return exhibit.but(opinion=advice if isinstance(advice, GiveVerdict) else None)

@@ -216,7 +216,7 @@ class Desk:
         return result
 
     async def consult(self, job: Job, kind: type[P], tree: Tree, adopt: Callable[[P], Awaitable[T]]) -> T:
-        """Get a proposal from a role, and adopt it. If `adopt` raises `Objection`, the role hears why and tries again."""
+        """Get a proposal from a role and adopt it. After an `Objection`, the role hears why and tries again."""
         thread = None
         for _ in range(_MOST_PROPOSALS):
             result = await self.session(job, tree, thread=thread)

@@ -8,7 +8,6 @@ from temporalio.exceptions import FailureError
 
 from argus.core import events as e
 from argus.core import names, steps
-from argus.core.budget import Amount
 from argus.core.leases import Grant
 from argus.core.mission import MissionInput
 from argus.core.narration import debrief, notice
@@ -108,7 +107,8 @@ class MissionWorkflow:
         try:
             response = await self._respond(ask)
         except Exception as error:
-            return self._halt(error)
+            self._halt(error)
+            return
         room = desk.reserve(ask.session, response.room if isinstance(ask.request, MoreBudget) else None)
         with suppress(FailureError):  # the session was stopped in the meantime
             session = workflow.get_external_workflow_handle(ask.session)
@@ -162,13 +162,7 @@ class MissionWorkflow:
     @workflow.signal
     def resume(self, resume: Resume | None = None) -> None:
         desk, resume = self._desk, resume or Resume()
-        old = desk.mission.budget.limits
-        limits = Amount(
-            tokens=resume.max_tokens or old.tokens,
-            cost_usd=resume.max_cost_usd or old.cost_usd,
-            seconds=resume.max_seconds or old.seconds,
-        )
-        if limits != old:
+        if (limits := resume.applied_to(desk.mission.budget.limits)) != desk.mission.budget.limits:
             self._record(e.LimitsChanged(limits=limits))
         if resume.routes:
             self._record(e.RoutesChanged(routes={**desk.mission.charter.routes, **resume.routes}))

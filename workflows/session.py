@@ -103,6 +103,7 @@ class SessionWorkflow:
             room=state.room,
             context=state.policy.context,
             window_cap=state.window_cap,
+            show_calls="ask" in RULINGS[state.policy.permission_mode].values(),
         )
         self._update(calls=state.calls + 1)
         thought = await self._call(steps.THINK, request, f"{state.role.capitalize()} thinks ({model.name})")

@@ -129,14 +129,15 @@ class Stages:
         desk, work = self._desk, self._desk.mission.current.work
         assert work
         review = verdicts.route_review(desk.mission)
+        desk.emit(e.ReviewRouted(review=review))
+        if not review.independent:
+            return Ruling("accept", "The checks raise nothing against it.")
 
-        async def adopt(opinion: GiveVerdict) -> GiveVerdict:
-            return opinion
+        async def adopt(opinion: GiveVerdict) -> Ruling:
+            desk.emit(e.WorkReviewed(opinion=opinion))
+            return verdicts.on_opinion(desk.mission, opinion)
 
-        if review.independent:
-            review = review.but(opinion=await desk.consult("review", GiveVerdict, work.tree, adopt))
-        desk.emit(e.WorkReviewed(review=review))
-        return verdicts.on_review(desk.mission, review)
+        return await desk.consult("review", GiveVerdict, work.tree, adopt)
 
     async def rollback(self) -> Trigger:
         """The next attempt opens a new workspace from the last accepted snapshot, which ends this one."""

@@ -102,7 +102,7 @@ class Budget(Value):
 
 def _worst_case(price: Price | None, input_tokens: int, output_tokens: int) -> Amount:
     dollars = 0.0
-    if price:
+    if price := price and price.for_input(input_tokens):
         dollars = (input_tokens * max(price.input, price.cache_write or 0) + output_tokens * price.output) / 1e6
     return Amount(tokens=input_tokens + output_tokens, cost_usd=dollars)
 
@@ -118,5 +118,6 @@ def fit_reply(room: Slice, price: Price | None, input_tokens: int, longest_reply
     if not room.last or room.amount.lacks(need.least):
         return need
     left = room.amount - _worst_case(price, input_tokens, 0)
-    by_cost = int(left.cost_usd * 1e6 / price.output) if price and price.output else longest_reply
+    per_million = price.for_input(input_tokens).output if price else 0
+    by_cost = int(left.cost_usd * 1e6 / per_million) if per_million else longest_reply
     return min(longest_reply, left.tokens, by_cost)

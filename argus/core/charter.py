@@ -50,6 +50,8 @@ class ContextPolicy(Value):
 
 class Notify(Value):
     command: tuple[str, ...] = ()
+    desktop_env: dict[str, str] = {}
+    """What a command needs in order to find the user's screen."""
     webhook: str | None = None
     """The name of the credential that holds the URL, which is often a secret."""
 

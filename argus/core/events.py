@@ -14,7 +14,7 @@ from argus.core.knowledge import Allocation, Lesson
 from argus.core.leases import Lease
 from argus.core.models import ModelFault, Usage
 from argus.core.plan import Plan
-from argus.core.proposals import Decide, Job, Role, Submit, Verdict
+from argus.core.proposals import Decide, GiveVerdict, Job, Role, Submit, Verdict
 from argus.core.stages import Trigger
 from argus.core.values import Ref, Tree, Value
 from argus.core.waits import Answer, Wait
@@ -85,9 +85,14 @@ class WorkInspected(Value):
     inspection: Inspection
 
 
+class ReviewRouted(Value):
+    kind: Literal["review.routed"] = "review.routed"
+    review: Review
+
+
 class WorkReviewed(Value):
     kind: Literal["work.reviewed"] = "work.reviewed"
-    review: Review
+    opinion: GiveVerdict
 
 
 class VerdictReached(Value):
@@ -251,6 +256,7 @@ MissionEvent: TypeAlias = (
     | AttemptStarted
     | WorkLeft
     | WorkInspected
+    | ReviewRouted
     | WorkReviewed
     | VerdictReached
     | RolledBack

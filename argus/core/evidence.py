@@ -46,6 +46,8 @@ class Evidence(Value):
     flaky: Names = Names()
     tolerated: Names = Names()
     """Old failures that the contract does not require."""
+    number: float | None = None
+    """What a metric measured."""
     output: Ref | None = None
     """The run's output, as text."""
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Annotated, Literal, Self, TypeAlias
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import Field, StringConstraints
 
 from argus.core.values import Value
 
@@ -27,12 +27,6 @@ class ProposedLesson(Value):
     command: _Short = Field("", description="For a procedure: the command, which must exit 0 on your work.")
     model: _Short = Field("", description="For a routing rule: the configured model that suits such work.")
     always_review: bool = Field(False, description="For a routing rule: such work needs an independent Reviewer.")
-
-    @model_validator(mode="after")
-    def _can_be_used(self) -> Self:
-        if self.kind == "procedure" and not self.runs:
-            raise ValueError("a procedure needs a `command`")
-        return self
 
     @property
     def runs(self) -> str:
@@ -98,8 +92,8 @@ Change: TypeAlias = Annotated[Admit | Debrief | Retire | RollBack, Field(discrim
 class Knowledge(Value):
     version: int = 0
     made_at: datetime | None = None
-    made_by: str = ""
-    """The id of the change, so that one that is tried again is not applied again."""
+    changes: dict[str, int] = {}
+    """The ids of recent changes, with the versions that they made, so that one tried again is not applied again."""
     note: str = ""
     lessons: tuple[Lesson, ...] = ()
     dead_ends: tuple[DeadEnd, ...] = ()

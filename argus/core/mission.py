@@ -10,7 +10,7 @@ from argus.core import events as e
 from argus.core.budget import Budget
 from argus.core.charter import Charter, Route
 from argus.core.contract import Contract
-from argus.core.evidence import Baseline, Trial
+from argus.core.evidence import Baseline, Evidence, Trial
 from argus.core.knowledge import Allocation, Lesson
 from argus.core.leases import Lease
 from argus.core.plan import Plan, Task
@@ -102,6 +102,16 @@ class Mission(Value):
         """The task whose snapshot is the result."""
         return self.accepted[self.result.tasks - 1] if self.result else None
 
+    @property
+    def latest_evidence(self) -> tuple[Evidence, ...]:
+        """On the result if there is one, and otherwise on the last snapshot that was inspected."""
+        inspected = self.best or self.attempt
+        if inspected and inspected.inspection:
+            return inspected.inspection.evidence
+        if self.failures_in_a_row:
+            return next((route.evidence for route in reversed(self.rejected_routes) if route.evidence), ())
+        return next((each.inspection.evidence for each in reversed(self.accepted) if each.inspection), ())
+
     def trial(self, tree: Tree, *, final: bool) -> Trial:
         best = self.best.work.tree if self.best else None
         return Trial(base=self.captured.tree, baseline=self.baseline, tree=tree, final=final, best=best)
@@ -148,8 +158,11 @@ def fold(mission: Mission, event: e.MissionEvent, at: datetime) -> Mission:  # n
             return mission.but(attempt=attempt, workspace=event.workspace)
         case e.WorkInspected():
             return mission.but(attempt=mission.current.but(inspection=event.inspection))
-        case e.WorkReviewed():
+        case e.ReviewRouted():
             return mission.but(attempt=mission.current.but(review=event.review))
+        case e.WorkReviewed():
+            review = mission.current.review
+            return mission.but(attempt=mission.current.but(review=review and review.but(opinion=event.opinion)))
         case e.VerdictReached():
             return _judged(mission, event)
         case e.RolledBack():

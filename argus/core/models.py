@@ -22,10 +22,14 @@ class Price(Value):
     above: dict[int, "Price"] = Field(default_factory=dict)
     """The price of the whole call once its input is longer than so many tokens."""
 
+    def for_input(self, input_tokens: int) -> "Price":
+        passed = [tokens for tokens in self.above if input_tokens > tokens]
+        return self.above[max(passed)] if passed else self
+
     def cost(self, usage: "Usage") -> float:
         """What one call cost, in US dollars."""
-        if passed := [tokens for tokens in self.above if usage.input_tokens > tokens]:
-            return self.above[max(passed)].cost(usage)
+        if (tier := self.for_input(usage.input_tokens)) is not self:
+            return tier.cost(usage)
         uncached = max(0, usage.input_tokens - usage.cache_read_tokens - usage.cache_write_tokens)
         return (
             uncached * self.input

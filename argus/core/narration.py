@@ -41,9 +41,8 @@ def narrate(event: e.Event) -> list[str]:  # noqa: C901 - a table, in effect
         case e.ContractAmended():
             return [f"Released: {', '.join(event.released)}"]
         case e.KnowledgeAllocated(allocation=given) if given.lessons or given.dead_ends:
-            return [
-                f"From earlier missions: {count(len(given.lessons), 'lesson')}, {count(len(given.dead_ends), 'dead end')}"
-            ]
+            lessons, dead_ends = count(len(given.lessons), "lesson"), count(len(given.dead_ends), "dead end")
+            return [f"From earlier missions: {lessons}, {dead_ends}"]
         case e.PlanCompiled(plan=plan):
             return [f"Plan ({', '.join(task.id for task in plan.tasks)}): {headline(plan.approach, 300)}"]
         case e.AttemptStarted():
@@ -53,7 +52,7 @@ def narrate(event: e.Event) -> list[str]:  # noqa: C901 - a table, in effect
         case e.WorkInspected(inspection=inspection):
             findings = [f"Finding ({each.severity}): {each.message}" for each in inspection.findings]
             return [f"Now, {evidence_line(each)}" for each in inspection.evidence] + findings
-        case e.WorkReviewed(review=review):
+        case e.ReviewRouted(review=review):
             return [f"{'Independent review' if review.independent else 'Self-review'}: {'; '.join(review.reasons)}"]
         case e.VerdictReached():
             return [f"{_VERDICTS[event.verdict]}. {headline(event.reason, 400)}"]
@@ -131,7 +130,7 @@ def commits(mission: Mission) -> tuple[Commit, ...]:
 
 
 def debrief(mission: Mission, ending: e.MissionEnded) -> Debrief | None:
-    """What the project should keep of a mission, besides its lessons. A cancelled one says nothing about those it used."""
+    """What the project keeps of a mission, besides its lessons. A cancelled one says nothing of those it used."""
     used = () if ending.status == "cancelled" else tuple(lesson.id for lesson in mission.allocation.lessons)
     dead_ends = tuple(
         DeadEnd(

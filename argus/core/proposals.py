@@ -1,4 +1,4 @@
-"""All that a model can say to the control plane. Each class is a tool: its docstring and fields are what the model reads."""
+"""All that a model can say to the control plane. Each class is a tool, and the model reads its docstring."""
 
 from typing import Annotated, Literal, TypeAlias
 

@@ -80,6 +80,8 @@ class Think(Value):
     room: Slice
     context: ContextPolicy
     window_cap: int | None = None
+    show_calls: bool = False
+    """Whether the operator may be asked about a call, and so has to see all of it."""
 
 
 class Call(Value):

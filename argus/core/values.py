@@ -1,10 +1,13 @@
 """The base of everything that crosses a boundary: history, the store, the journal or a file."""
 
-from typing import Any, Self, TypeAlias
+from collections.abc import Iterator
+from typing import Annotated, Any, Self, TypeAlias, get_args
 
 from pydantic import BaseModel, ConfigDict
 
-Ref: TypeAlias = str
+_IN_THE_STORE = object()
+
+Ref: TypeAlias = Annotated[str, _IN_THE_STORE]
 """The SHA-256 of some content in the store."""
 
 Tree: TypeAlias = str
@@ -19,3 +22,19 @@ class Value(BaseModel):
     def but(self, **changes: Any) -> Self:
         """A copy with some fields replaced."""
         return self.model_copy(update=changes)
+
+
+def refs_in(value: object, *, marked: bool = False) -> Iterator[Ref]:
+    """Every `Ref` that a value holds, at any depth."""
+    if isinstance(value, Value):
+        for name, field in type(value).model_fields.items():
+            yield from refs_in(getattr(value, name), marked=any(map(_is_marked, (field.annotation, *field.metadata))))
+    elif isinstance(value, tuple | dict):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from refs_in(each, marked=marked)
+    elif marked and isinstance(value, str):
+        yield value
+
+
+def _is_marked(annotation: object) -> bool:
+    return annotation is _IN_THE_STORE or any(map(_is_marked, get_args(annotation)))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from argus.core.evidence import Evidence, Inspection
 from argus.core.mission import Mission
-from argus.core.proposals import Verdict
+from argus.core.proposals import GiveVerdict, Verdict
 from argus.core.text import count, headline
 from argus.core.work import Attempt, Result, Review
 
@@ -49,11 +49,9 @@ def on_evidence(mission: Mission, inspection: Inspection) -> Ruling | None:
     return _send_back(mission, " ".join(objections)) if objections else None
 
 
-def on_review(mission: Mission, review: Review) -> Ruling:
-    if review.opinion is None:
-        return Ruling("accept", "The checks raise nothing against it.")
-    reason = f"The Reviewer: {review.opinion.reason}"
-    return _send_back(mission, reason) if review.opinion.verdict == "revise" else Ruling(review.opinion.verdict, reason)
+def on_opinion(mission: Mission, opinion: GiveVerdict) -> Ruling:
+    reason = f"The Reviewer: {opinion.reason}"
+    return _send_back(mission, reason) if opinion.verdict == "revise" else Ruling(opinion.verdict, reason)
 
 
 def route_review(mission: Mission) -> Review:

@@ -5,11 +5,13 @@ from typing import Literal, TypeAlias
 
 from pydantic import Field
 
+from argus.core.budget import Amount
 from argus.core.effects import Action
 from argus.core.evidence import Evidence, Finding
 from argus.core.models import ModelSettings
 from argus.core.proposals import GiveVerdict, Role
-from argus.core.values import Ref, Tree, Value
+from argus.core.values import Tree, Value
+from argus.core.work import Patch
 
 WaitKind: TypeAlias = Literal["approval", "unknown_outcome", "budget", "provider", "amendment", "question"]
 Reply: TypeAlias = Literal["approve", "deny", "expired", "resume", "happened", "did_not_happen", "withdrawn"]
@@ -29,7 +31,7 @@ class Exhibit(Value):
 
     action: Action
     tree: Tree
-    patch: Ref
+    patch: Patch
     evidence: tuple[Evidence, ...]
     findings: tuple[Finding, ...] = ()
     opinion: GiveVerdict | None = None
@@ -74,6 +76,13 @@ class Resume(Value):
     max_cost_usd: float | None = Field(None, gt=0)
     max_seconds: float | None = Field(None, gt=0)
     routes: dict[Role, tuple[ModelSettings, ...]] | None = None
+
+    def applied_to(self, limits: Amount) -> Amount:
+        return Amount(
+            tokens=self.max_tokens or limits.tokens,
+            cost_usd=self.max_cost_usd or limits.cost_usd,
+            seconds=self.max_seconds or limits.seconds,
+        )
 
 
 class Answer(Value):

@@ -6,11 +6,14 @@
 The folder's name is the format's version, and each saved value carries its own.
 """
 
+import gzip
 import hashlib
 import os
 import re
 import shutil
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Generic, Literal, TypeVar
 
@@ -21,6 +24,7 @@ from argus.system.files import write_whole
 V = TypeVar("V", bound=Value)
 
 REF = re.compile(r"[0-9a-f]{64}")
+_HEX_RUN = re.compile(rb"[0-9a-f]{64,}")
 
 
 class StoreError(ArgusError):
@@ -93,6 +97,23 @@ class Store:
 
     def __iter__(self) -> Iterator[Ref]:
         return (file.parent.name + file.name for file in self._objects.glob("*/[!.]*"))
+
+    def reachable(self, roots: Iterable[bytes]) -> set[Ref]:
+        """All stored content that the roots mention, or that such content does. It errs toward too much."""
+        found: set[Ref] = set()
+        for root in roots:
+            unread = [root]
+            while unread:
+                content = unread.pop()
+                with suppress(OSError, EOFError, zlib.error):  # histories are kept gzipped
+                    content = gzip.decompress(content)
+                mentioned = {
+                    run[at : at + 64].decode() for run in _HEX_RUN.findall(content) for at in (0, len(run) - 64)
+                }
+                fresh = {ref for ref in mentioned - found if ref in self}
+                found |= fresh
+                unread += [self._path(ref).read_bytes() for ref in fresh]
+        return found
 
     def discard(self, ref: Ref, *, unused_since: float) -> int:
         """Delete content that has not been put since a given time. Returns the bytes freed."""

@@ -1,0 +1,153 @@
+"""A role's opening: its prompt, its tools, and a brief made from the mission's typed state."""
+
+from asyncio import to_thread
+from functools import cache
+from pathlib import Path
+
+import jinja2
+
+from argus.activities.inspection import describe_protection
+from argus.activities.runtime import Runtime, implements
+from argus.activities.tools import spec
+from argus.core import steps
+from argus.core.context import CHARS_PER_TOKEN, Limits
+from argus.core.conversation import UserMessage
+from argus.core.inquiry import Inquiry
+from argus.core.ledger import Ledger
+from argus.core.mission import Mission
+from argus.core.narration import amount_line, patch_line
+from argus.core.proposals import JOBS, Job, tool_name
+from argus.core.skills import Skill, read_skill
+from argus.core.text import clip, count, headline, printable, sendable
+from argus.core.transcript import Opening, Transcript
+from argus.core.values import Ref, Tree
+from argus.core.work import Thread
+
+_LOOKING = ("read_file", "grep", "glob", "ls", "bash", "read_output")
+_WORKING = ("edit_file", "write_file", "start_job", "wait_job", "stop_job", "request_amendment")
+_GUIDANCE_FILES = ("AGENTS.md", "CLAUDE.md")
+_GUIDANCE_BYTES = 32 * 1_024
+_FULL_SIZE_TOKENS = 100_000
+"""The sizes in the templates suit a prompt of this length, and shrink in proportion for a smaller window."""
+_MOST_PATHS = 80
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "prompts"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"headline": headline, "counted": count, "amount": amount_line, "size": patch_line}
+    return environment
+
+
+def render(template: str, **values: object) -> str:
+    text = _templates().get_template(f"{template}.jinja").render(values)
+    return sendable(text.strip())
+
+
+@implements(steps.BRIEF)
+async def brief(runtime: Runtime, request: steps.Brief) -> Thread:
+    mission, job = request.mission, request.job
+    tree = _tree(request)
+    snapshots = runtime.workshop(mission.charter.site).snapshots
+    guidance = [await snapshots.read(mission.captured.tree, name) for name in _GUIDANCE_FILES]
+    briefing = _Briefing(runtime, request, await snapshots.paths(tree), next(filter(None, guidance), b""))
+    if job == "work" and (thread := mission.current.thread):
+        return thread.told(await to_thread(briefing.render, "revision"), pinned=True)
+    return Thread(head=await to_thread(lambda: runtime.transcripts.begin(briefing.transcript(tree))))
+
+
+def _tree(request: steps.Brief) -> Tree:
+    attempt = request.mission.attempt
+    if request.exhibit:
+        return request.exhibit.tree
+    return attempt.work.tree if attempt and attempt.work else request.mission.tree
+
+
+class _Briefing:
+    def __init__(self, runtime: Runtime, request: steps.Brief, paths: tuple[str, ...], guidance: bytes) -> None:
+        mission = request.mission
+        self._store, self._request, self._paths, self._guidance = runtime.store, request, paths, guidance
+        self._redact = runtime.credentials.redactor(mission.id)
+        self._role = JOBS[request.job][0]
+        tokens = min(Limits.of(model, mission.charter.policy.context).prompt for model in mission.route(self._role))
+        self._scale = min(1, tokens / _FULL_SIZE_TOKENS)
+        self._longest_intent = tokens * CHARS_PER_TOKEN // 3
+        self._attachments: dict[str, Ref] = {}
+        skills = (read_skill(each.content.text) for each in mission.allocation.lessons if each.content.kind == "skill")
+        self._skills = {skill.name: skill for skill in skills if isinstance(skill, Skill)}
+
+    def transcript(self, tree: Tree) -> Transcript:
+        mission, job = self._request.mission, self._request.job
+        message = UserMessage(text=self.render(job), pinned=True)
+        inquiring = job == "work" and mission.current.task.inquiry
+        opening = Opening(
+            site=mission.charter.site,
+            system=self.render(self._role),
+            tools=tuple(map(spec, _tools(mission, job, skills=bool(self._skills), inquiring=inquiring))),
+            attachments=self._attachments,
+            skills={name: skill.body for name, skill in self._skills.items()},
+        )
+        return Transcript(
+            opening=opening, messages=(message,), ledger=Ledger(tree=tree), inquiry=Inquiry() if inquiring else None
+        )
+
+    def render(self, template: str) -> str:
+        mission = self._request.mission
+        text = render(
+            template,
+            mission=mission,
+            contract=mission.contract,
+            exhibit=self._request.exhibit,
+            role=self._role,
+            hidden=[]
+            if self._role == "reviewer"
+            else [each.name for each in mission.contract.all_checks if each.held_out],
+            intent=self._excerpt("intent", mission.contract.intent, self._longest_intent),
+            layout=_layout(self._paths, int(_MOST_PATHS * max(self._scale, 0.25))),
+            guidance=printable(self._guidance[: int(_GUIDANCE_BYTES * self._scale)]).removeprefix("\ufeff"),
+            protection=describe_protection(mission.contract),
+            skills=self._skills.values(),
+            stored=self._stored,
+        )
+        return self._redact(text)
+
+    def _stored(self, name: str | None, ref: Ref | None, chars: int) -> str:
+        return self._excerpt(name, printable(self._store.get(ref)), int(chars * self._scale)) if ref else ""
+
+    def _excerpt(self, name: str | None, text: str, chars: int) -> str:
+        """A text, or its head and tail with a name under which to page the whole."""
+        if len(text) <= chars or name is None:
+            return clip(text, chars).strip("\n")
+        self._attachments[name] = self._store.put(self._redact(text).encode())
+        return f"{clip(text, chars).rstrip()}\n[All of it: read_output with id {name}]"
+
+
+def _tools(mission: Mission, job: Job, *, skills: bool, inquiring: bool) -> list[str]:
+    optional = {
+        "load_skill": skills,
+        "update_inquiry": inquiring,
+        "request_effect": job == "work" and bool(mission.contract.requestable_effects),
+    }
+    own = _WORKING if job == "work" else ()
+    return [*_LOOKING, *own, *(name for name, offered in optional.items() if offered), tool_name(JOBS[job][1])]
+
+
+def _layout(paths: tuple[str, ...], most: int) -> list[str]:
+    """Every file of a small repository. Of a larger one, as many levels as fit, with the size of each folder."""
+    for depth in (None, 3, 2, 1):
+        sizes: dict[str, int] = {}
+        for path in paths:
+            parts = path.split("/")
+            name = path if depth is None or len(parts) <= depth else "/".join(parts[:depth]) + "/"
+            sizes[name] = sizes.get(name, 0) + 1
+        if len(sizes) <= most:
+            break
+    lines = [f"{name} ({count(size, 'file')})" if name.endswith("/") else name for name, size in sizes.items()]
+    return [headline(line, 200) for line in lines[:most]] + [f"... and {len(lines) - most:,} more"] * (
+        len(lines) > most
+    )

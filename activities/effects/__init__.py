@@ -1,0 +1,148 @@
+"""Running an approved action outside the sandbox, at most once, and finding out what came of it.
+
+The action is started by `runner.py`, a process that outlives the worker. Each use of a lease has a folder:
+
+    lock      held for as long as the runner, or anything that it started, is alive
+    started   made once, before the action is. Whoever finds it there starts nothing.
+    output
+    result    written when the action has ended
+
+`started` with no result and nobody holding the lock is the one case in which the outcome is unknown.
+"""
+
+import asyncio
+import fcntl
+import json
+import os
+import posixpath
+import re
+import shutil
+import sys
+import tempfile
+import time
+from asyncio import to_thread
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from argus.activities.runtime import Runtime, implements
+from argus.core import steps
+from argus.core.effects import EffectResult
+from argus.core.errors import ArgusError
+from argus.core.text import clip, printable
+from argus.core.units import format_seconds
+from argus.core.workspace import Site
+from argus.system.processes import Resident
+
+_RUNNER = Path(__file__).with_name("runner.py")
+_INTERPRETER = re.compile(r"(ba|da|z|k)?sh|python[\d.]*|node|ruby|perl|php|deno|bun|pwsh")
+_POLL_SECONDS = 0.05
+_GRACE_SECONDS = 30
+_PROBE_SECONDS = 300
+_OUTPUT_BYTES = 1_000_000
+
+
+@implements(steps.PERFORM)
+async def perform(runtime: Runtime, request: steps.Perform) -> EffectResult:
+    folder = runtime.home.missions / request.site.mission / "effects" / request.run
+    exit_code = await _run_once(runtime, request, folder, request.action.argv, request.effect.timeout_seconds)
+    raw = runtime.credentials.redactor(request.site.mission)(await to_thread(_output, folder))
+    output, said = await to_thread(runtime.store.put, raw), clip(printable(raw), 4_000).strip()
+
+    def result(outcome: str, detail: str) -> EffectResult:
+        detail = f"{detail} Its output:\n{said}" if said else detail
+        return EffectResult.model_validate({"outcome": outcome, "detail": detail, "output": output})
+
+    if exit_code is not None:
+        return (
+            result("failure", f"It failed with exit {exit_code}.") if exit_code else result("success", "It succeeded.")
+        )
+    cause = f"It was killed, or ran past its {format_seconds(request.effect.timeout_seconds)}"
+    # A probe's "no" means nothing while some part of the action may still be at work.
+    if not request.action.probe or not await _until(lambda: not _is_held(folder), _GRACE_SECONDS):
+        return result("unknown", f"{cause}, and nothing says whether it happened.")
+    match await _run_once(runtime, request, folder / "probe", request.action.probe, _PROBE_SECONDS):
+        case 0:
+            return result("success", f"{cause}, but its probe says that it happened.")
+        case 1:
+            return result("did_not_happen", f"{cause}, and its probe says that it did not happen.")
+        case _:
+            return result("unknown", f"{cause}, and its probe could not tell whether it happened.")
+
+
+def environment(site: Site) -> dict[str, str]:
+    """The user's, as far as the mission brought it. A relative `PATH` entry would find the agent's files."""
+    path = os.pathsep.join(entry for entry in site.path.split(os.pathsep) if os.path.isabs(entry))
+    return {**site.toolchain_env, "PATH": path, "HOME": site.user_home, "ARGUS_MISSION": site.mission}
+
+
+async def _run_once(
+    runtime: Runtime, request: steps.Perform, folder: Path, argv: Sequence[str], seconds: float
+) -> int | None:
+    """The exit code, or None if nobody saw it exit of its own accord."""
+    started = (folder / "started").exists
+    if not await to_thread(started):
+        checkout = await _checkout(runtime, request, folder)
+        env = environment(request.site) | runtime.credentials.variables(request.effect.env)
+        command = [sys.executable, "-I", "-S", str(_RUNNER), str(folder), str(seconds), *argv]
+        runner = await to_thread(Resident.spawn, command, log=folder / "output", env=env, cwd=checkout)
+        await _until(lambda: started() or not runner.alive, _GRACE_SECONDS)
+        if not await to_thread(started):
+            raise ArgusError(f"The effect's runner has started nothing. {printable(await to_thread(_output, folder))}")
+    await _until(lambda: (folder / "result").exists() or not _is_held(folder), seconds + _GRACE_SECONDS)
+    return await to_thread(_exit_code, folder)
+
+
+async def _until(condition: Callable[[], bool], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not await to_thread(condition):
+        if time.monotonic() > deadline:
+            return False
+        await asyncio.sleep(_POLL_SECONDS)
+    return True
+
+
+async def _checkout(runtime: Runtime, request: steps.Perform, folder: Path) -> Path:
+    """The snapshot that was shown, with the programs that the effect names as they are in the base."""
+    workshop, effect = runtime.workshop(request.site), request.effect
+    programs = [*_programs(effect.run), *_programs(effect.probe)]
+    tree = await workshop.snapshots.graft(request.tree, take_from=request.base, paths=programs)
+    await to_thread(folder.mkdir, mode=0o700, parents=True, exist_ok=True)
+    checkout = Path(await to_thread(tempfile.mkdtemp, dir=folder, prefix="checkout-"))
+    await workshop.export(tree, checkout)
+    return checkout
+
+
+def _programs(words: Sequence[str]) -> Iterator[str]:
+    """The files in the repository that a command line runs: its first word, and an interpreter's script."""
+    named = list(words[:1]) if words and "/" in words[0] else []
+    if words and _INTERPRETER.fullmatch(posixpath.basename(words[0])):
+        named += [word for word in words[1:] if not word.startswith("-")][:1] * ("-c" not in words)
+    if words and words[0] == "make":
+        named += ["GNUmakefile", "makefile", "Makefile"]
+    paths = (posixpath.normpath(word) for word in named)
+    return (path for path in paths if not path.startswith(("/", "../")))
+
+
+def _is_held(folder: Path) -> bool:
+    with (folder / "lock").open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
+
+
+def _exit_code(folder: Path) -> int | None:
+    try:
+        exit_code: int | None = json.loads((folder / "result").read_text())["exit_code"]
+    except FileNotFoundError:
+        return None
+    for checkout in folder.glob("checkout-*"):
+        shutil.rmtree(checkout, ignore_errors=True)
+    return exit_code
+
+
+def _output(folder: Path) -> bytes:
+    with (folder / "output").open("rb") as file:
+        file.seek(max(0, os.fstat(file.fileno()).st_size - _OUTPUT_BYTES))
+        return file.read()

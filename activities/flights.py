@@ -1,0 +1,59 @@
+"""The steps that are running in this worker.
+
+While the server is away, a healthy step times out and is tried again. The first try is left to run and
+the second waits for it, so an hour of tests or a half-streamed reply is not thrown away.
+"""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from temporalio import activity
+
+T = TypeVar("T")
+
+# "Not found" is either a try that has lapsed or a workflow that has closed. Only the first brings a retry, and soon.
+_NOT_FOUND_SECONDS = 15
+_TIMED_OUT_SECONDS = 86_400
+
+
+@dataclass
+class _Flight:
+    task: asyncio.Task[Any]
+    waiters: int = 0
+    expiry: asyncio.TimerHandle | None = None
+
+
+class Flights:
+    def __init__(self) -> None:
+        self._flights: dict[object, _Flight] = {}
+
+    async def join(self, start: Callable[[], Coroutine[Any, Any, T]]) -> T:
+        key = activity.info().workflow_run_id, activity.info().activity_id
+        flight = self._flights.get(key) or self._flights.setdefault(key, _Flight(asyncio.create_task(start())))
+        if flight.expiry:
+            flight.expiry.cancel()
+        flight.waiters += 1
+        try:
+            await asyncio.wait([flight.task])
+        except asyncio.CancelledError:
+            if flight.waiters == 1:
+                flight.expiry = asyncio.get_running_loop().call_later(_patience(), self._abandon, key)
+            raise
+        finally:
+            flight.waiters -= 1
+        self._flights.pop(key, None)
+        result: T = flight.task.result()
+        return result
+
+    def _abandon(self, key: object) -> None:
+        self._flights.pop(key).task.cancel()
+
+
+def _patience() -> float:
+    """How long a step runs on with nobody waiting for it."""
+    why = activity.cancellation_details()
+    if why is None or why.cancel_requested or why.worker_shutdown:
+        return 0
+    return _NOT_FOUND_SECONDS if why.not_found else _TIMED_OUT_SECONDS

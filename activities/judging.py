@@ -1,0 +1,48 @@
+"""The steps that run the checks. Each try has an epoch of its own, which fences whatever an earlier one left running."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from temporalio import activity
+
+from argus.activities.inspection import Inspector
+from argus.activities.runtime import Runtime, implements
+from argus.core import steps
+from argus.core.contract import Contract
+from argus.core.errors import ArgusError, WorkspaceLost
+from argus.core.evidence import Baseline, Inspection
+from argus.core.workspace import Site
+
+
+def _inspector(runtime: Runtime, site: Site, contract: Contract, name: str) -> Inspector:
+    return Inspector(
+        runtime.workshop(site),
+        runtime.store,
+        contract,
+        mission=site.mission,
+        name=name,
+        epoch=activity.info().attempt,
+        redact=runtime.credentials.redactor(site.mission),
+    )
+
+
+@contextmanager
+def _tried_again_if_lost() -> Iterator[None]:
+    """Nothing in these workspaces needs restoring, so a lost one is an ordinary fault, which gets a new try."""
+    try:
+        yield
+    except WorkspaceLost as error:
+        raise ArgusError(f"The sandbox was lost while the checks ran. {error}") from error
+
+
+@implements(steps.MEASURE)
+async def measure(runtime: Runtime, request: steps.Measure) -> Baseline:
+    name = f"baseline-{activity.info().activity_id}"
+    with _tried_again_if_lost():
+        return await _inspector(runtime, request.site, request.contract, name).measure(request.base)
+
+
+@implements(steps.INSPECT)
+async def inspect(runtime: Runtime, request: steps.Inspect) -> Inspection:
+    with _tried_again_if_lost():
+        return await _inspector(runtime, request.site, request.contract, request.name).inspect(request.trial)

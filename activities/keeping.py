@@ -1,0 +1,71 @@
+"""The steps that make, describe, deliver and clear a mission's copies of the repository."""
+
+from asyncio import to_thread
+
+from argus.activities.runtime import Runtime, implements
+from argus.core import steps
+from argus.core.steps import Nothing
+from argus.core.work import MOST_FILES_LISTED, Patch, Work
+from argus.core.workspace import Base, Delivery, FileChange, Site, Snapshot
+
+
+@implements(steps.CAPTURE)
+async def capture(runtime: Runtime, site: Site) -> Base:
+    return await runtime.workshop(site).capture()
+
+
+@implements(steps.OPEN)
+async def open_workspace(runtime: Runtime, place: steps.Place) -> Nothing:
+    await runtime.workshop(place.site).open(place.workspace, place.tree)
+    return Nothing()
+
+
+@implements(steps.SETTLE)
+async def settle(runtime: Runtime, place: steps.Place) -> Snapshot:
+    """Jobs are ended first, so that nothing writes after the snapshot that will be judged."""
+    workspace = runtime.workshop(place.site).attach(place.workspace)
+    await workspace.sweep()
+    return await workspace.snapshot()
+
+
+@implements(steps.CLOSE)
+async def close(runtime: Runtime, place: steps.Place) -> Nothing:
+    await runtime.workshop(place.site).close(place.workspace)
+    return Nothing()
+
+
+@implements(steps.DESCRIBE)
+async def describe(runtime: Runtime, request: steps.Describe) -> Work:
+    workshop, tree = runtime.workshop(request.site), request.snapshot.tree
+    snapshots = workshop.snapshots
+
+    async def patch(content: bytes, changes: tuple[FileChange, ...]) -> Patch:
+        return Patch(
+            ref=await to_thread(runtime.store.put, content),
+            files=changes[:MOST_FILES_LISTED],
+            file_count=len(changes),
+            added_lines=sum(change.added_lines for change in changes),
+            removed_lines=sum(change.removed_lines for change in changes),
+        )
+
+    whole = await patch(
+        await workshop.patch_for_user(request.base, tree), await snapshots.changes(request.base.tree, tree)
+    )
+    step = whole
+    if request.previous != request.base.tree:
+        step = await patch(
+            await snapshots.diff(request.previous, tree), await snapshots.changes(request.previous, tree)
+        )
+    return Work(tree=tree, step=step, whole=whole, notes=request.snapshot.notes)
+
+
+@implements(steps.DELIVER)
+async def deliver(runtime: Runtime, request: steps.Deliver) -> Delivery:
+    workshop = runtime.workshop(request.site)
+    return await workshop.deliver(request.base, request.commits, branch=request.branch, when=request.when)
+
+
+@implements(steps.CLEAR)
+async def clear(runtime: Runtime, site: Site) -> Nothing:
+    await runtime.workshop(site).close_all()
+    return Nothing()

@@ -1,0 +1,130 @@
+"""What activities work with, and how a plain async function becomes one.
+
+Around every step, the same things happen: heartbeats, the events that ride along go to the journal,
+errors are sorted by who must act, and a retry joins the try that is still running in this worker.
+"""
+
+import asyncio
+import errno
+import sqlite3
+import time
+from collections.abc import Awaitable, Callable, Coroutine
+from datetime import timedelta
+from typing import Any
+
+import structlog
+from temporalio import activity
+from temporalio.exceptions import ApplicationError
+
+from argus.activities.flights import Flights
+from argus.activities.workspace import Workshop
+from argus.core.errors import InputError, WorkspaceLost
+from argus.core.events import Batch
+from argus.core.steps import Done, In, Out, Step, Trouble
+from argus.core.text import clip, printable
+from argus.core.workspace import Site
+from argus.store.content import Store
+from argus.store.credentials import Credentials
+from argus.store.journal import Journal
+from argus.store.transcripts import Transcripts
+from argus.system.home import Home
+
+log = structlog.get_logger(__name__)
+
+_HEARTBEAT_SECONDS = 1
+_MOST_TRIES_ON_ERROR = 5
+_LONGEST_MESSAGE = 6_000
+
+
+class NotYet(Exception):
+    """The step should be tried again shortly. This is no fault."""
+
+
+class Runtime:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.store = Store(home.store)
+        self.transcripts = Transcripts(self.store)
+        self.credentials = Credentials(home.credentials)
+        self.journal = Journal(home.journal)
+
+    def workshop(self, site: Site) -> Workshop:
+        return Workshop(self.home.missions / site.mission, site, self.credentials.variables(site.env), [self.home.path])
+
+
+Body = Callable[[Runtime, In], Coroutine[Any, Any, Out]]
+
+_BODIES: dict[Step[Any, Any], Body[Any, Any]] = {}
+
+
+def implements(step: Step[In, Out]) -> Callable[[Body[In, Out]], Body[In, Out]]:
+    def register(body: Body[In, Out]) -> Body[In, Out]:
+        _BODIES[step] = body
+        return body
+
+    return register
+
+
+def activities(runtime: Runtime) -> list[Callable[..., Awaitable[Any]]]:
+    flights = Flights()
+    return [_activity(runtime, flights, step, body) for step, body in _BODIES.items()]
+
+
+def _activity(
+    runtime: Runtime, flights: Flights, step: Step[In, Out], body: Body[In, Out]
+) -> Callable[..., Awaitable[Any]]:
+    async def timed(request: In) -> Done[Out]:
+        started = time.monotonic()
+        result = await body(runtime, request)
+        return step.done(result=result, seconds=round(time.monotonic() - started, 3))
+
+    async def run(request: In, batch: Batch) -> Done[Out]:
+        pulse = asyncio.create_task(_heartbeat())
+        journaled = asyncio.create_task(_journal(runtime.journal, batch))
+        try:
+            return (await flights.join(lambda: timed(request))).but(journaled=await journaled)
+        except NotYet as reason:
+            raise ApplicationError(str(reason), type="internal", next_retry_delay=timedelta(seconds=1)) from None
+        except Exception as error:
+            raise _failure(step.name, error) from None
+        finally:
+            pulse.cancel()
+
+    run.__annotations__ = {"request": step.takes, "batch": Batch, "return": step.done}
+    return activity.defn(name=step.name)(run)
+
+
+async def _heartbeat() -> None:
+    while True:
+        await asyncio.sleep(_HEARTBEAT_SECONDS)
+        activity.heartbeat()
+
+
+async def _journal(journal: Journal, batch: Batch) -> bool:
+    """The journal decides nothing, so trouble with it must not fail the step."""
+    try:
+        if batch.envelopes:
+            await asyncio.to_thread(journal.append, batch.envelopes)
+    except (sqlite3.Error, OSError) as error:
+        log.warning("journal not written", error=str(error))
+        return False
+    return True
+
+
+def _failure(step: str, error: Exception) -> ApplicationError:
+    trouble, message = _sorted(error)
+    if trouble == "internal":
+        log.exception("step failed", step=step, workflow=activity.info().workflow_id)
+    final = trouble != "internal" or activity.info().attempt >= _MOST_TRIES_ON_ERROR
+    return ApplicationError(clip(printable(message), _LONGEST_MESSAGE), type=trouble, non_retryable=final)
+
+
+def _sorted(error: Exception) -> tuple[Trouble, str]:
+    full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+    if full or "No space left on device" in str(error):
+        return "disk_full", "The disk that holds ARGUS_HOME is full. Free some space; `argus gc` may help."
+    if isinstance(error, WorkspaceLost):
+        return "lost", str(error)
+    if isinstance(error, InputError):
+        return "input", str(error)
+    return "internal", f"{type(error).__name__}: {error}"

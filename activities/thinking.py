@@ -1,0 +1,166 @@
+"""The model's half of a turn: fit the transcript to the window and the budget, and make one call."""
+
+from asyncio import to_thread
+
+from temporalio import activity
+
+from argus.activities.briefing import render
+from argus.activities.models import Completion, complete, estimate_input_tokens
+from argus.activities.runtime import Runtime, implements
+from argus.activities.tools import Refusal, Tool, parse
+from argus.activities.tools.files import page
+from argus.core import context, steps
+from argus.core.budget import Need, fit_reply
+from argus.core.context import CHARS_PER_TOKEN, Limits
+from argus.core.conversation import Message, Prompt, ToolCall, UserMessage
+from argus.core.ledger import Knows, version_of
+from argus.core.models import ModelError, Usage
+from argus.core.steps import Call, Thought
+from argus.core.text import clip, headline
+from argus.core.transcript import Node, Opening, Transcript
+
+_FILES_RESTORED = 4
+_LEDGER_ENTRIES = 20
+
+
+@implements(steps.THINK)
+async def think(runtime: Runtime, request: steps.Think) -> Thought:
+    """The reply is kept under the call's name before Temporal hears of it, so a crash in between costs nothing."""
+    name = f"missions/{request.mission}/replies/{request.key}"
+    if activity.info().attempt > 1 and (kept := await to_thread(runtime.store.recall, name, Thought)):
+        return kept
+    transcript = await to_thread(runtime.transcripts.load, request.thread.head)
+    thought, node = await _Thinking(runtime, request, transcript).think()
+
+    def keep() -> Thought:
+        return runtime.store.remember(name, thought.but(head=runtime.transcripts.extend(node)))
+
+    return await to_thread(keep)
+
+
+class _Thinking:
+    def __init__(self, runtime: Runtime, request: steps.Think, transcript: Transcript) -> None:
+        self._runtime, self._request = runtime, request
+        self._limits = Limits.of(request.model, request.context, request.window_cap)
+        self._transcript = transcript.saying(request.thread.pending)
+        self._reshaped = False
+        self._tokens = estimate_input_tokens(self._prompt())
+        self._thought = Thought(head=request.thread.head)
+
+    async def think(self) -> tuple[Thought, Node]:
+        if lighter := context.shed(self._transcript, self._limits, self._tokens):
+            self._reshape(lighter)
+        if self._crowded() and self._tokens > self._limits.prompt:
+            self._reshape(context.squeezed(self._transcript, self._limits))
+        if self._crowded() and self._has_a_past():
+            if self._transcript.compactions < self._request.context.compactions:
+                return await self._compact()
+            await self._replace_past(None)
+        reply = await self._call(self._prompt())
+        if reply is None:
+            return self._thought, self._node()
+        calls = tuple(
+            _as_call(call, self._transcript.opening, show=self._request.show_calls) for call in reply.message.calls
+        )
+        return self._thought.but(calls=calls), self._node(reply.message)
+
+    async def _compact(self) -> tuple[Thought, Node]:
+        old, _ = context.divide(self._transcript, self._limits)
+        past = clip(context.as_text(old), self._limits.drop * CHARS_PER_TOKEN)
+        ask = UserMessage(text=f"<record>\n{past}\n</record>\nWrite the notes now.")
+        reply = await self._call(Prompt(system=render("summary"), messages=(ask,), max_output_tokens=0))
+        fault = self._thought.fault
+        if reply is None and not (fault and fault.kind in ("malformed", "overflow")):
+            return self._thought, self._node()
+        await self._replace_past(reply.message.text if reply else None)
+        return self._thought.but(fault=None, compacted=True), self._node()
+
+    async def _replace_past(self, summary: str | None) -> None:
+        """With no summary this is a rollover: the account is then recorded facts alone."""
+        transcript, room = self._transcript, self._limits.compact * CHARS_PER_TOKEN // 8
+        files = await self._files_in_use(room)
+        account = render(
+            "handover",
+            summary=summary and clip(summary, room),
+            ledger=transcript.ledger.view(_LEDGER_ENTRIES),
+            files={path: page(content, 1, 2_000, room) for path, content in files.items()},
+        )
+        account = self._runtime.credentials.redactor(self._request.mission)(account)
+        ledger = transcript.ledger.after(
+            Knows(path=path, version=version_of(content)) for path, content in files.items()
+        )
+        compactions = transcript.compactions + 1 if summary else 0
+        self._reshape(
+            context.replace_past(transcript, self._limits, account).but(ledger=ledger, compactions=compactions)
+        )
+
+    async def _files_in_use(self, room: int) -> dict[str, bytes]:
+        ledger, files = self._transcript.ledger, {}
+        snapshots = self._runtime.workshop(self._transcript.opening.site).snapshots
+        for path in reversed(list(ledger.files)[-_FILES_RESTORED:]):
+            content = await snapshots.read(ledger.tree, path)
+            if content and len(content) <= room and b"\0" not in content:
+                files[path], room = content, room - len(content)
+        return files
+
+    async def _call(self, prompt: Prompt) -> Completion | None:
+        """Make the call if the budget allows. The thought records what it cost, or why there is no reply."""
+        request, model = self._request, self._request.model
+        tokens = estimate_input_tokens(prompt) if not prompt.tools else self._tokens
+        longest = fit_reply(request.room, model.price, tokens, self._limits.reply)
+        if isinstance(longest, Need):
+            self._thought = self._thought.but(need=longest)
+            return None
+        key = self._runtime.credentials.get(model.credential) if model.credential else None
+        lost = self._lost_to_crashes(tokens)
+        try:
+            reply = await complete(model, key, prompt.but(max_output_tokens=longest))
+        except ModelError as error:
+            self._thought = self._thought.but(
+                usage=lost + error.fault.usage, fault=error.fault, estimated_tokens=tokens
+            )
+            return None
+        self._thought = self._thought.but(usage=lost + reply.usage)
+        return reply
+
+    def _lost_to_crashes(self, input_tokens: int) -> Usage:
+        """An earlier try that left no reply may have been billed all the same, and unknown usage is not zero."""
+        tries, price = activity.info().attempt - 1, self._request.model.price
+        usage = Usage(input_tokens=input_tokens * tries, estimated_calls=tries)
+        return usage.but(cost_usd=tries * price.cost(Usage(input_tokens=input_tokens))) if price else usage
+
+    def _crowded(self) -> bool:
+        return context.crowded(self._transcript, self._limits, self._tokens)
+
+    def _has_a_past(self) -> bool:
+        """Whether enough could go to be worth it. If not, compacting would only come round again at once."""
+        old, _ = context.divide(self._transcript, self._limits)
+        loose = [each for each in old if not (isinstance(each, UserMessage) and each.pinned)]
+        return len(loose) > 2
+
+    def _prompt(self) -> Prompt:
+        return self._transcript.prompt(
+            ledger=self._request.context.ledger, cache_key=self._request.key.partition("/")[0]
+        )
+
+    def _reshape(self, transcript: Transcript) -> None:
+        self._transcript, self._reshaped = transcript, True
+        self._tokens = estimate_input_tokens(self._prompt())
+
+    def _node(self, *said: Message) -> Node:
+        thread = self._request.thread
+        if self._reshaped:
+            return Node(parent=thread.head, checkpoint=self._transcript, messages=said)
+        return Node(parent=thread.head, messages=thread.pending + said)
+
+
+def _as_call(call: ToolCall, opening: Opening, *, show: bool) -> Call:
+    try:
+        parsed = parse(call, opening)
+    except Refusal:
+        return Call(id=call.id, summary=f"{headline(call.name, 40)} (not valid)")
+    if not isinstance(parsed, Tool):
+        return Call(id=call.id, summary=call.name, proposal=parsed)
+    summary = f"{call.name} {headline(parsed.subject, 100)}"
+    shown = f"{call.name} {parsed.model_dump_json(indent=2, exclude_defaults=True)}" if show else ""
+    return Call(id=call.id, summary=summary, access=parsed.access, shown=shown)

@@ -1,0 +1,119 @@
+"""Argus on this machine: its processes, its configuration and its disk."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from argus.cli.app import Json, answer, app, client, records, table
+from argus.core.errors import InputError
+from argus.core.text import count
+
+
+@app.command()
+def up(json: Json = False) -> None:
+    """Start the embedded Temporal server and a background worker."""
+    client().up()
+    status(json)
+
+
+@app.command()
+def down(json: Json = False) -> None:
+    """Stop them. Missions lose nothing, and go on after `argus up`."""
+    client().down()
+    status(json)
+
+
+@app.command()
+def status(json: Json = False) -> None:
+    """Show the live processes."""
+    local = records().local
+    server, workers = local.server(), [{"pid": worker.resident.pid} for worker in local.workers()]
+    rows = [("Server", f"pid {server.resident.pid}, at {server.address}"), ("UI", server.ui)] if server else []
+    rows += [("Worker", f"pid {worker['pid']}") for worker in workers]
+    shown = server and {"pid": server.resident.pid, "address": server.address, "ui": server.ui}
+    answer({"server": shown, "workers": workers}, json, table(rows) or "Nothing is running. `argus up` starts it.")
+
+
+@app.command()
+def worker(json: Json = False) -> None:
+    """Run a worker in the foreground, until it is interrupted."""
+    from argus.worker import main
+
+    main()
+    answer({"stopped": True}, json, "")
+
+
+@app.command()
+def init(json: Json = False) -> None:
+    """Write a configuration file to edit. One that exists is left alone."""
+    from importlib.resources import files
+
+    from argus.system.files import write_whole
+    from argus.system.home import Home
+
+    home = Home()
+    home.create()
+    created = not home.config.exists()
+    write_whole(home.config, files("argus.config").joinpath("template.yaml").read_bytes(), replace=False)
+    words = f"Wrote {home.config}." if created else f"{home.config} exists, and was left alone."
+    answer({"path": str(home.config), "created": created}, json, f"{words} Edit it, then run `argus doctor`.")
+
+
+@app.command()
+def doctor(json: Json = False) -> None:
+    """Check that this machine is ready for a mission. Exits 1 if it is not."""
+    from argus.system.home import Home
+    from argus.upkeep.doctor import examine
+
+    found = examine(Home())
+    ready = all(each.status != "problem" for each in found)
+    answer({"ok": ready, "checks": found}, json, table((each.status, each.name, each.detail) for each in found))
+    raise typer.Exit(0 if ready else 1)
+
+
+@app.command()
+def audit(
+    mission: Annotated[str | None, typer.Argument(metavar="ID")] = None,
+    export: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a bundle that can be checked anywhere.")
+    ] = None,
+    bundle: Annotated[Path | None, typer.Option(metavar="FILE", help="Check such a bundle, with no server.")] = None,
+    json: Json = False,
+) -> None:
+    """Replay a mission's histories, and check the store and the journal against them. Exits 1 on any mismatch."""
+    from argus.upkeep import audit as auditor
+
+    if mission and not bundle:
+        result = auditor.audit(records(), mission, export=export)
+    elif bundle and not mission and not export:
+        result = auditor.audit_bundle(bundle)
+    else:
+        raise InputError("Give either a mission's id or --bundle FILE.")
+    checked = f"{count(result.runs, 'run')} ({result.replayed} replayed), {count(result.events, 'event')}, {count(result.objects, 'object')}"
+    lines = [f"Mission {result.mission}: {'sound' if result.ok else 'NOT sound'}. Checked {checked}.", *result.problems]
+    answer(result, json, "\n".join(lines + [f"Wrote {export}."] * bool(export and result.ok)))
+    raise typer.Exit(0 if result.ok else 1)
+
+
+@app.command()
+def gc(
+    older_than: Annotated[
+        str, typer.Option(metavar="TIME", help="Clear missions that ended this long ago; 0 for all.")
+    ] = "1d",
+    json: Json = False,
+) -> None:
+    """Free old workspaces and content that nothing refers to. Reports, patches and audits still work."""
+    from argus.core.units import parse_seconds
+    from argus.upkeep.gc import collect
+
+    try:
+        seconds = 0 if older_than.strip() == "0" else parse_seconds(older_than)
+    except ValueError as error:
+        raise InputError(f"--older-than {error}.") from None
+    freed = collect(records(), older_than_seconds=seconds)
+    answer(
+        freed,
+        json,
+        f"Freed {freed.freed_bytes / 1e6:,.1f} MB, from {count(freed.missions, 'mission')} and {count(freed.objects, 'stored object')}.",
+    )

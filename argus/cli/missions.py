@@ -1,0 +1,172 @@
+"""Starting missions, and reading what they did."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from argus.cli.app import (
+    BaseUrl,
+    Json,
+    MaxCost,
+    MaxTime,
+    MaxTokens,
+    MissionId,
+    Model,
+    Repo,
+    Sandbox,
+    answer,
+    app,
+    client,
+    say,
+)
+
+_BASELINE_PATIENCE_SECONDS = 5
+
+
+@app.command()
+def run(
+    intent: Annotated[str | None, typer.Argument(metavar="INTENT", help="What you want, in your own words.")] = None,
+    repo: Repo = ".",
+    verify: Annotated[
+        list[str] | None, typer.Option(metavar="CMD", help="A command that must pass. May be repeated.")
+    ] = None,
+    must_pass: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEST_ID", help="A test that must pass; other old failures then do not block."),
+    ] = None,
+    contract: Annotated[str | None, typer.Option(metavar="FILE", help="YAML, TOML or JSON. Flags override it.")] = None,
+    model: Model = None,
+    base_url: BaseUrl = None,
+    sandbox: Sandbox = None,
+    review: Annotated[
+        str | None, typer.Option(metavar="auto|always", help="When an independent Reviewer is used.")
+    ] = None,
+    permission_mode: Annotated[str | None, typer.Option(metavar="MODE", help="yolo, edit-only or locked.")] = None,
+    max_attempts: Annotated[
+        str | None, typer.Option(metavar="N", help="Failed attempts in a row before giving up.")
+    ] = None,
+    max_tokens: MaxTokens = None,
+    max_cost: MaxCost = None,
+    max_time: MaxTime = None,
+    detach: Annotated[bool, typer.Option("--detach", help="Return once the mission has started.")] = False,
+    json: Json = False,
+) -> None:
+    """Start a mission, and follow it.
+
+    Exits 0 if it is verified or reviewed, 1 if it fails, 2 on bad input, and 3 if it waits for you.
+    """
+    from time import monotonic
+
+    from argus.cli.following import finish, follow
+
+    argus = client()
+    view = argus.start(
+        intent,
+        repo=repo,
+        verify=verify or (),
+        must_pass=must_pass or (),
+        contract=contract,
+        model=model,
+        base_url=base_url,
+        sandbox=sandbox,
+        review=review,
+        permission_mode=permission_mode,
+        max_attempts=max_attempts,
+        max_tokens=max_tokens,
+        max_cost=max_cost,
+        max_time=max_time,
+    )
+    if not detach:
+        follow(argus, view.id, json)
+    # A check that cannot run shows itself at once, and is better heard of now than in the morning.
+    deadline = monotonic() + _BASELINE_PATIENCE_SECONDS
+    finish(
+        argus.follow(view.id, until=lambda now: all(each.base for each in now.checks) or monotonic() > deadline),
+        json,
+        0,
+    )
+
+
+@app.command()
+def attach(mission: MissionId, json: Json = False) -> None:
+    """Follow a mission, with the same exit codes as `run`."""
+    from argus.cli.following import follow
+
+    follow(client(), mission, json)
+
+
+@app.command("list")
+def list_(
+    limit: Annotated[int | None, typer.Option(metavar="N", min=1, help="Only the newest so many.")] = None,
+    json: Json = False,
+) -> None:
+    """List missions, the newest first."""
+    from argus.cli import describing
+
+    answer(client().missions(limit=limit), json, describing.missions)
+
+
+@app.command()
+def show(mission: MissionId, json: Json = False) -> None:
+    """Show where a mission stands."""
+    from argus.cli import describing
+
+    answer(client().mission(mission), json, describing.mission)
+
+
+@app.command()
+def log(mission: MissionId, json: Json = False) -> None:
+    """Show what has happened in a mission, turn by turn."""
+    from argus.cli import describing
+
+    answer(client().log(mission), json, lambda lines: "\n".join(map(describing.line, lines)))
+
+
+@app.command()
+def diff(mission: MissionId, json: Json = False) -> None:
+    """Print a mission's patch, or the one that a wait asks about."""
+    patch = client().diff(mission)
+    if not patch:
+        say("There is no accepted change to show.")
+    if json or sys.stdout.isatty():
+        text = patch.decode(errors="backslashreplace")
+        answer({"patch": text}, json, text)
+    else:
+        sys.stdout.buffer.write(patch)  # to the byte, for `git apply`
+
+
+@app.command()
+def report(mission: MissionId, json: Json = False) -> None:
+    """Print the account of a mission in Markdown, fit for a pull request."""
+    markdown = client().report(mission)
+    answer({"markdown": markdown}, json, markdown)
+
+
+@app.command()
+def apply(
+    mission: MissionId,
+    partial: Annotated[
+        bool, typer.Option("--partial", help="Take the accepted tasks of a mission with no result.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Put a mission's patch into your working tree."""
+    argus = client()
+    view = argus.mission(mission)
+    applied = argus.apply(view.id, partial=partial)
+    label = view.status if view.branch else "not verified"
+    done = f"Applied to {view.repo}" if applied else f"Already in {view.repo}"
+    result = {"id": view.id, "applied": applied, "label": label, "tasks": view.accepted_tasks}
+    answer(result, json, f"{done}: {', '.join(view.accepted_tasks)} ({label}).")
+
+
+@app.command()
+def demo(model: Model = None, base_url: BaseUrl = None, sandbox: Sandbox = None, json: Json = False) -> None:
+    """Run a mission on a sample project. The model is scripted, unless --model names a real one."""
+    from argus.cli.following import follow
+    from argus.demo import staged
+
+    argus = client()
+    with staged(argus, say, model=model, base_url=base_url, sandbox=sandbox) as mission:
+        follow(argus, mission, json)

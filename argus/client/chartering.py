@@ -1,0 +1,253 @@
+"""From what the user typed and wrote to a charter. All that can be refused without running anything is refused here."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+
+from argus.client.repository import Repository
+from argus.config.contract_file import CheckEntry, ContractFile, EffectEntry, HeldOutEntry
+from argus.config.routing import Router, checked_address
+from argus.config.settings import Overrides, Settings
+from argus.config.usual_tests import usual_test_command
+from argus.core.budget import DEFAULT_LIMITS
+from argus.core.charter import Charter, Notify, Route
+from argus.core.contract import Check, Contract
+from argus.core.effects import Effect, placeholders
+from argus.core.errors import InputError
+from argus.core.leases import Grant
+from argus.core.mission import Mission
+from argus.core.narration import amount_line
+from argus.core.text import headline, sendable
+from argus.core.waits import Resume
+from argus.core.workspace import Site
+from argus.store.content import Store
+from argus.store.credentials import Credentials
+
+# These only locate a toolchain or set the locale, so they can be recorded and passed into the sandbox.
+_TOOLCHAIN_VARIABLES = (
+    "VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT PYENV_VERSION NVM_DIR VOLTA_HOME ASDF_DIR ASDF_DATA_DIR CARGO_HOME RUSTUP_HOME "
+    "RUSTUP_TOOLCHAIN GOROOT GOPATH GOMODCACHE JAVA_HOME XDG_CONFIG_HOME LANG LC_ALL TZ "
+    "SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE CURL_CA_BUNDLE PIP_CERT NODE_EXTRA_CA_CERTS GIT_SSL_CAINFO"
+)
+_DESKTOP_VARIABLES = "DISPLAY WAYLAND_DISPLAY DBUS_SESSION_BUS_ADDRESS XDG_RUNTIME_DIR"
+_MOST_HELD_OUT_FILES = 2_000
+
+
+class Drafter:
+    """Drafts one mission's charter. `secrets` gathers what must reach the worker and stay out of history."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        repository: Repository,
+        store: Store,
+        env: Mapping[str, str],
+        tell: Callable[[str], None],
+    ) -> None:
+        self._settings, self._repo, self._store, self._env, self._tell = settings, repository, store, env, tell
+        self._id = secrets.token_hex(4)
+        self._path = env.get("PATH", os.defpath)
+        self.secrets: dict[str, str] = {}
+
+    def charter(self, written: ContractFile, folder: Path) -> Charter:
+        """`folder` is where the contract file is, which its own paths start from."""
+        settings = self._settings
+        if settings.permission_mode == "planning":
+            raise InputError("A mission in `planning` mode could change nothing. Use yolo, edit-only or locked.")
+        router = Router(settings, self._env, self._id)
+        routes = router.routes()
+        if not settings.model and not settings.roles:
+            self._tell(f"No model is configured, so this mission uses {routes['engineer'][0].label}.")
+        if settings.max_cost:
+            require_prices(routes.values())
+        named = {name: model for name, model in router.named_models().items() if model.price or not settings.max_cost}
+        self.secrets |= router.keys
+        contract = self._contract(written, folder)
+        charter = Charter(
+            id=self._id,
+            project=self._repo.project,
+            contract=contract,
+            site=self._site(written, contract),
+            routes=routes,
+            named_models=named,
+            limits=settings.limits,
+            policy=settings.policy.but(notify=self._notify()),
+        )
+        for effect in contract.effects.values():
+            if effect.when == "accepted":
+                charter.acceptance_action(effect)
+        return charter.but(
+            grants=tuple(grant_for(charter, each.effect, each.args, each.uses, each.expires) for each in written.leases)
+        )
+
+    def _contract(self, written: ContractFile, folder: Path) -> Contract:
+        if not written.intent.strip():
+            raise InputError('The mission has no intent. Say what you want: argus run "Fix the failing test".')
+        verify = written.verify
+        if not verify:
+            usual = usual_test_command(self._repo.root, self._path)
+            self._tell(
+                f"No check was given, so this mission uses `{usual}`."
+                if usual
+                else "No check was given and no test command was found, so the Manager will propose one."
+            )
+            verify = (CheckEntry(run=usual),) if usual else ()
+        if written.must_pass and not verify:
+            raise InputError("--must-pass names tests, but there is no check that runs any. Add --verify.")
+        names: set[str] = set()
+        return Contract(
+            intent=written.intent,
+            constraints=written.constraints,
+            checks=tuple(self._check(entry, folder, names) for entry in (*verify, *written.held_out)),
+            quick=tuple(self._check(entry, folder, names) for entry in written.quick),
+            must_pass=written.must_pass,
+            may_change=written.may_change,
+            effects={name: self._effect(name, entry) for name, entry in written.effects.items()},
+        )
+
+    def _check(self, entry: CheckEntry, folder: Path, taken: set[str]) -> Check:
+        if entry.kind == "auto" and not entry.run.strip():
+            raise InputError("A check needs a command. Give `run`, or a `kind` that needs none.")
+        stem = name = entry.name or entry.run.strip() or entry.kind
+        while name in taken:
+            name = f"{stem} ({len(taken) + 1})" if name == stem else f"{name}'"
+        taken.add(name)
+        check = Check(name=name, kind=entry.kind, run=entry.run, options=entry.model_extra or {})
+        if isinstance(entry, HeldOutEntry):
+            check = check.but(
+                held_out=True,
+                files=self._held_out_files(folder / Path(entry.files).expanduser()) if entry.files else {},
+            )
+        return check.but(timeout_seconds=entry.timeout or check.timeout_seconds)
+
+    def _held_out_files(self, folder: Path) -> dict[str, str]:
+        folder = folder.resolve()
+        if folder.is_relative_to(self._repo.root):
+            raise InputError(
+                f"The held-out files in {folder} are inside the repository, where the Engineer would see them. Move them out."
+            )
+        files = [file for file in folder.rglob("*") if file.is_file() and "__pycache__" not in file.parts]
+        if not 0 < len(files) <= _MOST_HELD_OUT_FILES:
+            raise InputError(
+                f"{folder} must be a folder of 1 to {_MOST_HELD_OUT_FILES:,} held-out files, and has {len(files):,}."
+            )
+        return {
+            sendable(file.relative_to(folder).as_posix()): self._store.put(file.read_bytes()) for file in sorted(files)
+        }
+
+    def _effect(self, name: str, entry: EffectEntry) -> Effect:
+        for program in (entry.run[0], *entry.probe[:1]):
+            if placeholders(program):
+                raise InputError(f"The effect {name} leaves its program, {program}, to the model. Name the program.")
+            if not shutil.which(self._repo.root / program if "/" in program else program, path=self._path):
+                raise InputError(f"The effect {name} runs {headline(program)}, which is missing or not executable.")
+        effect = Effect(
+            name=name,
+            run=entry.run,
+            probe=entry.probe,
+            description=entry.description,
+            when=entry.when,
+            env=self._variables(entry.env),
+        )
+        return effect.but(timeout_seconds=entry.timeout or effect.timeout_seconds)
+
+    def _site(self, written: ContractFile, contract: Contract) -> Site:
+        return Site(
+            mission=self._id,
+            repo=str(self._repo.root),
+            sandbox=self._settings.sandbox or "bubblewrap",
+            path=sendable(self._path),
+            user_home=self._env.get("HOME") or str(Path.home()),
+            toolchain_env=self._exported(_TOOLCHAIN_VARIABLES),
+            commands=tuple(check.run for check in contract.all_checks if check.run),
+            setup=written.setup,
+            services=written.services,
+            network=written.network,
+            env=self._variables(written.env),
+            carry=written.carry,
+            max_file_bytes=self._settings.max_file_mb * 1_000_000,
+        )
+
+    def _notify(self) -> Notify | None:
+        notify = self._settings.notify
+        if not notify or not (notify.command or notify.webhook):
+            return None
+        if notify.command and not shutil.which(notify.command[0], path=self._path):
+            raise InputError(
+                f"The notify command {notify.command[0]} is missing or not executable. Mend it in the configuration."
+            )
+        name = Credentials.name(self._id, "webhook", "url")
+        self.secrets |= {name: notify.webhook} if notify.webhook else {}
+        return Notify(
+            command=notify.command,
+            desktop_env=self._exported(_DESKTOP_VARIABLES),
+            webhook=name if notify.webhook else None,
+        )
+
+    def _exported(self, variables: str) -> dict[str, str]:
+        return {name: sendable(self._env[name]) for name in variables.split() if name in self._env}
+
+    def _variables(self, variables: Sequence[str]) -> dict[str, str]:
+        if missing := [name for name in variables if name not in self._env]:
+            raise InputError(
+                f"The contract passes in {', '.join(missing)}, which is not set. Export it, or take it out of `env`."
+            )
+        names = {variable: Credentials.name(self._id, "env", variable) for variable in variables}
+        self.secrets |= {name: self._env[variable] for variable, name in names.items()}
+        return names
+
+
+def renewal(
+    mission: Mission, settings: Settings, flags: Overrides, env: Mapping[str, str]
+) -> tuple[Resume, dict[str, str]]:
+    """What `resume` sends to a mission, and the keys to leave for it."""
+    router, routes = Router(settings, env, mission.id), mission.charter.routes
+    if flags.base_url and not flags.model:
+        routes = {
+            role: (first.but(base_url=checked_address(flags.base_url)), *rest)
+            for role, (first, *rest) in routes.items()
+        }
+    routes = (
+        router.routes() if flags.model else {role: tuple(map(router.rekey, route)) for role, route in routes.items()}
+    )
+    if flags.max_cost or (flags.model and mission.budget.limits.cost_usd != DEFAULT_LIMITS.cost_usd):
+        require_prices(routes.values())
+    resume = Resume(
+        max_tokens=flags.max_tokens,
+        max_cost_usd=flags.max_cost,
+        max_seconds=flags.max_time,
+        routes=None if routes == mission.charter.routes else routes,
+    )
+    old, new = mission.budget.limits, resume.applied_to(mission.budget.limits)
+    if any(amount < getattr(old, name) for name, amount in new):
+        raise InputError(f"A budget can only be raised. This mission's is {amount_line(old)}.")
+    if (
+        new == old
+        and not mission.paused
+        and mission.waits
+        and all(each.kind not in ("provider", "question") for each in mission.waits.values())
+    ):
+        wait = next(iter(mission.waits.values()))
+        raise InputError(f"That would not help. Mission {mission.id} waits for: {' or '.join(wait.commands)}")
+    return resume, router.keys
+
+
+def require_prices(routes: Iterable[Route]) -> None:
+    if unpriced := next((model for route in routes for model in route if model.price is None), None):
+        raise InputError(
+            f"A cost cap cannot be held, because the price of {unpriced.label} is not known. "
+            "Give the model a `price` in the configuration, or use --max-tokens."
+        )
+
+
+def grant_for(charter: Charter, name: str, args: Mapping[str, str], uses: int, seconds: float | None) -> Grant:
+    if uses < 1:
+        raise InputError(f"--uses must be at least 1, not {uses}.")
+    effect = charter.contract.effects.get(name)
+    if effect and effect.when == "accepted":
+        action = charter.acceptance_action(effect)
+    else:
+        action = charter.contract.requestable(name).action({key: sendable(value) for key, value in args.items()})
+    return Grant(action=action, uses=uses, expires_in_seconds=seconds)

@@ -1,0 +1,104 @@
+"""A project's knowledge, as its operator sees and corrects it."""
+
+import os
+import secrets
+from datetime import datetime
+from pathlib import Path
+from typing import Self
+
+from argus.client import repository
+from argus.client.records import Records
+from argus.config.settings import Settings
+from argus.core.errors import InputError
+from argus.core.knowledge import Lesson, Retire, RollBack
+from argus.core.ledger import version_of
+from argus.core.skills import Skill, read_skill
+from argus.core.text import headline
+from argus.core.values import Value
+from argus.store.knowledge import Library
+
+
+class LessonView(Value):
+    id: str
+    kind: str
+    text: str
+    command: str
+    state: str
+    """`active`, `retired`, or `stale` while a file that it rests on differs in the working tree."""
+    retired_because: str | None
+    mission: str
+    evidence: str
+    files: tuple[str, ...]
+    successes: int
+    failures: int
+
+    @classmethod
+    def of(cls, lesson: Lesson, root: Path) -> Self:
+        now = {path: version_of((root / path).read_bytes()) for path in lesson.rests_on if (root / path).is_file()}
+        return cls(
+            **lesson.model_dump(include={"id", "mission", "evidence", "successes", "failures"}),
+            kind=lesson.content.kind,
+            text=lesson.content.text,
+            command=lesson.content.command,
+            state="retired" if lesson.retired else "active" if now == lesson.rests_on else "stale",
+            retired_because=lesson.retired,
+            files=tuple(lesson.rests_on),
+        )
+
+
+class VersionView(Value):
+    version: int
+    made_at: datetime | None
+    note: str
+    lessons: int
+
+
+class Project:
+    def __init__(self, records: Records, repo: str | os.PathLike[str]) -> None:
+        records.home.create()
+        self._root, project = repository.find(repo, Settings.load(records.home, os.environ).projects)
+        self._library = Library(records.store, project)
+
+    def lessons(self) -> list[LessonView]:
+        return [LessonView.of(lesson, self._root) for lesson in self._library.latest().lessons]
+
+    def lesson(self, prefix: str) -> LessonView:
+        found = [lesson for lesson in self.lessons() if prefix and lesson.id.startswith(prefix.lower())]
+        if len(found) != 1:
+            raise InputError(
+                f"{len(found)} lessons have an id that begins with {headline(prefix)!r}. See `argus knowledge list`."
+            )
+        return found[0]
+
+    def history(self) -> list[VersionView]:
+        versions = map(self._library.at, self._library.versions())
+        return [
+            VersionView(version=each.version, made_at=each.made_at, note=each.note, lessons=len(each.active))
+            for each in versions
+        ]
+
+    def retire(self, prefix: str) -> int:
+        return self._library.apply(secrets.token_hex(8), Retire(lesson=self.lesson(prefix).id))
+
+    def roll_back(self, version: int) -> int:
+        """This is a new version too, so it can be undone."""
+        return self._library.apply(secrets.token_hex(8), RollBack(version=version))
+
+    def export(self, folder: Path) -> list[Path]:
+        """`KNOWLEDGE.md`, and each skill as `skills/NAME/SKILL.md`."""
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise InputError(f"{folder} is not an empty folder. Name one that is, or a new one.")
+        notes, files = ["# Knowledge\n"], {}
+        for lesson in (each for each in self.lessons() if each.state != "retired"):
+            if lesson.kind == "skill" and isinstance(skill := read_skill(lesson.text), Skill):
+                files[folder / "skills" / skill.name / "SKILL.md"] = str(skill)
+            else:
+                command = f" Command: `{lesson.command}`" if lesson.command else ""
+                notes.append(
+                    f"- {lesson.kind} ({lesson.state}, from mission {lesson.mission}): {headline(lesson.text, 8_000)}{command}"
+                )
+        files[folder / "KNOWLEDGE.md"] = "\n".join(notes) + "\n"
+        for file, text in files.items():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(text, "utf-8")
+        return list(files)

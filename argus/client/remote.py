@@ -1,0 +1,76 @@
+"""The client's calls to Temporal. They run on a loop of their own, so the client works from plain code and from any loop."""
+
+import asyncio
+from collections.abc import Coroutine
+from datetime import timedelta
+from threading import Thread
+from typing import Any, Literal, TypeVar
+
+from temporalio.client import Client, WorkflowExecutionStatus, WorkflowHistory
+from temporalio.common import SearchAttributeKey, SearchAttributePair, TypedSearchAttributes
+from temporalio.service import RPCError, RPCStatusCode
+
+from argus.core import names
+from argus.core.charter import Charter
+from argus.core.errors import ArgusError, InputError
+from argus.core.mission import MissionInput
+from argus.core.text import headline
+from argus.store import histories
+from argus.system.home import Home
+from argus.temporal.connection import connect
+
+T = TypeVar("T")
+
+_PATIENCE = timedelta(seconds=30)
+_STUCK_AFTER_TRIES = 5
+
+
+class Remote:
+    def __init__(self, home: Home, address: str) -> None:
+        self.address = address
+        self._loop = asyncio.new_event_loop()
+        Thread(target=self._loop.run_forever, daemon=True).start()
+        self._client: Client = self.run(connect(home, address))
+
+    def run(self, call: Coroutine[Any, Any, T]) -> T:
+        try:
+            return asyncio.run_coroutine_threadsafe(call, self._loop).result()
+        except RPCError as error:
+            if error.status == RPCStatusCode.NOT_FOUND:
+                raise NotRunning("The mission is not running.") from error
+            raise ArgusError(f"Temporal did not answer: {error.message}. See `argus status`.") from error
+
+    def start(self, charter: Charter) -> None:
+        attributes = {names.PROJECT_ATTRIBUTE: charter.project, names.STATUS_ATTRIBUTE: "running"}
+        pairs = [SearchAttributePair(SearchAttributeKey.for_keyword(name), value) for name, value in attributes.items()]
+        self.run(
+            self._client.start_workflow(
+                names.MISSION,
+                MissionInput(start=charter),
+                id=charter.id,
+                task_queue=names.TASK_QUEUE,
+                static_summary=headline(charter.contract.intent),
+                search_attributes=TypedSearchAttributes(pairs),
+                rpc_timeout=_PATIENCE,
+            )
+        )
+
+    def signal(self, mission: str, name: str, *arguments: object) -> None:
+        self.run(self._client.get_workflow_handle(mission).signal(name, args=arguments, rpc_timeout=_PATIENCE))
+
+    def condition(self, workflow: str) -> Literal["open", "stuck", "closed"]:
+        """Stuck means that the workflow's code fails on its own history, again and again."""
+        description = self.run(self._client.get_workflow_handle(workflow).describe(rpc_timeout=_PATIENCE))
+        if description.status != WorkflowExecutionStatus.RUNNING:
+            return "closed"
+        return "stuck" if description.raw_description.pending_workflow_task.attempt >= _STUCK_AFTER_TRIES else "open"
+
+    def histories(self, mission: str) -> list[WorkflowHistory]:
+        async def fetch() -> list[WorkflowHistory]:
+            return [history async for history in histories.fetch(self._client, mission)]
+
+        return self.run(fetch())
+
+
+class NotRunning(InputError):
+    pass

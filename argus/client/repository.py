@@ -1,0 +1,67 @@
+"""The user's repository, as the client needs it: finding it, naming its project, and applying a patch on request."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from argus.core.errors import InputError
+from argus.core.text import printable, sendable
+
+os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # a missing git is reported below, and not at import
+
+import git
+
+
+class Repository(NamedTuple):
+    root: Path
+    project: str
+
+
+def find(folder: str | os.PathLike[str], project_ids: Mapping[str, str]) -> Repository:
+    """`project_ids` are the configured ones, by path."""
+    start = Path(folder).expanduser().resolve()
+    if not start.is_dir():
+        raise InputError(f"There is no folder {folder}. Pass the repository with --repo.")
+    root = next((each for each in (start, *start.parents) if (each / ".git").exists()), None)
+    if root is None:
+        raise InputError(f"{start} is not in a git working tree. Run `git init` there, or pass --repo.")
+    if sendable(str(root)) != str(root):
+        raise InputError(f"The path {sendable(str(root))} is not UTF-8. Rename the folder.")
+    try:
+        with git.Repo(root, expand_vars=False) as repo:
+            common = Path(repo.common_dir).resolve()
+            repo.git.version()
+    except git.GitCommandNotFound:
+        raise InputError("git is not on PATH. Install it.") from None
+    except git.GitError as error:
+        raise InputError(f"{root} is not a usable git repository: {error!r}.") from None
+    configured = {Path(path).expanduser().resolve(): name for path, name in project_ids.items()}
+    return Repository(root, configured.get(root) or hashlib.sha256(os.fsencode(common)).hexdigest()[:12])
+
+
+def apply(root: Path, patch: bytes) -> bool:
+    """Change the working tree and not the index, wholly or not at all. False if the patch is there already."""
+    if not root.is_dir():
+        raise InputError(f"The repository {root} is gone. `argus diff` prints the patch.")
+    with tempfile.NamedTemporaryFile(suffix=".patch") as file:
+        file.write(patch)
+        file.flush()
+
+        def git_apply(*flags: str) -> str | None:
+            place = (f"--git-dir={root / '.git'}", f"--work-tree={root}")
+            command = ["git", *place, "apply", "--whitespace=nowarn", *flags, file.name]
+            status, _, complaint = git.Git(root).execute(command, with_extended_output=True, with_exceptions=False)
+            return str(complaint) if status else None
+
+        # Asked first, since a patch that only adds lines would happily apply a second time.
+        if git_apply("--reverse", "--check") is None:
+            return False
+        if complaint := git_apply():
+            raise InputError(
+                f"Your files have changed since the mission began, and the patch no longer fits. Nothing was changed.\n"
+                f"{printable(complaint)}\nMerge the mission's branch instead, or see `argus diff`."
+            )
+    return True

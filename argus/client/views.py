@@ -1,0 +1,187 @@
+"""What the client returns, and `--json` prints. These shapes are public: they may gain fields, and lose none."""
+
+from datetime import UTC, datetime
+from typing import Self
+
+from argus.core.evidence import Evidence
+from argus.core.leases import Lease
+from argus.core.mission import Mission
+from argus.core.models import Usage
+from argus.core.narration import patch_line
+from argus.core.values import Value
+from argus.core.waits import Wait
+from argus.store.journal import Entry
+
+
+class UsageView(Value):
+    input_tokens: int
+    output_tokens: int
+    cache_read_tokens: int
+    cost_usd: float | None
+    """None if the price of any call is unknown."""
+
+    @classmethod
+    def of(cls, usage: Usage) -> Self:
+        cost = None if usage.unpriced_calls else round(usage.cost_usd, 6)
+        return cls(**usage.model_dump(include={"input_tokens", "output_tokens", "cache_read_tokens"}), cost_usd=cost)
+
+
+class ResultView(Value):
+    outcome: str
+    summary: str
+
+    @classmethod
+    def of(cls, evidence: Evidence | None) -> Self | None:
+        return cls(outcome=evidence.outcome, summary=evidence.summary) if evidence else None
+
+
+class CheckView(Value):
+    name: str
+    base: ResultView | None
+    now: ResultView | None
+
+    @classmethod
+    def each(cls, mission: Mission, evidence: tuple[Evidence, ...]) -> tuple[Self, ...]:
+        base, now = ({each.check: each for each in some} for some in (mission.baseline.evidence, evidence))
+        names = (check.name for check in mission.contract.all_checks)
+        return tuple(
+            cls(name=name, base=ResultView.of(base.get(name)), now=ResultView.of(now.get(name))) for name in names
+        )
+
+
+class WaitView(Value):
+    id: str
+    mission: str
+    kind: str
+    question: str
+    commands: tuple[str, ...]
+    """What to type to answer it."""
+    opened_at: datetime
+    expires_at: datetime | None
+    action: tuple[str, ...] | None = None
+    """For an effect: the exact argument list. The fields below are about the snapshot that it would run on."""
+    tree: str | None = None
+    change: str | None = None
+    checks: tuple[CheckView, ...] = ()
+    findings: tuple[str, ...] = ()
+    opinion: str | None = None
+
+    @classmethod
+    def of(cls, mission: Mission, wait: Wait) -> Self:
+        view = cls(**wait.model_dump(exclude={"hint", "exhibit"}), commands=wait.commands)
+        if not (exhibit := wait.exhibit):
+            return view
+        return view.but(
+            action=exhibit.action.argv,
+            tree=exhibit.tree,
+            change=patch_line(exhibit.patch),
+            checks=CheckView.each(mission, exhibit.evidence),
+            findings=tuple(finding.message for finding in exhibit.findings),
+            opinion=exhibit.opinion and f"{exhibit.opinion.verdict}: {exhibit.opinion.reason}",
+        )
+
+
+class LeaseView(Value):
+    id: str
+    mission: str
+    effect: str
+    action: tuple[str, ...]
+    state: str
+    uses_left: int
+    expires_at: datetime | None
+    outcomes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, mission: Mission, lease: Lease) -> Self:
+        state = lease.state(datetime.now(UTC))
+        return cls(
+            id=lease.id,
+            mission=mission.id,
+            effect=lease.action.effect,
+            action=lease.action.argv,
+            state="expired" if mission.ending and state == "ready" else state,
+            uses_left=lease.uses_left,
+            expires_at=lease.expires_at,
+            outcomes=tuple(result.outcome for result in lease.results),
+        )
+
+
+class RouteView(Value):
+    task: str
+    approach: str
+    reason: str
+    retry_if: str
+
+
+class LimitsView(Value):
+    tokens: int
+    cost_usd: float
+    seconds: float
+
+
+class MissionView(Value):
+    id: str
+    status: str
+    intent: str
+    objective: str
+    reason: str | None
+    """Why it ended as it did."""
+    refused: bool
+    """It could not start, and nothing was spent."""
+    repo: str
+    stage: str
+    task: str | None
+    activity: str
+    branch: str | None
+    commit: str | None
+    tree: str | None
+    checks: tuple[CheckView, ...]
+    accepted_tasks: tuple[str, ...]
+    rejected_routes: tuple[RouteView, ...]
+    waits: tuple[WaitView, ...]
+    leases: tuple[LeaseView, ...]
+    usage: UsageView
+    usage_by_role: dict[str, UsageView]
+    seconds: float
+    limits: LimitsView
+    started_at: datetime
+    ended_at: datetime | None
+
+    @classmethod
+    def of(cls, entry: Entry) -> Self:
+        mission, tally = entry
+        delivery = mission.delivery.model_dump() if mission.delivery else dict.fromkeys(("branch", "commit", "tree"))
+        return cls(
+            id=mission.id,
+            status=mission.status,
+            intent=mission.contract.intent,
+            objective=mission.contract.objective,
+            reason=mission.ending and mission.ending.reason,
+            refused=bool(mission.ending and mission.ending.refused),
+            repo=mission.charter.site.repo,
+            stage=mission.stage,
+            task=mission.attempt and mission.attempt.task.id,
+            activity=tally.action,
+            **delivery,
+            checks=CheckView.each(mission, mission.latest_evidence),
+            accepted_tasks=tuple(each.task.id for each in mission.accepted),
+            rejected_routes=tuple(
+                RouteView(task=each.task.id, approach=each.approach, reason=each.reason, retry_if=each.retry_if)
+                for each in mission.rejected_routes
+            ),
+            waits=tuple(WaitView.of(mission, wait) for wait in mission.waits.values()),
+            leases=tuple(LeaseView.of(mission, lease) for lease in mission.leases.values()),
+            usage=UsageView.of(tally.usage),
+            usage_by_role={role: UsageView.of(usage) for role, usage in tally.by_role.items()},
+            seconds=round(max(tally.seconds, mission.budget.spent.seconds), 1),
+            limits=LimitsView(**mission.budget.limits.model_dump()),
+            started_at=mission.started_at,
+            ended_at=mission.ended_at,
+        )
+
+
+class LogLine(Value):
+    at: datetime
+    kind: str
+    """The event's name, such as `verdict.reached`."""
+    text: str

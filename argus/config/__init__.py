@@ -1,0 +1,1 @@
+"""The files that users write: the configuration and contracts."""

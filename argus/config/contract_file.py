@@ -1,0 +1,95 @@
+"""A contract as the user writes it."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, ConfigDict, Field
+
+from argus.config.documents import AnyCase, Listed, Section, Texts, read, validated
+from argus.config.settings import Argv, Bounds, Count
+from argus.core.text import sendable
+from argus.core.units import Seconds
+from argus.core.workspace import check_host
+
+
+def _variable(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w*", name.strip(), re.ASCII):
+        raise ValueError("must be a variable's name alone. Its value is taken from your environment")
+    return name.strip()
+
+
+Variables = Annotated[tuple[Annotated[str, AfterValidator(_variable)], ...], Listed]
+
+
+class CheckEntry(Section):
+    """A command, or a mapping. Keys other than these belong to the verifier."""
+
+    model_config = ConfigDict(extra="allow")
+
+    run: str = ""
+    kind: Annotated[str, AnyCase] = "auto"
+    name: str = ""
+    timeout: Seconds | None = None
+
+    @classmethod
+    def _expand(cls, written: Any) -> Any:
+        if isinstance(written, bool):
+            return {"run": str(written).lower()}
+        return {"run": written} if isinstance(written, str) else written
+
+
+class HeldOutEntry(CheckEntry):
+    files: str | None = None
+    """A folder outside the repository, whose content is laid over the snapshot."""
+
+
+class EffectEntry(Section):
+    run: Annotated[Argv, Field(min_length=1)]
+    probe: Argv = ()
+    description: str = ""
+    when: Annotated[Literal["requested", "accepted"], AnyCase] = "requested"
+    timeout: Seconds | None = None
+    env: Variables = ()
+
+
+class LeaseEntry(Section):
+    effect: str
+    args: dict[str, str] = {}
+    uses: Count = 1
+    expires: Seconds | None = None
+
+    @classmethod
+    def _expand(cls, written: Any) -> Any:
+        return {"effect": written} if isinstance(written, str) else written
+
+
+class ContractFile(Bounds):
+    intent: str = ""
+    constraints: Texts = ()
+    verify: Annotated[tuple[CheckEntry, ...], Listed] = ()
+    quick: Annotated[tuple[CheckEntry, ...], Listed] = ()
+    held_out: Annotated[tuple[HeldOutEntry, ...], Listed] = ()
+    must_pass: Texts = ()
+    may_change: Texts = ()
+    image: str | None = None
+    setup: Texts = ()
+    services: Texts = ()
+    network: Annotated[tuple[Annotated[str, AfterValidator(check_host)], ...], Listed] = ()
+    env: Variables = ()
+    carry: Texts = ()
+    effects: dict[Annotated[str, Field(pattern=r"^[\w.-]{1,64}$")], EffectEntry] = {}
+    leases: Annotated[tuple[LeaseEntry, ...], Listed] = ()
+
+
+def load(file: Path | None, *, intent: str | None, verify: Sequence[str], must_pass: Sequence[str]) -> ContractFile:
+    """The file, if there is one, with what the flags give in place of its own."""
+    written = validated(ContractFile, read(file), str(file)) if file else ContractFile()
+    commands, tests = ([each] if isinstance(each, str) else each for each in (verify, must_pass))
+    flags = {
+        "intent": sendable(intent or ""),
+        "verify": tuple(CheckEntry(run=sendable(command)) for command in commands),
+        "must_pass": tuple(map(sendable, tests)),
+    }
+    return written.model_copy(update={name: value for name, value in flags.items() if value})

@@ -1,0 +1,181 @@
+"""Reading YAML, TOML or JSON as people really save it, and saying plainly what is wrong with it."""
+
+import codecs
+import difflib
+import json
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+
+from argus.core.errors import InputError
+from argus.core.text import headline
+
+S = TypeVar("S", bound=BaseModel)
+
+_LARGEST_BYTES = 8_000_000
+_MOST_VALUES = 100_000
+
+
+def _listed(value: object) -> object:
+    """One item may stand for a list of one, and an empty row for nothing."""
+    items = value if isinstance(value, list | tuple) else [value]
+    return [item for item in items if item is not None and not (isinstance(item, str) and not item.strip())]
+
+
+def _number(value: object) -> object:
+    """`2_000_000`, `2,000,000`, `2M`, `500k` and `$5`. A decimal comma would be ambiguous, so it is refused."""
+    if isinstance(value, bool):
+        raise ValueError("should be a number")
+    if not isinstance(value, str):
+        return value
+    found = re.fullmatch(r"\$?\s*(\d{1,3}(?:,\d{3})+|\d[\d_]*)?(\.\d+)?\s*([km]?)", value.strip().lower())
+    if not found or not (found[1] or found[2]):
+        raise ValueError(f"{value!r} is not a number such as 250000, 2M or 12.50")
+    return round(
+        float(re.sub("[,_]", "", found[1] or "") + (found[2] or "")) * {"": 1, "k": 1e3, "m": 1e6}[found[3]], 6
+    )
+
+
+Listed = BeforeValidator(_listed)
+Number = BeforeValidator(_number)
+AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+Texts = Annotated[tuple[str, ...], Listed]
+
+
+def key_of(written: object) -> str:
+    return re.sub(r"[-\s]+", "_", str(written).strip().lower())
+
+
+class Section(BaseModel):
+    """A mapping in a user's file. Keys may be in any case, with hyphens or underscores; an empty one is not set."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, written: Any) -> Any:
+        written = cls._expand(written)
+        if not isinstance(written, Mapping):
+            return written
+        tidy = {key_of(key): value for key, value in written.items()}
+        if len(tidy) < len(written):
+            raise ValueError("has the same key twice, spelt in two ways")
+        if cls.model_config.get("extra") == "forbid" and (unknown := sorted(tidy.keys() - cls.model_fields.keys())):
+            near = difflib.get_close_matches(unknown[0], cls.model_fields, 1)
+            advice = f"Did you mean {near[0]!r}?" if near else f"The keys are: {', '.join(cls.model_fields)}."
+            raise ValueError(f"has an unknown key {headline(unknown[0])!r}. {advice}")
+        return {key: value for key, value in tidy.items() if value is not None}
+
+    @classmethod
+    def _expand(cls, written: Any) -> Any:
+        """The mapping that a short form, such as a bare string, stands for."""
+        return written
+
+
+def validated(kind: type[S], values: object, source: str, *, named: bool = True) -> S:
+    """`named` says that the source holds several values, so that a message must name the key."""
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(str(part + 1) if isinstance(part, int) else part for part in first["loc"])
+        if first["type"] == "value_error":
+            problem = first["msg"].removeprefix("Value error, ")
+        elif first["type"] == "missing":
+            problem = "is missing"
+        else:
+            # A key in the wrong place must not be echoed, so only what is short or plainly no secret is quoted.
+            given = first["input"]
+            shown = "" if isinstance(given, Mapping) or "key" in place else f", not {headline(repr(given), 60)}"
+            problem = (
+                re.sub(r"^Input | or instance of \w+", "", first["msg"]).replace("valid dictionary", "mapping") + shown
+            )
+        where = f"{source}: `{place}`" if place and named else source
+        raise InputError(f"{where} {problem}{'' if problem.endswith(('.', '?')) else '.'}") from None
+
+
+def read(file: Path) -> object:
+    text = _text(file)
+    try:
+        match file.suffix.lower():
+            case ".toml":
+                values: object = tomllib.loads(text)
+            case ".json":
+                values = json.loads(text, object_pairs_hook=_once_each) if text.strip() else None
+            case _:
+                values = yaml.load(text, _Loader)
+        _count(values, _MOST_VALUES)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(
+            f"{file}{line}: {error.problem}. Check the indentation, and quote text that holds a colon."
+        ) from None
+    except RecursionError:
+        raise InputError(f"{file} is nested too deeply, or refers to itself.") from None
+    except (ValueError, yaml.YAMLError) as error:
+        raise InputError(f"{file} cannot be read: {headline(str(error), 200)}.") from None
+    return {} if values is None else values
+
+
+def _text(file: Path) -> str:
+    try:
+        with file.open("rb") as stream:
+            content = stream.read(_LARGEST_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{file} cannot be read: {error.strerror}.") from None
+    if len(content) > _LARGEST_BYTES:
+        raise InputError(f"{file} is over {_LARGEST_BYTES // 1_000_000} MB, which is the limit.")
+    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = content.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{file}, line {line}: this is not UTF-8. Save the file as UTF-8.") from None
+    return re.sub(r"(?m)^[ \t]+$", "", re.sub(r"\r\n?", "\n", text))
+
+
+def _once_each(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
+    merged = dict(pairs)
+    if len(merged) < len(pairs):
+        keys = [key for key, _ in pairs]
+        raise ValueError(f"the key {next(key for key in keys if keys.count(key) > 1)!r} appears twice")
+    return merged
+
+
+def _count(value: object, room: int) -> int:
+    """The room left. YAML's aliases can make a tiny file stand for billions of values."""
+    if room < 0:
+        raise ValueError(f"it holds over {_MOST_VALUES:,} values")
+    if isinstance(value, str) and re.search("[\0\ud800-\udfff]", value):
+        raise ValueError("a text in it holds a NUL or half of a surrogate pair")
+    for each in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        room = _count(each, room - 1)
+    return room
+
+
+class _Loader(yaml.SafeLoader):
+    """A scalar stays as it was written unless it reads back the same: `1.10`, `010` and `no` are not changed."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        _once_each(
+            [(key.value, None) for key, _ in node.value if isinstance(key, yaml.ScalarNode) and key.value != "<<"]
+        )
+        return super().construct_mapping(node, deep)
+
+    def faithful(self, node: yaml.ScalarNode) -> object:
+        try:
+            value = json.loads(node.value.lower())
+        except ValueError:
+            return node.value
+        return value if json.dumps(value) == node.value.lower() else node.value
+
+
+for _tag in ("bool", "int", "float", "timestamp"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.faithful)

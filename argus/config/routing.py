@@ -1,0 +1,158 @@
+"""From the settings to a model for each role, with its address, price and key."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import cast, get_args
+from urllib.parse import urlsplit
+
+from argus.config.settings import ModelEntry, Settings
+from argus.core.charter import Route
+from argus.core.errors import InputError
+from argus.core.models import DEFAULT_WINDOW_TOKENS, ModelSettings, Provider
+from argus.core.proposals import Role
+from argus.store.credentials import Credentials
+from argus.system.prices import known_price, known_window
+
+DEFAULT_MODELS = {"ANTHROPIC_API_KEY": "anthropic:claude-sonnet-5-5", "OPENAI_API_KEY": "openai:gpt-5.5"}
+
+_VARIABLES: dict[Provider, str] = {"anthropic": "ANTHROPIC", "openai": "OPENAI", "openai-chat": "OPENAI"}
+_PLACEHOLDER = re.compile(
+    r"(sk-(ant-)?)?(change[-_ ]?me|replace[-_ ]?me|todo|tbd|none|null|placeholder|(your|my)[-_ ].*key.*"
+    r"|x+|\.+|…|\*+|<.*>|\$\{?\w+\}?)?",
+    re.IGNORECASE,
+)
+_PASSED_THROUGH = {
+    "max_output_tokens",
+    "price",
+    "reasoning",
+    "max_tokens_field",
+    "cache_hints",
+    "extra_body",
+    "stall_seconds",
+    "deadline_seconds",
+}
+
+
+def real_key(key: str | None) -> str | None:
+    return None if key is None or _PLACEHOLDER.fullmatch(key.strip()) else key.strip()
+
+
+def default_model(env: Mapping[str, str]) -> str | None:
+    return next((model for variable, model in DEFAULT_MODELS.items() if real_key(env.get(variable))), None)
+
+
+class Router:
+    """`keys` gathers each key under the name that the model's settings carry in its place."""
+
+    def __init__(self, settings: Settings, env: Mapping[str, str], mission: str) -> None:
+        self._settings, self._env, self._mission = settings, env, mission
+        self.keys: dict[str, str] = {}
+
+    def routes(self) -> dict[Role, Route]:
+        routes = {}
+        for role in get_args(Role):
+            entry = self._named(self._settings.roles.get(role) or self._main())
+            fallbacks = self._settings.fallback if entry.fallback is None else entry.fallback
+            routes[role] = tuple(self._model(self._named(each)) for each in (entry, *fallbacks))
+        return routes
+
+    def named_models(self) -> dict[str, ModelSettings]:
+        """Those that can be used: one whose key is missing troubles only a role that asks for it."""
+        usable = {}
+        for name, entry in self._settings.models.items():
+            if self._key(entry) or entry.base_url:
+                usable[name] = self._model(entry)
+        return usable
+
+    def rekey(self, model: ModelSettings) -> ModelSettings:
+        """A running mission's model, with the key that the settings and the environment now give it."""
+        settings = self._settings
+        entries = [self._main(required=False), *settings.roles.values(), *settings.models.values(), *settings.fallback]
+        entries += [fallback for entry in entries if entry for fallback in entry.fallback or ()]
+        named = (self._named(entry) for entry in entries if entry)
+        same = (each for each in named if (_split(each)[0], self._address(each)) == (model.provider, model.base_url))
+        key = self._key(next(same, ModelEntry(model=model.label, base_url=model.base_url)))
+        return model.but(credential=self._keep(model.provider, model.base_url, key, model.credential)) if key else model
+
+    def _main(self, *, required: bool = True) -> ModelEntry | None:
+        settings = self._settings
+        entry = settings.model or ((name := default_model(self._env)) and ModelEntry(model=name))
+        if not entry:
+            if not required:
+                return None
+            raise InputError(
+                "No model is chosen. Export ANTHROPIC_API_KEY or OPENAI_API_KEY, pass --model PROVIDER:NAME, "
+                "or run `argus init` and name one in the configuration."
+            )
+        entry = self._named(entry)
+        return entry.model_copy(
+            update={"base_url": entry.base_url or settings.base_url, "api_key": entry.api_key or settings.api_key}
+        )
+
+    def _named(self, entry: ModelEntry | None) -> ModelEntry:
+        assert entry
+        if named := self._settings.models.get(entry.model):
+            return named.model_copy(
+                update={name: value for name, value in entry if value is not None and name != "model"}
+            )
+        return entry
+
+    def _model(self, entry: ModelEntry) -> ModelSettings:
+        provider, name = _split(entry)
+        address, key = self._address(entry), self._key(entry)
+        if not key and (not address or entry.api_key_env):
+            variable = entry.api_key_env or f"{_VARIABLES[provider]}_API_KEY"
+            found = "holds only a placeholder" if self._env.get(variable) else "is not set"
+            raise InputError(
+                f"There is no key for {entry.model}: {variable} {found}. "
+                "Export it, or set `api_key` in the configuration."
+            )
+        found_out = {
+            "window_tokens": entry.window_tokens or known_window(provider, name) or DEFAULT_WINDOW_TOKENS,
+            "price": known_price(provider, name, address) if not entry.price else None,
+            "credential": self._keep(provider, address, key) if key else None,
+        }
+        given = entry.model_dump(include=_PASSED_THROUGH, exclude_none=True)
+        return ModelSettings.model_validate(
+            {"provider": provider, "name": name, "base_url": address, **found_out, **given}
+        )
+
+    def _address(self, entry: ModelEntry) -> str | None:
+        return checked_address(entry.base_url or self._env.get(f"{_VARIABLES[_split(entry)[0]]}_BASE_URL", ""))
+
+    def _key(self, entry: ModelEntry) -> str | None:
+        """The environment wins, except that a key written beside an address is the one meant for that address."""
+        if entry.api_key_env:
+            return real_key(self._env.get(entry.api_key_env))
+        written, exported = real_key(entry.api_key), real_key(self._env.get(f"{_VARIABLES[_split(entry)[0]]}_API_KEY"))
+        return (written or exported) if entry.base_url else (exported or written)
+
+    def _keep(self, provider: Provider, address: str | None, key: str, name: str | None = None) -> str:
+        endpoint = hashlib.sha256(f"{provider} {address}".encode()).hexdigest()[:8]
+        name = name or Credentials.name(self._mission, "key", endpoint)
+        while self.keys.setdefault(name, key) != key:  # two keys for one endpoint
+            name += "+"
+        return name
+
+
+def _split(entry: ModelEntry) -> tuple[Provider, str]:
+    provider, _, name = (part.strip() for part in entry.model.partition(":"))
+    if provider.lower() not in get_args(Provider) or not name:
+        raise InputError(
+            f"The model {entry.model!r} must be PROVIDER:NAME, where the provider is anthropic, openai or "
+            "openai-chat (any compatible server), or else a name under `models` in the configuration."
+        )
+    return cast(Provider, provider.lower()), name
+
+
+def checked_address(written: str) -> str | None:
+    address = written.strip()
+    if "@" in address.partition("//")[2].partition("/")[0]:
+        raise InputError("A base URL is recorded, so it must not hold a user or a password. Give the key as `api_key`.")
+    with suppress(ValueError):
+        parts = urlsplit(address)
+        if not address or (parts.scheme in ("http", "https") and parts.hostname and parts.port != 0):
+            return address or None
+    raise InputError(f"The base URL {address!r} is not an address such as http://localhost:8080/v1.")

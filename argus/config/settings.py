@@ -1,0 +1,167 @@
+"""`argus_config.yaml`, overridden by the environment and then by flags."""
+
+import shlex
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, JsonValue
+
+from argus.config.documents import AnyCase, Listed, Number, Section, key_of, read, validated
+from argus.core.budget import DEFAULT_LIMITS, Amount
+from argus.core.charter import ContextPolicy, Patience, Policy
+from argus.core.permissions import PermissionMode
+from argus.core.proposals import Role
+from argus.core.units import Seconds
+from argus.core.workspace import SandboxKind
+from argus.system.home import Home
+
+Count = Annotated[int, Number, Field(gt=0, lt=10**15)]
+Dollars = Annotated[float, Number, Field(ge=0)]
+
+
+def _words(written: object) -> object:
+    """A command line is split as a shell would split it, and then run with no shell."""
+    if isinstance(written, str):
+        return shlex.split(written)
+    return (
+        [str(word).lower() if isinstance(word, bool) else word for word in written]
+        if isinstance(written, list)
+        else written
+    )
+
+
+Argv = Annotated[tuple[str, ...], BeforeValidator(_words)]
+
+
+class PriceEntry(Section):
+    input: Dollars
+    output: Dollars
+    cache_read: Dollars | None = None
+    cache_write: Dollars | None = None
+
+
+class ModelEntry(Section):
+    """A model, written as `provider:name`, as a name under `models`, or as a mapping."""
+
+    model: str
+    base_url: str | None = None
+    api_key: str | None = Field(None, repr=False)
+    api_key_env: str | None = None
+    fallback: Annotated[tuple["ModelEntry", ...], Listed] | None = None
+    window_tokens: Annotated[Count, Field(ge=2_000)] | None = None
+    max_output_tokens: Count | None = None
+    price: PriceEntry | None = None
+    reasoning: Annotated[str, AnyCase] | None = None
+    max_tokens_field: Annotated[Literal["max_tokens", "max_completion_tokens"], AnyCase] | None = None
+    cache_hints: bool | None = None
+    extra_body: dict[str, JsonValue] | None = None
+    stall_seconds: Seconds | None = None
+    deadline_seconds: Seconds | None = None
+
+    @classmethod
+    def _expand(cls, written: Any) -> Any:
+        return {"model": written} if isinstance(written, str) else written
+
+
+class Bounds(Section):
+    """What a contract file may set, as well as the configuration."""
+
+    review: Annotated[Literal["auto", "always"], AnyCase] | None = None
+    max_attempts: Annotated[Count, Field(le=100)] | None = None
+    max_revisions: Annotated[int, Number, Field(ge=0, le=20)] | None = None
+    max_tokens: Count | None = None
+    max_cost: Annotated[Dollars, Field(gt=0)] | None = None
+    max_time: Seconds | None = None
+
+
+class Overrides(Bounds):
+    """What a flag or an `ARGUS_*` variable may set."""
+
+    model: str | None = None
+    base_url: str | None = None
+    sandbox: Annotated[SandboxKind, AnyCase] | None = None
+    permission_mode: Annotated[PermissionMode, AnyCase] | None = None
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] | None = None
+
+
+class RetryEntry(Patience, Section):
+    first_delay_seconds: Seconds = Patience().first_delay_seconds
+    longest_delay_seconds: Seconds = Patience().longest_delay_seconds
+
+
+class ContextEntry(ContextPolicy, Section):
+    pass
+
+
+class NotifyEntry(Section):
+    command: Argv = ()
+    webhook: Annotated[str, Field(pattern="^https?://")] | None = Field(None, repr=False)
+
+
+class Settings(Overrides):
+    model: ModelEntry | None = None  # type: ignore[assignment]
+    api_key: str | None = Field(None, repr=False)
+    fallback: Annotated[tuple[ModelEntry, ...], Listed] = ()
+    roles: dict[Annotated[Role, BeforeValidator(key_of)], ModelEntry | None] = {}
+    models: dict[str, ModelEntry] = {}
+    retry: RetryEntry = RetryEntry()
+    context: ContextEntry = ContextEntry()
+    notify: NotifyEntry | None = None
+    wait_expiry: Seconds | None = None
+    lease_expiry: Seconds | None = None
+    max_file_mb: Count = 50
+    projects: dict[str, Annotated[str, Field(pattern=r"^[\w-]{1,64}$")]] = {}
+    """By a repository's path, a project id to use in place of its own, so that clones can share knowledge."""
+
+    @classmethod
+    def load(cls, home: Home, env: Mapping[str, str], *layers: Bounds) -> Self:
+        """The file, then the environment, then each layer in turn."""
+        settings = validated(cls, read(home.config) if home.config.exists() else {}, str(home.config))
+        for name in Overrides.model_fields:
+            if value := env.get(variable := f"ARGUS_{name.upper()}", "").strip():
+                settings = settings._overridden(validated(Overrides, {name: value}, variable, named=False))
+        for layer in layers:
+            settings = settings._overridden(layer)
+        return settings
+
+    def _overridden(self, layer: Bounds) -> Self:
+        changes = {name: value for name, value in layer if value is not None and name in Overrides.model_fields}
+        if name := changes.pop("model", None):
+            changes = self._with_model(name) | changes
+        return self.model_copy(update=changes).with_address(changes.get("base_url"))
+
+    def _with_model(self, name: str) -> dict[str, Any]:
+        """One model for every role. An address or a key that was meant for another provider does not carry over."""
+        if self.model is None or self.model.model == name:
+            return {"model": self.model or ModelEntry(model=name), "roles": {}}
+        if self.model.model.partition(":")[0].lower() == name.partition(":")[0].lower():
+            endpoint = self.model.model_dump(include={"base_url", "api_key", "api_key_env"})
+            return {"model": ModelEntry(model=name, **endpoint), "roles": {}}
+        return {"model": ModelEntry(model=name), "roles": {}, "base_url": None, "api_key": None}
+
+    def with_address(self, base_url: str | None) -> Self:
+        if not (base_url and self.model):
+            return self
+        return self.model_copy(update={"model": self.model.model_copy(update={"base_url": base_url})})
+
+    @property
+    def limits(self) -> Amount:
+        return Amount(
+            tokens=self.max_tokens or DEFAULT_LIMITS.tokens,
+            cost_usd=self.max_cost or DEFAULT_LIMITS.cost_usd,
+            seconds=self.max_time or DEFAULT_LIMITS.seconds,
+        )
+
+    @property
+    def policy(self) -> Policy:
+        chosen = {
+            "review": self.review,
+            "permission_mode": self.permission_mode,
+            "max_attempts": self.max_attempts,
+            "max_revisions": self.max_revisions,
+            "wait_expiry_seconds": self.wait_expiry,
+            "lease_seconds": self.lease_expiry,
+            "patience": self.retry.model_dump(),
+            "context": self.context.model_dump(),
+        }
+        return Policy.model_validate({name: value for name, value in chosen.items() if value is not None})

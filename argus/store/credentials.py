@@ -1,0 +1,65 @@
+"""Keys and variables, in 0600 files for as long as their mission lives. Everything else holds only their names."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+from typing import AnyStr, Literal
+
+from argus.core.errors import InputError
+from argus.system.files import write_whole
+
+_SECRET_NAME = re.compile(r"^(key|webhook)\.|KEY|TOKEN|SECRET|PASSW|CREDENTIAL|PRIVATE", re.IGNORECASE)
+_PASSWORD_IN_URL = re.compile(r"://[^/@\s:]*:([^/@\s]+)@")
+_SHORTEST_SECRET = 8
+"""Anything shorter is too likely to be an ordinary word as well."""
+
+
+class Redactor:
+    """Takes secrets out of text on its way to a model or the store."""
+
+    def __init__(self, secrets: dict[str, str]) -> None:
+        self._secrets = sorted(secrets.items(), key=lambda item: -len(item[0]))
+
+    def __call__(self, text: AnyStr) -> AnyStr:
+        for secret, name in self._secrets:
+            mask = f"[secret {name}]"
+            text = (
+                text.replace(secret, mask)
+                if isinstance(text, str)
+                else text.replace(os.fsencode(secret), mask.encode())
+            )
+        return text
+
+
+class Credentials:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder / "v1"
+
+    @staticmethod
+    def name(mission: str, kind: Literal["key", "env", "webhook"], label: str) -> str:
+        return f"{mission}/{kind}.{label}"
+
+    def put(self, name: str, value: str) -> None:
+        write_whole(self._folder / name, os.fsencode(value))
+
+    def get(self, name: str) -> str:
+        try:
+            return os.fsdecode((self._folder / name).read_bytes())
+        except FileNotFoundError:
+            raise InputError(f"The credential {name} is missing from {self._folder}.") from None
+
+    def variables(self, names: dict[str, str]) -> dict[str, str]:
+        return {variable: self.get(name) for variable, name in names.items()}
+
+    def redactor(self, mission: str) -> Redactor:
+        """For keys, variables whose names say that they are secret, and passwords inside URLs."""
+        secrets: dict[str, str] = {}
+        for file in (self._folder / mission).glob("[!.]*"):
+            value = os.fsdecode(file.read_bytes())
+            found = [value] if _SECRET_NAME.search(file.name) else _PASSWORD_IN_URL.findall(value)
+            secrets |= {secret: file.name.removeprefix("env.") for secret in found if len(secret) >= _SHORTEST_SECRET}
+        return Redactor(secrets)
+
+    def forget(self, mission: str) -> None:
+        shutil.rmtree(self._folder / mission, ignore_errors=True)

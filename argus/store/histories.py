@@ -1,0 +1,86 @@
+"""A mission's Temporal histories: fetching them, keeping them in the store, and reading the events out of them."""
+
+import gzip
+from collections.abc import AsyncIterator, Sequence
+from datetime import UTC
+
+from temporalio.api.history.v1 import History
+from temporalio.client import Client, WorkflowHistory
+
+from argus.core import names
+from argus.core.events import Batch, Envelope, MissionEnded
+from argus.core.values import Ref, Value
+from argus.store.content import Store
+from argus.store.payloads import unpacked
+
+TERMINATED = "Its workflow was terminated from outside Argus."
+
+
+class Run(Value):
+    workflow: str
+    history: Ref
+    """Gzipped protobuf, as the server sent it."""
+
+
+class Archive(Value):
+    """Every run of a mission that has ended, and of its sessions."""
+
+    mission: str
+    code: str
+    """The fingerprint of the release that closed it."""
+    runs: tuple[Run, ...]
+
+
+async def fetch(client: Client, workflow: str) -> AsyncIterator[WorkflowHistory]:
+    """Each run of a workflow from its first, followed by those of the sessions that it started."""
+    info = (await client.get_workflow_handle(workflow).describe()).raw_info
+    run_id = info.first_run_id or info.execution.run_id
+    while run_id:
+        history = await client.get_workflow_handle(workflow, run_id=run_id).fetch_history()
+        yield history
+        for event in history.events:
+            child = event.child_workflow_execution_started_event_attributes
+            if child.workflow_type.name == names.SESSION:
+                async for session in fetch(client, child.workflow_execution.workflow_id):
+                    yield session
+        run_id = history.events[-1].workflow_execution_continued_as_new_event_attributes.new_execution_run_id
+
+
+def keep(store: Store, history: WorkflowHistory) -> Run:
+    packed = gzip.compress(History(events=history.events).SerializeToString(), compresslevel=3, mtime=0)
+    return Run(workflow=history.workflow_id, history=store.put(packed))
+
+
+def load(store: Store, run: Run) -> WorkflowHistory:
+    return WorkflowHistory(run.workflow, History.FromString(gzip.decompress(store.get(run.history))).events)
+
+
+def archive_name(mission: str) -> str:
+    return f"archives/{mission}"
+
+
+def envelopes(store: Store, mission: str, histories: Sequence[WorkflowHistory]) -> list[Envelope]:
+    """The domain events that a mission's histories record, each once, in order of time."""
+    found: dict[tuple[str, int], Envelope] = {}
+    for event in (event for history in histories for event in history.events):
+        if arguments := event.activity_task_scheduled_event_attributes.input.payloads:
+            batch = Batch.model_validate_json(unpacked(store, arguments[1]).data)
+            found |= {(each.workflow, each.seq): each for each in batch.envelopes}
+    recorded = sorted(found.values(), key=lambda each: (each.at, each.workflow, each.seq))
+    return recorded + _ending_from_outside(mission, histories, recorded)
+
+
+def _ending_from_outside(
+    mission: str, histories: Sequence[WorkflowHistory], recorded: list[Envelope]
+) -> list[Envelope]:
+    """A workflow that is terminated in Temporal's UI has no chance to say so itself."""
+    last = [history for history in histories if history.workflow_id == mission][-1].events[-1]
+    own = [each.event for each in recorded if each.workflow == mission]
+    if not last.HasField("workflow_execution_terminated_event_attributes") or any(
+        isinstance(each, MissionEnded) for each in own
+    ):
+        return []
+    ending = MissionEnded(status="cancelled", reason=TERMINATED)
+    return [
+        Envelope(mission=mission, workflow=mission, seq=len(own) + 1, at=last.event_time.ToDatetime(UTC), event=ending)
+    ]

@@ -1,0 +1,30 @@
+"""Where everything lives: `ARGUS_HOME`, which only its owner can enter."""
+
+import os
+from pathlib import Path
+
+from argus.core.errors import InputError
+
+
+class Home:
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        self.path = Path(path or os.environ.get("ARGUS_HOME") or "~/.argus").expanduser().resolve()
+        self.config = self.path / "argus_config.yaml"
+        self.credentials = self.path / "credentials"
+        self.journal = self.path / "journal.sqlite"
+        self.logs = self.path / "logs"
+        self.missions = self.path / "missions"
+        self.run = self.path / "run"
+        self.store = self.path / "store"
+        self.temporal = self.path / "temporal"
+
+    def create(self) -> None:
+        """Temporal's database has no protection of its own, so the folder's mode is all that guards it."""
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if self.path.stat().st_mode & 0o077:
+                self.path.chmod(0o700)
+        except OSError as error:
+            raise InputError(
+                f"{self.path} cannot be Argus's home: {error.strerror}. Set ARGUS_HOME to another folder."
+            ) from error

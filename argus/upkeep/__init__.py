@@ -1,0 +1,1 @@
+"""Looking after a home: audit, garbage collection and diagnosis. These need both the client and the worker's code."""

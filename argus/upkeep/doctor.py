@@ -1,0 +1,105 @@
+"""Whether this machine is ready for a mission, and what to do where it is not."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Callable
+from typing import Literal
+
+from argus.activities.sandbox import diagnose
+from argus.config.routing import Router
+from argus.config.settings import Settings
+from argus.core.errors import ArgusError, InputError
+from argus.core.values import Value
+from argus.system import programs
+from argus.system.home import Home
+from argus.temporal.local import Local
+
+_LOW_DISK_BYTES = 2_000_000_000
+
+
+class Diagnosis(Value):
+    name: str
+    status: Literal["ok", "note", "problem"]
+    detail: str
+
+
+class _Note(Exception):
+    """Worth knowing, and no obstacle."""
+
+
+def examine(home: Home) -> list[Diagnosis]:
+    probes: dict[str, Callable[[Home], str]] = {
+        "git": _git,
+        "home": _home,
+        "configuration": _configuration,
+        "models": _models,
+        "sandbox": _sandbox,
+        "temporal": _temporal,
+    }
+    return [_diagnosis(name, probe, home) for name, probe in probes.items()]
+
+
+def _diagnosis(name: str, probe: Callable[[Home], str], home: Home) -> Diagnosis:
+    try:
+        return Diagnosis(name=name, status="ok", detail=probe(home))
+    except _Note as note:
+        return Diagnosis(name=name, status="note", detail=str(note))
+    except ArgusError as error:
+        return Diagnosis(name=name, status="problem", detail=str(error))
+
+
+def _settings(home: Home) -> Settings:
+    try:
+        return Settings.load(home, os.environ)
+    except InputError:
+        raise _Note("Not checked, because the configuration cannot be read.") from None
+
+
+def _git(home: Home) -> str:
+    if not shutil.which("git"):
+        raise InputError("git is not on PATH. Install it.")
+    return subprocess.run(["git", "--version"], capture_output=True, text=True, check=False).stdout.strip()
+
+
+def _home(home: Home) -> str:
+    home.create()
+    free = shutil.disk_usage(home.path).free
+    if free < _LOW_DISK_BYTES:
+        raise _Note(f"{home.path} has only {free / 1e9:.1f} GB free. `argus gc` may help.")
+    return f"{home.path}, with {free / 1e9:.0f} GB free"
+
+
+def _configuration(home: Home) -> str:
+    Settings.load(home, os.environ)
+    return str(home.config) if home.config.exists() else "The defaults. `argus init` writes a file to edit."
+
+
+def _models(home: Home) -> str:
+    routes = Router(_settings(home), os.environ, "doctor").routes()
+    roles: dict[str, list[str]] = {}
+    for role, route in routes.items():
+        roles.setdefault(", then ".join(model.label for model in route), []).append(role)
+    summary = "; ".join(f"{models} ({', '.join(names)})" for models, names in roles.items())
+    if unpriced := sorted({model.label for route in routes.values() for model in route if not model.price}):
+        raise _Note(
+            f"{summary}. No price is known for {', '.join(unpriced)}, so only the token and time budgets bound it."
+        )
+    return f"{summary}. Keys are present, and have not been tried."
+
+
+def _sandbox(home: Home) -> str:
+    kind = _settings(home).sandbox or "bubblewrap"
+    if problem := diagnose(kind):
+        raise InputError(problem)
+    if kind == "host":
+        raise _Note("host, which isolates nothing: an agent's commands run as you.")
+    return kind
+
+
+def _temporal(home: Home) -> str:
+    if server := Local(home).server():
+        return f"Running at {server.address}, with its UI at {server.ui}"
+    if program := programs.find("temporal"):
+        return f"{program}, started when a mission needs it"
+    raise _Note("Not here yet. The first mission fetches it from conda-forge.")

@@ -1,0 +1,242 @@
+"""This home's own processes: the embedded server, a background worker, and a keeper that restarts the two.
+
+Each is recorded in a file under `run/`. Whoever starts or stops one holds a lock, so two first runs at
+the same moment start one server. The server's ports are chosen once and kept, so that a worker finds a
+restarted server where it was.
+"""
+
+import asyncio
+import os
+import socket
+import sys
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock
+from pydantic import ValidationError
+
+from argus.core import names
+from argus.core.errors import ArgusError
+from argus.core.text import printable
+from argus.core.values import Value
+from argus.system import programs
+from argus.system.files import write_whole
+from argus.system.home import Home
+from argus.system.processes import Resident
+from argus.system.release import fingerprint
+
+_START_SECONDS = 90
+_LARGEST_LOG_BYTES = 20_000_000
+_SERVER_SETTINGS = (
+    # Together these two take an activity from about 96 ms to about 16.
+    "history.transferProcessorMaxPollRPS=1000",
+    "system.enableActivityEagerExecution=true",
+    "frontend.enableServerVersionCheck=false",
+)
+# A background process serves every later shell, so it inherits how to reach the network and little else.
+_INHERITED = ("PATH", "HOME", "USER", "LANG", "LC_ALL", "TMPDIR", "TZ", "PYTHONPATH", "XDG_", "SSL_", "ARGUS_LOG_LEVEL")
+
+
+class Process(Value):
+    format: Literal[1] = 1
+    resident: Resident
+    code: str = ""
+    background: bool = True
+    ready: bool = True
+    port: int = 0
+    ui_port: int = 0
+
+    @property
+    def address(self) -> str:
+        return f"127.0.0.1:{self.port}"
+
+    @property
+    def ui(self) -> str:
+        return f"http://127.0.0.1:{self.ui_port}"
+
+
+class Local:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._server = home.run / "server.json"
+        self._keeper = home.run / "keeper.json"
+        self._workers = home.run / "workers"
+
+    def server(self) -> Process | None:
+        return _alive(self._server)
+
+    def keeper(self) -> Process | None:
+        return _alive(self._keeper)
+
+    def workers(self) -> list[Process]:
+        return [worker for file in sorted(self._workers.glob("*.json")) if (worker := _alive(file))]
+
+    def address(self) -> str:
+        if recorded := _read(self._server):
+            return recorded.address
+        raise ArgusError("The embedded server has never been started. Run `argus up`.")
+
+    def up(self, *, log_level: str = "info", on_progress: Callable[[str], None] = lambda text: None) -> None:
+        """Start whatever is not running, and replace what runs other code than this."""
+        with self._lock():
+            self._ensure_server(on_progress)
+            for file in (self._keeper, *self._workers.glob("*.json")):
+                process = _alive(file)
+                if process and process.background and process.code != fingerprint():
+                    process.resident.stop()
+                if not _alive(file):
+                    file.unlink(missing_ok=True)
+            self._ensure_worker(log_level)
+            if not _alive(self._keeper):
+                keeper = self._spawn_python("keeper", "argus.temporal.keeper", log_level)
+                _write(self._keeper, Process(resident=keeper, code=fingerprint()))
+
+    def revive(self, log_level: str) -> None:
+        """Start what has died, and leave the rest alone."""
+        with self._lock():
+            self._ensure_server(lambda text: None)
+            self._ensure_worker(log_level)
+
+    def start_server(self) -> None:
+        with self._lock():
+            self._ensure_server(lambda text: None)
+
+    def down(self) -> None:
+        """Commands that are running go on under their supervisors, and missions take them up again after `up`."""
+        with self._lock():
+            for file in (self._keeper, *self._workers.glob("*.json"), self._server):
+                if process := _alive(file):
+                    process.resident.stop(grace_seconds=8)
+
+    def enrol_worker(self, pid: int) -> None:
+        file = self._workers / f"{pid}.json"
+        background = (spawned := _alive(file)) is not None and spawned.background
+        _write(file, Process(resident=Resident.of(pid), code=fingerprint(), background=background))
+
+    @contextmanager
+    def _lock(self) -> Iterator[None]:
+        self._home.create()
+        self._home.run.mkdir(mode=0o700, exist_ok=True)
+        with FileLock(self._home.run / "lock"):
+            yield
+
+    def _ensure_server(self, on_progress: Callable[[str], None]) -> None:
+        server = self.server()
+        if server and server.ready:
+            return
+        if not server:
+            if not programs.find("temporal"):
+                on_progress("Fetching Temporal from conda-forge. This happens once.")
+            server = self._spawn_server(programs.ensure("temporal"))
+        self._await("server", server.resident, lambda: _answers(server.ui_port))
+        with ThreadPoolExecutor(1) as own_loop:
+            own_loop.submit(asyncio.run, self._prepare(server.address)).result()
+        _write(self._server, server.but(ready=True))
+
+    def _spawn_server(self, program: Path) -> Process:
+        last = _read(self._server)
+        port, ui_port = _ports(last.port if last else 0, last.ui_port if last else 0)
+        if last and port != last.port:
+            for worker in self.workers():  # they would go on calling the old port
+                worker.resident.stop(grace_seconds=1)
+        self._home.temporal.mkdir(mode=0o700, exist_ok=True)
+        argv = [
+            str(program),
+            "server",
+            "start-dev",
+            "--ip",
+            "127.0.0.1",
+            "--port",
+            str(port),
+            "--ui-port",
+            str(ui_port),
+        ]
+        argv += ["--db-filename", str(self._home.temporal / "temporal.sqlite"), "--sqlite-pragma", "journal_mode=WAL"]
+        argv += ["--disable-config-env", "--disable-config-file", "--log-level", "error"]
+        argv += [word for setting in _SERVER_SETTINGS for word in ("--dynamic-config-value", setting)]
+        for attribute in (names.PROJECT_ATTRIBUTE, names.STATUS_ATTRIBUTE):
+            argv += ["--search-attribute", f"{attribute}=Keyword"]
+        env = {"HOME": str(self._home.temporal), "TEMPORAL_VERSION_CHECK_DISABLED": "1"}
+        resident = Resident.spawn(argv, log=self._log("server"), env=env, cwd=self._home.temporal)
+        server = Process(resident=resident, ready=False, port=port, ui_port=ui_port)
+        _write(self._server, server)
+        return server
+
+    async def _prepare(self, address: str) -> None:
+        from argus.temporal.connection import connect, keep_histories
+
+        await keep_histories(await connect(self._home, address))
+
+    def _ensure_worker(self, log_level: str) -> None:
+        if not self.workers():
+            resident = self._spawn_python("worker", "argus.worker", log_level)
+            _write(self._workers / f"{resident.pid}.json", Process(resident=resident, code=fingerprint(), ready=False))
+        if not any(worker.ready for worker in self.workers()):
+            self._await("worker", self.workers()[0].resident, lambda: any(worker.ready for worker in self.workers()))
+
+    def _spawn_python(self, name: str, module: str, log_level: str) -> Resident:
+        env = {
+            key: value
+            for key, value in os.environ.items()
+            if key.startswith(_INHERITED) or key.lower().endswith("_proxy")
+        }
+        env |= {"ARGUS_HOME": str(self._home.path), "ARGUS_LOG_LEVEL": log_level}
+        return Resident.spawn(
+            [sys.executable, "-P", "-m", module, "--background"], log=self._log(name), env=env, cwd=self._home.path
+        )
+
+    def _log(self, name: str) -> Path:
+        log = self._home.logs / f"{name}.log"
+        with suppress(FileNotFoundError):
+            if log.stat().st_size > _LARGEST_LOG_BYTES:
+                log.replace(log.with_suffix(".old.log"))
+        return log
+
+    def _await(self, name: str, resident: Resident, ready: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + _START_SECONDS
+        while not ready():
+            if not resident.alive or time.monotonic() > deadline:
+                resident.stop(grace_seconds=1)
+                log = self._home.logs / f"{name}.log"
+                last = printable(log.read_bytes()[-600:]).strip().rpartition("\n")[2]
+                raise ArgusError(f"The {name} did not start: {last or 'it said nothing'}. Its log is {log}.")
+            time.sleep(0.02)
+
+
+def _read(file: Path) -> Process | None:
+    try:
+        return Process.model_validate_json(file.read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return None
+
+
+def _alive(file: Path) -> Process | None:
+    process = _read(file)
+    return process if process and process.resident.alive else None
+
+
+def _write(file: Path, process: Process) -> None:
+    write_whole(file, process.model_dump_json().encode())
+
+
+def _ports(*wanted: int) -> list[int]:
+    """The wanted ones where they are free, and otherwise any that are."""
+    with ExitStack() as held:
+        ports = []
+        for port in wanted:
+            try:
+                listener = socket.create_server(("127.0.0.1", port))
+            except OSError:
+                listener = socket.create_server(("127.0.0.1", 0))
+            ports.append(held.enter_context(listener).getsockname()[1])
+        return ports
+
+
+def _answers(port: int) -> bool:
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=1):
+        return True
+    return False
