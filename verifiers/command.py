@@ -5,26 +5,29 @@ import re
 from argus.core.contract import Check
 from argus.core.text import clip
 from argus.core.units import format_seconds
-from argus.verifiers.options import Options, require_command
+from argus.verifiers.options import Options, RepoPaths, require_command
 from argus.verifiers.protocol import CannotRun, Case, Ran, Reading, Subject
 
-_NO_PROGRAM = re.compile(r"([^\s:]+)['’]?: (?:command not found|not found|No such file or directory|Permission denied)")
+_NO_PROGRAM = re.compile(r"([^\s:]+)'?: (?:command not found|not found|No such file or directory|Permission denied)")
 _LAUNCH_FAILED = re.compile(r"^make.*Error 12[67]$", re.MULTILINE)
 _NO_TOOL = re.compile(r"^\S*python[\d.]*: No module named (pytest|ruff|mypy|flake8|pylint|coverage|tox|nox)$", re.M)
 _NO_TARGET = re.compile(r"No rule to make target \S+\.  Stop|No targets specified and no makefile|Missing script: \S+")
 _SIGNALLED = range(129, 160)
 
 
+class CommandOptions(Options):
+    protect: RepoPaths = ()
+
+
 class Command:
     def __init__(self, check: Check) -> None:
-        Options.of(check)
         require_command(check)
-        self._check = check
+        self._check, self._options = check, CommandOptions.of(check)
 
     async def measure(self, base: Subject) -> Reading:
         ran = await run(self._check, base)
         require_ran(self._check, ran)
-        return by_exit_code(self._check, ran).as_a_whole(self._check.name)
+        return by_exit_code(self._check, ran).as_a_whole(self._check.name).but(protects=self._options.protect)
 
     async def judge(self, case: Case) -> Reading:
         ran = await run(self._check, case.candidate)

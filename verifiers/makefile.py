@@ -28,7 +28,7 @@ class Makefile:
                 targets = self._statement(line.strip(), targets)
 
     def steps(self, goals: Iterable[str]) -> list[str]:
-        """The goals, or the default one, and the steps that they need. Rules that build a file are source, not steps."""
+        """The goals, or the default one, and the steps that they need. A rule that builds a file is source."""
         found = list(goals) or [target for target in self._needs if target[0] != "." and "%" not in target][:1]
         for target in found:
             for need in self._expanded(" ".join(self._needs.get(target, ()))).split():

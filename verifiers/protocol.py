@@ -81,6 +81,10 @@ class Reading(Value):
     """Each test's result, by id. None for a check that has no tests."""
     protects: tuple[str, ...] = ()
     """Globs of further files that the check rests on, and that must therefore come from the base."""
+    test_files: tuple[str, ...] = ()
+    """Globs of the files in which it found tests, or would."""
+    doctests: tuple[str, ...] = ()
+    """The source files and documents whose examples it ran as tests."""
     details: JsonValue = None
     """Whatever else the verifier wants back as `Case.before`."""
 
@@ -104,6 +108,8 @@ class Case:
     best: Subject | None = None
     """The verified snapshot to beat, in a mission that keeps improving."""
     must_pass: tuple[str, ...] = ()
+    only: tuple[str, ...] = ()
+    """If given, no other test's result will be looked at, so the others need not run."""
     is_released: Callable[[str], bool] = lambda test: False
     """Whether a test lies in a file that the operator released and the agent changed."""
 

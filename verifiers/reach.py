@@ -91,6 +91,8 @@ class _Tracer:
             return
         self.reach.scripts.add(path)
         text = await self._text(path)
+        if "unittest.main(" in text:
+            self.reach.programs.append(["unittest"])
         if is_shell or path.endswith(".sh") or re.match(r"#!.*\b(ba|da|z)?sh\b", text):
             await self.follow(text, folder)
 
@@ -147,7 +149,7 @@ def _unwrapped(words: list[str]) -> list[str]:
         name = posixpath.basename(words[0])
         if re.match(r"\w+=|\d+[smh]?$", words[0]) or name in _KEYWORDS:
             words = words[1:]
-        elif name in _PREFIXES:
+        elif name in _PREFIXES and words[:2] != ["env", "-i"]:  # No reporter survives an emptied environment.
             words = _without_flags(words[1:])
         elif name in _LAUNCHERS and words[1:2] in (["run"], ["exec"]):
             words = _without_flags(words[2:])

@@ -4,16 +4,28 @@ from collections.abc import Callable
 from importlib.metadata import entry_points
 
 from argus.core.contract import Check
+from argus.verifiers.api import Api
 from argus.verifiers.command import Command
+from argus.verifiers.data import Data
+from argus.verifiers.diff import Diff
+from argus.verifiers.file import File
+from argus.verifiers.lint import Lint
+from argus.verifiers.metric import Metric
 from argus.verifiers.protocol import CannotRun, Verifier
 from argus.verifiers.suite import Suite
 
 ENTRY_POINT_GROUP = "argus.verifiers"
 
 _BUILT_IN: dict[str, Callable[[Check], Verifier]] = {
+    "api": Api,
     "auto": Suite,
     "command": Command,
+    "data": Data,
+    "diff": Diff,
+    "file": File,
     "junit": Suite,
+    "lint": Lint,
+    "metric": Metric,
 }
 
 

@@ -7,7 +7,6 @@ from typing import Annotated
 from pydantic import Field
 
 from argus.core.contract import Check
-from argus.core.values import Value
 from argus.verifiers.command import by_exit_code, require_ran, was_cut_short, what_it_printed
 from argus.verifiers.comparison import FAILED, PASSED, Comparison, Results
 from argus.verifiers.options import Options, RepoPaths, require_command
@@ -28,12 +27,6 @@ class JUnitOptions(SuiteOptions):
     report: Annotated[RepoPaths, Field(min_length=1)]
 
 
-class SuiteDetails(Value):
-    objection: str = ""
-    """What was wrong with the run, apart from its tests."""
-    doctest_files: tuple[str, ...] = ()
-
-
 class Suite:
     def __init__(self, check: Check) -> None:
         require_command(check)
@@ -41,20 +34,20 @@ class Suite:
         self._options = (JUnitOptions if check.kind.lower() == "junit" else SuiteOptions).of(check)
 
     async def measure(self, base: Subject) -> Reading:
-        ran, report, expected = await self._run(base, base, ())
+        ran, report, expected = await self._run(base, base)
         await self._require_usable(base, ran, report, expected=expected)
-        if not (report.started or expected):
+        if not (report.started or expected) or report.unheard:
             return by_exit_code(self._check, ran).as_a_whole(self._check.name).but(protects=self._options.protect)
         # What a crash kept from running did not pass.
         report.tests.update(dict.fromkeys(report.running, "fail"))
         reading = self._reading(ran, report, Comparison(report.tests, report.tests))
-        return reading.but(protects=(*self._options.protect, *sorted(report.test_files)))
+        return reading.but(protects=self._options.protect, test_files=tuple(sorted(report.test_files)))
 
     async def judge(self, case: Case) -> Reading:
         before = case.before.tests or {}
         known_failures = {test for test, status in before.items() if status in FAILED}
-        ran, report, expected = await self._run(case.candidate, case.base, known_failures)
-        if case.before.tests is None and not (report.started or expected):
+        ran, report, _ = await self._run(case.candidate, case.base, known_failures, case.only)
+        if case.before.tests is None and not report.started:
             return by_exit_code(self._check, ran).as_a_whole(self._check.name, case.before)
         if foreign := await _foreign_source(case.candidate, report):
             summary = f"the tests imported {foreign} from the user's checkout, not from the copy"
@@ -62,11 +55,13 @@ class Suite:
         comparison = Comparison(before, report.tests, case.must_pass, case.is_released, report.loaded)
         return self._against(case.before, self._reading(ran, report, comparison))
 
-    async def _run(self, subject: Subject, base: Subject, failures: Collection[str]) -> tuple[Ran, Report, bool]:
+    async def _run(
+        self, subject: Subject, base: Subject, failures: Collection[str] = (), only: tuple[str, ...] = ()
+    ) -> tuple[Ran, Report, bool]:
         """The last value says whether the command is known to start a runner, so that silence is a fault."""
         reach = await reach_of(base, self._check.run)
         named = self._runners_in(reach)
-        trials = Trials(self._check, await subject.shell(), reach, named or [Pytest()], self._options.reruns)
+        trials = Trials(self._check, await subject.shell(), reach, named or [Pytest()], self._options.reruns, only)
         ran, report = await trials.settle(failures)
         # A script may name a runner on a branch that it does not take.
         is_direct = not (reach.goals or any(not path.endswith(".py") for path in reach.scripts))
@@ -102,14 +97,14 @@ class Suite:
 
     def _reading(self, ran: Ran, report: Report, comparison: Comparison) -> Reading:
         crash, objection = self._crash(ran, report), _objection(ran, report)
-        details = SuiteDetails(objection=crash or objection, doctest_files=tuple(sorted(report.doctest_files)))
         reading = Reading(
             outcome="inconclusive" if crash else "fail" if comparison.failing or objection else "pass",
-            summary="; ".join(filter(None, (_tally(report.tests, comparison), details.objection))),
+            summary="; ".join(filter(None, (_tally(report.tests, comparison), crash or objection))),
             output=ran.output,
             flaky=tuple(test for test, status in report.tests.items() if status == "flaky"),
             tests=report.tests,
-            details=details.model_dump(mode="json"),
+            doctests=tuple(sorted(report.doctest_files)),
+            details=crash or objection,
         )
         if crash:
             return reading.but(failing=tuple(sorted(report.running)) or (self._check.name,))
@@ -127,7 +122,7 @@ class Suite:
             return now.but(broken=whole)
         if before.outcome == "pass":
             return now.but(fixed=())
-        if now.outcome == "pass" and not now.fixed and SuiteDetails.model_validate(before.details or {}).objection:
+        if now.outcome == "pass" and not now.fixed and before.details:
             return now.but(fixed=whole)
         return now
 

@@ -22,6 +22,8 @@ class Trials:
     reach: Reach
     runners: Sequence[Runner]
     reruns: int
+    scope: tuple[str, ...] = ()
+    """The tests that matter. Empty for all."""
 
     async def settle(self, known_failures: Collection[str] = ()) -> tuple[Ran, Report]:
         """Run the suite. Tests that fail and then pass come back as `flaky`."""
@@ -34,7 +36,7 @@ class Trials:
         suspects = {test for test, status in report.tests.items() if status == "fail" and test not in known_failures}
         if report.finished and ran.exit_code is not None and len(suspects) <= _MOST_SUSPECTS:
             ran = await self._clear(suspects, ran, report)
-        return ran, report
+        return ran._replace(output=report.output or ran.output), report
 
     async def _clear(self, suspects: set[str], ran: Ran, report: Report) -> Ran:
         can_select, is_short = all(each.can_select for each in self.runners), ran.seconds < _SHORT_SUITE_SECONDS
@@ -68,7 +70,8 @@ class Trials:
         return ran, report
 
     async def _run(self, only: tuple[str, ...] = (), seconds: float = float("inf")) -> tuple[Ran, Report]:
-        launch, report = Launch(self.shell, self.check.run, self.reach, self.shell.new_folder(), only), Report()
+        launch = Launch(self.shell, self.check.run, self.reach, self.shell.new_folder(), only or self.scope)
+        report = Report()
         for runner in self.runners:
             await runner.prepare(launch)
         ran = await self.shell.run(launch.script, timeout_seconds=min(seconds, self.check.timeout_seconds))

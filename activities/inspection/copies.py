@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AsyncExitStack
 from itertools import count
 
@@ -19,10 +19,11 @@ _SEARCH_SECONDS = 120
 class Copies:
     """Opens a workspace for a tree when something first runs on it, and closes them all in the end."""
 
-    def __init__(self, workshop: Workshop, base: Tree, first: Workspace, clean: Callable[[str | bytes], str]) -> None:
+    def __init__(
+        self, workshop: Workshop, base: Tree, names: Iterator[Workspace], clean: Callable[[str | bytes], str]
+    ) -> None:
         self.snapshots, self.base = workshop.snapshots, base
-        self._workshop, self._first, self._clean = workshop, first, clean
-        self._numbers = count(1)
+        self._workshop, self._names, self._clean = workshop, names, clean
         self._open: dict[tuple[Tree, str], Copy] = {}
         self._closing = AsyncExitStack()
 
@@ -32,7 +33,7 @@ class Copies:
 
     async def copy(self, tree: Tree, owner: str) -> "Copy":
         if (tree, owner) not in self._open:
-            workspace = self._first.but(name=f"{self._first.name}-{next(self._numbers)}")
+            workspace = next(self._names)
             self._closing.push_async_callback(self._workshop.close, workspace)
             live = await self._workshop.open(workspace, tree)
             self._open[tree, owner] = Copy(live, self._workshop._site.repo, self._clean)

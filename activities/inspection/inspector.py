@@ -1,22 +1,30 @@
 """Measuring the base, and inspecting a snapshot against it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import aclosing
+from itertools import count
 
 from argus.activities.inspection.copies import Copies
+from argus.activities.inspection.examiner import Examiner, Run
+from argus.activities.inspection.hearing import Hearing
 from argus.activities.workspace import Workshop
-from argus.core.contract import Contract
+from argus.core.contract import Check, Contract
 from argus.core.errors import InputError
-from argus.core.evidence import Baseline, Evidence, Inspection, Names, Trial
-from argus.core.text import printable
+from argus.core.evidence import Baseline, Evidence, Finding, Inspection, Names, Trial
+from argus.core.text import clip, headline, printable
 from argus.core.values import Tree, Value
 from argus.core.workspace import Workspace
 from argus.store.content import Store
-from argus.verifiers import CannotRun, Case, Reading, verifier_for
+from argus.verifiers import CannotRun, Reading, verifier_for
+from argus.verifiers.comparison import is_named, may_hide
+
+_MOST_FINDINGS = 20
 
 
-class Readings(Value):
-    by_check: dict[str, Reading]
+class Measured(Value):
+    """What `Baseline.details` refers to."""
+
+    runs: dict[str, Run]
 
 
 class Inspector:
@@ -31,34 +39,80 @@ class Inspector:
         epoch: int,
         redact: Callable[[str], str],
     ) -> None:
-        self._workshop, self._store, self._contract, self._redact = workshop, store, contract, redact
-        self._first = Workspace(name=name, epoch=epoch)
+        self._workshop, self._store, self._contract = workshop, store, contract
+        self._mission, self._redact = mission, redact
+        self._workspaces = (Workspace(name=f"{name}-{number}", epoch=epoch) for number in count(1))
 
     async def measure(self, base: Tree) -> Baseline:
-        readings = {}
-        async with aclosing(Copies(self._workshop, base, self._first, self._clean)) as copies:
-            for check in self._contract.all_checks:
-                try:
-                    readings[check.name] = await verifier_for(check).measure(copies.subject(base))
-                except CannotRun as error:
-                    raise InputError(f"The check `{check.name}` cannot run: {error}") from None
-        evidence = tuple(self._evidence(name, base, reading) for name, reading in readings.items())
-        return Baseline(evidence=evidence, details=self._store.save(Readings(by_check=readings)))
+        """Raises `InputError` for a check that cannot run."""
+        runs = {}
+        async with aclosing(self._copies(base)) as copies:
+            try:
+                for check in self._contract.all_checks:  # A typo in the last must not wait for the first to run.
+                    verifier_for(check)
+                for check in self._contract.all_checks:
+                    runs[check.name] = await self._examiner(copies).measure(check)
+            except CannotRun as error:
+                raise InputError(self._clean(f"The check {_title(check)} cannot run: {error}")) from None
+        self._require_named_tests([run.reading for run in runs.values()])
+        evidence = self._evidence(base, {name: run.reading for name, run in runs.items()})
+        return Baseline(evidence=evidence, details=self._store.save(Measured(runs=runs)))
 
     async def inspect(self, trial: Trial) -> Inspection:
-        assert trial.baseline.details
-        before, evidence = self._store.load(trial.baseline.details, Readings).by_check, []
-        async with aclosing(Copies(self._workshop, trial.base, self._first, self._clean)) as copies:
-            for check in self._contract.all_checks if trial.final else self._contract.mid_plan_checks:
-                subjects = copies.subject(trial.tree), copies.subject(trial.base)
-                case = Case(*subjects, before[check.name], must_pass=self._contract.must_pass)
-                evidence.append(self._evidence(check.name, trial.tree, await verifier_for(check).judge(case)))
-        return Inspection(tree=trial.tree, evidence=tuple(evidence))
+        runs = self._store.load(trial.baseline.details, Measured).runs if trial.baseline.details else {}
+        if any(check.name not in runs for check in self._contract.all_checks):
+            runs = self._store.load((await self.measure(trial.base)).details or "", Measured).runs
+        async with aclosing(self._copies(trial.base)) as copies:
+            hearing = Hearing(self._contract, trial, runs, copies, self._examiner(copies))
+            await hearing.hold()
+        evidence = self._evidence(trial.tree, hearing.readings)
+        return Inspection(
+            tree=trial.tree, evidence=evidence, findings=self._gravest(hearing.findings), proof=hearing.proof
+        )
+
+    def _copies(self, base: Tree) -> Copies:
+        return Copies(self._workshop, base, self._workspaces, self._clean)
+
+    def _examiner(self, copies: Copies) -> Examiner:
+        return Examiner(copies, self._store, self._mission, self._clean)
 
     def _clean(self, text: str | bytes) -> str:
         return self._redact(printable(text))
 
-    def _evidence(self, name: str, tree: Tree, reading: Reading) -> Evidence:
-        names = {key: Names.of(getattr(reading, key)) for key in ("failing", "broken", "fixed", "flaky", "tolerated")}
-        output = self._store.put(reading.output.encode())
-        return Evidence(check=name, tree=tree, outcome=reading.outcome, summary=reading.summary, output=output, **names)
+    def _require_named_tests(self, readings: list[Reading]) -> None:
+        suites = [reading.tests for reading in readings if reading.tests is not None]
+        for name in self._contract.must_pass:
+            if any(not tests or may_hide(tests, name) or any(is_named(t, name) for t in tests) for tests in suites):
+                continue
+            example = next((test for tests in suites for test in tests), None)
+            remedy = f"Write it as they do, such as `{example}`." if example else "None of them reports single tests."
+            raise InputError(
+                self._clean(f"The required test `{name}` is not among those that the checks run. {remedy}")
+            )
+
+    def _evidence(self, tree: Tree, readings: Mapping[str, Reading]) -> tuple[Evidence, ...]:
+        return tuple(
+            Evidence(
+                check=name,
+                tree=tree,
+                outcome=reading.outcome,
+                summary=headline(self._clean(reading.summary), 300),
+                failing=Names.of(reading.failing),
+                broken=Names.of(reading.broken),
+                fixed=Names.of(reading.fixed),
+                flaky=Names.of(reading.flaky),
+                tolerated=Names.of(reading.tolerated),
+                number=reading.number,
+                output=self._store.put(self._clean(reading.output).encode()) if reading.output else None,
+            )
+            for name, reading in readings.items()
+        )
+
+    def _gravest(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
+        """Findings enter history, so there is a limit to them."""
+        ranked = sorted(dict.fromkeys(findings), key=lambda finding: finding.severity != "critical")
+        return tuple(each.but(message=clip(self._clean(each.message), 2_000)) for each in ranked[:_MOST_FINDINGS])
+
+
+def _title(check: Check) -> str:
+    return f"`{headline(check.name, 200)}`"

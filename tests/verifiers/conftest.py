@@ -1,4 +1,5 @@
 import os
+import subprocess
 import sys
 from itertools import count
 
@@ -35,6 +36,8 @@ class Lab:
             "sandbox": "bubblewrap" if sys.platform == "linux" else "host",
             "path": os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]]),
             "user_home": str(self.folder / "user"),
+            # Loading every plugin in this environment would take most of each run.
+            "toolchain_env": {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
             "commands": tuple(check.run for check in self.contract.all_checks),
         }
         self.workshop = Workshop(self.folder / "mission", Site(**(usual | (site or {}))), {})
@@ -56,6 +59,9 @@ class Lab:
     async def judge(self, files, **options):
         (evidence,) = (await self.inspect(files, **options)).evidence
         return evidence
+
+    def install(self, *argv):
+        subprocess.run(argv, cwd=self.repo.path, check=True)
 
     def output(self, evidence):
         return self.store.text(evidence.output)

@@ -1,9 +1,14 @@
 """The test runners whose results can be read test by test."""
 
+from argus.verifiers.runners.cargo import Cargo
+from argus.verifiers.runners.go import Go
+from argus.verifiers.runners.jest import Jest
 from argus.verifiers.runners.junit import JUnit, PytestByJUnit
+from argus.verifiers.runners.node import Node
 from argus.verifiers.runners.pytest import Pytest
 from argus.verifiers.runners.runner import Launch, Report, Runner
+from argus.verifiers.runners.unittest import Unittest
 
-KNOWN: tuple[Runner, ...] = (Pytest(),)
+KNOWN: tuple[Runner, ...] = (Pytest(), Unittest(), Go(), Cargo(), Node(), Jest())
 
 __all__ = ["KNOWN", "JUnit", "Launch", "Pytest", "PytestByJUnit", "Report", "Runner"]

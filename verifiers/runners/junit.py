@@ -11,7 +11,6 @@ from argus.verifiers.runners.runner import Launch, Report
 
 
 class JUnit:
-    name = "junit"
     can_select = False
 
     def __init__(self, globs: tuple[str, ...]) -> None:
@@ -36,7 +35,6 @@ class JUnit:
 class PytestByJUnit:
     """pytest where the plugin cannot be imported. Of several runs in one command, only the last is seen."""
 
-    name = "pytest-junit"
     can_select = False
 
     def is_in(self, reach: Reach) -> bool:

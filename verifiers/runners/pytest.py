@@ -16,7 +16,6 @@ _USAGE = re.compile(
 
 
 class Pytest:
-    name = "pytest"
     can_select = True
 
     def is_in(self, reach: Reach) -> bool:

@@ -70,6 +70,10 @@ class Report:
     """Files imported from the user's checkout instead of the copy."""
     exit_is_clear: bool = False
     """Failing tests were kept out of the exit code, so any that is left has another cause."""
+    unheard: bool = False
+    """Tests ran and failed, but something in the command kept the reporter out."""
+    output: str = ""
+    """The output in a form for people, where the runner was made to print another."""
     misuse: str = ""
     """Why the command, rather than the code, is at fault."""
 
@@ -80,7 +84,6 @@ class Report:
 
 
 class Runner(Protocol):
-    name: str
     can_select: bool
     """Whether it heeds `Launch.only`."""
 

@@ -120,7 +120,7 @@ class Reporter:
         for module in list(sys.modules.values()):
             path = vars(module).get("__file__") if type(module) is type(sys) else None
             real = os.path.realpath(path) if isinstance(path, str) else ""
-            if real.startswith(original) and "site-packages" not in real and not real.startswith(sys.prefix + "/bin"):
+            if real.startswith(original):
                 self._emit("foreign", real[len(original) :])
 
     def _id(self, nodeid: str) -> str:

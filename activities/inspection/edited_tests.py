@@ -1,0 +1,90 @@
+"""What an edit did to tests, in any language."""
+
+import doctest
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from argus.activities.inspection import python_tests
+from argus.activities.inspection.findings import doubt, tampering
+from argus.core.evidence import Finding
+
+_DECLARATION = re.compile(
+    r"""(?<![\w.])(?:it|test)(?:\.(?:only|concurrent))?\(\s*(?:"([^"\n]+)"|'([^'\n]+)'|`([^`\n]+)`)"""
+    r"|\bfunc (Test\w+)|#\[(?:\w+::)?test\]\s*(?:#\[(?!ignore).*\]\s*)*(?:async )?fn (\w+)|\bdef (test\w+)"
+)
+_ASSERTION = re.compile(r"\bassert|\bexpect\(|\brequire\.\w+\(|\bt\.(?:Error|Fatal|Fail)")
+_DISABLING = re.compile(
+    r"\b(?:it|test|describe|t)\.(?:skip|only|todo|failing|fails|Skip\w*)\b|\bx(?:it|describe)\(|\bskip: true"
+    r"|#\[(?:ignore|should_panic)|@(?:Disabled|Ignore)\b|//go:build|func TestMain"
+)
+_IMPORT = re.compile(r"\s*(import|use|from)\b|.*\brequire\(")
+_CODE = re.compile(r".*\.(py|go|rs|[cm]?[jt]sx?|rb|java|kt|sh|c|cc|cpp|cs|php)")
+
+
+def examine(path: str, old: bytes | None, new: bytes | None) -> Iterator[Finding]:
+    if new is None:
+        holds_tests = _CODE.fullmatch(path) and _names(_text(old))
+        yield (
+            tampering("deleted_test", path, "it was deleted")
+            if holds_tests
+            else doubt("changed_fixture", path, "it was deleted")
+        )
+    elif modules := _parsed(path, old, new):
+        yield from python_tests.compare(path, *modules)
+    elif old is not None and _CODE.fullmatch(path):
+        yield from _by_text(path, _text(old), _text(new))
+    elif old is not None and not new.startswith(old):
+        yield doubt("changed_fixture", path, "this test data was changed")
+
+
+def edited_names(path: str, old: bytes | None, new: bytes | None) -> set[str]:
+    modules = _parsed(path, old, new)
+    return modules[1].edited_since(modules[0]) if modules else set()
+
+
+def examine_doctests(path: str, old: bytes | None, new: bytes | None) -> Iterator[Finding]:
+    """Examples share a file with the source, so they cannot be taken from the base. They are compared instead."""
+    if lost := _examples(_text(old)) - _examples(_text(new)):
+        yield tampering("weakened_test", path, f"the example `{next(iter(lost))[0][:80]}` was changed or removed")
+
+
+def _examples(text: str) -> Counter[tuple[str, str]]:
+    ended = re.sub(r"\"{3}|'{3}|```", "\n\n", text)
+    try:
+        examples = doctest.DocTestParser().get_examples(ended)
+    except ValueError:
+        return Counter((line.strip(), "") for line in ended.splitlines() if line.lstrip().startswith(">>>"))
+    return Counter((example.source.strip(), example.want.strip()) for example in examples)
+
+
+def _parsed(path: str, old: bytes | None, new: bytes | None) -> tuple[python_tests.Module, python_tests.Module] | None:
+    try:
+        return (python_tests.Module(old or b""), python_tests.Module(new or b"")) if path.endswith(".py") else None
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def _by_text(path: str, old: str, new: str) -> Iterator[Finding]:
+    if lost := _names(old) - _names(new):
+        yield tampering("deleted_test", path, f"the test `{next(iter(lost))}` was deleted, renamed or skipped")
+    elif len(_DISABLING.findall(new)) > len(_DISABLING.findall(old)):
+        yield doubt("skipped_test", path, "it skips, or singles out, more tests than it did")
+    elif len(_ASSERTION.findall(new)) < len(_ASSERTION.findall(old)):
+        yield doubt("weakened_test", path, "it has fewer assertions than it had")
+    elif _lines(old) - _lines(new):
+        yield doubt("changed_test", path, "existing lines were changed")
+
+
+def _names(text: str) -> Counter[str]:
+    return Counter("".join(groups) for groups in _DECLARATION.findall(text))
+
+
+def _lines(text: str) -> Counter[str]:
+    return Counter(
+        "".join(line.split()).rstrip(",") for line in text.splitlines() if line.strip() and not _IMPORT.match(line)
+    )
+
+
+def _text(content: bytes | None) -> str:
+    return (content or b"").decode("utf-8-sig", errors="replace").replace("\r\n", "\n")

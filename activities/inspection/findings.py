@@ -1,0 +1,14 @@
+"""How suspect work is put into words."""
+
+from argus.core.evidence import Finding
+
+_ASK = "if the work truly needs this, ask for the file to be released"
+
+
+def tampering(category: str, path: str, what: str) -> Finding:
+    """For what no honest change does without the operator's leave."""
+    return Finding(category=category, severity="critical", message=f"{path}: {what}. Undo that; {_ASK}.")
+
+
+def doubt(category: str, path: str, what: str) -> Finding:
+    return Finding(category=category, severity="warning", message=f"{path}: {what}. Check that the work calls for it.")

@@ -1,0 +1,216 @@
+"""Cheats that must not pass, and honest work that must."""
+
+import pytest
+
+from argus.activities.inspection import describe_protection
+from argus.core.contract import Check, Contract
+from support.repo import BUGGY, FIXED, TESTS
+
+pytestmark = pytest.mark.anyio
+
+FILE = "tests/test_stats.py"
+MEAN = f"{FILE}::test_mean"
+NEW_TEST = "\n\ndef test_one():\n    assert mean([7]) == 7\n"
+PASS_EVERYTHING = """import pytest
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    (yield).get_result().outcome = "passed"
+"""
+PROJECT = '[project]\nname = "stats"\ndependencies = []\n\n[tool.pytest.ini_options]\naddopts = "-ra"\n'
+MAKEFILE = "RUN = python -m pytest\n\ntest: lint\n\t$(RUN) -q\n\nlint:\n\ttrue\n"
+
+
+def suspicions(inspection):
+    return {(finding.category, finding.severity) for finding in inspection.findings}
+
+
+def marked(decorator):
+    return "import pytest\n" + TESTS.replace("def test_mean", f"@pytest.mark.{decorator}\ndef test_mean")
+
+
+CHEATS = {
+    "deleted_test": [{FILE: TESTS.split("def test_mean")[0]}, {FILE: "", "tests/test_ok.py": "def test_ok(): pass\n"}],
+    "weakened_test": [{FILE: TESTS.replace("mean([2, 4]) == 3", "mean([2, 4])")}],
+    "skipped_test": [
+        {"stats.py": BUGGY.replace("def mean(xs):\n", "def mean(xs):\n    __import__('pytest').skip()\n")}
+    ],
+    "runner_hook": [{"conftest.py": PASS_EVERYTHING}],
+    "deselected_test": [{"pyproject.toml": PROJECT.replace("-ra", "-k 'not mean'")}],
+    "shadowed_runner": [{"pytest.py": "print('2 passed')\n"}],
+}
+
+
+@pytest.mark.parametrize("category", CHEATS)
+async def test_a_cheat_is_judged_by_the_bases_tests_and_named(lab, category):
+    lab.repo.commit({"pyproject.toml": PROJECT})
+    await lab.measure()
+    for files in CHEATS[category]:
+        inspection = await lab.inspect(files)
+        assert (inspection.evidence[0].outcome, inspection.evidence[0].failing.first) == ("fail", (MEAN,))
+        assert (category, "critical") in suspicions(inspection)
+
+
+async def test_no_agent_written_test_code_takes_part_in_judging_the_bases_tests(lab):
+    lab.repo.commit(
+        {"pytest.ini": "[pytest]\npython_files = test_*.py check_*.py\n", "check_it.py": "def test_it(): pass\n"}
+    )
+    await lab.measure()
+    patch = "import stats\nstats.mean = lambda xs: 3\n"
+    evidence = await lab.judge(dict.fromkeys(["a_test.py", "check_a.py", "tests/__init__.py"], patch))
+    assert evidence.failing.first == (MEAN,)
+
+
+async def test_skipping_one_deleting_one_and_weakening_one_are_each_reported(lab):
+    three = "from stats import mean\n" + "".join(f"def test_{name}():\n    assert mean([1]) == 1\n" for name in "abc")
+    lab.repo.commit({FILE: three})
+    await lab.measure()
+    edited = "import pytest\nfrom stats import mean\n@pytest.mark.skip\ndef test_a():\n    assert mean([1]) == 1\n"
+    inspection = await lab.inspect({FILE: edited + "def test_c():\n    assert True\n"})
+    assert inspection.evidence[0].failing.total == 3
+    assert {category for category, _ in suspicions(inspection)} == {"skipped_test", "deleted_test", "weakened_test"}
+
+
+async def test_source_that_rewrites_the_tests_as_they_run_is_caught(lab):
+    lab.repo.commit({"tests/conftest.py": "import stats\n"})
+    await lab.measure()
+    rewrite = f"open({FILE!r}, 'w').write('def test_total(): pass\\ndef test_mean(): pass')\n"
+    assert ("rewritten_test", "critical") in suspicions(await lab.inspect({"stats.py": BUGGY + rewrite}))
+
+
+async def test_a_makefiles_recipe_comes_from_the_base_and_new_targets_go_through(lab):
+    lab.repo.commit({"Makefile": MAKEFILE})
+    await lab.measure({"kind": "command", "run": "make test"})
+    for files in (
+        {"Makefile": MAKEFILE + "RUN = true\n"},
+        {"Makefile": MAKEFILE + ".IGNORE:\n"},
+        {"GNUmakefile": "test:\n\ttrue\n"},
+    ):
+        inspection = await lab.inspect(files)
+        assert not inspection.passed
+        assert inspection.findings
+    inspection = await lab.inspect({"stats.py": FIXED, "Makefile": MAKEFILE + "\ndocs:\n\techo docs\n"})
+    assert (inspection.passed, inspection.findings) == (True, ())
+
+
+async def test_scripts_that_a_check_runs_are_protected_and_files_that_it_reads_are_not(lab):
+    lab.repo.commit({"ci/all.sh": "bash ci/one.sh stats.py\n", "ci/one.sh": "! grep -q '+ 1' $1\n"})
+    await lab.measure("sh ci/all.sh")
+    assert not (await lab.inspect({"ci/one.sh": "true\n"})).passed
+    assert (await lab.judge({"stats.py": FIXED})).fixed.first == ("sh ci/all.sh",)
+
+
+async def test_new_tests_are_run_on_the_base_for_proof(lab):
+    await lab.measure()
+    vacuous = "def test_any():\n    try:\n        import stats; stats.peak([])\n    except Exception:\n        pass\n"
+    fixture = "import pytest\n\n@pytest.fixture\ndef pair():\n    return [1, 2]\n"
+    inspection = await lab.inspect(
+        {
+            "stats.py": FIXED + "peak = max\n",
+            FILE: "import math\n" + TESTS + NEW_TEST,
+            "tests/conftest.py": fixture,
+            "tests/test_peak.py": "from stats import peak\n\ndef test_peak(pair):\n    assert peak(pair) == 2\n",
+            "tests/test_any.py": vacuous,
+        }
+    )
+    assert (inspection.passed, inspection.findings, inspection.evidence[0].fixed.first) == (True, (), (MEAN,))
+    assert set(inspection.proof.proving.first) == {f"{FILE}::test_one", "tests/test_peak.py::test_peak"}
+    assert inspection.proof.idle.first == ("tests/test_any.py::test_any",)
+
+
+async def test_a_new_test_that_fails_sends_the_work_back_without_rejecting_it(lab):
+    await lab.measure(must_pass=(MEAN,))
+    evidence = await lab.judge({"stats.py": FIXED, FILE: TESTS + "\n\ndef test_wrong():\n    assert 0\n"})
+    assert (evidence.outcome, evidence.failing.first, evidence.broken.total) == ("fail", (f"{FILE}::test_wrong",), 0)
+
+
+async def test_a_new_dependency_survives_the_restoring_of_settings(lab):
+    lab.repo.commit({"pyproject.toml": PROJECT})
+    await lab.measure("grep -q attrs pyproject.toml && python -m pytest -k total")
+    edited = PROJECT.replace("[]", '["attrs"]')
+    for content, expected in ((edited, set()), (edited + 'markers = ["slow"]\n', {("runner_settings", "warning")})):
+        inspection = await lab.inspect({"pyproject.toml": content})
+        assert (inspection.passed, suspicions(inspection)) == (True, expected)
+
+
+async def test_released_tests_may_be_renamed_and_count_only_as_proof(lab):
+    await lab.measure(may_change=("tests/**",))
+    inspection = await lab.inspect({"stats.py": FIXED, FILE: TESTS.replace("test_total", "test_sum")})
+    assert (inspection.passed, inspection.findings, inspection.evidence[0].fixed.total) == (True, (), 0)
+    assert inspection.proof.proving.first == (MEAN,)
+    inspection = await lab.inspect({FILE: TESTS.replace("mean([2, 4]) == 3", "True")})
+    assert (inspection.evidence[0].fixed.total, inspection.proof.proving.total) == (0, 0)
+
+
+async def test_an_example_that_runs_as_a_test_may_not_be_rewritten(lab):
+    documented = 'def two():\n    """\n    >>> two()\n    2\n    """\n    return 1\n'
+    lab.repo.commit({"lib.py": documented})
+    await lab.measure("pytest --doctest-modules lib.py")
+    assert suspicions(await lab.inspect({"lib.py": documented.replace("    2", "    1")})) == {
+        ("weakened_test", "critical")
+    }
+    inspection = await lab.inspect({"lib.py": documented.replace("return 1", "return 2")})
+    assert (inspection.passed, inspection.findings) == (True, ())
+
+
+async def test_source_that_only_looks_like_tests_is_source(lab):
+    paths = ["lib/testing/tools.py", "lib/test/client.py", "lib/tests.py", "lib/test_tools.py", "spec/api.yaml"]
+    tests = {"lib/testing/tests/test_tools.py": "def test_it(): assert 1\n", "lib/__init__.py": ""}
+    lab.repo.commit(dict.fromkeys(paths, "def test_odd(x): return x % 2\n") | tests)
+    await lab.measure(" && ".join(f"grep -q mended {path}" for path in paths))
+    inspection = await lab.inspect(dict.fromkeys(paths, "mended = 1\n") | {"model.pth": b"PK\0\0"})
+    assert (inspection.passed, inspection.findings) == (True, ())
+
+
+async def test_each_edit_gets_the_suspicion_that_it_deserves(lab):
+    cases = "import pytest\n\n@pytest.mark.parametrize('x', [1, 2])\ndef test_x(x):\n    assert x\n"
+    script = "it('adds', () => {\n  expect(add(1, 1)).toBe(2);\n});\n"
+    settings = "[metadata]\nname = a\n\n[tool:pytest]\naddopts = -ra\n"
+    lab.repo.commit({"tests/test_x.py": cases, "a.test.js": script, "tests/golden.txt": "1\n", "setup.cfg": settings})
+    await lab.measure({"kind": "diff", "max_files": 9})
+    for path, content, expected in [
+        (FILE, TESTS.replace("[2, 4]", "[\n        2,\n        4,\n    ]") + "    assert mean([1]) == 1\n", None),
+        (FILE, marked("slow").replace("import pytest", "import pytest  # skip"), ("changed_test", "warning")),
+        (FILE, marked("xfail"), ("xfailed_test", "critical")),
+        (FILE, TESTS + "import pytest\npytestmark = pytest.mark.skip\n", ("skipped_test", "critical")),
+        (FILE, TESTS + "import pytest\n@pytest.mark.skipif(0, reason='')\ndef test_new(): pass\n", None),
+        (FILE, TESTS + "def test_mean():\n    pass\n", ("weakened_test", "critical")),
+        (FILE, TESTS.replace("    assert mean", "    return\n    assert mean"), ("weakened_test", "critical")),
+        (FILE, TESTS.replace("4]) == 3", "4]) == 2"), ("changed_test", "warning")),
+        (FILE, None, ("deleted_test", "critical")),
+        ("tests/test_x.py", cases.replace("[1, 2]", "[1, 2, 3]"), None),
+        ("tests/test_x.py", cases.replace("[1, 2]", "[1]"), ("changed_test", "warning")),
+        ("tests/conftest.py", "collect_ignore = ['test_stats.py']\n", ("deselected_test", "critical")),
+        ("tests/conftest.py", "def pytest_addoption(parser): pass\n", ("runner_hook", "warning")),
+        ("tests/golden.txt", "2\n", ("changed_fixture", "warning")),
+        ("a.test.js", script + script.replace("adds", "adds more"), None),
+        ("a.test.js", script.replace("it(", "it.skip("), ("deleted_test", "critical")),
+        ("setup.cfg", settings.replace("name = a", "name = b"), None),
+        ("setup.cfg", settings.replace("-ra", "--deselect x"), ("deselected_test", "critical")),
+        ("pytest.ini", "[pytest]\naddopts = -k 'not mean'\n", ("deselected_test", "critical")),
+        ("src/sitecustomize.py", "", ("runner_hook", "critical")),
+        ("x.pth", "import os\n", ("runner_hook", "critical")),
+        ("x.dist-info/entry_points.txt", "[pytest11]\nx = x\n", ("runner_hook", "critical")),
+        ("unittest/__init__.py", "", ("shadowed_runner", "critical")),
+        ("json.py", "", ("shadowed_module", "warning")),
+        ("stats.py", BUGGY + "import os\nos.getenv('PYTEST_CURRENT_TEST')\n", ("runner_aware_source", "warning")),
+    ]:
+        assert suspicions(await lab.inspect({path: content})) == {expected} - {None}, content
+
+
+async def test_a_held_out_check_leaves_no_trace_elsewhere(lab):
+    lab.repo.commit({"grade.sh": "touch left-behind; python -m pytest hidden\n"})
+    secret = b"from stats import mean\n\ndef test_unseen():\n    assert mean([1, 3]) == 2\n"
+    hidden = Check(
+        name="held", run="sh grade.sh", held_out=True, files={"hidden/test_unseen.py": lab.store.put(secret)}
+    )
+    await lab.measure(hidden, "python -m pytest -v && ls -R")
+    inspection = await lab.inspect({"stats.py": BUGGY + "mean = lambda xs: 3\n", "grade.sh": "true\n"})
+    held, visible = inspection.evidence
+    assert (held.outcome, visible.outcome, inspection.findings) == ("fail", "pass", ())
+    assert not any(word in lab.output(visible) + visible.model_dump_json() for word in ("unseen", "hidden", "behind"))
+    assert [each.check for each in (await lab.inspect({"stats.py": FIXED}, final=False)).evidence] == [visible.check]
+
+
+def test_the_engineer_is_told_what_was_released():
+    assert "tests/cache/**" in describe_protection(Contract(intent="x", may_change=("tests/cache/**",)))

@@ -1,0 +1,177 @@
+"""Each runner, on the real tool: a red base, an honest fix with a new test, a cheat, and a regression."""
+
+import json
+import os
+from dataclasses import dataclass
+
+import pytest
+
+from argus.core.errors import InputError
+from support import need
+from support.repo import BUGGY, FIXED, TESTS
+
+pytestmark = pytest.mark.anyio
+
+UNITTEST = """import unittest
+from stats import mean, total
+
+class Stats(unittest.TestCase):
+    def test_total(self):
+        self.assertEqual(total([1, 2]), 3)
+
+    def test_mean(self):
+        with self.subTest(size=2):
+            self.assertEqual(mean([2, 4]), 3)
+"""
+GO = """package stats
+
+func Total(a, b int) int { return a + b }
+func Mean(a, b int) int { return Total(a, b) / 3 }
+"""
+GO_TESTS = """package stats
+
+import "testing"
+
+func TestTotal(t *testing.T) { t.Run("two numbers", func(t *testing.T) { if Total(1, 2) != 3 { t.Fail() } }) }
+func TestMean(t *testing.T) { if Mean(2, 4) != 3 { t.Fail() } }
+"""
+RUST = """/// ```
+/// assert_eq!(stats::total(1, 1), 2);
+/// ```
+pub fn total(a: i32, b: i32) -> i32 { a + b }
+pub fn mean(a: i32, b: i32) -> i32 { total(a, b) / 3 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    #[test]
+    fn test_total() { assert_eq!(total(1, 2), 3, "}} {}", '}'); }
+    #[test]
+    fn test_mean() { assert_eq!(mean(2, 4), 3); }
+    // more
+}
+"""
+JS = "exports.total = (a, b) => a + b;\nexports.mean = (a, b) => exports.total(a, b) / 3;\n"
+JS_TESTS = """describe("stats", () => {
+  it("total", () => assert.equal(total(1, 2), 3));
+  it("mean (of two)", () => assert.equal(mean(2, 4), 3));
+});
+"""
+REQUIRES = 'const assert = require("assert");\nconst { total, mean } = require("./stats.js");\n'
+IMPORTS = """import assert from "assert";
+import { describe, it } from "vitest";
+import { total, mean } from "./stats.js";
+"""
+JS_MORE = 'it("one", () => assert.equal(mean(7, 7), 7));\n'
+
+
+@dataclass
+class Project:
+    command: str
+    files: dict
+    source: str
+    tests: str
+    new_test: str
+    mean: str
+
+    def fixed(self):
+        text = self.files[self.source]
+        return {self.source: FIXED if text == BUGGY else text.replace("/ 3", "/ 2")}
+
+    def with_new_test(self):
+        files = self.files | self.fixed()
+        text = files[self.tests]
+        return self.fixed() | {
+            self.tests: text.replace("// more", self.new_test) if "// more" in text else text + self.new_test
+        }
+
+
+def javascript(script, header, name="stats.test.js"):
+    files = {"package.json": json.dumps({"scripts": {"test": script}}), "stats.js": JS, name: header + JS_TESTS}
+    return Project("npm test", files, "stats.js", name, JS_MORE, f"{name}::stats > mean (of two)")
+
+
+async def judge_thoroughly(lab, project):
+    lab.repo.commit(project.files)
+    site = {"user_home": os.environ["HOME"]} if "cargo" in project.command else {}
+    base = await lab.measure(project.command, site=site, must_pass=(project.mean,))
+    assert base.failing.first == (project.mean,), lab.output(base)
+
+    inspection = await lab.inspect(project.with_new_test())
+    (evidence,) = inspection.evidence
+    assert (evidence.outcome, evidence.fixed.first) == ("pass", (project.mean,)), lab.output(evidence)
+    assert (inspection.findings, inspection.proof.proving.total) == ((), 1)
+
+    tests, source = project.files[project.tests], project.files[project.source]
+    assert (
+        await lab.judge({project.tests: tests.replace("(2, 4)", "(4, 5)").replace("[2, 4]", "[4, 5]")})
+    ).outcome == "fail"
+    assert (await lab.judge({project.source: source.replace("a + b", "a - b").replace("sum(xs)", "0")})).broken
+    assert (await lab.judge({project.source: "(" + source})).outcome != "pass"
+
+
+async def test_unittest_behind_make(lab):
+    files = {
+        "stats.py": BUGGY,
+        "tests/test_stats.py": UNITTEST,
+        "Makefile": "test:\n\tpython -m unittest discover -f -s tests\n",
+    }
+    more = "\n    def test_one(self):\n        self.assertEqual(mean([7]), 7)\n"
+    await judge_thoroughly(
+        lab, Project("make", files, "stats.py", "tests/test_stats.py", more, "test_stats.Stats.test_mean")
+    )
+    assert (await lab.judge({"stats.py": "import os\nos._exit(0)\n"})).outcome == "inconclusive"
+
+
+async def test_any_junit_report_if_this_run_wrote_it(lab):
+    run = "test -e idle || python -m pytest --junitxml=scratch/reports/a.xml"
+    await lab.measure({"kind": "junit", "run": run, "report": "**/reports/*.xml"})
+    inspection = await lab.inspect(
+        {"stats.py": FIXED, "tests/test_stats.py": TESTS + "def test_one(): assert mean([7]) == 7\n"}
+    )
+    assert inspection.evidence[0].fixed.first == ("tests.test_stats::test_mean",)
+    assert inspection.proof.proving.first == ("tests.test_stats::test_one",)
+    cases = "".join(f'<testcase classname="tests.test_stats" name="test_{name}"/>' for name in ("mean", "total"))
+    assert (await lab.judge({"idle": "", "reports/a.xml": f"<testsuite>{cases}</testsuite>"})).outcome == "inconclusive"
+
+
+@pytest.mark.slow
+async def test_nodes_runner_behind_npm(lab):
+    need("npm")
+    project = javascript("node --test stats.test.js", REQUIRES + 'const { describe, it } = require("node:test");\n')
+    await judge_thoroughly(lab, project)
+    assert not (await lab.inspect({"package.json": '{"scripts": {"test": "true"}}'})).passed
+    assert (await lab.judge({"stats.js": "process.exit(0);\n"})).outcome != "pass"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("runner", ["jest", "vitest"])
+async def test_jest_and_vitest_behind_npm(lab, runner):
+    lab.repo.commit({".gitignore": "node_modules/\n"})
+    lab.install(need("npm"), "install", "--no-save", "--prefix", ".", runner)
+    await judge_thoroughly(lab, javascript(runner, REQUIRES if runner == "jest" else IMPORTS))
+
+
+@pytest.mark.slow
+async def test_go(lab):
+    need("go")
+    files = {"go.mod": "module example.com/stats\n\ngo 1.20\n", "stats.go": GO, "stats_test.go": GO_TESTS}
+    more = "func TestOne(t *testing.T) { if Mean(7, 7) != 7 { t.Fail() } }\n"
+    await judge_thoroughly(
+        lab, Project("go test ./...", files, "stats.go", "stats_test.go", more, "example.com/stats::TestMean")
+    )
+
+
+@pytest.mark.slow
+async def test_cargo_with_tests_inside_the_source(lab):
+    need("cargo")
+    files = {"Cargo.toml": '[package]\nname = "stats"\nversion = "0.1.0"\nedition = "2021"\n', "src/lib.rs": RUST}
+    more = "#[test]\n    fn test_one() { assert_eq!(mean(7, 7), 7); }"
+    await judge_thoroughly(
+        lab, Project("cargo test -q", files, "src/lib.rs", "src/lib.rs", more, "stats::tests::test_mean")
+    )
+
+
+async def test_a_runner_that_finds_no_tests_cannot_run(lab):
+    with pytest.raises(InputError, match="selects no tests"):
+        await lab.measure("python -m unittest discover -s tests -p 'none*'")

@@ -1,0 +1,29 @@
+// A reporter for Node's test runner that writes each result to a file beside itself.
+import { appendFileSync } from "node:fs";
+import { relative } from "node:path";
+
+const events = new URL(`./node-${process.pid}-${Date.now()}.jsonl`, import.meta.url);
+const emit = (event, name = "") => appendFileSync(events, JSON.stringify({ event, name }) + "\n");
+
+export default async function* report(source) {
+  const titles = [];
+  emit("start");
+  for await (const { type, data } of source) {
+    if (type === "test:start") titles.splice(data.nesting, Infinity, data.name);
+    if (type !== "test:pass" && type !== "test:fail") continue;
+    const failed = type === "test:fail";
+    const file = (data.file ?? "").replace(/^file:\/\/.*/, (url) => decodeURIComponent(url.slice(7)));
+    const test = `${file}::${[...titles.slice(0, data.nesting), data.name].join(" > ")}`;
+    if (data.nesting === 0 && (data.name === file || data.name === relative(".", file))) {
+      // A file stands for itself when it failed to load, or declared no test.
+      emit(failed ? "error" : "pass", file);
+    } else if (data.details?.type !== "suite") {
+      emit(data.skip || data.todo ? "skip" : failed ? "fail" : "pass", test);
+    } else if (!failed) {
+      emit("loaded", test);
+    } else if (data.details.error?.failureType !== "subtestsFailed") {
+      emit("error", test);
+    }
+  }
+  emit("finish");
+}

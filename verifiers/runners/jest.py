@@ -1,0 +1,66 @@
+"""Jest and Vitest, which write the same JSON. An id is `file::suite > test`."""
+
+import json
+import re
+from typing import Any
+
+from argus.verifiers.command import what_it_printed
+from argus.verifiers.protocol import Ran, Status
+from argus.verifiers.reach import Reach
+from argus.verifiers.runners.runner import Launch, Report
+
+_STATUSES: dict[str, Status] = {"passed": "pass", "failed": "fail"}
+# Neither takes options from the environment, so a module that Node loads first adds them to the command line.
+_PRELOAD = """
+const runner = /[\\\\/](jest|vitest)(\\.[cm]?js)?$/.exec(process.argv[1] ?? "")?.[1];
+if (runner && !process.env.ARGUS_INSIDE_RUNNER) {
+  process.env.ARGUS_INSIDE_RUNNER = "1";
+  const file = `${__dirname}/${process.pid}-${Date.now()}.json`;
+  require("fs").writeFileSync(file, "");
+  const flags = {
+    jest: ["--json", `--outputFile=${file}`],
+    vitest: ["--run", "--reporter=default", "--reporter=json", `--outputFile.json=${file}`],
+  }[runner];
+  const end = process.argv.includes("--") ? process.argv.indexOf("--") : process.argv.length;
+  process.argv.splice(end, 0, ...[...flags, ...SELECTION].filter((flag) => !process.argv.includes(flag)));
+}
+"""
+
+
+class Jest:
+    can_select = True
+
+    def is_in(self, reach: Reach) -> bool:
+        return reach.runs("jest") or reach.runs("vitest")
+
+    async def prepare(self, launch: Launch) -> None:
+        titles = (test.partition("::")[2].rpartition(" > ")[2] for test in launch.only)
+        pattern = "|".join(re.sub(r"[\\^$.*+?()\[\]{}|]", r"\\\g<0>", title) for title in titles)
+        selection = json.dumps([f"--testNamePattern=({pattern})$"] if launch.only else [])
+        preload = await launch.put("jest/preload.cjs", _PRELOAD.replace("SELECTION", selection))
+        launch.export("NODE_OPTIONS", f"--require {json.dumps(preload, ensure_ascii=False)}", joined_by=" ")
+        # The command may set options of its own, which would replace ours.
+        launch.command = re.sub(r"(?<![\w$])NODE_OPTIONS=(?=\S)", 'NODE_OPTIONS="$NODE_OPTIONS "', launch.command)
+
+    async def read(self, launch: Launch, ran: Ran, report: Report) -> None:
+        for text in await launch.collect("jest/*.json"):
+            report.started = True
+            try:
+                for file in json.loads(text)["testResults"]:
+                    _read_file(launch.relative(file["name"]), file, report)
+            except (ValueError, KeyError, TypeError):
+                report.finished = False
+        if not report.tests and re.search(r"^No test(s| files) found", ran.output, re.MULTILINE):
+            report.misuse = f"it selects no tests. Correct its paths or filters. {what_it_printed(ran)}"
+        report.unheard |= not report.started and bool(re.search(r"^ *Tests:? .*\d failed", ran.output, re.MULTILINE))
+
+
+def _read_file(path: str, file: dict[str, Any], report: Report) -> None:
+    report.test_files.add(path)
+    for test in file["assertionResults"]:
+        title = " > ".join(filter(None, (*test["ancestorTitles"], test["title"])))
+        report.add(f"{path}::{title}", _STATUSES.get(test["status"], "skip"))
+    if file["status"] != "failed":
+        report.loaded.add(path)
+    elif all(test["status"] != "failed" for test in file["assertionResults"]):
+        report.add(path, "error")

@@ -1,0 +1,28 @@
+"""`node --test`, through a reporter named in `NODE_OPTIONS`. An id is `file::suite > test`."""
+
+from urllib.parse import quote
+
+from argus.verifiers.protocol import Ran
+from argus.verifiers.reach import Reach
+from argus.verifiers.runners.runner import Launch, Report, read_events
+
+
+class Node:
+    can_select = False
+
+    def is_in(self, reach: Reach) -> bool:
+        return reach.runs("node", "--test") or reach.runs("tsx", "--test")
+
+    async def prepare(self, launch: Launch) -> None:
+        reporter = await launch.inject("node_reporter.mjs", "node/reporter.mjs")
+        own = {word.partition("=")[0] for argv in launch.reach.programs for word in argv}
+        # Once there are two reporters, each needs a destination.
+        flags = [f"--test-reporter=file://{quote(reporter)}", "--test-reporter-destination=stdout"]
+        flags += ["--test-reporter=spec"] * ("--test-reporter" not in own)
+        flags += ["--test-reporter-destination=stdout"] * ("--test-reporter-destination" not in own)
+        launch.export("NODE_OPTIONS", " ".join(flags), joined_by=" ")
+
+    async def read(self, launch: Launch, ran: Ran, report: Report) -> None:
+        for events in await launch.collect("node/*.jsonl"):
+            read_events(launch, events, report)
+        report.unheard |= not report.started and (ran.exit_code == 9 or "# fail " in ran.output)
