@@ -27,10 +27,10 @@ class _Flight:
 
 class Flights:
     def __init__(self) -> None:
-        self._flights: dict[object, _Flight] = {}
+        self._flights: dict[str, _Flight] = {}
 
     async def join(self, start: Callable[[], Coroutine[Any, Any, T]]) -> T:
-        key = activity.info().workflow_run_id, activity.info().activity_id
+        key = step_id()
         flight = self._flights.get(key) or self._flights.setdefault(key, _Flight(asyncio.create_task(start())))
         if flight.expiry:
             flight.expiry.cancel()
@@ -39,16 +39,26 @@ class Flights:
             await asyncio.wait([flight.task])
         except asyncio.CancelledError:
             if flight.waiters == 1:
-                flight.expiry = asyncio.get_running_loop().call_later(_patience(), self._abandon, key)
+                flight.expiry = asyncio.get_running_loop().call_later(_patience(), self._abandon, key, flight)
             raise
         finally:
             flight.waiters -= 1
-        self._flights.pop(key, None)
+        self._forget(key, flight)
         result: T = flight.task.result()
         return result
 
-    def _abandon(self, key: object) -> None:
-        self._flights.pop(key).task.cancel()
+    def _abandon(self, key: str, flight: _Flight) -> None:
+        self._forget(key, flight)
+        flight.task.cancel()
+
+    def _forget(self, key: str, flight: _Flight) -> None:
+        if self._flights.get(key) is flight:  # a later try may have started another
+            del self._flights[key]
+
+
+def step_id() -> str:
+    """Names the running step. All its tries have the same name, and no other step has it."""
+    return f"{activity.info().workflow_run_id}-{activity.info().activity_id}"
 
 
 def _patience() -> float:

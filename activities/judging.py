@@ -1,4 +1,4 @@
-"""The steps that run the checks. Each try has an epoch of its own, which fences whatever an earlier one left running."""
+"""The steps that run the checks. Each try has its own epoch, which fences whatever an earlier one left running."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -44,5 +44,6 @@ async def measure(runtime: Runtime, request: steps.Measure) -> Baseline:
 
 @implements(steps.INSPECT)
 async def inspect(runtime: Runtime, request: steps.Inspect) -> Inspection:
+    name = f"{request.name}-{activity.info().activity_id}"  # a step that is called anew counts its epochs from 1
     with _tried_again_if_lost():
-        return await _inspector(runtime, request.site, request.contract, request.name).inspect(request.trial)
+        return await _inspector(runtime, request.site, request.contract, name).inspect(request.trial)

@@ -2,6 +2,7 @@
 
 from asyncio import to_thread
 
+from argus.activities.flights import step_id
 from argus.activities.runtime import Runtime, implements
 from argus.core import steps
 from argus.core.steps import Nothing
@@ -24,7 +25,7 @@ async def open_workspace(runtime: Runtime, place: steps.Place) -> Nothing:
 async def settle(runtime: Runtime, place: steps.Place) -> Snapshot:
     """Jobs are ended first, so that nothing writes after the snapshot that will be judged."""
     workspace = runtime.workshop(place.site).attach(place.workspace)
-    await workspace.sweep()
+    await workspace.sweep(step_id())  # named, or a try that wakes up late would end the next session's commands
     return await workspace.snapshot()
 
 

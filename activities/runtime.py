@@ -8,6 +8,7 @@ import asyncio
 import errno
 import sqlite3
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable, Coroutine
 from datetime import timedelta
 from typing import Any
@@ -16,7 +17,7 @@ import structlog
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
-from argus.activities.flights import Flights
+from argus.activities.flights import Flights, step_id
 from argus.activities.workspace import Workshop
 from argus.core.errors import InputError, WorkspaceLost
 from argus.core.events import Batch
@@ -73,6 +74,9 @@ def activities(runtime: Runtime) -> list[Callable[..., Awaitable[Any]]]:
 def _activity(
     runtime: Runtime, flights: Flights, step: Step[In, Out], body: Body[In, Out]
 ) -> Callable[..., Awaitable[Any]]:
+    # Temporal's own count of tries would not do: it includes every crash, and a crash must spend nothing.
+    errors: Counter[str] = Counter()
+
     async def timed(request: In) -> Done[Out]:
         started = time.monotonic()
         result = await body(runtime, request)
@@ -82,11 +86,17 @@ def _activity(
         pulse = asyncio.create_task(_heartbeat())
         journaled = asyncio.create_task(_journal(runtime.journal, batch))
         try:
-            return (await flights.join(lambda: timed(request))).but(journaled=await journaled)
+            done = await flights.join(lambda: timed(request))
+            del errors[step_id()]
+            return done.but(journaled=await journaled)
         except NotYet as reason:
             raise ApplicationError(str(reason), type="internal", next_retry_delay=timedelta(seconds=1)) from None
         except Exception as error:
-            raise _failure(step.name, error) from None
+            errors[step_id()] += 1
+            failure = _failure(step.name, error, errors[step_id()])
+            if failure.non_retryable:
+                del errors[step_id()]
+            raise failure from None
         finally:
             pulse.cancel()
 
@@ -111,11 +121,11 @@ async def _journal(journal: Journal, batch: Batch) -> bool:
     return True
 
 
-def _failure(step: str, error: Exception) -> ApplicationError:
+def _failure(step: str, error: Exception, errors: int) -> ApplicationError:
     trouble, message = _sorted(error)
     if trouble == "internal":
         log.exception("step failed", step=step, workflow=activity.info().workflow_id)
-    final = trouble != "internal" or activity.info().attempt >= _MOST_TRIES_ON_ERROR
+    final = trouble != "internal" or errors >= _MOST_TRIES_ON_ERROR
     return ApplicationError(clip(printable(message), _LONGEST_MESSAGE), type=trouble, non_retryable=final)
 
 

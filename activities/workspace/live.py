@@ -71,9 +71,9 @@ class LiveWorkspace:
     async def stop_job(self, call_id: str, job_id: str) -> CommandResult:
         return _result(await self._ask("stop_job", call_id, job_id=job_id))
 
-    async def sweep(self) -> None:
+    async def sweep(self, call_id: str | None = None) -> None:
         """End every process but the supervisor and the services."""
-        await self._ask("sweep", None)
+        await self._ask("sweep", call_id)
 
     async def read(self, call_id: str, path: str, *, max_bytes: int = 20_000_000) -> bytes:
         return (await self._ask("read", call_id, path=path, max_bytes=max_bytes)).body
