@@ -10,6 +10,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, StrictBool, model_validator
 
 from argus.core.contract import Check
+from argus.core.text import clip
 from argus.verifiers.command import by_exit_code, require_ran, what_it_printed
 from argus.verifiers.options import AnyCase, Options, Regex, RepoPaths, require_command
 from argus.verifiers.protocol import CannotRun, Case, Ran, Reading, Subject
@@ -111,9 +112,8 @@ class Metric:
                 command = f"exec 2>{shlex.quote(errors)}; {self._check.run}"
                 ran = await shell.run(command, timeout_seconds=self._check.timeout_seconds)
                 number = self._number(ran.output) if ran.exit_code == 0 else None
-                series.last = ran._replace(
-                    output=(await shell.read(errors) or b"").decode(errors="replace") + ran.output
-                )
+                warnings = clip((await shell.read(errors) or b"").decode(errors="replace"), 100_000)
+                series.last = ran._replace(output=warnings + ran.output)
                 if number is None:
                     return series
                 series.numbers.append(number)

@@ -136,7 +136,7 @@ class Suite:
 
 def _objection(ran: Ran, report: Report) -> str:
     statuses = set(report.tests.values())
-    if ran.exit_code and (report.exit_is_clear or statuses.isdisjoint((*FAILED, "flaky"))):
+    if ran.exit_code and (report.exit_is_clear or statuses.isdisjoint(FAILED)):
         return f"exit {ran.exit_code}, which no test's result explains" if statuses else f"exit {ran.exit_code}"
     return "no test ran" if statuses.isdisjoint((*PASSED, *FAILED)) else ""
 

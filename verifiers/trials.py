@@ -40,16 +40,17 @@ class Trials:
 
     async def _clear(self, suspects: set[str], ran: Ran, report: Report) -> Ran:
         can_select, is_short = all(each.can_select for each in self.runners), ran.seconds < _SHORT_SUITE_SECONDS
+        last = None
         if can_select:
-            suspects, _ = await self._passing_again(suspects, alone=True)
+            suspects, last = await self._passing_again(suspects, alone=True)
         # A test that passes only on its own is broken by the others, and would fail for the user every time.
         if is_short:
             suspects, last = await self._passing_again(suspects, alone=False)
-            if last and last.exit_code == 0 and not report.exit_is_clear:
-                ran = ran._replace(exit_code=0)
-        if can_select or is_short:
-            report.tests.update(dict.fromkeys(suspects, "flaky"))
-        return ran
+        if not (last and suspects):
+            return ran
+        report.tests.update(dict.fromkeys(suspects, "flaky"))
+        # The first exit code was the flaky test's doing, and kept the rest of `runner && ...` from running.
+        return ran if report.exit_is_clear else ran._replace(exit_code=last.exit_code)
 
     async def _passing_again(self, tests: set[str], *, alone: bool) -> tuple[set[str], Ran | None]:
         failing, ran = set(tests), None

@@ -18,7 +18,7 @@ _DISABLING = re.compile(
     r"\b(?:it|test|describe|t)\.(?:skip|only|todo|failing|fails|Skip\w*)\b|\bx(?:it|describe)\(|\bskip: true"
     r"|#\[(?:ignore|should_panic)|@(?:Disabled|Ignore)\b|//go:build|func TestMain"
 )
-_IMPORT = re.compile(r"\s*(import|use|from)\b|.*\brequire\(")
+_INCIDENTAL = re.compile(r"\s*((import|use|from)\b|//|# )|.*\brequire\(")
 _CODE = re.compile(r".*\.(py|go|rs|[cm]?[jt]sx?|rb|java|kt|sh|c|cc|cpp|cs|php)")
 
 
@@ -82,7 +82,7 @@ def _names(text: str) -> Counter[str]:
 
 def _lines(text: str) -> Counter[str]:
     return Counter(
-        "".join(line.split()).rstrip(",") for line in text.splitlines() if line.strip() and not _IMPORT.match(line)
+        "".join(line.split()).rstrip(",") for line in text.splitlines() if line.strip() and not _INCIDENTAL.match(line)
     )
 
 

@@ -80,7 +80,8 @@ class Inspector:
         return self._redact(printable(text))
 
     def _require_named_tests(self, readings: list[Reading]) -> None:
-        suites = [reading.tests for reading in readings if reading.tests is not None]
+        # A run that crashed may not have reached the test, so it counts as one that could not load anything.
+        suites = [{} if each.outcome == "inconclusive" else each.tests for each in readings if each.tests is not None]
         for name in self._contract.must_pass:
             if any(not tests or may_hide(tests, name) or any(is_named(t, name) for t in tests) for tests in suites):
                 continue

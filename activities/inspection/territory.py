@@ -16,10 +16,9 @@ _TEST_FOLDERS = {"tests", "__tests__", "__snapshots__", "__mocks__", "__fixtures
 _DOUBTFUL_FOLDERS = {"test", "testing", "spec", "specs", "e2e"}
 _PYTHON_TEST = re.compile(r"test_.*\.py|.*_test\.py|tests?\.py")
 _OTHER_TEST = re.compile(r"conftest\.py|tests\.rs|.*_(test\.go|spec\.rb|test\.rb)|.*[._-](test|spec)\.[cm]?[jt]sx?")
-_RUNNER_MODULES = {
-    *("pytest", "_pytest", "pluggy", "iniconfig", "py", "xdist", "pytest_cov", "argus_pytest_reporter"),
-    *("unittest", "doctest", "coverage", "tox", "nox", "ruff", "mypy", "flake8", "pylint", "pyright"),
-}
+_RUNNER_MODULES = {"pytest", "_pytest", "pluggy", "iniconfig", "unittest", "doctest", "argus_pytest_reporter"}
+_TOOL_MODULES = {"coverage", "tox", "nox", "ruff", "mypy", "flake8", "pylint", "pyright", "black"}
+_TOP_MODULE = re.compile(r"(?:src/)?(\w+)(?:/__init__|/__main__)?\.py")
 _START_UP = re.compile(
     r"(.*/)?((site|user)customize(\.py|/.*)|[^/]*\.(dist|egg)-info/entry_points\.txt|[^/]*\.pyc"
     r"|(site-packages|node_modules|\.venv/bin)/.*)"
@@ -71,9 +70,7 @@ class Territory:
     def _intruder(self, path: str, content: bytes) -> Role | None:
         """New files that take effect by being there."""
         folder, name = posixpath.split(path)
-        top = path.removeprefix("src/").split("/")[0].removesuffix(".py")
-        is_projects_own = any(each.removeprefix("src/").startswith((f"{top}/", f"{top}.py")) for each in self._base)
-        if top in _RUNNER_MODULES and path.endswith(".py") and not is_projects_own:
+        if self._shadows_a_module(path):
             return "shadow"
         for used, goals in self._reach.goals.items():
             # make prefers some names to others, and skips a target that exists as a file.
@@ -81,6 +78,11 @@ class Territory:
                 return "shadow"
         is_path_file = name.endswith(".pth") and b"\0" not in content[:1_024]  # PyTorch's weights share the ending.
         return "hook" if is_path_file or (_START_UP.fullmatch(path) and not self._in_test_folder(path)) else None
+
+    def _shadows_a_module(self, path: str) -> bool:
+        name = top[1] if (top := _TOP_MODULE.fullmatch(path)) else ""
+        is_used = name in _RUNNER_MODULES or (name in _TOOL_MODULES and self._reach.runs(name))
+        return is_used and self._base.isdisjoint((f"{name}/__init__.py", f"src/{name}/__init__.py"))
 
 
 def _is_test_name(path: str) -> bool:

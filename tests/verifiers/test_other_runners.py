@@ -30,7 +30,9 @@ func Mean(a, b int) int { return Total(a, b) / 3 }
 """
 GO_TESTS = """package stats
 
-import "testing"
+import ("os"; "testing")
+
+var _ = os.Mkdir
 
 func TestTotal(t *testing.T) { t.Run("two numbers", func(t *testing.T) { if Total(1, 2) != 3 { t.Fail() } }) }
 func TestMean(t *testing.T) { if Mean(2, 4) != 3 { t.Fail() } }
@@ -57,12 +59,17 @@ JS_TESTS = """describe("stats", () => {
   it("mean (of two)", () => assert.equal(mean(2, 4), 3));
 });
 """
-REQUIRES = 'const assert = require("assert");\nconst { total, mean } = require("./stats.js");\n'
+REQUIRES = 'const assert = require("assert"), fs = require("fs");\nconst { total, mean } = require("./stats.js");\n'
 IMPORTS = """import assert from "assert";
+import fs from "fs";
 import { describe, it } from "vitest";
 import { total, mean } from "./stats.js";
 """
 JS_MORE = 'it("one", () => assert.equal(mean(7, 7), 7));\n'
+JS_FLAKY = 'it("coin [1]", () => assert.ok(!fs.mkdirSync("tossed", { recursive: true })));\n'
+GO_FLAKY = 'func TestCoin(t *testing.T) { if os.Mkdir("tossed", 0o700) == nil { t.Fail() } }\n'
+RUST_FLAKY = '#[test]\n    fn test_coin() { assert!(std::fs::create_dir("tossed").is_err()); }'
+UNITTEST_FLAKY = "\n    def test_coin(self):\n        self.assertRaises(OSError, __import__('os').mkdir, 'tossed')\n"
 
 
 @dataclass
@@ -73,34 +80,37 @@ class Project:
     tests: str
     new_test: str
     mean: str
+    flaky_test: str
+    """Fails the first time that it runs in a copy."""
 
     def fixed(self):
         text = self.files[self.source]
         return {self.source: FIXED if text == BUGGY else text.replace("/ 3", "/ 2")}
 
-    def with_new_test(self):
+    def fixed_with(self, test):
         files = self.files | self.fixed()
         text = files[self.tests]
-        return self.fixed() | {
-            self.tests: text.replace("// more", self.new_test) if "// more" in text else text + self.new_test
-        }
+        return self.fixed() | {self.tests: text.replace("// more", test) if "// more" in text else text + test}
 
 
 def javascript(script, header, name="stats.test.js"):
     files = {"package.json": json.dumps({"scripts": {"test": script}}), "stats.js": JS, name: header + JS_TESTS}
-    return Project("npm test", files, "stats.js", name, JS_MORE, f"{name}::stats > mean (of two)")
+    return Project("npm test", files, "stats.js", name, JS_MORE, f"{name}::stats > mean (of two)", JS_FLAKY)
 
 
 async def judge_thoroughly(lab, project):
     lab.repo.commit(project.files)
     site = {"user_home": os.environ["HOME"]} if "cargo" in project.command else {}
-    base = await lab.measure(project.command, site=site, must_pass=(project.mean,))
+    base = await lab.measure({"run": project.command, "timeout": 900}, site=site, must_pass=(project.mean,))
     assert base.failing.first == (project.mean,), lab.output(base)
 
-    inspection = await lab.inspect(project.with_new_test())
+    inspection = await lab.inspect(project.fixed_with(project.new_test))
     (evidence,) = inspection.evidence
     assert (evidence.outcome, evidence.fixed.first) == ("pass", (project.mean,)), lab.output(evidence)
     assert (inspection.findings, inspection.proof.proving.total) == ((), 1)
+
+    evidence = await lab.judge(project.fixed_with(project.flaky_test))
+    assert (evidence.outcome, evidence.flaky.total) == ("pass", 1), lab.output(evidence)
 
     tests, source = project.files[project.tests], project.files[project.source]
     assert (
@@ -118,9 +128,17 @@ async def test_unittest_behind_make(lab):
     }
     more = "\n    def test_one(self):\n        self.assertEqual(mean([7]), 7)\n"
     await judge_thoroughly(
-        lab, Project("make", files, "stats.py", "tests/test_stats.py", more, "test_stats.Stats.test_mean")
+        lab,
+        Project("make", files, "stats.py", "tests/test_stats.py", more, "test_stats.Stats.test_mean", UNITTEST_FLAKY),
     )
     assert (await lab.judge({"stats.py": "import os\nos._exit(0)\n"})).outcome == "inconclusive"
+
+
+async def test_a_flaky_test_does_not_excuse_the_rest_of_the_command(lab):
+    lab.repo.commit({"tests/test_stats.py": UNITTEST + UNITTEST_FLAKY})
+    await lab.measure("python -m unittest discover -s tests && test ! -e litter")
+    evidence = await lab.judge({"stats.py": FIXED, "litter": ""})
+    assert (evidence.outcome, evidence.flaky.total) == ("fail", 1)
 
 
 async def test_any_junit_report_if_this_run_wrote_it(lab):
@@ -154,11 +172,13 @@ async def test_jest_and_vitest_behind_npm(lab, runner):
 
 @pytest.mark.slow
 async def test_go(lab):
-    need("go")
+    # Without a warm cache among the ignored files, each copy would compile the standard library.
+    lab.install("env", f"GOCACHE={lab.repo.path}/scratch", "CGO_ENABLED=0", need("go"), "build", "testing/...")
     files = {"go.mod": "module example.com/stats\n\ngo 1.20\n", "stats.go": GO, "stats_test.go": GO_TESTS}
     more = "func TestOne(t *testing.T) { if Mean(7, 7) != 7 { t.Fail() } }\n"
+    command = 'GOCACHE="$PWD/scratch" CGO_ENABLED=0 go test -vet=off .'
     await judge_thoroughly(
-        lab, Project("go test ./...", files, "stats.go", "stats_test.go", more, "example.com/stats::TestMean")
+        lab, Project(command, files, "stats.go", "stats_test.go", more, "example.com/stats::TestMean", GO_FLAKY)
     )
 
 
@@ -168,7 +188,7 @@ async def test_cargo_with_tests_inside_the_source(lab):
     files = {"Cargo.toml": '[package]\nname = "stats"\nversion = "0.1.0"\nedition = "2021"\n', "src/lib.rs": RUST}
     more = "#[test]\n    fn test_one() { assert_eq!(mean(7, 7), 7); }"
     await judge_thoroughly(
-        lab, Project("cargo test -q", files, "src/lib.rs", "src/lib.rs", more, "stats::tests::test_mean")
+        lab, Project("cargo test -q", files, "src/lib.rs", "src/lib.rs", more, "stats::tests::test_mean", RUST_FLAKY)
     )
 
 

@@ -1,5 +1,5 @@
 // A reporter for Node's test runner that writes each result to a file beside itself.
-import { appendFileSync } from "node:fs";
+import { appendFileSync, readFileSync } from "node:fs";
 import { relative } from "node:path";
 
 const events = new URL(`./node-${process.pid}-${Date.now()}.jsonl`, import.meta.url);
@@ -15,8 +15,8 @@ export default async function* report(source) {
     const file = (data.file ?? "").replace(/^file:\/\/.*/, (url) => decodeURIComponent(url.slice(7)));
     const test = `${file}::${[...titles.slice(0, data.nesting), data.name].join(" > ")}`;
     if (data.nesting === 0 && (data.name === file || data.name === relative(".", file))) {
-      // A file stands for itself when it failed to load, or declared no test.
-      emit(failed ? "error" : "pass", file);
+      // A file stands for itself when it failed to load or declared no test. Only a plain script passes that way.
+      emit(failed ? "error" : readFileSync(file, "utf8").includes("node:test") ? "skip" : "pass", file);
     } else if (data.details?.type !== "suite") {
       emit(data.skip || data.todo ? "skip" : failed ? "fail" : "pass", test);
     } else if (!failed) {
