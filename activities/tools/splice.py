@@ -49,14 +49,14 @@ def _line_end(content: bytes, position: int) -> bytes:
 
 
 def _rewritten(span: bytes, text: bytes, line_end: bytes) -> bytes:
-    result = [line.replace(b"\n", line_end) for line in _LINE.findall(text)]
-    if 0 < span.count(b"\r\n") < span.count(b"\n"):  # mixed line ends: each unchanged line keeps its own
-        lines = _LINE.findall(span)
-        for was, now, size in SequenceMatcher(
-            None, list(map(_as_lf, lines)), _LINE.findall(text)
-        ).get_matching_blocks():
-            result[now : now + size] = lines[was : was + size]
-    return b"".join(result)
+    """Where line ends are mixed, a line that stays, or takes another's place, keeps the one that was there."""
+    old, new = _LINE.findall(span), _LINE.findall(text)
+    ends = [line_end] * len(new)
+    if 0 < span.count(b"\r\n") < span.count(b"\n"):
+        for _, *bounds in SequenceMatcher(None, list(map(_as_lf, old)), new).get_opcodes():
+            for was, now in zip(range(*bounds[:2]), range(*bounds[2:]), strict=False):
+                ends[now] = _line_end(old[was], 0) if old[was].endswith(b"\n") else line_end
+    return b"".join(line.replace(b"\n", end) for line, end in zip(new, ends, strict=True))
 
 
 def _require_same_encoding(content: bytes, new: bytes) -> None:

@@ -34,9 +34,7 @@ def follow(client: Client, mission: str, as_json: bool) -> NoReturn:
     try:
         view = _Follower(client, mission).follow(can_ask=can_ask)
     except KeyboardInterrupt:
-        say(
-            f"\nDetached. The mission goes on: `argus attach {mission}` follows it, and `argus cancel {mission}` ends it."
-        )
+        say(f"\nDetached. The mission goes on; see `argus attach {mission}` and `argus cancel {mission}`.")
         answer(client.mission(mission), as_json, "")
         raise typer.Exit(_DETACHED) from None
     finish(view, as_json, EXIT_CODES[view.status])

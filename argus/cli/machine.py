@@ -90,7 +90,8 @@ def audit(
         result = auditor.audit_bundle(bundle)
     else:
         raise InputError("Give either a mission's id or --bundle FILE.")
-    checked = f"{count(result.runs, 'run')} ({result.replayed} replayed), {count(result.events, 'event')}, {count(result.objects, 'object')}"
+    runs = f"{count(result.runs, 'run')} ({result.replayed} replayed)"
+    checked = f"{runs}, {count(result.events, 'event')} and {count(result.objects, 'stored object')}"
     lines = [f"Mission {result.mission}: {'sound' if result.ok else 'NOT sound'}. Checked {checked}.", *result.problems]
     answer(result, json, "\n".join(lines + [f"Wrote {export}."] * bool(export and result.ok)))
     raise typer.Exit(0 if result.ok else 1)
@@ -112,8 +113,5 @@ def gc(
     except ValueError as error:
         raise InputError(f"--older-than {error}.") from None
     freed = collect(records(), older_than_seconds=seconds)
-    answer(
-        freed,
-        json,
-        f"Freed {freed.freed_bytes / 1e6:,.1f} MB, from {count(freed.missions, 'mission')} and {count(freed.objects, 'stored object')}.",
-    )
+    sources = f"{count(freed.missions, 'mission')} and {count(freed.objects, 'stored object')}"
+    answer(freed, json, f"Freed {freed.freed_bytes / 1e6:,.1f} MB, from {sources}.")

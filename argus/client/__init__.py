@@ -62,7 +62,7 @@ class Client:
         max_cost: float | str | None = None,
         max_time: float | str | None = None,
     ) -> MissionView:
-        """Start a mission, and return once it has its own copy of the working tree. Arguments override the contract file."""
+        """Start a mission, and return once it has its copy of the working tree. Arguments override the contract."""
         from argus.client import repository
         from argus.client.chartering import Drafter
         from argus.config import contract_file
@@ -135,7 +135,7 @@ class Client:
         return [line for _, envelope in sorted(events, key=lambda each: each[1].at) for line in _lines(envelope)]
 
     def diff(self, mission: str) -> bytes:
-        """The patch from the base to the result, or else to the last accepted task. For a wait's id, the one that it shows."""
+        """The patch up to the result, or else the last accepted task. For a wait's id, the one that it shows."""
         if "-w" in mission:
             exhibit = self._wait(mission)[1].exhibit
             return self._records.store.get(exhibit.patch.ref) if exhibit else b""
@@ -150,7 +150,7 @@ class Client:
         return report(self._records.entry(mission), self.diff(mission))
 
     def apply(self, mission: str, *, partial: bool = False) -> bool:
-        """Put the patch into the working tree. False if it is there already. `partial` takes work that is not verified."""
+        """Put the patch into the working tree; False if it is there already. `partial` takes unverified work."""
         from argus.client import repository
 
         state = self._records.entry(mission).mission

@@ -26,11 +26,11 @@ from argus.store.content import Store
 from argus.store.credentials import Credentials
 
 # These only locate a toolchain or set the locale, so they can be recorded and passed into the sandbox.
-_TOOLCHAIN_VARIABLES = (
-    "VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT PYENV_VERSION NVM_DIR VOLTA_HOME ASDF_DIR ASDF_DATA_DIR CARGO_HOME RUSTUP_HOME "
-    "RUSTUP_TOOLCHAIN GOROOT GOPATH GOMODCACHE JAVA_HOME XDG_CONFIG_HOME LANG LC_ALL TZ "
-    "SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE CURL_CA_BUNDLE PIP_CERT NODE_EXTRA_CA_CERTS GIT_SSL_CAINFO"
-)
+_TOOLCHAIN_VARIABLES = """
+    VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT PYENV_VERSION NVM_DIR VOLTA_HOME ASDF_DIR ASDF_DATA_DIR CARGO_HOME RUSTUP_HOME
+    RUSTUP_TOOLCHAIN GOROOT GOPATH GOMODCACHE JAVA_HOME XDG_CONFIG_HOME LANG LC_ALL TZ
+    SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE CURL_CA_BUNDLE PIP_CERT NODE_EXTRA_CA_CERTS GIT_SSL_CAINFO
+"""
 _DESKTOP_VARIABLES = "DISPLAY WAYLAND_DISPLAY DBUS_SESSION_BUS_ADDRESS XDG_RUNTIME_DIR"
 _MOST_HELD_OUT_FILES = 2_000
 
@@ -126,7 +126,7 @@ class Drafter:
         folder = folder.resolve()
         if folder.is_relative_to(self._repo.root):
             raise InputError(
-                f"The held-out files in {folder} are inside the repository, where the Engineer would see them. Move them out."
+                f"{folder} is inside the repository, where the Engineer would see it. Move held-out files out."
             )
         files = [file for file in folder.rglob("*") if file.is_file() and "__pycache__" not in file.parts]
         if not 0 < len(files) <= _MOST_HELD_OUT_FILES:

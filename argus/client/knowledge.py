@@ -94,9 +94,8 @@ class Project:
                 files[folder / "skills" / skill.name / "SKILL.md"] = str(skill)
             else:
                 command = f" Command: `{lesson.command}`" if lesson.command else ""
-                notes.append(
-                    f"- {lesson.kind} ({lesson.state}, from mission {lesson.mission}): {headline(lesson.text, 8_000)}{command}"
-                )
+                origin = f"{lesson.state}, from mission {lesson.mission}"
+                notes.append(f"- {lesson.kind} ({origin}): {headline(lesson.text, 8_000)}{command}")
         files[folder / "KNOWLEDGE.md"] = "\n".join(notes) + "\n"
         for file, text in files.items():
             file.parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""The client's calls to Temporal. They run on a loop of their own, so the client works from plain code and from any loop."""
+"""The client's calls to Temporal. They have a loop of their own, so they work from plain code and from any loop."""
 
 import asyncio
 from collections.abc import Coroutine

@@ -11,7 +11,7 @@ from argus.core.mission import Mission
 from argus.core.narration import patch_line
 from argus.core.text import clip, count, headline, printable
 from argus.core.units import format_seconds
-from argus.core.work import AcceptedTask
+from argus.core.work import AcceptedTask, Review
 from argus.store.journal import Entry
 
 _DIFF_CHARS = 40_000
@@ -49,7 +49,7 @@ def report(entry: Entry, patch: bytes) -> str:
 
 
 def _text(text: str, limit: int = 1_000) -> str:
-    """On one line, with nothing that Markdown, HTML or a forge would act on: no markup, link, mention or issue reference."""
+    """On one line, with nothing that Markdown, HTML or a forge would act on, such as a tag or a mention."""
     plain = re.sub(r"([\\`*\[\]<>|~&$]|(?<!\w)_|_(?!\w)|^[-+=])", r"\\\1", headline(text, limit))
     return re.sub(r"[@#]", lambda mark: f"{mark[0]}&#8203;" if mark.start() else f"\\{mark[0]}&#8203;", plain)
 
@@ -119,10 +119,7 @@ def _changes(mission: Mission, furthest: AcceptedTask | None, patch: bytes) -> I
         return
     for each in mission.accepted[: mission.result.tasks if mission.result else None][-_MOST_FILES:]:
         yield f"- **{_text(each.task.id)}** ({patch_line(each.work.step)}): {_text(each.task.goal, 200)}"
-        if each.review and each.review.opinion:
-            yield f"  - Independent review, because {_text('; '.join(each.review.reasons))}: {_text(each.review.opinion.reason, 500)}"
-        else:
-            yield f"  - {f'Self-review, because {_text(each.review.reasons[0])}.' if each.review else 'Its checks were deferred.'}"
+        yield f"  - {_review(each.review)}"
     whole = furthest.work.whole
     yield "\n| File | Change |\n|---|---|"
     yield from (
@@ -138,6 +135,15 @@ def _changes(mission: Mission, furthest: AcceptedTask | None, patch: bytes) -> I
     yield f"\n<details><summary>Diff: {patch_line(whole)}</summary>\n\n{fence}diff\n{diff}\n{fence}\n\n</details>"
     if not mission.result:
         yield f"\n`argus apply {mission.id} --partial` puts these into the working tree."
+
+
+def _review(review: Review | None) -> str:
+    if review is None:
+        return "Its checks were deferred."
+    why = _text("; ".join(review.reasons))
+    if review.opinion is None:
+        return f"Self-review, because {why}."
+    return f"Independent review, because {why}. The Reviewer: {_text(review.opinion.reason, 500)}"
 
 
 def _effects(mission: Mission) -> Iterator[str]:

@@ -8,7 +8,7 @@ Cuts fall only between whole turns, and pinned messages come through all three w
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from argus.core.charter import ContextPolicy
@@ -52,7 +52,7 @@ def shed(transcript: Transcript, limits: Limits, tokens: int) -> Transcript | No
     old, recent = _split(transcript.messages, [_droppable_chars(message) for message in transcript.messages], keep)
     if not any(map(_droppable_chars, old)):
         return None
-    return _rebuilt(transcript, [_dropped(message) for message in old], recent)
+    return _rebuilt(transcript, [_dropped(message, transcript.pointers) for message in old], recent)
 
 
 def crowded(transcript: Transcript, limits: Limits, tokens: int) -> bool:
@@ -153,11 +153,13 @@ def _droppable_chars(message: Message) -> int:
     return 0
 
 
-def _dropped(message: Message) -> Message:
+def _dropped(message: Message, pointers: Container[str]) -> Message:
+    def gone(result: ToolResult) -> ToolResult:
+        long = len(result.text) > _SHORT_CHARS or result.call_id in pointers
+        return result.but(text="[Dropped to save space; read_output has it.]") if long else result
+
     if isinstance(message, ToolMessage):
-        gone = "[Dropped to save space; read_output has it.]"
-        results = (each.but(text=gone) if len(each.text) > _SHORT_CHARS else each for each in message.results)
-        return message.but(results=tuple(results))
+        return message.but(results=tuple(map(gone, message.results)))
     return _clipped(message, _LONG_ARGUMENT_CHARS // 2) if _droppable_chars(message) else message
 
 

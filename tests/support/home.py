@@ -70,9 +70,9 @@ class TestHome(Client):
         assert view.status != "running", "\n".join(line.text for line in self.log(mission))
         return view
 
-    def cli(self, *args, cwd=None, env=None):
+    def cli(self, *args, cwd=None, env=None, program=ARGUS):
         done = subprocess.run(
-            [ARGUS, *map(str, args)],
+            [program, *map(str, args)],
             cwd=cwd or self.path.parent,
             env={**os.environ, "ARGUS_HOME": str(self.path), **(env or {})},
             stdin=subprocess.DEVNULL,

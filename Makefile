@@ -1,0 +1,45 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+PIP := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo test test-slow lint check-install chaos bench bench-long
+
+demo: $(VENV)/.runtime  ## A mission on a sample project. Flags go in ARGS, such as ARGS="--model anthropic:NAME".
+	$(BIN)/argus demo $(ARGS)
+
+test: $(VENV)/.dev
+	$(BIN)/python -m pytest -q -n 2 $(ARGS)
+
+test-slow: $(VENV)/.dev  ## Other languages' test runners, the examples, and the longer crash tests.
+	$(BIN)/python -m pytest -q -n 2 -m slow $(ARGS)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+check-install: $(VENV)/.dev  ## The wheel, and an install from git, each run the demo from outside the checkout.
+	.ci/check-install $(BIN)/python
+
+chaos: $(VENV)/.dev
+	PYTHONPATH=tests $(BIN)/python benchmarks/chaos.py $(ARGS)
+
+bench: $(VENV)/.dev  ## 200 turns, beside two peers, which it installs in virtualenvs of their own.
+	PYTHONPATH=tests $(BIN)/python benchmarks/turns.py $(ARGS)
+
+bench-long: $(VENV)/.dev
+	PYTHONPATH=tests $(BIN)/python benchmarks/long_session.py $(ARGS)
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit("Argus needs Python 3.11 or later. Try: make PYTHON=python3.12" if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.runtime: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python $(PIP) --editable .
+	@touch $@
+
+$(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python $(PIP) --editable '.[dev]'
+	@touch $@ $(VENV)/.runtime

@@ -1,0 +1,284 @@
+"""From an intent to a branch, or to an honest failure."""
+
+import pytest
+
+from argus import InputError
+from support.home import IS_FIXED, PYTEST
+from support.model import BREAK, FIX, SUBMIT, bash, edit, plan, read, write
+from support.repo import FIXED
+
+
+def verdict(word, reason="Because."):
+    return {"verdict": word, "reason": reason}
+
+
+def test_a_fix_is_delivered_as_exactly_the_verified_tree(argus, repo, model):
+    scripted = model(read("stats.py"), FIX, SUBMIT)
+    done = argus.run(repo, scripted, verify=[PYTEST], review="always")
+    assert done.status == "verified"
+    assert repo.git("show", f"{done.branch}:stats.py").decode() == FIXED
+    assert repo.git("rev-parse", f"{done.branch}^{{tree}}", done.branch).decode().split() == [done.tree, done.commit]
+    assert [each.closing for each in scripted.requests if not each.step] == [
+        "propose_contract",
+        "propose_plan",
+        "submit",
+        "give_verdict",
+    ]
+    assert done.usage.input_tokens == sum(len(each.raw) // 4 for each in scripted.requests)
+    assert done.usage.cost_usd is None
+    assert [(check.base.outcome, check.now.outcome) for check in done.checks] == [("fail", "pass")]
+
+
+def test_uncommitted_work_is_its_own_commit_and_the_checkout_is_untouched(argus, repo, model):
+    repo.put("notes.txt", "mine\n")
+    repo.put("scratch/data", "ignored\n")
+    before = repo.git("status", "--porcelain", "--ignored"), repo.git("rev-parse", "HEAD")
+    done = argus.run(repo, model(bash("git reset -q --hard; git clean -qfdx"), FIX, SUBMIT))
+    assert (repo.git("status", "--porcelain", "--ignored"), repo.git("rev-parse", "HEAD")) == before
+    assert repo.git("diff", "--name-only", "HEAD", f"{done.branch}~").split() == [b"notes.txt"]
+    assert repo.git("diff", "--name-only", f"{done.branch}~", done.branch).split() == [b"stats.py"]
+
+
+def test_tasks_run_in_dependency_order_with_a_commit_each(argus, repo, model):
+    tasks = plan({"id": "last", "needs": ["middle"]}, {"id": "middle", "needs": ["first"]}, {"id": "first"})
+    steps = write("a", "1"), SUBMIT, bash("cat a > b"), SUBMIT, FIX, SUBMIT
+    done = argus.run(repo, model(*steps, propose_plan=tasks))
+    assert (done.status, done.accepted_tasks) == ("verified", ("first", "middle", "last"))
+    assert repo.git("log", "--format=%s", f"HEAD..{done.branch}").decode().splitlines() == [
+        "Do last",
+        "Do middle",
+        "Do first",
+    ]
+    assert repo.git("show", f"{done.branch}:b") == b"1"
+
+
+def test_a_plan_that_does_not_compile_goes_back_with_what_is_wrong(argus, repo, model):
+    cyclic = plan({"id": "a", "needs": ["b"]}, {"id": "b", "needs": ["a"]})
+    scripted = model(FIX, SUBMIT, propose_plan=[cyclic, plan({"id": "a"})])
+    assert argus.run(repo, scripted).status == "verified"
+    assert "in a cycle" in scripted.seen_by("propose_plan")[1].text
+
+
+def test_a_planner_that_never_compiles_ends_the_mission_by_name(argus, repo, model):
+    done = argus.run(repo, model(FIX, SUBMIT, propose_plan=plan({"id": "a", "needs": ["ghost"]})))
+    assert done.status == "failed"
+    assert "'ghost', which is not a task" in done.reason
+
+
+def test_a_regression_is_rolled_back_at_once_and_told_to_the_next_plan(argus, repo, model):
+    scripted = model(
+        write("leftover", "x"),
+        BREAK,
+        SUBMIT,
+        FIX,
+        SUBMIT,
+        decide={"decision": "persist", "reason": "Mind total.", "retry_if": "Pigs fly."},
+    )
+    done = argus.run(repo, scripted, verify=[PYTEST])
+    assert done.status == "verified"
+    assert b"leftover" not in repo.git("ls-tree", done.branch)
+    (route,) = done.rejected_routes
+    assert ("test_total" in route.reason, route.retry_if) == (True, "Pigs fly.")
+    assert all(
+        word in scripted.seen_by("propose_plan")[1].text for word in ("test_total", "* 1.5", "Mind total.", "Pigs fly.")
+    )
+
+
+def test_unfinished_work_is_revised_in_the_same_workspace_and_conversation(argus, repo, model):
+    scripted = model(write("kept", "x"), SUBMIT, FIX, SUBMIT)
+    done = argus.run(repo, scripted)
+    assert (done.status, done.rejected_routes) == ("verified", ())
+    assert b"kept" in repo.git("ls-tree", done.branch)
+    assert all(
+        words in scripted.seen_by("submit")[2].text
+        for words in ("[step 0]", "Your work was sent back", "does not pass")
+    )
+
+
+def test_attempts_and_revisions_are_bounded_and_failure_leaves_no_branch(argus, repo, model):
+    scripted = model(SUBMIT)
+    done = argus.run(repo, scripted, max_attempts=2)
+    assert (done.status, done.branch, len(done.rejected_routes)) == ("failed", None, 2)
+    assert len(scripted.seen_by("submit")) == 2 * 3
+    assert not repo.git("for-each-ref", "refs/heads/argus")
+
+
+def test_a_task_that_changes_nothing_does_not_renew_the_attempts(argus, repo, model):
+    done = argus.run(repo, model(SUBMIT, BREAK, SUBMIT, propose_plan=plan({"id": "idle"}, {"id": "hard"})))
+    assert (done.status, len(done.rejected_routes)) == ("failed", 2)
+
+
+def test_a_patch_identical_to_a_rejected_one_is_refused_without_the_checks(argus, repo, model):
+    done = argus.run(repo, model(BREAK, SUBMIT))
+    assert "identical to that of attempt 1" in done.rejected_routes[1].reason
+    assert sum(line.kind == "work.inspected" for line in argus.log(done.id)) == len(done.checks)
+
+
+def test_the_reviewer_can_send_back_and_veto_but_never_sees_the_transcript(argus, repo, model):
+    steps = bash("echo private-musing-$((40+2))"), FIX, SUBMIT, write("more", "x"), SUBMIT
+    scripted = model(*steps, give_verdict=[verdict("revise", "Add more."), verdict("REJECT", "Too much.")])
+    done = argus.run(repo, scripted, review="always", max_attempts=1)
+    assert (done.status, done.rejected_routes[0].reason) == ("failed", "The Reviewer: Too much.")
+    assert "Add more." in scripted.seen_by("submit")[3].text
+    assert "+    return total(xs) / len(xs)" in scripted.seen_by("give_verdict")[0].text
+    assert not any("private-musing" in each.text for each in scripted.seen_by("give_verdict"))
+
+
+def test_what_other_roles_do_in_their_copies_is_thrown_away(argus, repo, model):
+    vandal = bash("rm stats.py; touch stray")
+    scripted = model(
+        FIX,
+        SUBMIT,
+        propose_plan=[vandal, plan({"id": "a"})],
+        give_verdict=[vandal, edit("x", "a", "b"), verdict("accept")],
+    )
+    done = argus.run(repo, scripted, review="always")
+    assert repo.git("diff", "--name-only", "HEAD", done.branch).split() == [b"stats.py"]
+    assert "There is no tool 'edit_file'" in scripted.seen_by("give_verdict")[2].results[-1]
+
+
+@pytest.mark.parametrize(
+    ("extra", "why"),
+    [
+        (bash("true"), None),
+        (bash("seq 200 > big.txt"), "the diff is large"),
+        (write("auth.py", "x = 1\n"), "sensitive paths: auth.py"),
+    ],
+)
+def test_review_is_routed_by_rule_and_the_reason_recorded(argus, repo, model, extra, why):
+    scripted = model(extra, FIX, SUBMIT)
+    done = argus.run(repo, scripted)
+    (routed,) = (line.text for line in argus.log(done.id) if line.kind == "review.routed")
+    assert (done.status, bool(scripted.seen_by("give_verdict"))) == ("verified", bool(why))
+    assert (why or "Self-review") in routed
+
+
+def test_checks_that_were_green_give_reviewed_and_a_proving_test_gives_verified(argus, repo, model):
+    repo.commit({"stats.py": FIXED})
+    assert argus.run(repo, model(write("NOTES.md", "x"), SUBMIT), verify=[PYTEST]).status == "reviewed"
+    feature = bash("printf '\\n\\ndef top(xs):\\n    return max(xs)\\n' >> stats.py")
+    proof = write("tests/test_top.py", "import stats\n\n\ndef test_top():\n    assert stats.top([1, 5]) == 5\n")
+    scripted = model(feature, proof, SUBMIT)
+    done = argus.run(repo, scripted, verify=[PYTEST])
+    assert (done.status, "test_top" in done.reason) == ("verified", True)
+    assert "fail on the base and pass now" in scripted.seen_by("give_verdict")[0].text
+
+
+def test_the_manager_can_stop_on_evidence(argus, repo, model):
+    done = argus.run(repo, model(BREAK, SUBMIT, decide={"decision": "stop", "reason": "The checks contradict."}))
+    assert (done.status, done.reason) == ("no_go", "The checks contradict.")
+
+
+@pytest.mark.parametrize(("undo", "kept"), [(0, True), (1, False)])
+def test_a_pivot_changes_the_objective_and_may_undo_whole_tasks(argus, repo, model, undo, kept):
+    pivot = {"decision": "pivot", "reason": "Wrong way.", "objective": "Go east.", "undo_tasks": undo}
+    plans = [plan({"id": "a"}, {"id": "b"}), plan({"id": "c"})]
+    done = argus.run(
+        repo, model(write("from-a", "x"), SUBMIT, BREAK, SUBMIT, FIX, SUBMIT, propose_plan=plans, decide=pivot)
+    )
+    assert (done.status, done.objective, done.intent) == ("verified", "Go east.", "Make mean() return the mean.")
+    assert (b"from-a" in repo.git("ls-tree", done.branch)) is kept
+
+
+def test_quick_checks_judge_mid_plan_and_deferred_ones_wait(argus, repo, model):
+    tasks = plan({"id": "rip", "defer_checks": True}, {"id": "mend", "needs": ["rip"]}, {"id": "fix"})
+    steps = bash("mv stats.py away"), SUBMIT, bash("mv away stats.py; touch x"), SUBMIT, FIX, SUBMIT
+    done = argus.run(repo, model(*steps, propose_plan=tasks), terms={"verify": IS_FIXED, "quick": "test -f stats.py"})
+    ran = [line.text.split(":")[0] for line in argus.log(done.id) if line.kind == "work.inspected"]
+    assert (done.status, ran) == ("verified", ["Now, test -f stats.py", "Now, test -f stats.py", f"Now, {IS_FIXED}"])
+
+
+def test_a_failed_mission_still_offers_its_accepted_tasks(argus, repo, model):
+    done = argus.run(
+        repo,
+        model(write("good", "x"), SUBMIT, BREAK, SUBMIT, propose_plan=plan({"id": "a"}, {"id": "b"})),
+        max_attempts=1,
+    )
+    with pytest.raises(InputError, match="--partial"):
+        argus.apply(done.id)
+    assert "a (not verified)" in argus.cli("apply", done.id, "--partial").stdout
+    assert repo.git("status", "--porcelain") == b"?? good\n"
+    assert "not verified as a whole" in argus.report(done.id)
+
+
+def test_with_no_check_the_managers_counts_only_with_a_reviewer(argus, repo, model):
+    repo.git("rm", "-rq", "tests")
+    proposals = [{"objective": "Fix it.", "checks": [command]} for command in ("no-such-program", IS_FIXED)]
+    scripted = model(FIX, SUBMIT, propose_contract=proposals)
+    done = argus.run(repo, scripted, verify=[])
+    assert (done.status, [check.name for check in done.checks]) == ("verified", [IS_FIXED])
+    assert "That was not accepted" in scripted.seen_by("propose_contract")[1].text
+    assert "A model chose the check" in scripted.seen_by("give_verdict")[0].text
+
+
+def test_the_manager_cannot_replace_the_users_checks(argus, repo, model):
+    scripted = model(write("x", "x"), SUBMIT, propose_contract={"objective": "Relax.", "checks": ["true"]})
+    assert argus.run(repo, scripted, max_attempts=1).status == "failed"
+
+
+RENAME = bash("sed -i s/mean/average/g stats.py tests/test_stats.py")
+
+
+def test_the_manager_asks_for_an_amendment_before_any_work(argus, repo, model):
+    asking = {"objective": "Rename mean.", "may_change": ["tests/test_stats.py"], "may_change_reason": "It is renamed."}
+    scripted = model(FIX, RENAME, SUBMIT, propose_contract=asking)
+    (wait,) = argus.run(repo, scripted, verify=[PYTEST]).waits
+    assert (wait.kind, scripted.seen_by("propose_plan")) == ("amendment", [])
+    done = argus.settled(argus.approve(wait.id).id)
+    assert b"test_average" in repo.git("show", f"{done.branch}:tests/test_stats.py")
+
+
+def test_a_denied_amendment_leaves_the_tests_protected(argus, repo, model):
+    ask = "request_amendment", {"paths": ["tests/**"], "reason": "They are in the way."}
+    scripted = model(ask, FIX, RENAME, SUBMIT)
+    (wait,) = argus.run(repo, scripted, verify=[PYTEST], max_attempts=1, terms={"max_revisions": 0}).waits
+    assert argus.settled(argus.deny(wait.id).id).status == "failed"
+    assert "did not release" in scripted.result_of(0)
+
+
+def test_a_held_out_check_decides_and_only_the_reviewer_sees_it(argus, repo, model, tmp_path):
+    (tmp_path / "hidden").mkdir()
+    (tmp_path / "hidden/secret_probe.sh").write_text("echo whisper-91; grep -q median stats.py\n")
+    terms = {"held_out": [{"run": "sh secret_probe.sh", "files": "hidden"}]}
+    scripted = model(bash("grep -r whisper . /tmp; ls -R"), FIX, SUBMIT, bash("echo '# median' >> stats.py"), SUBMIT)
+    done = argus.run(repo, scripted, terms=terms)
+    assert done.status == "verified"
+    assert "A held-out check does not pass" in scripted.seen_by("submit")[3].text
+    assert {each.closing for each in scripted.requests if "secret_probe" in each.text or "whisper-91" in each.text} == {
+        "give_verdict"
+    }
+
+
+def test_setup_services_env_and_carry_reach_the_sandbox(argus, repo, model, monkeypatch):
+    monkeypatch.setenv("REGION", "north-7")
+    repo.commit({".gitignore": ".env*\nscratch/\n"})
+    repo.put(".env.test", "carried\n")
+    repo.put(".env", "left-behind\n")
+    terms = {
+        "setup": "mkdir scratch && echo built > scratch/out",
+        "services": "echo serving > /tmp/service; sleep 600",
+        "env": "REGION",
+        "carry": ".env.test",
+    }
+    scripted = model(bash("cat scratch/out /tmp/service .env*; echo $REGION"), FIX, SUBMIT)
+    done = argus.run(repo, scripted, terms=terms)
+    assert scripted.result_of(0).split() == ["built", "serving", "carried", "north-7", "[exit", "0]"]
+    assert b".env.test" not in repo.git("ls-tree", done.branch)
+
+
+def test_keep_improving_delivers_the_best_snapshot_and_not_the_last(argus, repo, model):
+    repo.commit({"score": "10\n"})
+    metric = {"kind": "metric", "run": "cat score", "better": "lower", "margin": 1, "keep_improving": True}
+    steps = [each for score in (7, 3, 5) for each in (write("score", f"{score}\n"), SUBMIT)]
+    done = argus.run(repo, model(*steps), terms={"verify": [metric], "max_revisions": 0}, max_attempts=1)
+    assert done.status == "verified"
+    assert repo.git("show", f"{done.branch}:score") == b"3\n"
+
+
+def test_keep_improving_ends_with_the_budget_and_not_in_a_wait(argus, repo, model):
+    repo.commit({"score": "1000\n"})
+    metric = {"kind": "metric", "run": "cat score", "better": "lower", "margin": 1, "keep_improving": True}
+    scripted = model(bash("echo $(($(cat score) - 5)) > score"), SUBMIT)
+    done = argus.run(repo, scripted, terms={"verify": [metric]}, max_tokens=25_000)
+    assert (done.status, done.usage.input_tokens + done.usage.output_tokens <= 25_000) == ("verified", True)
+    assert int(repo.git("show", f"{done.branch}:score")) == 1000 - 5 * len(done.accepted_tasks) <= 990

@@ -1,0 +1,86 @@
+"""The operator's hand on a running mission."""
+
+import json
+import sys
+import threading
+
+import pytest
+
+from argus import InputError
+from argus.demo.loopback import Response, serving
+from support.home import eventually
+from support.model import FIX, SUBMIT, bash, read, write
+
+
+def held_at(step):
+    """An interceptor that holds the reply to a step, and the event that lets it go."""
+    release = threading.Event()
+    return (lambda request: request.step == step and release.wait(60) and None), release
+
+
+def test_a_paused_mission_makes_no_call_and_hears_guidance_on_resuming(argus, repo, model):
+    intercept, release = held_at(0)
+    scripted = model(write("x", "x"), FIX, SUBMIT, intercept=intercept)
+    mission = argus.launch(repo, scripted)
+    eventually(lambda: scripted.seen_by("submit"))
+    assert argus.pause(mission).status == "paused"
+    argus.steer(mission, "Keep the docstring ZX-12.")
+    release.set()
+    eventually(lambda: "write_file" in argus.mission(mission).activity)
+    assert argus.cli("attach", mission).code == 3
+    assert len(scripted.seen_by("submit")) == 1
+    assert argus.settled(argus.resume(mission).id).status == "verified"
+    assert "ZX-12" in scripted.seen_by("submit")[1].text
+    assert "ZX-12" in scripted.seen_by("give_verdict")[0].text
+
+
+def test_cancel_ends_a_mission_in_mid_command(argus, repo, model):
+    mission = argus.launch(repo, model(FIX, bash("sleep 500")))
+    eventually(lambda: "sleep 500" in argus.mission(mission).activity)
+    assert argus.cancel(mission).status == "cancelled"
+    assert not repo.git("for-each-ref", "refs/heads/argus")
+    assert not (argus.path / "missions" / mission / "workspaces").exists()
+    with pytest.raises(InputError, match="already ended"):
+        argus.steer(mission, "Too late.")
+
+
+def test_cancel_withdraws_a_wait(argus, repo, model):
+    (wait,) = argus.run(repo, model(FIX, SUBMIT), max_tokens=100).waits
+    with pytest.raises(InputError, match="is a budget wait"):
+        argus.approve(wait.id)
+    assert argus.cancel(wait.mission).waits == ()
+    assert wait.id not in [each.id for each in argus.waits()]
+
+
+@pytest.mark.parametrize("verb", ["cancel", "terminate"])
+def test_an_ending_from_temporals_own_tools_is_seen(argus, repo, model, verb):
+    mission = argus.launch(repo, model(bash("sleep 20")))
+    eventually(lambda: "sleep" in argus.mission(mission).activity)
+    remote = argus._records.remote
+    remote.run(getattr(remote._client.get_workflow_handle(mission), verb)())
+    eventually(lambda: argus._records.check_on(mission) or argus.mission(mission).status == "cancelled")
+    assert argus.cli("audit", mission).code == 0
+
+
+def test_a_mode_that_asks_binds_each_answer_to_one_call(argus, repo, model):
+    scripted = model([read("stats.py"), FIX, bash("touch yes"), bash("touch no")], SUBMIT)
+    (first,) = argus.run(repo, scripted, permission_mode="edit-only").waits
+    (second,) = argus.settled(argus.approve(first.id).id).waits
+    assert ("touch yes" in first.question, "touch no" in second.question) == (True, True)
+    with pytest.raises(InputError, match="already closed"):
+        argus.approve(first.id)
+    done = argus.settled(argus.deny(second.id).id)
+    assert repo.git("diff", "--name-only", "HEAD", done.branch).split() == [b"stats.py", b"yes"]
+
+
+def test_waits_and_endings_are_announced_as_text(argus, repo, model, tmp_path):
+    posted, heard = [], tmp_path / "heard"
+    append = "import sys; open(sys.argv[1], 'a').write(sys.stdin.read() + '\\n')"
+    with serving(lambda body, _: posted.append(json.loads(body)) or Response(b"")) as url:
+        argus.configure(notify={"command": [sys.executable, "-c", append, str(heard)], "webhook": url})
+        held = argus.run(repo, model(FIX, SUBMIT), 'Fix "it" $(now)', max_tokens=100)
+        argus.settled(argus.resume(held.id, max_tokens="1M").id)
+        eventually(lambda: len(posted) == 2)
+    assert [json.loads(line) for line in heard.read_text().splitlines()] == posted
+    assert [notice["status"] for notice in posted] == ["waiting", "verified"]
+    assert all(words in posted[0]["text"] for words in ('Fix "it" $(now)', f"argus resume {held.id}"))

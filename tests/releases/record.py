@@ -1,0 +1,73 @@
+"""Record a home with this release, for the tests of every later one to open. Run it once for each release."""
+
+import os
+import shutil
+import sqlite3
+import tarfile
+from contextlib import closing
+from importlib.metadata import version
+from pathlib import Path
+
+import platformdirs
+
+from support.home import TestHome
+from support.model import BREAK, FIX, SUBMIT, Model, effect, plan, refusal, submit, write
+from support.repo import BUGGY, Repo
+
+# Histories hold absolute paths, so a home is recorded and opened in a place that every machine has.
+PLACE = Path("/tmp/argus-release")
+LESSON = {"kind": "fact", "text": "mean() divides by the exact count."}
+IN_FLIGHT = write("kept.txt", "from before the upgrade\n"), FIX, SUBMIT
+
+
+def run_missions(home, repo):
+    admit = {"verdict": "accept", "reason": "Right.", "admit": [0]}
+    steps = (
+        BREAK,
+        SUBMIT,
+        write("notes", "x"),
+        SUBMIT,
+        SUBMIT,
+        FIX,
+        effect("greet", name="you"),
+        submit(lessons=[LESSON]),
+    )
+    busy = Model(*steps, propose_plan=[plan({"id": "a"}), plan({"id": "b"}, {"id": "c"})], give_verdict=admit)
+    (wait,) = home.run(repo, busy, terms={"effects": {"greet": {"run": ["echo", "{name}"]}}}).waits
+    home.steer(wait.mission, "Be brief.")
+    ended = [
+        home.settled(home.approve(wait.id).id),
+        home.run(repo, Model(BREAK, SUBMIT, decide={"decision": "stop", "reason": "No."})),
+        home.cancel(home.run(repo, Model(), max_tokens=10).id),
+    ]
+    assert [each.status for each in ended] == ["verified", "no_go", "cancelled"]
+    for each in ended:
+        home.archived(each.id)
+    cut_off = Model(*IN_FLIGHT, intercept=lambda request: refusal(401) if request.step == 1 else None)
+    assert home.run(repo, cut_off).status == "waiting"
+
+
+def pack(file):
+    with closing(sqlite3.connect(PLACE / "home/temporal/temporal.sqlite")) as db:
+        db.execute("VACUUM")
+    passing = {"run", "logs", "workspaces", "hooks"}
+    with tarfile.open(file, "w:xz") as tar:
+        for part in ("home", "repo"):
+            tar.add(PLACE / part, part, filter=lambda entry: None if Path(entry.name).name in passing else entry)
+
+
+if __name__ == "__main__":
+    cache = platformdirs.user_cache_path()
+    os.environ.clear()
+    os.environ.update(PATH="/usr/local/bin:/usr/bin:/bin", HOME=str(PLACE / "user"), XDG_CACHE_HOME=str(cache))
+    (PLACE / "user").mkdir(parents=True)
+    repo, home = Repo(PLACE / "repo"), TestHome(PLACE / "home")
+    repo.commit({"stats.py": BUGGY})
+    home.configure(review="auto", context={"output_chars": 8_000}, retry={"retries": 3})
+    try:
+        run_missions(home, repo)
+        home.down()
+        pack(Path(__file__).with_name(f"{version('argus-runtime')}.tar.xz"))
+    finally:
+        home.down()
+        shutil.rmtree(PLACE)

@@ -1,0 +1,99 @@
+"""The store, the journal and a project's knowledge, without a mission around them."""
+
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from argus.core import events as e
+from argus.core.budget import DEFAULT_LIMITS
+from argus.core.charter import Charter
+from argus.core.contract import Contract
+from argus.core.knowledge import Admit, Debrief, Lesson, ProposedLesson
+from argus.core.models import Usage
+from argus.core.workspace import Site
+from argus.store.content import Store, StoreError
+from argus.store.journal import Journal
+from argus.store.knowledge import Library, rank
+
+CHARTER = Charter(
+    id="m",
+    project="p",
+    contract=Contract(intent="Fix it."),
+    site=Site(mission="m", repo="/r", path="", user_home="/h"),
+    routes={},
+    limits=DEFAULT_LIMITS,
+)
+TURN = e.TurnTaken(role="engineer", model="x", usage=Usage(input_tokens=7), seconds=1, head="h")
+STORY = [
+    e.Envelope(mission="m", workflow=workflow, seq=seq, at=datetime(2026, 1, 1, tzinfo=UTC), event=event)
+    for workflow, events in {
+        "m": [
+            e.MissionStarted(charter=CHARTER),
+            e.MissionSteered(text="one"),
+            e.MissionSteered(text="two"),
+            e.StageEnded(trigger="agreed"),
+        ],
+        "m-1-engineer": [TURN, TURN],
+    }.items()
+    for seq, event in enumerate(events, 1)
+]
+
+
+def lesson(name, text):
+    return Lesson(id=name, content=ProposedLesson(kind="fact", text=text), mission=f"mission-{name}", evidence="")
+
+
+@given(arrivals=st.permutations(STORY * 2))
+def test_events_may_arrive_twice_and_in_any_order(tmp_path_factory, arrivals):
+    journal = Journal(tmp_path_factory.mktemp("journal") / "file")
+    for at in range(0, len(arrivals), 4):
+        journal.append(arrivals[at : at + 4])
+    mission, tally = journal.entry("m")
+    assert (mission.guidance, mission.stage, tally.usage.input_tokens) == (("one", "two"), "allocation", 14)
+
+
+def test_a_name_keeps_its_first_value(tmp_path):
+    store = Store(tmp_path)
+    assert [store.remember("a/b", Usage(input_tokens=n)).input_tokens for n in (1, 2)] == [1, 1]
+    assert (store.recall("a/b", Usage).input_tokens, store.recall("a/c", Usage)) == (1, None)
+
+
+def test_a_reference_is_never_a_path(tmp_path):
+    with pytest.raises(StoreError, match="not a reference"):
+        Store(tmp_path).get("../../etc/passwd")
+
+
+def test_concurrent_admissions_are_all_kept_and_a_retry_is_not_a_second(tmp_path):
+    library = Library(Store(tmp_path), "p")
+    changes = [(str(n), Admit(lessons=(lesson(str(n), f"topic{n}"),))) for n in range(12)]
+    with ThreadPoolExecutor(8) as pool:
+        versions = list(pool.map(lambda change: library.apply(*change), changes * 2))
+    assert (sorted(versions[:12]), versions[:12]) == (list(range(1, 13)), versions[12:])
+    assert len(library.latest().lessons) == 12
+
+
+def test_near_duplicates_merge(tmp_path):
+    library = Library(Store(tmp_path), "p")
+    texts = (
+        "Run the tests from the repository root, not from src.",
+        "run the tests from the repository root and not from src",
+        "Use tabs.",
+    )
+    for name, text in zip("abc", texts, strict=True):
+        library.apply(name, Admit(lessons=(lesson(name, text),)))
+    assert [(each.id, each.confirmed_by) for each in library.latest().lessons] == [("a", ("mission-b",)), ("c", ())]
+
+
+def test_a_lesson_that_keeps_bad_company_is_retired(tmp_path):
+    library = Library(Store(tmp_path), "p")
+    library.apply("admit", Admit(lessons=(lesson("a", "Alpha."), lesson("b", "Beta."))))
+    for number, (used, succeeded) in enumerate([("ab", False), ("b", True), ("ab", False), ("a", False)]):
+        library.apply(str(number), Debrief(mission=str(number), used=tuple(used), succeeded=succeeded))
+    assert [each.retired for each in library.latest().lessons] == ["3 of the 3 missions that used it failed", None]
+
+
+def test_a_query_is_words_and_never_search_syntax():
+    assert rank(["about parsing dates", "about caches", "nothing"], 'the "cached" NEAR( -parse* OR: dates') == [0, 1]

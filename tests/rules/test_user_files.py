@@ -1,0 +1,197 @@
+"""Configuration and contracts, as people really write and save them."""
+
+import json
+
+import pytest
+
+from argus import InputError
+from argus.config import contract_file
+from argus.config.routing import Router
+from argus.config.settings import Overrides, Settings
+from argus.config.usual_tests import usual_test_command
+from argus.core.units import format_seconds, parse_seconds
+from argus.system.home import Home
+
+CONTRACT = """\
+intent: Fix the café test.
+constraints: [Keep the API.]
+verify:
+  - pytest -q
+  - {run: npm test, timeout: 30m}
+review: always
+max_tokens: 2000000
+effects:
+  publish:
+    run: [./publish, 1.10, no, "{version}"]
+"""
+TOML = """\
+intent = "Fix the café test."
+constraints = ["Keep the API."]
+verify = ["pytest -q", {run = "npm test", timeout = 1800}]
+review = "always"
+max_tokens = 2_000_000
+effects.publish.run = "./publish 1.10 no {version}"
+"""
+
+
+def load(tmp_path, content, name="contract.yaml", **flags):
+    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return contract_file.load(tmp_path / name, **{"intent": None, "verify": (), "must_pass": (), **flags})
+
+
+def test_a_contract_is_read_as_written(tmp_path):
+    contract = load(tmp_path, CONTRACT)
+    assert [(check.run, check.timeout) for check in contract.verify] == [("pytest -q", None), ("npm test", 1_800)]
+    assert contract.effects["publish"].run == ("./publish", "1.10", "no", "{version}")
+    assert (
+        load(tmp_path, TOML, "contract.TOML") == load(tmp_path, contract.model_dump_json(), "contract.json") == contract
+    )
+
+
+@pytest.mark.parametrize(
+    "variant",
+    [
+        CONTRACT.encode("utf-8-sig"),
+        CONTRACT.encode("utf-16"),
+        CONTRACT.replace("\n", "\r\n"),
+        CONTRACT.replace("\n", "\n\t \n"),
+        CONTRACT.replace("always", "ALWAYS").replace("30m", "30 Minutes").replace("max_tokens", "Max-Tokens"),
+        CONTRACT.replace("2000000", "2,000,000"),
+        CONTRACT.replace("2000000", "2M"),
+        CONTRACT.replace("verify:\n", "setup:\nverify:\n  -\n"),
+        CONTRACT.replace("[Keep the API.]", "Keep the API."),
+    ],
+    ids=range(9),
+)
+def test_the_way_that_it_was_saved_makes_no_difference(tmp_path, variant):
+    assert load(tmp_path, variant) == load(tmp_path, CONTRACT)
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        ("verfy: [x]", "unknown key 'verfy'. Did you mean 'verify'"),
+        ("verify: [a]\nverify: [b]", "'verify' appears twice"),
+        ("intent: Fix this: now", "line 1"),
+        ("verify: [{run: x, timeout: soon}]", "`verify.1.timeout` 'soon' is not a duration"),
+        ("max_cost: 1,50", "'1,50' is not a number"),
+        ("max_attempts: 0", "`max_attempts` should be greater than 0"),
+        ("env: [TOKEN=abc]", "name alone"),
+        ("effects: {go: {run: []}}", "`effects.go.run`"),
+        ("- a list", "should be a mapping"),
+        ("intent: café".encode("latin-1"), "line 1: this is not UTF-8"),
+        ("a: &a [*a]", "refers to itself"),
+        (
+            "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(12)),
+            "over 100,000 values",
+        ),
+    ],
+)
+def test_a_bad_contract_is_refused_with_its_cause(tmp_path, content, complaint):
+    with pytest.raises(InputError, match=complaint):
+        load(tmp_path, content)
+
+
+def test_flags_override_the_contract(tmp_path):
+    contract = load(tmp_path, CONTRACT, intent="Other.", verify=["make"])
+    assert (contract.intent, [check.run for check in contract.verify], contract.review) == (
+        "Other.",
+        ["make"],
+        "always",
+    )
+
+
+def settings(tmp_path, written, env=None, **flags):
+    (tmp_path / "argus_config.yaml").write_text(json.dumps(written))
+    return Settings.load(Home(tmp_path), env or {}, Overrides(**flags))
+
+
+def engineer(tmp_path, written, env, **flags):
+    router = Router(settings(tmp_path, written, env, **flags), env, "m")
+    model = router.routes()["engineer"][0]
+    return model.label, model.base_url, router.keys.get(model.credential)
+
+
+def test_the_environment_overrides_the_file_and_flags_override_both(tmp_path):
+    written, env = {"max_attempts": 5, "max_time": "1h", "max_cost": 9}, {"ARGUS_MAX_TIME": "2h", "ARGUS_MAX_COST": "8"}
+    merged = settings(tmp_path, written, env, max_cost="7")
+    assert (merged.policy.max_attempts, merged.limits.seconds, merged.limits.cost_usd) == (5, 7_200, 7)
+
+
+def test_the_template_is_valid_with_every_example_switched_on(tmp_path, argus):
+    argus.cli("init", env={"ARGUS_HOME": str(tmp_path)})
+    file = tmp_path / "argus_config.yaml"
+    assert Settings.load(Home(tmp_path), {}) == Settings()
+    file.write_text(
+        "".join(
+            line if line.startswith("# ") and line[2] != " " else line.removeprefix("#")
+            for line in file.read_text().splitlines(True)
+        )
+    )
+    switched_on = Settings.load(Home(tmp_path), {})
+    assert (switched_on.limits, switched_on.policy) == (Settings().limits, Settings().policy)
+    assert argus.cli("init", "--json", env={"ARGUS_HOME": str(tmp_path)}).json["created"] is False
+
+
+GATEWAY = {"model": "openai-chat:a", "base_url": "https://gateway.example/v1", "api_key": "gateway-key"}
+
+
+@pytest.mark.parametrize(
+    ("written", "flags", "chosen"),
+    [
+        ({"model": "Anthropic:a", "api_key": "written-key"}, {}, ("anthropic:a", None, "anthropic-key")),
+        (GATEWAY, {}, ("openai-chat:a", "https://gateway.example/v1", "gateway-key")),
+        (GATEWAY, {"model": "openai-chat:b"}, ("openai-chat:b", "https://gateway.example/v1", "gateway-key")),
+        (GATEWAY, {"model": "anthropic:b"}, ("anthropic:b", None, "anthropic-key")),
+        (
+            {"roles": {"Engineer": "near"}, "models": {"near": GATEWAY}},
+            {},
+            ("openai-chat:a", "https://gateway.example/v1", "gateway-key"),
+        ),
+        ({"roles": {"engineer": GATEWAY}}, {"model": "openai:c"}, ("openai:c", None, "openai-key")),
+    ],
+)
+def test_a_key_goes_only_to_the_server_that_it_was_meant_for(tmp_path, written, flags, chosen):
+    assert (
+        engineer(tmp_path, written, {"ANTHROPIC_API_KEY": "anthropic-key", "OPENAI_API_KEY": "openai-key"}, **flags)
+        == chosen
+    )
+
+
+@pytest.mark.parametrize(
+    "placeholder", ["changeme", "CHANGE_ME", "", " ", "your-api-key-here", "<key>", "sk-...", "${KEY}"]
+)
+def test_a_placeholder_is_a_missing_key(tmp_path, placeholder):
+    with pytest.raises(InputError, match="no key for openai:a: OPENAI_API_KEY"):
+        engineer(tmp_path, {"model": "openai:a", "api_key": placeholder}, {"OPENAI_API_KEY": placeholder})
+
+
+@pytest.mark.parametrize("variable", ["ANTHROPIC_API_KEY", "OPENAI_API_KEY"])
+def test_an_exported_key_is_enough_and_its_default_model_has_a_price(tmp_path, variable):
+    env = {variable: "a-real-key"}
+    assert Router(settings(tmp_path, {}), env, "m").routes()["engineer"][0].price
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        ({"package.json": '{"scripts": {"test": "vitest"}}', "pnpm-lock.yaml": ""}, "pnpm test"),
+        ({"package.json": '{"scripts": {"test": "echo no test specified"}}', "go.mod": ""}, "go test ./..."),
+        ({"tests/test_a.py": "", ".venv/bin/pytest": "", "Makefile": "test:\n"}, ".venv/bin/python -m pytest -q"),
+        ({"tests/test_a.py": ""}, "python3 -m unittest discover"),
+        ({"Makefile": "test := 1\ncheck: all\n"}, "make check"),
+        ({"README": ""}, None),
+    ],
+)
+def test_the_usual_test_command_is_found(tmp_path, files, command):
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert usual_test_command(tmp_path, "") == command
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"), [("90", "1m 30s"), ("1H30M", "1h 30m"), ("2 days", "2d"), (0.4, "0s"), ("8h", "8h")]
+)
+def test_durations(written, shown):
+    assert format_seconds(parse_seconds(written)) == shown
