@@ -3,27 +3,29 @@
 The action is started by `runner.py`, a process that outlives the worker. Each use of a lease has a folder:
 
     lock      held for as long as the runner, or anything that it started, is alive
-    started   made once, before the action is. Whoever finds it there starts nothing.
+    started   made once, before the action is. Whoever finds it there starts nothing. Holds the runner's session id.
     output
     result    written when the action has ended
 
-`started` with no result and nobody holding the lock is the one case in which the outcome is unknown.
+The outcome is unknown if the action was cut off, or if `started` has no result and nothing is at work.
 """
 
 import asyncio
 import fcntl
 import json
 import os
-import posixpath
-import re
 import shutil
 import sys
 import tempfile
 import time
 from asyncio import to_thread
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
+from argus.activities.effects.programs import programs
 from argus.activities.runtime import Runtime, implements
 from argus.core import steps
 from argus.core.effects import EffectResult
@@ -34,7 +36,6 @@ from argus.core.workspace import Site
 from argus.system.processes import Resident
 
 _RUNNER = Path(__file__).with_name("runner.py")
-_INTERPRETER = re.compile(r"(ba|da|z|k)?sh|python[\d.]*|node|ruby|perl|php|deno|bun|pwsh")
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 30
 _PROBE_SECONDS = 300
@@ -58,7 +59,7 @@ async def perform(runtime: Runtime, request: steps.Perform) -> EffectResult:
         )
     cause = f"It was killed, or ran past its {format_seconds(request.effect.timeout_seconds)}"
     # A probe's "no" means nothing while some part of the action may still be at work.
-    if not request.action.probe or not await _until(lambda: not _is_held(folder), _GRACE_SECONDS):
+    if not request.action.probe or not await _until(lambda: not _at_work(folder), _GRACE_SECONDS):
         return result("unknown", f"{cause}, and nothing says whether it happened.")
     match await _run_once(runtime, request, folder / "probe", request.action.probe, _PROBE_SECONDS):
         case 0:
@@ -88,7 +89,7 @@ async def _run_once(
         await _until(lambda: started() or not runner.alive, _GRACE_SECONDS)
         if not await to_thread(started):
             raise ArgusError(f"The effect's runner has started nothing. {printable(await to_thread(_output, folder))}")
-    await _until(lambda: (folder / "result").exists() or not _is_held(folder), seconds + _GRACE_SECONDS)
+    await _until(lambda: (folder / "result").exists() or not _at_work(folder), seconds + _GRACE_SECONDS)
     return await to_thread(_exit_code, folder)
 
 
@@ -103,24 +104,21 @@ async def _until(condition: Callable[[], bool], seconds: float) -> bool:
 
 async def _checkout(runtime: Runtime, request: steps.Perform, folder: Path) -> Path:
     """The snapshot that was shown, with the programs that the effect names as they are in the base."""
-    workshop, effect = runtime.workshop(request.site), request.effect
-    programs = [*_programs(effect.run), *_programs(effect.probe)]
-    tree = await workshop.snapshots.graft(request.tree, take_from=request.base, paths=programs)
+    workshop, action = runtime.workshop(request.site), request.action
+    snapshots = workshop.snapshots
+    files = {*await snapshots.paths(request.base), *await snapshots.paths(request.tree)}
+    links = await snapshots.links(request.base)
+    named = programs(action.argv, files, links) | programs(action.probe, files, links)
+    tree = await snapshots.graft(request.tree, take_from=request.base, paths=named)
     await to_thread(folder.mkdir, mode=0o700, parents=True, exist_ok=True)
     checkout = Path(await to_thread(tempfile.mkdtemp, dir=folder, prefix="checkout-"))
     await workshop.export(tree, checkout)
     return checkout
 
 
-def _programs(words: Sequence[str]) -> Iterator[str]:
-    """The files in the repository that a command line runs: its first word, and an interpreter's script."""
-    named = list(words[:1]) if words and "/" in words[0] else []
-    if words and _INTERPRETER.fullmatch(posixpath.basename(words[0])):
-        named += [word for word in words[1:] if not word.startswith("-")][:1] * ("-c" not in words)
-    if words and words[0] == "make":
-        named += ["GNUmakefile", "makefile", "Makefile"]
-    paths = (posixpath.normpath(word) for word in named)
-    return (path for path in paths if not path.startswith(("/", "../")))
+def _at_work(folder: Path) -> bool:
+    """Both signs are needed: ssh and sudo close the descriptors that they inherit, and a daemon leaves its session."""
+    return _is_held(folder) or _has_members(int((folder / "started").read_text() or 0))
 
 
 def _is_held(folder: Path) -> bool:
@@ -129,6 +127,15 @@ def _is_held(folder: Path) -> bool:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             return True
+    return False
+
+
+def _has_members(session: int) -> bool:
+    """If the id has since become another's, that errs toward asking the operator."""
+    for pid in psutil.pids() if session else ():
+        with suppress(OSError, psutil.Error):
+            if os.getsid(pid) == session and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+                return True
     return False
 
 

@@ -18,7 +18,8 @@ _CANNOT_START = 127
 def _claim(folder: Path) -> bool:
     """The claim is on the disk before the action starts, so not even a power cut can lead to a second start."""
     try:
-        os.close(os.open(folder / "started", os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+        with (folder / "started").open("x") as claim:
+            claim.write(str(os.getsid(0)))
     except FileExistsError:
         return False
     for each in (folder / "started", folder, *folder.parents[:3]):
@@ -30,7 +31,7 @@ def _claim(folder: Path) -> bool:
 
 def _run(argv: list[str], seconds: float, lock: int) -> int | None:
     try:
-        action = subprocess.Popen(argv, pass_fds=[lock], start_new_session=True)
+        action = subprocess.Popen(argv, pass_fds=[lock], process_group=0)
     except OSError as error:
         print(f"{argv[0]}: {error.strerror}", flush=True)
         return _CANNOT_START

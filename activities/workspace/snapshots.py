@@ -38,6 +38,10 @@ class Snapshots:
     async def paths(self, tree: Tree) -> tuple[str, ...]:
         return tuple(map(portable, await to_thread(self._git.entries, tree)))
 
+    async def links(self, tree: Tree) -> dict[str, str]:
+        """The symlinks, each with its target."""
+        return await to_thread(self._links, tree)
+
     async def read(self, tree: Tree, path: str) -> bytes | None:
         """A file's content or a symlink's target. None if the tree has no such file."""
         return await to_thread(self._read, tree, native(path))
@@ -66,6 +70,10 @@ class Snapshots:
             path, status = portable(after.path), _status(before, after)
             changes.append(FileChange(path=path, status=status, added_lines=added, removed_lines=removed))
         return tuple(changes)
+
+    def _links(self, tree: Tree) -> dict[str, str]:
+        paths = [path for path, entry in self._git.entries(tree).items() if entry.mode == SYMLINK]
+        return {portable(path): portable(os.fsdecode(self._read(tree, path) or b"")) for path in paths}
 
     def _read(self, tree: Tree, path: str) -> bytes | None:
         found = self._git.attempt("cat-file", "blob", f"{tree}:{os.path.normpath(path)}")
