@@ -113,6 +113,7 @@ class _Briefing:
             protection=describe_protection(mission.contract),
             skills=self._skills.values(),
             stored=self._stored,
+            goal=self._excerpt("task", mission.attempt.task.goal, self._longest_intent // 2) if mission.attempt else "",
         )
         return self._redact(text)
 

@@ -36,7 +36,7 @@ class Copies:
             workspace = next(self._names)
             self._closing.push_async_callback(self._workshop.close, workspace)
             live = await self._workshop.open(workspace, tree)
-            self._open[tree, owner] = Copy(live, self._workshop._site.repo, self._clean)
+            self._open[tree, owner] = Copy(live, self._workshop.site.repo, self._clean)
         return self._open[tree, owner]
 
     async def rewritten(self, tree: Tree, owner: str) -> list[str]:

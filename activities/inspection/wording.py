@@ -16,5 +16,5 @@ def describe_protection(contract: Contract) -> str:
     ]
     if contract.may_change:
         sentences.append(f"The operator has released these, which you may change: {', '.join(contract.may_change)}.")
-    sentences.append("If the work truly needs a protected file changed, ask for it to be released.")
+    sentences.append("If the work truly needs a protected file changed, ask for it with request_amendment.")
     return " ".join(sentences)

@@ -38,7 +38,7 @@ class Workshop:
     def __init__(self, folder: Path, site: Site, variables: Mapping[str, str], hidden: Sequence[Path] = ()) -> None:
         """`variables` has the values for `site.env`. No sandbox ever sees `folder` or a path in `hidden`."""
         self._folder = folder.resolve()
-        self._site = site
+        self.site = site
         places = {self._folder, *(path.resolve() for path in hidden)}
         self._hidden = tuple(place for place in places if places.isdisjoint(place.parents))
         self._origin = Origin(self._folder / "origin")
@@ -52,7 +52,7 @@ class Workshop:
         async def build(draft: Path) -> None:
             if problem := await to_thread(self._cells.sandbox.diagnose):
                 raise InputError(problem)
-            await to_thread(capture, self._site, Origin(draft), self._hidden)
+            await to_thread(capture, self.site, Origin(draft), self._hidden)
             await to_thread(disk.flush_tree, draft)
 
         await self._once(self._origin.folder, build)
@@ -63,7 +63,7 @@ class Workshop:
         """A fresh copy of `tree` with its supervisor and services running. A repeat returns the same workspace."""
 
         async def build(draft: Path) -> None:
-            await self._cells.start(draft, tree, await self._layer_for(tree), self._site.services)
+            await self._cells.start(draft, tree, await self._layer_for(tree), self.site.services)
 
         await self._require_current(workspace)
         await to_thread(self._end, workspace.name, workspace.epoch - 1)
@@ -87,7 +87,7 @@ class Workshop:
 
     async def deliver(self, base: Base, commits: Sequence[Commit], *, branch: str, when: datetime) -> Delivery:
         """Create the branch in the user's repository. A repeat with the same arguments changes nothing."""
-        return await to_thread(delivery.deliver, self._site, self._origin, base, commits, branch, when)
+        return await to_thread(delivery.deliver, self.site, self._origin, base, commits, branch, when)
 
     async def patch_for_user(self, base: Base, tree: Tree) -> bytes:
         """A patch that `git apply` takes in the user's working tree."""
@@ -99,7 +99,7 @@ class Workshop:
 
     async def _layer_for(self, tree: Tree) -> Sequence[Piece]:
         pieces = await to_thread(self._origin.pieces)
-        if not self._site.setup:
+        if not self.site.setup:
             return pieces
         link = self._folder / "layers" / await to_thread(layers.manifests_key, self._git, tree)
         await self._once(link, lambda draft: self._set_up(draft, tree, pieces))
@@ -108,8 +108,8 @@ class Workshop:
     async def _set_up(self, draft: Path, tree: Tree, pieces: Sequence[Piece]) -> None:
         cell = await self._cells.start(draft, tree, pieces, services=())
         live = LiveWorkspace(self._cells.sandbox, cell, self._origin)
-        hint = "" if self._site.network or self._site.sandbox == "host" else _NO_NETWORK
-        for number, command in enumerate(self._site.setup):
+        hint = "" if self.site.network or self.site.sandbox == "host" else _NO_NETWORK
+        for number, command in enumerate(self.site.setup):
             result = await live.run(str(number), command, timeout_seconds=_SETUP_SECONDS)
             if result.exit_code is None:
                 raise cells.failure("setup", command, f"took over {format_seconds(_SETUP_SECONDS)}", result.output)

@@ -132,7 +132,7 @@ def _rebuilt(transcript: Transcript, start: Sequence[Message], recent: Sequence[
 
 
 def pointer_to(call_id: str) -> str:
-    return f"[Unchanged: the same as the result of {call_id}, above.]"
+    return f"[Unchanged. This is word for word an earlier result, which is still above: that of {call_id}.]"
 
 
 def _results(messages: Sequence[Message]) -> Iterator[ToolResult]:
@@ -156,7 +156,7 @@ def _droppable_chars(message: Message) -> int:
 def _dropped(message: Message, pointers: Container[str]) -> Message:
     def gone(result: ToolResult) -> ToolResult:
         long = len(result.text) > _SHORT_CHARS or result.call_id in pointers
-        return result.but(text="[Dropped to save space; read_output has it.]") if long else result
+        return result.but(text=f"[Dropped to save space: read_output with id {result.call_id}]") if long else result
 
     if isinstance(message, ToolMessage):
         return message.but(results=tuple(map(gone, message.results)))

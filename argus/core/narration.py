@@ -8,7 +8,7 @@ from argus.core.mission import Mission
 from argus.core.text import clip, count, headline, printable
 from argus.core.units import format_seconds
 from argus.core.waits import Wait
-from argus.core.work import Patch
+from argus.core.work import AcceptedTask, Patch
 from argus.core.workspace import Commit
 
 _REPLIES = {"approve": "approved", "deny": "denied", "resume": "resumed", "did_not_happen": "did not happen"}
@@ -120,12 +120,13 @@ def notice(mission: Mission, wait: Wait | None = None) -> str:
 def commits(mission: Mission) -> tuple[Commit, ...]:
     """One for each task that leads up to the result."""
     assert mission.result
+
+    def message(accepted: AcceptedTask) -> str:
+        subject = headline(accepted.task.goal.strip().partition("\n")[0], 72)
+        return f"{subject}\n\n{printable(accepted.summary)}\n\nArgus-Mission: {mission.id}\n"
+
     return tuple(
-        Commit(
-            tree=each.work.tree,
-            message=f"{headline(each.task.goal, 72)}\n\n{printable(each.summary)}\n\nArgus-Mission: {mission.id}\n",
-        )
-        for each in mission.accepted[: mission.result.tasks]
+        Commit(tree=each.work.tree, message=message(each)) for each in mission.accepted[: mission.result.tasks]
     )
 
 

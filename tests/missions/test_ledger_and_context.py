@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import pairwise
 
 from support.model import FIX, SUBMIT, bash, edit, read, refusal, write
 
@@ -37,7 +38,7 @@ def test_the_ledger_informs_and_governs(argus, repo, model):
         "Ran `wc -l data.txt`: exit 0 (stale, 2 edits ago)",
     ]
     assert ("marker-9042" in scripted.result_of(7), scripted.result_of(8)) == (True, "Edited data.txt.")
-    for earlier, later in zip(requests[1:], requests[2:], strict=False):
+    for earlier, later in pairwise(requests[1:]):
         assert later.messages[: len(earlier.messages) - 1] == earlier.messages[:-1], "only the tail may change"
 
 

@@ -42,7 +42,7 @@ def effect(name, **args):
 
 
 def plan(*tasks):
-    return {"approach": "Step by step.", "tasks": [{"goal": f"Do {task['id']}", **task} for task in tasks]}
+    return {"approach": "Step by step.", "tasks": [{"goal": f"Do {task['id']}\nWith care.", **task} for task in tasks]}
 
 
 def refusal(status, message="No.", code=None, **headers):
