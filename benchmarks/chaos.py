@@ -22,9 +22,8 @@ from itertools import count, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from recovery import victims
-
 from argus.core.errors import ArgusError
+from recovery import victims
 from support.home import KEY, TestHome
 from support.model import FIX, SUBMIT, Model, bash, effect
 from support.repo import BUGGY, IGNORED, Repo

@@ -30,6 +30,7 @@ from argus.system.processes import Resident
 from argus.system.release import fingerprint
 
 _START_SECONDS = 90
+_PORT_SECONDS = 3
 _LARGEST_LOG_BYTES = 20_000_000
 _SERVER_SETTINGS = (
     # Together these two take an activity from about 96 ms to about 16.
@@ -226,14 +227,17 @@ def _write(file: Path, process: Process) -> None:
 def _ports(*wanted: int) -> list[int]:
     """The wanted ones where they are free, and otherwise any that are."""
     with ExitStack() as held:
-        ports = []
-        for port in wanted:
-            try:
-                listener = socket.create_server(("127.0.0.1", port))
-            except OSError:
-                listener = socket.create_server(("127.0.0.1", 0))
-            ports.append(held.enter_context(listener).getsockname()[1])
-        return ports
+        return [held.enter_context(_listen(port)).getsockname()[1] for port in wanted]
+
+
+def _listen(port: int) -> socket.socket:
+    """A killed server looks dead a moment before its last thread lets go of its ports."""
+    deadline = time.monotonic() + _PORT_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(OSError):
+            return socket.create_server(("127.0.0.1", port))
+        time.sleep(0.02)
+    return socket.create_server(("127.0.0.1", 0))
 
 
 def _answers(port: int) -> bool:

@@ -1,4 +1,5 @@
 import pytest
+
 from recovery.staging import World
 
 

@@ -7,13 +7,16 @@ from contextlib import suppress
 
 from support.home import eventually
 
+PATIENCE_SECONDS = 180
 HOLD = "touch /tmp/held; until [ -e /tmp/go ]; do sleep 0.05; done; rm /tmp/held /tmp/go"
 """A sandboxed command that runs until `release`."""
 
 
 def held(home, mission, *, other_than=None):
     """Wait for a command to reach `HOLD`, and return its sandbox's /tmp."""
-    return eventually(lambda: next((tmp for tmp in _holding(home, mission) if tmp != other_than), None))
+    return eventually(
+        lambda: next((tmp for tmp in _holding(home, mission) if tmp != other_than), None), PATIENCE_SECONDS
+    )
 
 
 def release(tmp):
@@ -29,7 +32,7 @@ def finish(home, mission):
                 release(tmp)
         return home.mission(mission).status != "running"
 
-    eventually(settled, 180)
+    eventually(settled, PATIENCE_SECONDS)
     return home.mission(mission)
 
 
@@ -51,7 +54,7 @@ class HeldCall:
         if request.step != self._step or self.arrived.is_set():
             return None
         self.arrived.set()
-        self.released.wait(180)
+        self.released.wait(PATIENCE_SECONDS)
         return self._response(request)
 
 

@@ -4,10 +4,10 @@ import json
 import subprocess
 
 import pytest
-from recovery.staging import HOLD, delivered, granted, held, next_wait, release
 
 from argus.core.errors import InputError
 from argus.system import programs
+from recovery.staging import HOLD, delivered, granted, held, next_wait, release
 from support.home import KEY
 from support.model import BREAK, FIX, SUBMIT, bash, effect, write
 from support.repo import FIXED

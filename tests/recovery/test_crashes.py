@@ -3,9 +3,10 @@
 import time
 
 import pytest
+from temporalio.api.enums.v1 import PendingActivityState
+
 from recovery import victims
 from recovery.staging import HOLD, HeldCall, delivered, finish, held, release, repeated_calls
-
 from support.home import IS_FIXED, eventually
 from support.model import FIX, SUBMIT, bash
 
@@ -52,6 +53,7 @@ def test_a_command_that_dies_with_its_sandbox_is_undone_and_run_again(argus, rep
     assert argus.cli("audit", mission).code == 0
 
 
+@slow
 def test_a_command_that_keeps_losing_its_sandbox_is_reported_and_leaves_nothing(argus, repo, model):
     scripted = model(BEFORE, BATCH, FIX, SUBMIT)
     mission, command = argus.launch(repo, scripted, max_attempts=1), None
@@ -108,20 +110,25 @@ def test_a_model_call_is_not_thrown_away_when_the_server_dies_under_it(argus, re
     scripted = model(BEFORE, FIX, SUBMIT, intercept=call)
     mission = argus.launch(repo, scripted)
     assert call.arrived.wait(60)
-    argus.kill("server")
-    time.sleep(7)  # longer than a step may go without a heartbeat
-    argus.up()
-    eventually(lambda: tries_of_current_step(argus, f"{mission}-3-engineer") > 1)
+    (worker,) = victims.services(argus, "workers")
+    worker.suspend()  # or a heartbeat might reach the new server before it gives up on the try
+    try:
+        argus.kill("server")
+        argus.up()
+        eventually(lambda: current_step(argus, mission).attempt > 1)
+    finally:
+        worker.resume()
+    eventually(lambda: current_step(argus, mission).state == PendingActivityState.PENDING_ACTIVITY_STATE_STARTED)
     call.released.set()
 
     assert argus.settled(mission).status == "verified"
     assert repeated_calls(scripted) == []
 
 
-def tries_of_current_step(home, workflow):
-    remote = home._records.remote
-    description = remote.run(remote._client.get_workflow_handle(workflow).describe())
-    return max((step.attempt for step in description.raw_description.pending_activities), default=0)
+def current_step(home, mission):
+    remote, (session,) = home._records.remote, home._records.entry(mission).mission.sessions
+    pending = remote.run(remote._client.get_workflow_handle(session).describe()).raw_description.pending_activities
+    return next(step for step in pending if step.activity_type.name == "call_model")
 
 
 @pytest.mark.parametrize("victim", ["sandbox", pytest.param("workers", marks=slow)])

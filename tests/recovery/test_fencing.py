@@ -5,12 +5,15 @@ import subprocess
 from contextlib import contextmanager
 
 import pytest
-from recovery import victims
-from recovery.staging import HOLD, HeldCall, delivered, granted, held, release, repeated_calls
 
 from argus.demo.loopback import reply
+from recovery import victims
+from recovery.staging import HOLD, PATIENCE_SECONDS, HeldCall, delivered, granted, held, release, repeated_calls
 from support.home import ARGUS, eventually
 from support.model import FIX, SUBMIT, bash, effect, write
+
+# Each poll that the frozen worker left open swallows a task, which has to time out before it moves on.
+pytestmark = pytest.mark.slow
 
 
 @contextmanager
@@ -40,7 +43,7 @@ def test_a_woken_worker_does_not_run_the_rest_of_its_calls_again(argus, repo, mo
     command = held(argus, mission)
     with usurped(argus, mission):
         release(command)
-        eventually(lambda: scripted.seen_by("submit")[-1].step == 2)
+        eventually(lambda: scripted.seen_by("submit")[-1].step == 2, PATIENCE_SECONDS)
         held(argus, mission)
     release(command)
     view = argus.settled(mission)
@@ -50,7 +53,6 @@ def test_a_woken_worker_does_not_run_the_rest_of_its_calls_again(argus, repo, mo
     assert repeated_calls(scripted) == []
 
 
-@pytest.mark.slow
 def test_the_reply_that_a_woken_worker_gets_is_never_acted_on(argus, repo, model):
     call = HeldCall(step=0, response=lambda request: reply(request.raw, bash("echo stale >> log.txt")))
     scripted = model(bash("echo fresh >> log.txt"), bash(HOLD), FIX, SUBMIT, intercept=call)
@@ -66,7 +68,6 @@ def test_the_reply_that_a_woken_worker_gets_is_never_acted_on(argus, repo, model
     assert argus.cli("audit", mission).code == 0
 
 
-@pytest.mark.slow
 def test_a_woken_worker_neither_repeats_nor_reports_an_effect(argus, repo, model, world):
     world.stop_at("before")
     scripted = model(FIX, effect("publish", version="1"), bash(HOLD), SUBMIT)

@@ -5,8 +5,8 @@ import subprocess
 from contextlib import contextmanager, suppress
 
 import pytest
-from recovery.staging import HOLD, delivered, finish, held, next_wait, release, repeated_calls
 
+from recovery.staging import HOLD, delivered, finish, held, next_wait, release, repeated_calls
 from support import need
 from support.home import INTENT, IS_FIXED, TestHome, eventually
 from support.model import FIX, SUBMIT, bash

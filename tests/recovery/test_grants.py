@@ -1,8 +1,8 @@
 """Leases that are given in advance, and effects that run on acceptance."""
 
 import pytest
-from recovery.staging import HOLD, granted, held, next_wait, release
 
+from recovery.staging import HOLD, granted, held, next_wait, release
 from support.home import eventually
 from support.model import FIX, SUBMIT, bash, effect
 

@@ -5,9 +5,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
 from recovery import victims
 from recovery.staging import granted, next_wait
-
 from support.home import eventually
 from support.model import FIX, SUBMIT, effect
 
@@ -38,6 +38,7 @@ def cut_off(home, mission, world):
     victims.kill(family)
 
 
+@slow
 def test_an_effect_outlives_the_worker_and_the_server(argus, world, stopped):
     mission, scripted = stopped("after")
     argus.kill("workers", "server")

@@ -3,9 +3,9 @@
 import re
 
 import pytest
+
 from recovery import victims
 from recovery.staging import HOLD, held, release
-
 from support.home import eventually
 from support.model import FIX, SUBMIT, bash
 

@@ -1,16 +1,21 @@
 """Starting, replacing and reviving a home's server and worker."""
 
 import shutil
+import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
+from threading import Timer
 
 import psutil
 import pytest
-from recovery.staging import HOLD, delivered, held, release, repeated_calls
 
 import argus as package
+from recovery.staging import HOLD, delivered, held, release, repeated_calls
 from support.home import INTENT, IS_FIXED, eventually
 from support.model import FIX, SUBMIT, bash
+
+pytestmark = pytest.mark.slow
 
 COMMAND = bash(f"echo once >> log.txt; {HOLD}")
 
@@ -29,7 +34,28 @@ def test_two_first_runs_at_the_same_moment_start_one_server_and_one_worker(own_h
     assert (own_home.path / "logs/worker.log").read_text().count("worker started") == 1
 
 
-@pytest.mark.slow
+@pytest.mark.parametrize("lingers", [True, False], ids=["for a moment", "for good"])
+def test_a_server_gives_up_its_port_and_worker_only_if_the_port_stays_taken(own_home, lingers):
+    before = own_home.cli("up", "--json").json
+    own_home.kill("server")
+    with eventually(lambda: listen_at(before["server"]["address"])) as squatter:
+        if lingers:
+            Timer(0.5, squatter.close).start()
+        own_home.up()
+    after = own_home.cli("status", "--json").json
+
+    assert len(after["workers"]) == 1
+    assert (after["server"]["address"] == before["server"]["address"]) == lingers
+    assert (after["workers"] == before["workers"]) == lingers
+
+
+def listen_at(address):
+    host, port = address.split(":")
+    with suppress(OSError):
+        return socket.create_server((host, int(port)))
+    return None
+
+
 def test_the_keeper_brings_back_a_dead_worker_and_server_unasked(argus, repo, model):
     mission = argus.launch(repo, model(COMMAND, FIX, SUBMIT))
     command = held(argus, mission)
@@ -40,7 +66,6 @@ def test_the_keeper_brings_back_a_dead_worker_and_server_unasked(argus, repo, mo
     assert delivered(repo, argus.mission(mission), "log.txt") == "once\n"
 
 
-@pytest.mark.slow
 def test_up_replaces_a_worker_that_runs_other_code_and_the_mission_goes_on(own_home, repo, model, tmp_path):
     upgrade = tmp_path / "upgrade"
     shutil.copytree(Path(package.__file__).parent, upgrade / "argus")
