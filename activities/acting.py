@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import time
 from asyncio import to_thread
 from dataclasses import replace
 
@@ -45,6 +46,7 @@ class _Turn:
         self.transcript = transcript.saying(request.thread.pending)
         self.node = Node(parent=request.thread.head, messages=request.thread.pending)
         self.progressed = False
+        self._deadline = time.monotonic() + request.seconds_left
 
     async def follow(self, tree: str) -> None:
         """Tell the ledger that the workspace is at this snapshot."""
@@ -79,7 +81,7 @@ class _Turn:
             workspace=self._workspace,
             transcript=self.transcript,
             store=self._runtime.store,
-            seconds_left=self._request.seconds_left,
+            seconds_left=self._deadline - time.monotonic(),
             output_chars=self._request.context.output_chars,
             governed=self._governed,
         )

@@ -104,9 +104,7 @@ class _Briefing:
             contract=mission.contract,
             exhibit=self._request.exhibit,
             role=self._role,
-            hidden=[]
-            if self._role == "reviewer"
-            else [each.name for each in mission.contract.all_checks if each.held_out],
+            hidden=[each.name for each in mission.contract.all_checks if each.held_out],
             intent=self._excerpt("intent", mission.contract.intent, self._longest_intent),
             layout=_layout(self._paths, int(_MOST_PATHS * max(self._scale, 0.25))),
             guidance=printable(self._guidance[: int(_GUIDANCE_BYTES * self._scale)]).removeprefix("\ufeff"),

@@ -12,6 +12,7 @@ from argus.core import steps
 from argus.core.effects import Action, EffectResult
 from argus.core.errors import InputError
 from argus.core.leases import Grant, Lease, standing
+from argus.core.permissions import RULINGS
 from argus.core.proposals import GiveVerdict, RequestEffect
 from argus.core.session import Response
 from argus.core.values import Tree
@@ -22,6 +23,9 @@ from argus.workflows.link import Interrupted, StepFailed
 
 _MOST_RUNS = 2
 """Under one use of a lease. There is a second only if the first is known not to have happened."""
+_MOST_REFUSALS = 3
+"""Of amendments. After these, the operator is not asked again."""
+_NOT_RELEASED = "The user did not release these files. Leave them as they are, and do not ask again."
 _DENIED = "The user did not approve this action, so it was not run. Go on without it, and say so when you submit."
 
 
@@ -34,11 +38,23 @@ class Authority:
         desk = self._desk
         if set(globs) <= set(desk.mission.contract.may_change):
             return Response(text="These are released already.", news=False)
+        refused = desk.mission.refused_amendments
+        if len(refused) >= _MOST_REFUSALS or any(set(globs) <= set(earlier) for earlier in refused):
+            return Response(granted=False, news=False, text=_NOT_RELEASED)
         answer = await desk.wait("amendment", f"May these protected files change: {', '.join(globs)}?\n{reason}")
         if answer.reply != "approve":
-            return Response(granted=False, text="The user did not release these files. Leave them as they are.")
+            desk.emit(e.AmendmentRefused(globs=globs))
+            return Response(granted=False, text=_NOT_RELEASED)
         desk.emit(e.ContractAmended(released=globs, reason=reason))
         return Response(text=f"The user released {', '.join(globs)}. You may now change them.")
+
+    async def allows(self, command: str, purpose: str) -> bool:
+        """Whether the permission mode lets a model's command run where no tool call is behind it."""
+        ruling = RULINGS[self._desk.mission.charter.policy.permission_mode]["command"]
+        if ruling != "ask":
+            return ruling == "allow"
+        answer = await self._desk.wait("approval", f"May this run in the sandbox, {purpose}?\n{command}")
+        return answer.reply == "approve"
 
     def issue_grants(self) -> None:
         for grant in self._desk.mission.charter.grants:
@@ -126,9 +142,10 @@ class Authority:
         desk = self._desk
         result = EffectResult(outcome="did_not_happen", detail="Its lease ended before it could run.")
         for _ in range(_MOST_RUNS):
-            if desk.link.interrupted:
-                raise Interrupted
-            if result.outcome != "did_not_happen" or desk.mission.leases[lease_id].state(workflow.now()) != "ready":
+            if result.outcome != "did_not_happen":
+                break
+            await desk.unpaused()
+            if desk.mission.leases[lease_id].state(workflow.now()) != "ready":
                 break
             desk.emit(e.LeasePrepared(lease=lease_id, tree=tree))
             result = await self._perform(desk.mission.leases[lease_id])

@@ -31,6 +31,7 @@ T = TypeVar("T")
 
 _STATUS = SearchAttributeKey.for_keyword(names.STATUS_ATTRIBUTE)
 _MOST_PROPOSALS = 4
+_MOST_STALLS = 2
 
 
 class Stop(Exception):
@@ -48,7 +49,7 @@ class Desk:
     def __init__(self, given: MissionInput) -> None:
         start = given.start
         self.mission = Mission.begun(start, workflow.now()) if isinstance(start, Charter) else start
-        self.link = Link(self.mission.id, given.events)
+        self.link = Link(self.mission.id, given.outbox)
         self.stop: Stop | None = None
         self._answers: dict[str, Answer] = {}
         if isinstance(start, Charter):
@@ -66,6 +67,9 @@ class Desk:
         """Stop from outside the stage that is running: whatever it waits for is interrupted."""
         self.stop = self.stop or stop
         self.link.interrupted = True
+
+    async def unpaused(self) -> None:
+        await self.link.until(lambda: not self.mission.paused and not self.link.interrupted)
 
     # Steps and the budget
 
@@ -193,7 +197,9 @@ class Desk:
         told, stopped = self.mission, False
 
         def news() -> Directive:
+            route = self.mission.route(session.role)
             return Directive(
+                route=None if route == told.route(session.role) else route,
                 paused=None if self.mission.paused == told.paused else self.mission.paused,
                 guidance="\n\n".join(self.mission.guidance[len(told.guidance) :]) or None,
                 stop=self.link.interrupted and not stopped,
@@ -217,21 +223,28 @@ class Desk:
 
     async def consult(self, job: Job, kind: type[P], tree: Tree, adopt: Callable[[P], Awaitable[T]]) -> T:
         """Get a proposal from a role and adopt it. After an `Objection`, the role hears why and tries again."""
-        thread = None
-        for _ in range(_MOST_PROPOSALS):
-            result = await self.session(job, tree, thread=thread)
+        thread, objections, stalls = None, 0, 0
+        while True:
+            result, thread = await self.session(job, tree, thread=thread), None
             if not isinstance(result.proposal, kind):
-                raise Stop("failed", result.reason)
+                stalls += 1
+                if stalls >= _MOST_STALLS:
+                    await self._give_up_on(job, result.reason)
+                continue
             try:
                 return await adopt(result.proposal)
             except Objection as objection:
-                last = str(objection)
-                thread = result.thread.told(
-                    f"That was not accepted:\n{last}\nMend it, and call {result.proposal.tool} again."
-                )
-        raise Stop(
-            "failed", f"The {JOBS[job][0].capitalize()} made {_MOST_PROPOSALS} unusable proposals. The last:\n{last}"
-        )
+                objections += 1
+                if objections >= _MOST_PROPOSALS:
+                    role = JOBS[job][0].capitalize()
+                    raise Stop("failed", f"The {role} made {objections} unusable proposals:\n{objection}") from None
+                thread = result.thread.told(f"That was not accepted:\n{objection}\nMend it, and propose again.")
+
+    async def _give_up_on(self, job: Job, reason: str) -> None:
+        """Work that passes its checks is not thrown away for want of a verdict."""
+        if job != "review":
+            raise Stop("failed", reason)
+        await self.wait("provider", f"{reason} The work passes its checks. Resume, perhaps with another --model.")
 
 
 def _most_turns(mission: Mission, job: Job) -> int | None:

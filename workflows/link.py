@@ -14,7 +14,7 @@ from temporalio import workflow
 from temporalio.common import RetryPolicy
 from temporalio.exceptions import ActivityError, ApplicationError
 
-from argus.core.events import Batch, Envelope, Event
+from argus.core.events import Batch, Envelope, Event, Outbox
 from argus.core.steps import RECORD, Done, In, Nothing, Out, Step
 from argus.core.text import headline
 
@@ -42,20 +42,23 @@ class StepFailed(Exception):
 
 
 class Link:
-    def __init__(self, mission: str, events: int) -> None:
-        self.events = events
+    def __init__(self, mission: str, outbox: Outbox) -> None:
         self.interrupted = False
         self._mission = mission
-        self._unsent: list[Envelope] = []
+        self._emitted, self._unsent = outbox.emitted, list(outbox.unsent)
         self._calls_with_events = 0
 
+    @property
+    def outbox(self) -> Outbox:
+        return Outbox(emitted=self._emitted, unsent=tuple(self._unsent))
+
     def emit(self, event: Event) -> None:
-        self.events += 1
+        self._emitted += 1
         self._unsent.append(
             Envelope(
                 mission=self._mission,
                 workflow=workflow.info().workflow_id,
-                seq=self.events,
+                seq=self._emitted,
                 at=workflow.now(),
                 event=event,
             )

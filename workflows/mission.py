@@ -1,7 +1,10 @@
 """The mission: it walks the stage table, and is the one writer of its contract, budget, leases and waits."""
 
+import functools
+import inspect
+from collections.abc import Callable
 from contextlib import suppress
-from typing import assert_never
+from typing import Any, ParamSpec, assert_never, cast
 
 from temporalio import workflow
 from temporalio.exceptions import FailureError
@@ -13,11 +16,31 @@ from argus.core.mission import MissionInput
 from argus.core.narration import debrief, notice
 from argus.core.proposals import JOBS, RequestAmendment, RequestEffect
 from argus.core.session import Ask, Attention, MoreBudget, Permission, Response, WorkingModel
-from argus.core.waits import Answer, Approve, Resolve, Resume
+from argus.core.text import clip, sendable
+from argus.core.waits import LONGEST_GUIDANCE, Answer, Approve, Resolve, Resume
 from argus.workflows.authority import Authority
 from argus.workflows.desk import Desk, Stop
 from argus.workflows.link import Link, StepFailed, history_is_long
 from argus.workflows.stages import Stages
+
+P = ParamSpec("P")
+
+
+def _typed_by_hand(handler: Callable[P, None]) -> Callable[P, None]:
+    """Ignore a signal with the wrong number of inputs. As an error it would fail the workflow task for ever."""
+    signature = inspect.signature(handler)
+
+    @functools.wraps(handler)
+    def lenient(*inputs: Any) -> None:
+        inputs = inputs[:1] if len(signature.parameters) == 1 else inputs
+        try:
+            bound = signature.bind(*inputs)
+        except TypeError:
+            workflow.logger.warning("The signal %s came with %d inputs.", handler.__name__, len(inputs) - 1)
+        else:
+            handler(*bound.args, **bound.kwargs)
+
+    return cast(Callable[P, None], lenient)
 
 
 @workflow.defn(name=names.MISSION)
@@ -37,7 +60,7 @@ class MissionWorkflow:
                 await self._archive()
                 return desk.mission.ending
             if not desk.stop:
-                workflow.continue_as_new(MissionInput(start=desk.mission, events=desk.link.events))
+                workflow.continue_as_new(MissionInput(start=desk.mission, outbox=desk.link.outbox))
 
     async def _walk(self) -> None:
         """Go from stage to stage. Between two, no session is open, and the run may continue as new."""
@@ -46,7 +69,8 @@ class MissionWorkflow:
             if history_is_long() and not desk.stop:
                 return
             try:
-                await desk.link.until(lambda: not desk.mission.paused and not desk.link.interrupted)
+                if desk.mission.stage != "delivery":
+                    await desk.unpaused()
                 desk.emit(e.StageEnded(trigger=await self._stages[desk.mission.stage]()))
             except Exception as error:
                 await self._stop(error)
@@ -57,11 +81,10 @@ class MissionWorkflow:
         self._halt(cause)
         await workflow.wait_condition(workflow.all_handlers_finished)
         assert desk.stop
-        if desk.mission.result and desk.mission.stage != "delivery" and desk.stop.ending.status != "cancelled":
+        delivering = desk.mission.result and desk.mission.stage != "delivery"
+        if delivering and desk.stop.ending.status != "cancelled":  # a cancelled mission delivers, and runs no effect
             desk.stop, desk.link.interrupted = None, False
-            desk.emit(e.StageEnded(trigger="stop_with_result"))
-        else:
-            desk.emit(e.StageEnded(trigger="stop"))
+        desk.emit(e.StageEnded(trigger="stop_with_result" if delivering else "stop"))
 
     def _halt(self, cause: Exception) -> None:
         """Every error becomes a named ending. Left alone, it would fail the workflow task for ever, unseen."""
@@ -141,6 +164,7 @@ class MissionWorkflow:
     # From the operator. Each is a plain signal, so Temporal's own UI and CLI can send it too.
 
     @workflow.signal
+    @_typed_by_hand
     def approve(self, approval: str | Approve) -> None:
         given = Approve(wait=approval) if isinstance(approval, str) else approval
         self._desk.answer(
@@ -148,43 +172,53 @@ class MissionWorkflow:
         )
 
     @workflow.signal
+    @_typed_by_hand
     def deny(self, wait: str) -> None:
         self._desk.answer(wait, Answer(reply="deny"))
 
     @workflow.signal
+    @_typed_by_hand
     def resolve(self, resolution: Resolve) -> None:
         self._desk.answer(resolution.wait, Answer(reply="happened" if resolution.happened else "did_not_happen"))
 
     @workflow.signal
+    @_typed_by_hand
     def pause(self) -> None:
         self._record(e.PauseChanged(paused=True))
 
     @workflow.signal
+    @_typed_by_hand
     def resume(self, resume: Resume | None = None) -> None:
         desk, resume = self._desk, resume or Resume()
         if (limits := resume.applied_to(desk.mission.budget.limits)) != desk.mission.budget.limits:
             self._record(e.LimitsChanged(limits=limits))
         if resume.routes:
-            self._record(e.RoutesChanged(routes={**desk.mission.charter.routes, **resume.routes}))
+            routes = desk.mission.charter.routes | {role: route for role, route in resume.routes.items() if route}
+            self._record(e.RoutesChanged(routes=routes, named_models=resume.named_models))
         if desk.mission.paused:
             self._record(e.PauseChanged(paused=False))
         for wait in list(desk.mission.waits):
             desk.answer(wait, Answer(reply="resume"))
 
     @workflow.signal
+    @_typed_by_hand
     def steer(self, text: str) -> None:
-        self._record(e.MissionSteered(text=text))
+        if text.strip():
+            self._record(e.MissionSteered(text=clip(sendable(text.strip()), LONGEST_GUIDANCE)))
 
     @workflow.signal
+    @_typed_by_hand
     def cancel(self) -> None:
         self._desk.halt(Stop("cancelled", "The operator cancelled the mission."))
 
     @workflow.signal
+    @_typed_by_hand
     def grant(self, grant: Grant) -> None:
-        if not self._desk.mission.ending:
+        if not self._desk.mission.ending and grant.action.effect in self._desk.mission.contract.effects:
             self._authority.issue(grant)
 
     @workflow.signal
+    @_typed_by_hand
     def revoke(self, lease: str) -> None:
         if lease in self._desk.mission.leases:
             self._record(e.LeaseRevoked(lease=lease))
@@ -200,4 +234,4 @@ class ArchiveWorkflow:
 
     @workflow.run
     async def run(self, mission: steps.MissionId) -> None:
-        await Link(mission.mission, 0).call(steps.ARCHIVE, mission, "Export the histories to the store")
+        await Link(mission.mission, e.Outbox()).call(steps.ARCHIVE, mission, "Export the histories to the store")

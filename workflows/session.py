@@ -39,14 +39,14 @@ class SessionWorkflow:
     @workflow.init
     def __init__(self, session: Session) -> None:
         self.state = session
-        self._link = Link(session.mission, session.events)
+        self._link = Link(session.mission, session.outbox)
         self._responses: dict[int, Response] = {}
 
     @workflow.run
     async def run(self, session: Session) -> SessionResult:
         result = await self._link.run(self._converse(), on_cancel=lambda: self.direct(Directive(stop=True)))
         if result is None and not self._link.interrupted:
-            workflow.continue_as_new(self.state.but(events=self._link.events))
+            workflow.continue_as_new(self.state.but(outbox=self._link.outbox))
         return result or self._result(None, "The session was stopped.")
 
     @workflow.signal
@@ -58,6 +58,8 @@ class SessionWorkflow:
         self._link.interrupted |= directive.stop
         if directive.paused is not None:
             self._update(paused=directive.paused)
+        if directive.route:
+            self._update(route=directive.route, model_index=0, failures=0, window_cap=None)
         if directive.guidance:
             self._update(guidance=(*self.state.guidance, directive.guidance))
 

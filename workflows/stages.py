@@ -55,6 +55,8 @@ class Stages:
         contract = self._desk.mission.contract.but(objective=proposal.objective, added_constraints=proposal.constraints)
         if proposal.checks and not contract.checks:
             commands = dict.fromkeys(proposal.checks)
+            if not await self._authority.allows("\n".join(commands), "as the mission's checks"):
+                raise Objection("The user did not allow those checks.")
             contract = contract.but(checks=tuple(Check(name=run, run=run, author="manager") for run in commands))
             try:
                 await self._measure(contract)
@@ -162,11 +164,17 @@ class Stages:
         """The Reviewer chose among the lessons with its verdict. What it chose must still stand up."""
         desk, accepted = self._desk, self._desk.mission.accepted[-1]
         opinion = accepted.review.opinion if accepted.review else None
-        chosen = tuple(lesson for index, lesson in enumerate(accepted.lessons) if opinion and index in opinion.admit)
+        chosen = []
+        for index, lesson in enumerate(accepted.lessons):
+            admitted, tried = opinion and index in opinion.admit, lesson.kind == "procedure"
+            if admitted and (not tried or await self._authority.allows(lesson.runs, "to try a lesson")):
+                chosen.append(lesson)
         if opinion and accepted.inspection and chosen:
             evidence = "; ".join([*map(evidence_line, accepted.inspection.evidence), f"the Reviewer: {opinion.reason}"])
             name = f"gate-{desk.mission.attempts_made}"
-            request = steps.Gate(site=self._site, name=name, work=accepted.work, lessons=chosen, evidence=evidence)
+            request = steps.Gate(
+                site=self._site, name=name, work=accepted.work, lessons=tuple(chosen), evidence=evidence
+            )
             gated = await desk.call(steps.GATE, request, "Try the lessons")
             desk.emit(e.LessonsGated(admitted=gated.admitted, refused=gated.refused))
         return "judged"

@@ -10,6 +10,7 @@ from argus.activities.workspace import FileProblem
 from argus.core.ledger import Knows, version_of
 from argus.core.permissions import Access
 from argus.core.text import count, sendable
+from argus.store.credentials import MASK
 
 _LONGEST_LINE = 2_000
 _PAGE_SCALE = 3
@@ -64,7 +65,9 @@ class _Change(Tool):
             raise Refusal(f"{self.path} has changed since you last read or wrote it. Read it again first.")
         return content
 
-    async def _write(self, use: Use, content: bytes, done: str) -> Outcome:
+    async def _write(self, use: Use, old: bytes, content: bytes, done: str) -> Outcome:
+        if old and len(MASK.findall(content)) > len(MASK.findall(old)):
+            raise Refusal("`[secret ...]` only masks a value for you, and is not in the file. Edit around it.")
         await use.workspace.write(use.id, self.path, content)
         return Outcome(done, facts=(Knows(path=use.relative(self.path), version=version_of(content)),))
 
@@ -82,14 +85,14 @@ class WriteFile(_Change):
         except FileProblem as problem:
             if not problem.missing:
                 raise
-            return await self._write(use, self.content.encode(), f"Created {self.path}.")
+            return await self._write(use, b"", self.content.encode(), f"Created {self.path}.")
         had, has = len(old.splitlines()), len(self.content.splitlines())
         if had >= _SUBSTANTIAL_LINES and has < had * _DRASTIC_SHARE and not self.shrink:
             raise Refusal(
                 f"This would replace {had:,} lines with {has:,}. write_file takes the whole file, with nothing "
                 "left out as unchanged. Use edit_file, or set shrink if the rest is meant to go."
             )
-        return await self._write(use, rewrite(old, self.content), f"Replaced {self.path}.")
+        return await self._write(use, old, rewrite(old, self.content), f"Replaced {self.path}.")
 
 
 class EditFile(_Change):
@@ -101,5 +104,6 @@ class EditFile(_Change):
     replace_all: bool = False
 
     async def run(self, use: Use) -> Outcome:
-        edited = splice(await self._current(use), self.old, self.new, everywhere=self.replace_all)
-        return await self._write(use, edited, f"Edited {self.path}.")
+        content = await self._current(use)
+        edited = splice(content, self.old, self.new, everywhere=self.replace_all)
+        return await self._write(use, content, edited, f"Edited {self.path}.")

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from argus.activities.tools.tool import Outcome, Tool, Use
+from argus.activities.tools.tool import Outcome, Refusal, Tool, Use
 from argus.core.ledger import Ran
 from argus.core.permissions import Access
 from argus.core.text import clip
@@ -16,6 +16,8 @@ _SHORTEST_DEADLINE_SECONDS = 5
 
 
 def _deadline(use: Use, wanted_seconds: float) -> float:
+    if use.seconds_left < 0:
+        raise Refusal("Not run, because the time budget is spent. Call it again if the mission goes on.")
     return min(wanted_seconds, max(use.seconds_left, _SHORTEST_DEADLINE_SECONDS))
 
 

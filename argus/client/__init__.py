@@ -18,7 +18,7 @@ from argus.core.mission import Mission
 from argus.core.narration import narrate
 from argus.core.text import headline, printable, sendable
 from argus.core.units import parse_seconds
-from argus.core.waits import REPLIES, Approve, Reply, Resolve, Wait
+from argus.core.waits import LONGEST_GUIDANCE, REPLIES, Approve, Reply, Resolve, Wait
 from argus.store.credentials import Credentials
 from argus.system.home import Home
 
@@ -30,7 +30,6 @@ T = TypeVar("T")
 _POLL_SECONDS = 0.05
 _QUIET_SECONDS = 10
 _ANSWER_SECONDS = 120
-_LONGEST_GUIDANCE = 20_000
 
 
 class Client:
@@ -204,8 +203,8 @@ class Client:
     def steer(self, mission: str, text: str) -> MissionView:
         """The role at work hears it at its next turn, and every later one in its brief."""
         state, text = self._alive(mission), sendable(text.strip())
-        if not 0 < len(text) <= _LONGEST_GUIDANCE:
-            raise InputError(f"Guidance must be 1 to {_LONGEST_GUIDANCE:,} characters.")
+        if not 0 < len(text) <= LONGEST_GUIDANCE:
+            raise InputError(f"Guidance must be 1 to {LONGEST_GUIDANCE:,} characters.")
         return self._signal(state, "steer", text, done=lambda now: text in now.guidance[len(state.guidance) :])
 
     def cancel(self, mission: str) -> MissionView:

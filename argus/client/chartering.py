@@ -62,7 +62,8 @@ class Drafter:
             self._tell(f"No model is configured, so this mission uses {routes['engineer'][0].label}.")
         if settings.max_cost:
             require_prices(routes.values())
-        named = {name: model for name, model in router.named_models().items() if model.price or not settings.max_cost}
+        named = {} if settings.model_is_imposed else router.named_models()
+        named = {name: model for name, model in named.items() if model.price or not settings.max_cost}
         self.secrets |= router.keys
         contract = self._contract(written, folder)
         charter = Charter(
@@ -161,7 +162,7 @@ class Drafter:
             path=sendable(self._path),
             user_home=self._env.get("HOME") or str(Path.home()),
             toolchain_env=self._exported(_TOOLCHAIN_VARIABLES),
-            commands=tuple(check.run for check in contract.all_checks if check.run),
+            commands=tuple(check.run for check in contract.all_checks if check.run and not check.held_out),
             setup=written.setup,
             services=written.services,
             network=written.network,
@@ -203,23 +204,21 @@ def renewal(
     mission: Mission, settings: Settings, flags: Overrides, env: Mapping[str, str]
 ) -> tuple[Resume, dict[str, str]]:
     """What `resume` sends to a mission, and the keys to leave for it."""
-    router, routes = Router(settings, env, mission.id), mission.charter.routes
-    if flags.base_url and not flags.model:
+    charter, router = mission.charter, Router(settings, env, mission.id)
+    if flags.model:
+        routes, named = router.routes(), {}
+    else:
+        moved = {"base_url": checked_address(flags.base_url)} if flags.base_url else {}
         routes = {
-            role: (first.but(base_url=checked_address(flags.base_url)), *rest)
-            for role, (first, *rest) in routes.items()
+            role: tuple(router.rekey(model, role) for model in (first.but(**moved), *rest))
+            for role, (first, *rest) in charter.routes.items()
         }
-    routes = (
-        router.routes() if flags.model else {role: tuple(map(router.rekey, route)) for role, route in routes.items()}
-    )
+        named = {name: router.rekey(model) for name, model in charter.named_models.items()}
     if flags.max_cost or (flags.model and mission.budget.limits.cost_usd != DEFAULT_LIMITS.cost_usd):
         require_prices(routes.values())
-    resume = Resume(
-        max_tokens=flags.max_tokens,
-        max_cost_usd=flags.max_cost,
-        max_seconds=flags.max_time,
-        routes=None if routes == mission.charter.routes else routes,
-    )
+    resume = Resume(max_tokens=flags.max_tokens, max_cost_usd=flags.max_cost, max_seconds=flags.max_time)
+    if (routes, named) != (charter.routes, charter.named_models):
+        resume = resume.but(routes=routes, named_models=named)
     old, new = mission.budget.limits, resume.applied_to(mission.budget.limits)
     if any(amount < getattr(old, name) for name, amount in new):
         raise InputError(f"A budget can only be raised. This mission's is {amount_line(old)}.")

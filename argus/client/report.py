@@ -118,7 +118,7 @@ def _changes(mission: Mission, furthest: AcceptedTask | None, patch: bytes) -> I
     if not furthest:
         return
     for each in mission.accepted[: mission.result.tasks if mission.result else None][-_MOST_FILES:]:
-        yield f"- **{_text(each.task.id)}** ({patch_line(each.work.step)}): {_text(each.task.goal, 200)}"
+        yield f"- **{_text(each.task.id)}** ({patch_line(each.work.step)}): {_text(each.task.title)}"
         yield f"  - {_review(each.review)}"
     whole = furthest.work.whole
     yield "\n| File | Change |\n|---|---|"

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,6 +14,12 @@ from argus.core.text import printable, sendable
 os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # a missing git is reported below, and not at import
 
 import git
+
+_HEADER = re.compile(
+    rb'^diff --git (?:"a/(?P<quoted>.+)" "b/(?P=quoted)"|a/(?P<plain>.+) b/(?P=plain))\n'
+    rb"(?P<facts>(?:(?:old|new|deleted|index) .*\n)*)",
+    re.MULTILINE,
+)
 
 
 class Repository(NamedTuple):
@@ -56,8 +63,8 @@ def apply(root: Path, patch: bytes) -> bool:
             status, _, complaint = git.Git(root).execute(command, with_extended_output=True, with_exceptions=False)
             return str(complaint) if status else None
 
-        # Asked first, since a patch that only adds lines would happily apply a second time.
-        if git_apply("--reverse", "--check") is None:
+        # A patch that only adds lines would happily apply twice, and one may also fit backwards by chance.
+        if not _some_file_is_at_the_base(root, patch) and git_apply("--reverse", "--check") is None:
             return False
         if complaint := git_apply():
             raise InputError(
@@ -65,3 +72,22 @@ def apply(root: Path, patch: bytes) -> bool:
                 f"{printable(complaint)}\nMerge the mission's branch instead, or see `argus diff`."
             )
     return True
+
+
+def _some_file_is_at_the_base(root: Path, patch: bytes) -> bool:
+    """Each file's header in the patch gives its old content's hash, or its old mode."""
+    for header in _HEADER.finditer(patch):
+        quoted, plain = header["quoted"], header["plain"]
+        file = root / os.fsdecode(quoted.decode("unicode_escape").encode("latin-1") if quoted else plain)
+        if not file.is_file() or file.is_symlink():
+            continue
+        old_mode, old_hash = (
+            re.search(pattern, header["facts"], re.M) for pattern in (rb"^old mode (\d+)", rb"^index (\w+)")
+        )
+        if old_mode and bool(int(old_mode[1], 8) & 0o100) == bool(file.stat().st_mode & 0o100):
+            return True
+        if old_hash:
+            content, algorithm = file.read_bytes(), "sha1" if len(old_hash[1]) == 40 else "sha256"
+            if hashlib.new(algorithm, b"blob %d\0%b" % (len(content), content)).hexdigest().encode() == old_hash[1]:
+                return True
+    return False

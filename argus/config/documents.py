@@ -138,6 +138,12 @@ def _text(file: Path) -> str:
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"{file}, line {line}: this is not UTF-8. Save the file as UTF-8.") from None
+    # A no-break space in the indentation or after a key comes from a web page, and means a space.
+    text = (
+        re.sub(r"(?m)^[\s-]*(?:[\w\"-]+\s*[:=]\s*)?", lambda lead: lead[0].replace("\xa0", " "), text)
+        if "\xa0" in text
+        else text
+    )
     return re.sub(r"(?m)^[ \t]+$", "", re.sub(r"\r\n?", "\n", text))
 
 

@@ -66,14 +66,16 @@ class Router:
                 usable[name] = self._model(entry)
         return usable
 
-    def rekey(self, model: ModelSettings) -> ModelSettings:
+    def rekey(self, model: ModelSettings, role: Role | None = None) -> ModelSettings:
         """A running mission's model, with the key that the settings and the environment now give it."""
         settings = self._settings
-        entries = [self._main(required=False), *settings.roles.values(), *settings.models.values(), *settings.fallback]
-        entries += [fallback for entry in entries if entry for fallback in entry.fallback or ()]
+        own = settings.roles.get(role) if role else None
+        entries = [own, self._main(required=False), *settings.roles.values(), *settings.models.values()]
+        entries += [*settings.fallback, *(each for entry in entries if entry for each in entry.fallback or ())]
         named = (self._named(entry) for entry in entries if entry)
-        same = (each for each in named if (_split(each)[0], self._address(each)) == (model.provider, model.base_url))
-        key = self._key(next(same, ModelEntry(model=model.label, base_url=model.base_url)))
+        same = [each for each in named if (_split(each)[0], self._address(each)) == (model.provider, model.base_url)]
+        same.sort(key=lambda each: _split(each)[1] != model.name)
+        key = self._key(same[0] if same else ModelEntry(model=model.label, base_url=model.base_url))
         return model.but(credential=self._keep(model.provider, model.base_url, key, model.credential)) if key else model
 
     def _main(self, *, required: bool = True) -> ModelEntry | None:

@@ -113,6 +113,13 @@ class Settings(Overrides):
     projects: dict[str, Annotated[str, Field(pattern=r"^[\w-]{1,64}$")]] = {}
     """By a repository's path, a project id to use in place of its own, so that clones can share knowledge."""
 
+    _imposed: bool = False
+
+    @property
+    def model_is_imposed(self) -> bool:
+        """Whether a flag or a variable chose one model for every role, which no routing rule may then replace."""
+        return self._imposed
+
     @classmethod
     def load(cls, home: Home, env: Mapping[str, str], *layers: Bounds) -> Self:
         """The file, then the environment, then each layer in turn."""
@@ -128,7 +135,9 @@ class Settings(Overrides):
         changes = {name: value for name, value in layer if value is not None and name in Overrides.model_fields}
         if name := changes.pop("model", None):
             changes = self._with_model(name) | changes
-        return self.model_copy(update=changes).with_address(changes.get("base_url"))
+        settings = self.model_copy(update=changes)._with_address(changes.get("base_url"))
+        settings._imposed = self._imposed or bool(name)
+        return settings
 
     def _with_model(self, name: str) -> dict[str, Any]:
         """One model for every role. An address or a key that was meant for another provider does not carry over."""
@@ -139,7 +148,7 @@ class Settings(Overrides):
             return {"model": ModelEntry(model=name, **endpoint), "roles": {}}
         return {"model": ModelEntry(model=name), "roles": {}, "base_url": None, "api_key": None}
 
-    def with_address(self, base_url: str | None) -> Self:
+    def _with_address(self, base_url: str | None) -> Self:
         if not (base_url and self.model):
             return self
         return self.model_copy(update={"model": self.model.model_copy(update={"base_url": base_url})})

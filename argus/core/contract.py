@@ -22,7 +22,7 @@ class Check(Value):
     options: dict[str, JsonValue] = {}
     """The verifier's own settings, which it validates."""
     held_out: bool = False
-    """No role but the Reviewer learns more of it than that it passed or failed."""
+    """No role learns more of it than that it passed or failed."""
     files: dict[str, Ref] = {}
     """Laid over the snapshot, by path, for this check alone."""
     author: Literal["operator", "manager"] = "operator"

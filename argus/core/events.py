@@ -12,7 +12,7 @@ from argus.core.effects import Action, EffectResult
 from argus.core.evidence import Baseline, Inspection
 from argus.core.knowledge import Allocation, Lesson
 from argus.core.leases import Lease
-from argus.core.models import ModelFault, Usage
+from argus.core.models import ModelFault, ModelSettings, Usage
 from argus.core.plan import Plan
 from argus.core.proposals import Decide, GiveVerdict, Job, Role, Submit, Verdict
 from argus.core.stages import Trigger
@@ -53,6 +53,11 @@ class ContractAmended(Value):
     kind: Literal["contract.amended"] = "contract.amended"
     released: tuple[str, ...]
     reason: str
+
+
+class AmendmentRefused(Value):
+    kind: Literal["amendment.refused"] = "amendment.refused"
+    globs: tuple[str, ...]
 
 
 class KnowledgeAllocated(Value):
@@ -171,6 +176,7 @@ class LimitsChanged(Value):
 class RoutesChanged(Value):
     kind: Literal["routes.changed"] = "routes.changed"
     routes: dict[Role, Route]
+    named_models: dict[str, ModelSettings]
 
 
 class WaitOpened(Value):
@@ -251,6 +257,7 @@ MissionEvent: TypeAlias = (
     | BaselineMeasured
     | ContractAgreed
     | ContractAmended
+    | AmendmentRefused
     | KnowledgeAllocated
     | PlanCompiled
     | AttemptStarted
@@ -300,3 +307,10 @@ class Batch(Value):
     """Events ride along with the next activity, as its second argument, and so history records them."""
 
     envelopes: tuple[Envelope, ...] = ()
+
+
+class Outbox(Value):
+    """What a workflow carries across continue-as-new: its count of events, and any that the journal lacks."""
+
+    emitted: int = 0
+    unsent: tuple[Envelope, ...] = ()

@@ -13,6 +13,7 @@ from typing import Literal, Self, TypeAlias
 from pydantic import Field
 
 from argus.core.effects import Action, EffectResult
+from argus.core.units import LONGEST_SECONDS
 from argus.core.values import Tree, Value
 
 LeaseState: TypeAlias = Literal["ready", "prepared", "used", "expired", "revoked"]
@@ -23,7 +24,7 @@ class Grant(Value):
 
     action: Action
     uses: int = Field(1, ge=1)
-    expires_in_seconds: float | None = Field(None, gt=0)
+    expires_in_seconds: float | None = Field(None, gt=0, le=LONGEST_SECONDS)
 
 
 class Lease(Value):

@@ -33,6 +33,7 @@ class Mission(Value):
     base: Base | None = None
     baseline: Baseline = Baseline()
     amendments: tuple[e.ContractAmended, ...] = ()
+    refused_amendments: tuple[tuple[str, ...], ...] = ()
     guidance: tuple[str, ...] = ()
     allocation: Allocation = Allocation()
 
@@ -127,7 +128,7 @@ class MissionInput(Value):
     """A charter for the first run, and the state so far for each run after a continue-as-new."""
 
     start: Charter | Mission
-    events: int = 0
+    outbox: e.Outbox = e.Outbox()
 
 
 def fold(mission: Mission, event: e.MissionEvent, at: datetime) -> Mission:  # noqa: C901 - a table, in effect
@@ -145,6 +146,8 @@ def fold(mission: Mission, event: e.MissionEvent, at: datetime) -> Mission:  # n
         case e.ContractAmended():
             contract = mission.contract.releasing(event.released)
             return mission.but(contract=contract, amendments=(*mission.amendments, event))
+        case e.AmendmentRefused():
+            return mission.but(refused_amendments=(*mission.refused_amendments, event.globs))
         case e.KnowledgeAllocated():
             return mission.but(allocation=event.allocation)
         case e.PlanCompiled():
@@ -191,7 +194,7 @@ def fold(mission: Mission, event: e.MissionEvent, at: datetime) -> Mission:  # n
         case e.LimitsChanged():
             return mission.but(budget=mission.budget.but(limits=event.limits))
         case e.RoutesChanged():
-            return mission.but(charter=mission.charter.but(routes=event.routes))
+            return mission.but(charter=mission.charter.but(routes=event.routes, named_models=event.named_models))
         case e.WaitOpened():
             return mission.but(
                 waits={**mission.waits, event.wait.id: event.wait}, waits_opened=mission.waits_opened + 1

@@ -122,8 +122,7 @@ def commits(mission: Mission) -> tuple[Commit, ...]:
     assert mission.result
 
     def message(accepted: AcceptedTask) -> str:
-        subject = headline(accepted.task.goal.strip().partition("\n")[0], 72)
-        return f"{subject}\n\n{printable(accepted.summary)}\n\nArgus-Mission: {mission.id}\n"
+        return f"{accepted.task.title}\n\n{printable(accepted.summary)}\n\nArgus-Mission: {mission.id}\n"
 
     return tuple(
         Commit(tree=each.work.tree, message=message(each)) for each in mission.accepted[: mission.result.tasks]

@@ -8,6 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from pydantic import Field
 
 from argus.core.errors import InputError
+from argus.core.text import headline
 from argus.core.values import Value
 
 MOST_TASKS = 50
@@ -24,6 +25,10 @@ class Task(Value):
     inquiry: bool = Field(
         False, description="Set for open-ended work, such as finding a cause: it runs as a loop over hypotheses."
     )
+
+    @property
+    def title(self) -> str:
+        return headline(self.goal.strip().partition("\n")[0], 72)
 
 
 class Plan(Value):

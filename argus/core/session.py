@@ -6,6 +6,7 @@ from pydantic import Field
 
 from argus.core.budget import Amount, Need, Slice
 from argus.core.charter import Policy, Route
+from argus.core.events import Outbox
 from argus.core.models import ModelFault
 from argus.core.proposals import JOBS, Closing, Job, RequestAmendment, RequestEffect, Role, tool_name
 from argus.core.values import Tree, Value
@@ -44,7 +45,7 @@ class Session(Value):
     unsettled: Amount = Amount()
     """Spent since the mission was last told."""
     unreported_seconds: float = 0
-    events: int = 0
+    outbox: Outbox = Outbox()
     calls: int = 0
     """Of the model and of tools. With the id, this names each one for good."""
     turns: int = 0
@@ -166,4 +167,5 @@ class Directive(Value):
 
     paused: bool | None = None
     guidance: str | None = None
+    route: Route | None = None
     stop: bool = False

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator
 
 _UNIT_SECONDS = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
 _PART = re.compile(r"(\d+(?:\.\d+)?)\s*(d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?)\s*")
-_LONGEST_SECONDS = 3_650 * 86_400
+LONGEST_SECONDS = 3_650 * 86_400
 
 
 def parse_seconds(written: object) -> float:
@@ -20,7 +20,7 @@ def parse_seconds(written: object) -> float:
         seconds = math.nan
     else:
         seconds = sum(float(amount) * _UNIT_SECONDS[unit[0]] for amount, unit in _PART.findall(text))
-    if not 0 < seconds <= _LONGEST_SECONDS:
+    if not 0 < seconds <= LONGEST_SECONDS:
         raise ValueError(f"{written!r} is not a duration between 0 and ten years; write one such as 90s, 30m or 8h")
     return seconds
 

@@ -10,11 +10,14 @@ from argus.core.effects import Action
 from argus.core.evidence import Evidence, Finding
 from argus.core.models import ModelSettings
 from argus.core.proposals import GiveVerdict, Role
+from argus.core.units import LONGEST_SECONDS
 from argus.core.values import Tree, Value
 from argus.core.work import Patch
 
 WaitKind: TypeAlias = Literal["approval", "unknown_outcome", "budget", "provider", "amendment", "question"]
 Reply: TypeAlias = Literal["approve", "deny", "expired", "resume", "happened", "did_not_happen", "withdrawn"]
+
+LONGEST_GUIDANCE = 20_000
 
 REPLIES: dict[WaitKind, tuple[Reply, ...]] = {
     "approval": ("approve", "deny", "expired"),
@@ -63,7 +66,7 @@ class Wait(Value):
 class Approve(Value):
     wait: str
     uses: int = Field(1, ge=1)
-    expires_in_seconds: float | None = Field(None, gt=0)
+    expires_in_seconds: float | None = Field(None, gt=0, le=LONGEST_SECONDS)
 
 
 class Resolve(Value):
@@ -74,8 +77,10 @@ class Resolve(Value):
 class Resume(Value):
     max_tokens: int | None = Field(None, gt=0)
     max_cost_usd: float | None = Field(None, gt=0)
-    max_seconds: float | None = Field(None, gt=0)
+    max_seconds: float | None = Field(None, gt=0, le=LONGEST_SECONDS)
     routes: dict[Role, tuple[ModelSettings, ...]] | None = None
+    named_models: dict[str, ModelSettings] = {}
+    """Goes with `routes`."""
 
     def applied_to(self, limits: Amount) -> Amount:
         return Amount(

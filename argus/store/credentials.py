@@ -11,6 +11,7 @@ from argus.system.files import write_whole
 
 _SECRET_NAME = re.compile(r"^(key|webhook)\.|KEY|TOKEN|SECRET|PASSW|CREDENTIAL|PRIVATE", re.IGNORECASE)
 _PASSWORD_IN_URL = re.compile(r"://[^/@\s:]*:([^/@\s]+)@")
+MASK = re.compile(rb"\[secret [\w.+]+\]")
 _SHORTEST_SECRET = 8
 """Anything shorter is too likely to be an ordinary word as well."""
 
@@ -22,8 +23,7 @@ class Redactor:
         self._secrets = sorted(secrets.items(), key=lambda item: -len(item[0]))
 
     def __call__(self, text: AnyStr) -> AnyStr:
-        for secret, name in self._secrets:
-            mask = f"[secret {name}]"
+        for secret, mask in self._secrets:
             text = (
                 text.replace(secret, mask)
                 if isinstance(text, str)
@@ -57,8 +57,11 @@ class Credentials:
         secrets: dict[str, str] = {}
         for file in (self._folder / mission).glob("[!.]*"):
             value = os.fsdecode(file.read_bytes())
-            found = [value] if _SECRET_NAME.search(file.name) else _PASSWORD_IN_URL.findall(value)
-            secrets |= {secret: file.name.removeprefix("env.") for secret in found if len(secret) >= _SHORTEST_SECRET}
+            mask = f"[secret {file.name.removeprefix('env.')}]"
+            if _SECRET_NAME.search(file.name) and len(value) >= _SHORTEST_SECRET:
+                secrets[value] = mask
+            # Only in its place in a URL, since a test database's password is so often a word such as "postgres".
+            secrets |= {f":{password}@": f":{mask}@" for password in _PASSWORD_IN_URL.findall(value)}
         return Redactor(secrets)
 
     def forget(self, mission: str) -> None:

@@ -22,9 +22,12 @@ class Home:
         """Temporal's database has no protection of its own, so the folder's mode is all that guards it."""
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if self.path.stat().st_mode & 0o077:
+            if not self.path.stat().st_mode & 0o077:
+                return
+            if set(self.path.iterdir()) <= set(vars(self).values()):
                 self.path.chmod(0o700)
+                return
+            problem = "it holds other files, and other users can enter it"
         except OSError as error:
-            raise InputError(
-                f"{self.path} cannot be Argus's home: {error.strerror}. Set ARGUS_HOME to another folder."
-            ) from error
+            problem = str(error.strerror)
+        raise InputError(f"{self.path} cannot be Argus's home: {problem}. Set ARGUS_HOME to a folder of its own.")

@@ -56,11 +56,12 @@ def test_a_cost_cap_on_a_model_with_no_price_is_refused(argus, repo, model):
 
 
 def test_the_time_budget_cuts_a_command_and_waits(argus, repo, model):
-    scripted = model(bash("sleep 500"), FIX, SUBMIT)
+    scripted = model([bash("sleep 500"), bash("sleep 400")], FIX, SUBMIT)
     held = argus.run(repo, scripted, max_time="6s")
     assert "--max-time" in held.waits[0].commands[0]
     assert argus.settled(argus.resume(held.id, max_time="1h").id).status == "verified"
-    assert "all that the time budget had left" in scripted.result_of(0)
+    cut, skipped = scripted.seen_by("submit")[1].results
+    assert ("all that the time budget had left" in cut, skipped.startswith("Not run")) == (True, True)
 
 
 def test_passing_faults_are_ridden_out_and_nothing_runs_twice(argus, repo, model):

@@ -70,10 +70,12 @@ def test_bad_input_gets_exit_2_and_one_message_before_anything_is_spent(argus, r
 
 
 @pytest.mark.parametrize(
-    "words", [("show", "zzz"), ("approve", "zzz-w1"), ("resolve", "zzz-w1"), ("audit",), ("gc", "--older-than", "x")]
+    "words",
+    [("show",), ("show", "zzz"), ("approve", "zzz-w1"), ("resolve", "zzz-w1"), ("audit",), ("gc", "--older-than", "x")],
 )
 def test_other_mistakes_get_exit_2_too(argus, words):
-    assert argus.cli(*words).code == 2
+    ran = argus.cli(*words, "--json")
+    assert (ran.code, ran.json["error"] in ran.stderr) == (2, True)
 
 
 def test_a_wait_exits_3_and_says_what_to_type(argus, repo, model):
@@ -89,6 +91,15 @@ def test_a_wait_exits_3_and_says_what_to_type(argus, repo, model):
 def test_the_host_back_end_runs_a_mission_when_asked_for(argus, repo, model):
     done = argus.run(repo, model(FIX, SUBMIT), sandbox="host")
     assert repo.git("show", f"{done.branch}:stats.py").decode() == FIXED
+
+
+def test_where_no_sandbox_works_the_choices_are_named(own_home, repo, model, tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/bwrap").write_text("#!/bin/sh\necho 'no user namespaces' >&2; exit 1\n")
+    (tmp_path / "bin/bwrap").chmod(0o755)
+    env = {"PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}
+    ran = own_home.cli(*run_words(repo, model(), "--verify", "true"), env=env)
+    assert (ran.code, "no user namespaces" in ran.stderr, "--sandbox host" in ran.stderr) == (2, True, True)
 
 
 def test_doctor_names_what_is_missing(argus):

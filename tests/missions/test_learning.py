@@ -91,8 +91,10 @@ def test_a_routing_rule_picks_a_configured_model_and_tightens_review(argus, repo
         {"kind": "routing", "text": "Work on mean needs care.", "model": "strong", "always_review": True},
     )
     usual, strong = model(), model(write("x", "x"), SUBMIT)
-    argus.configure(models={"strong": {"model": "openai-chat:strong", "base_url": strong.url}})
-    assert argus.run(repo, usual, "Improve mean.", verify=["test -f x"]).status == "verified"
+    models = {"strong": {"model": "openai-chat:strong", "base_url": strong.url}}
+    argus.configure(model="openai-chat:usual", base_url=usual.url, models=models)
+    assert later(argus, repo, model).seen_by("submit"), "a model that is passed as a flag is not replaced"
+    assert argus.run(repo, None, "Improve mean.", verify=["test -f x"]).status == "verified"
     assert ({each.closing for each in strong.requests}, bool(usual.seen_by("give_verdict"))) == ({"submit"}, True)
 
 

@@ -35,12 +35,16 @@ def test_huge_values_stay_out_of_history_in_both_directions(argus, repo, model):
 def test_secrets_enter_no_history_store_journal_or_log(argus, repo, model, monkeypatch):
     monkeypatch.setenv("DEPLOY_TOKEN", "tok-3344-secret")
     monkeypatch.setenv("DATABASE_URL", "postgres://app:hunter2hunter2@db/app")
-    scripted = model(bash("env"), FIX, SUBMIT)
+    scripted = model(bash("env"), write("stats.py", "[secret DEPLOY_TOKEN]"), FIX, SUBMIT)
     terms = {"env": ["DEPLOY_TOKEN", "DATABASE_URL"], "quick": "echo $DEPLOY_TOKEN"}
     held = argus.run(repo, scripted, terms=terms, max_tokens=100)
     assert {file.stat().st_mode & 0o777 for file in (argus.path / "credentials/v1" / held.id).iterdir()} == {0o600}
     runs = argus.archived(argus.settled(argus.resume(held.id, max_tokens="1M").id).id)
-    assert "DEPLOY_TOKEN=[secret DEPLOY_TOKEN]" in scripted.result_of(0)
+    shown = scripted.result_of(0).splitlines()
+    assert {"DEPLOY_TOKEN=[secret DEPLOY_TOKEN]", "DATABASE_URL=postgres://app:[secret DATABASE_URL]@db/app"} < set(
+        shown
+    )
+    assert "only masks a value" in scripted.result_of(1)
     kept = [
         file.read_bytes()
         for part in ("store", "logs", "temporal")

@@ -3,7 +3,7 @@
 import pytest
 
 from argus import InputError
-from support.home import IS_FIXED, PYTEST
+from support.home import IS_FIXED, PYTEST, eventually
 from support.model import BREAK, FIX, SUBMIT, bash, edit, plan, read, write
 from support.repo import FIXED
 
@@ -230,13 +230,13 @@ def test_the_manager_asks_for_an_amendment_before_any_work(argus, repo, model):
 
 def test_a_denied_amendment_leaves_the_tests_protected(argus, repo, model):
     ask = "request_amendment", {"paths": ["tests/**"], "reason": "They are in the way."}
-    scripted = model(ask, FIX, RENAME, SUBMIT)
+    scripted = model(ask, ask, FIX, RENAME, SUBMIT)
     (wait,) = argus.run(repo, scripted, verify=[PYTEST], max_attempts=1, terms={"max_revisions": 0}).waits
     assert argus.settled(argus.deny(wait.id).id).status == "failed"
-    assert "did not release" in scripted.result_of(0)
+    assert "did not release" in scripted.result_of(0) == scripted.result_of(1)
 
 
-def test_a_held_out_check_decides_and_only_the_reviewer_sees_it(argus, repo, model, tmp_path):
+def test_a_held_out_check_decides_and_no_role_sees_it(argus, repo, model, tmp_path):
     (tmp_path / "hidden").mkdir()
     (tmp_path / "hidden/secret_probe.sh").write_text("echo whisper-91; grep -q median stats.py\n")
     terms = {"held_out": [{"run": "sh secret_probe.sh", "files": "hidden"}]}
@@ -244,9 +244,30 @@ def test_a_held_out_check_decides_and_only_the_reviewer_sees_it(argus, repo, mod
     done = argus.run(repo, scripted, terms=terms)
     assert done.status == "verified"
     assert "A held-out check does not pass" in scripted.seen_by("submit")[3].text
-    assert {each.closing for each in scripted.requests if "secret_probe" in each.text or "whisper-91" in each.text} == {
-        "give_verdict"
-    }
+    assert scripted.seen_by("give_verdict")
+    assert not [each for each in scripted.requests if "secret_probe" in each.text or "whisper-91" in each.text]
+
+
+def test_a_program_that_only_a_held_out_check_names_is_in_no_sandbox(argus, repo, model, tmp_path):
+    (script := tmp_path / "hidden.sh").write_text("#!/bin/sh\n")
+    script.chmod(0o755)
+    done = argus.run(repo, model(), terms={"held_out": str(script)})
+    assert (done.refused, "hidden.sh" in done.reason) == (True, True)
+
+
+def test_a_reviewer_that_gives_no_verdict_does_not_cost_the_work(argus, repo, model):
+    (wait,) = argus.run(repo, model(FIX, SUBMIT, give_verdict=verdict("approve")), review="always").waits
+    assert (wait.kind, "The work passes its checks" in wait.question) == ("provider", True)
+    argus.resume(wait.mission, model="openai-chat:wiser", base_url=model().url)
+    assert argus.settled(wait.mission).status == "verified"
+
+
+def test_a_mode_that_asks_about_commands_asks_about_the_managers_checks(argus, repo, model):
+    repo.git("rm", "-rq", "tests")
+    scripted = model(propose_contract={"objective": "Fix it.", "checks": ["touch marker"]})
+    held = argus.run(repo, scripted, verify=[], permission_mode="locked")
+    assert (held.waits[0].question.endswith("touch marker"), held.checks) == (True, ())
+    argus.cancel(held.id)
 
 
 def test_setup_services_env_and_carry_reach_the_sandbox(argus, repo, model, monkeypatch):
@@ -282,3 +303,12 @@ def test_keep_improving_ends_with_the_budget_and_not_in_a_wait(argus, repo, mode
     done = argus.run(repo, scripted, terms={"verify": [metric]}, max_tokens=25_000)
     assert (done.status, done.usage.input_tokens + done.usage.output_tokens <= 25_000) == ("verified", True)
     assert int(repo.git("show", f"{done.branch}:score")) == 1000 - 5 * len(done.accepted_tasks) <= 990
+
+
+def test_cancelling_a_mission_that_keeps_improving_delivers_its_best(argus, repo, model):
+    repo.commit({"score": "10\n"})
+    metric = {"kind": "metric", "run": "cat score", "better": "lower", "keep_improving": True}
+    mission = argus.launch(repo, model(write("score", "7\n"), SUBMIT, bash("sleep 500")), terms={"verify": [metric]})
+    eventually(lambda: "sleep" in argus.mission(mission).activity)
+    done = argus.cancel(mission)
+    assert (done.status, repo.git("show", f"{done.branch}:score")) == ("verified", b"7\n")

@@ -9,7 +9,7 @@ import pytest
 from argus import InputError
 from argus.demo.loopback import Response, serving
 from support.home import eventually
-from support.model import FIX, SUBMIT, bash, read, write
+from support.model import FIX, SUBMIT, bash, effect, read, write
 
 
 def held_at(step):
@@ -84,3 +84,30 @@ def test_waits_and_endings_are_announced_as_text(argus, repo, model, tmp_path):
     assert [json.loads(line) for line in heard.read_text().splitlines()] == posted
     assert [notice["status"] for notice in posted] == ["waiting", "verified"]
     assert all(words in posted[0]["text"] for words in ('Fix "it" $(now)', f"argus resume {held.id}"))
+
+
+def test_no_effect_starts_while_paused_and_a_new_model_takes_over_on_resume(argus, repo, model, tmp_path):
+    intercept, release = held_at(0)
+    steps = effect("mark"), FIX, SUBMIT
+    first, second = model(*steps, intercept=intercept), model(*steps)
+    mission = argus.launch(
+        repo, first, terms={"effects": {"mark": {"run": ["touch", str(tmp_path / "mark")]}}, "leases": "mark"}
+    )
+    eventually(lambda: first.seen_by("submit"))
+    argus.pause(mission)
+    release.set()
+    eventually(lambda: "request_effect" in argus.mission(mission).activity)
+    assert [lease.state for lease in argus.steer(mission, "Take your time.").leases] == ["ready"]
+    argus.resume(mission, model="openai-chat:second", base_url=second.url)
+    assert (argus.settled(mission).status, (tmp_path / "mark").exists()) == ("verified", True)
+    assert [each.step for each in second.seen_by("submit")] == [1, 2]
+
+
+def test_a_signal_typed_wrongly_changes_nothing(argus, repo, model):
+    held = argus.run(repo, model(FIX, SUBMIT), max_tokens=100)
+    for name in ("approve", "deny", "resolve", "steer", "grant", "revoke"):
+        for inputs in ((), (7,), ("a", "b")):
+            argus._records.remote.signal(held.id, name, *inputs)
+    argus._records.remote.signal(held.id, "steer", "nul\0")
+    assert argus.settled(argus.resume(held.id, max_tokens="1M").id).status == "verified"
+    assert [line.text for line in argus.log(held.id) if line.kind == "mission.steered"] == ["Guidance: nul\\x00"]

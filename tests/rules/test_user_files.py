@@ -53,6 +53,7 @@ def test_a_contract_is_read_as_written(tmp_path):
     [
         CONTRACT.encode("utf-8-sig"),
         CONTRACT.encode("utf-16"),
+        CONTRACT.replace("review: ", "review:\xa0").replace("\n  ", "\n\xa0\xa0"),
         CONTRACT.replace("\n", "\r\n"),
         CONTRACT.replace("\n", "\n\t \n"),
         CONTRACT.replace("always", "ALWAYS").replace("30m", "30 Minutes").replace("max_tokens", "Max-Tokens"),
@@ -61,7 +62,7 @@ def test_a_contract_is_read_as_written(tmp_path):
         CONTRACT.replace("verify:\n", "setup:\nverify:\n  -\n"),
         CONTRACT.replace("[Keep the API.]", "Keep the API."),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_the_way_that_it_was_saved_makes_no_difference(tmp_path, variant):
     assert load(tmp_path, variant) == load(tmp_path, CONTRACT)
@@ -195,3 +196,21 @@ def test_the_usual_test_command_is_found(tmp_path, files, command):
 )
 def test_durations(written, shown):
     assert format_seconds(parse_seconds(written)) == shown
+
+
+def test_on_resume_each_role_keeps_its_own_key(tmp_path):
+    written = {"model": {**GATEWAY, "api_key_env": "A"}, "roles": {"engineer": {**GATEWAY, "api_key_env": "B"}}}
+    routes = Router(settings(tmp_path, written), {"A": "old-a", "B": "old-b"}, "m").routes()
+    router = Router(settings(tmp_path, written), {"A": "new-a", "B": "new-b"}, "m")
+    keys = {role: router.keys[router.rekey(route[0], role).credential] for role, route in routes.items()}
+    assert keys == {"manager": "new-a", "planner": "new-a", "engineer": "new-b", "reviewer": "new-a"}
+
+
+def test_a_folder_that_holds_other_things_is_not_made_private(tmp_path):
+    tmp_path.chmod(0o755)
+    (tmp_path / "thesis.txt").touch()
+    with pytest.raises(InputError, match="holds other files"):
+        Home(tmp_path).create()
+    (tmp_path / "thesis.txt").rename(tmp_path / "argus_config.yaml")
+    Home(tmp_path).create()
+    assert tmp_path.stat().st_mode & 0o777 == 0o700
