@@ -1,11 +1,13 @@
 """The steps that run the checks. Each try has its own epoch, which fences whatever an earlier one left running."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from temporalio import activity
 
 from argus.activities.inspection import Inspector
+from argus.activities.models import warm_up
 from argus.activities.runtime import Runtime, implements
 from argus.core import steps
 from argus.core.contract import Contract
@@ -38,8 +40,9 @@ def _tried_again_if_lost() -> Iterator[None]:
 @implements(steps.MEASURE)
 async def measure(runtime: Runtime, request: steps.Measure) -> Baseline:
     name = f"baseline-{activity.info().activity_id}"
+    measuring = _inspector(runtime, request.site, request.contract, name).measure(request.base)
     with _tried_again_if_lost():
-        return await _inspector(runtime, request.site, request.contract, name).measure(request.base)
+        return (await asyncio.gather(measuring, warm_up(request.provider)))[0]
 
 
 @implements(steps.INSPECT)

@@ -66,6 +66,8 @@ class Link:
 
     async def until(self, condition: Callable[[], object], seconds: float | None = None) -> bool:
         """Wait for a condition. False if the time ran out first."""
+        if condition():
+            return True  # without yielding, or the events in hand would get an activity of their own
         with suppress(TimeoutError):
             await workflow.wait_condition(lambda: self.interrupted or bool(condition()), timeout=seconds)
         if self.interrupted and not condition():

@@ -47,7 +47,9 @@ class Stages:
         return "agreed"
 
     async def _measure(self, contract: Contract) -> None:
-        request = steps.Measure(site=self._site, contract=contract, base=self._desk.mission.captured.tree)
+        mission = self._desk.mission
+        provider = mission.route("manager")[0].provider
+        request = steps.Measure(site=self._site, contract=contract, base=mission.captured.tree, provider=provider)
         baseline = await self._desk.call(steps.MEASURE, request, "Run the checks on the base")
         self._desk.emit(e.BaselineMeasured(baseline=baseline))
 

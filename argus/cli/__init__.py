@@ -5,7 +5,8 @@ import os
 import sys
 from typing import NoReturn
 
-from argus.cli import knowledge, machine, missions, steering  # noqa: F401 - each registers its commands
+# Each registers its commands, and `--help` lists them in this order.
+from argus.cli import missions, steering, machine, knowledge  # noqa: F401  # isort: skip
 from argus.cli.app import app, print_json, say
 from argus.core.errors import ArgusError, InputError
 

@@ -19,7 +19,7 @@ def up(json: Json = False) -> None:
 
 @app.command()
 def down(json: Json = False) -> None:
-    """Stop them. Missions lose nothing, and go on after `argus up`."""
+    """Stop the server and the workers. Missions lose nothing, and go on after `argus up`."""
     client().down()
     status(json)
 
@@ -81,7 +81,7 @@ def audit(
     bundle: Annotated[Path | None, typer.Option(metavar="FILE", help="Check such a bundle, with no server.")] = None,
     json: Json = False,
 ) -> None:
-    """Replay a mission's histories, and check the store and the journal against them. Exits 1 on any mismatch."""
+    """Check a mission's record. Its histories are replayed, and the store and journal compared. Exits 1 if unsound."""
     from argus.upkeep import audit as auditor
 
     if mission and not bundle:

@@ -138,7 +138,7 @@ def diff(mission: MissionId, json: Json = False) -> None:
 
 @app.command()
 def report(mission: MissionId, json: Json = False) -> None:
-    """Print the account of a mission in Markdown, fit for a pull request."""
+    """Print the account of a mission. It is Markdown, and fit for a pull request."""
     markdown = client().report(mission)
     answer({"markdown": markdown}, json, markdown)
 

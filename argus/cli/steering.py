@@ -43,7 +43,7 @@ def resume(
     base_url: BaseUrl = None,
     json: Json = False,
 ) -> None:
-    """Go on after a pause, with a larger budget, or with a new key or model."""
+    """Let a paused or waiting mission go on. It can take a larger budget, and a new key or model."""
     from argus.cli import describing
 
     view = client().resume(
@@ -54,7 +54,7 @@ def resume(
 
 @app.command()
 def steer(mission: MissionId, text: Annotated[str, typer.Argument(metavar="TEXT")], json: Json = False) -> None:
-    """Give a mission guidance, which every role hears from its next turn on."""
+    """Give a mission guidance. Every role hears it from its next turn on."""
     view = client().steer(mission, text)
     answer(
         view,

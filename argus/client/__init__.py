@@ -131,7 +131,7 @@ class Client:
 
     def log(self, mission: str) -> list[LogLine]:
         events = self._records.journal.events(self._records.entry(mission).mission.id)
-        return [line for _, envelope in sorted(events, key=lambda each: each[1].at) for line in _lines(envelope)]
+        return [line for _, envelope in sorted(events, key=lambda each: each[1].order) for line in _lines(envelope)]
 
     def diff(self, mission: str) -> bytes:
         """The patch up to the result, or else the last accepted task. For a wait's id, the one that it shows."""

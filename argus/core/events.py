@@ -302,6 +302,10 @@ class Envelope(Value):
     at: datetime
     event: Event
 
+    @property
+    def order(self) -> tuple[datetime, str, int]:
+        return self.at, self.workflow, self.seq
+
 
 class Batch(Value):
     """Events ride along with the next activity, as its second argument, and so history records them."""

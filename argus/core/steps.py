@@ -11,7 +11,7 @@ from argus.core.effects import Action, Effect, EffectResult
 from argus.core.evidence import Baseline, Inspection, Trial
 from argus.core.knowledge import Allocation, Change, Lesson, ProposedLesson
 from argus.core.mission import Mission
-from argus.core.models import ModelFault, ModelSettings, Usage
+from argus.core.models import ModelFault, ModelSettings, Provider, Usage
 from argus.core.permissions import Access
 from argus.core.proposals import Job, Proposal
 from argus.core.values import Ref, Tree, Value
@@ -53,6 +53,8 @@ class Measure(Value):
     site: Site
     contract: Contract
     base: Tree
+    provider: Provider
+    """The first to be called. Its SDK takes seconds to import, which can pass while the checks run."""
 
 
 class Inspect(Value):

@@ -66,7 +66,7 @@ def envelopes(store: Store, mission: str, histories: Sequence[WorkflowHistory]) 
         if arguments := event.activity_task_scheduled_event_attributes.input.payloads:
             batch = Batch.model_validate_json(unpacked(store, arguments[1]).data)
             found |= {(each.workflow, each.seq): each for each in batch.envelopes}
-    recorded = sorted(found.values(), key=lambda each: (each.at, each.workflow, each.seq))
+    recorded = sorted(found.values(), key=lambda each: each.order)
     return recorded + _ending_from_outside(mission, histories, recorded)
 
 

@@ -83,6 +83,19 @@ def test_a_mission_continues_as_new_between_sessions_and_keeps_its_state(argus, 
     assert audit(argus._records, done.id).problems == ()
 
 
+def test_a_turn_is_two_activities_and_the_log_is_in_order(argus, repo, model):
+    done = argus.run(repo, model(bash("echo a"), FIX, SUBMIT))
+    (session,) = (run for run in argus.archived(done.id) if "engineer" in run.workflow_id)
+    names = [event.activity_task_scheduled_event_attributes.activity_type.name for event in session.events]
+    assert " ".join(names).split() == [
+        *("call_model", "open_workspace", "run_tools"),
+        *("call_model", "run_tools"),
+        *("call_model", "settle_workspace"),
+    ]
+    kinds = [line.kind for line in argus.log(done.id)]
+    assert kinds[kinds.index("plan.compiled") :][:3] == ["plan.compiled", "attempt.started", "turn.taken"]
+
+
 def test_temporals_ui_tells_the_story(argus, repo, model):
     held = argus.run(repo, model(FIX, SUBMIT), max_tokens=100)
     remote = argus._records.remote
