@@ -15,6 +15,7 @@ import sys
 import tempfile
 import threading
 import time
+import traceback
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -48,6 +49,7 @@ MUST_BE_ZERO = (
     "model calls repeated, finished",
     "audits failed",
     "processes left",
+    "crashes of the client",
 )
 LONGEST_PAUSE_SECONDS = 1.5
 MODEL_SECONDS = 0.2
@@ -140,8 +142,8 @@ class Trial:
         return min((each for each in times if each > moment), default=None)
 
     def audit(self, kills):
-        view = self.home.mission(self.id)
-        if view.status != "verified" or view.rejected_routes:
+        view = self.id and self.home.mission(self.id)
+        if not view or view.status != "verified" or view.rejected_routes:
             return Counter({"missions lost": 1})
         commands = Counter(self.repo.git("show", f"{view.branch}:log.txt").decode().split())
         effects = Counter(self.outside.read_text().split())
@@ -177,7 +179,7 @@ class Trial:
 class Storm:
     def __init__(self, folder, seed):
         self.folder, self.home = folder, TestHome(folder / "home")
-        self.trials, self.kills, self.loads = [], [], []
+        self.trials, self.kills, self.loads, self.errors = [], [], [], []
         self._dice, self._numbers, self._over = random.Random(seed), count(1), threading.Event()
 
     def run(self, kills, missions):
@@ -189,8 +191,7 @@ class Storm:
                     self._strike()
             finally:
                 self._over.set()
-        for lane in lanes:
-            lane.result()
+        self.errors = [error for lane in lanes if (error := lane.exception())]
 
     def _keep_a_mission_running(self):
         while not self._over.is_set():
@@ -284,6 +285,9 @@ def main():
     print(f"Seed {options.seed}, in {storm.folder}", file=sys.stderr)
     try:
         storm.run(options.kills, options.missions)
+        for error in storm.errors:
+            traceback.print_exception(error)
+            totals["crashes of the client"] += 1
         for trial in storm.trials:
             totals += (found := trial.audit(storm.kills))
             if faults := [name for name in MUST_BE_ZERO if found[name]]:

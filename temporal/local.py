@@ -173,11 +173,16 @@ class Local:
         await keep_histories(await connect(self._home, address))
 
     def _ensure_worker(self, log_level: str) -> None:
-        if not self.workers():
+        """One look decides, because a worker may die between two."""
+        workers = self.workers()
+        if any(worker.ready for worker in workers):
+            return
+        if workers:
+            resident = workers[0].resident
+        else:
             resident = self._spawn_python("worker", "argus.worker", log_level)
             _write(self._workers / f"{resident.pid}.json", Process(resident=resident, code=fingerprint(), ready=False))
-        if not any(worker.ready for worker in self.workers()):
-            self._await("worker", self.workers()[0].resident, lambda: any(worker.ready for worker in self.workers()))
+        self._await("worker", resident, lambda: any(worker.ready for worker in self.workers()))
 
     def _spawn_python(self, name: str, module: str, log_level: str) -> Resident:
         env = {

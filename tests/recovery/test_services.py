@@ -49,6 +49,16 @@ def test_a_server_gives_up_its_port_and_worker_only_if_the_port_stays_taken(own_
     assert (after["workers"] == before["workers"]) == lingers
 
 
+def test_a_worker_that_dies_as_it_starts_is_a_plain_error_and_the_next_up_works(own_home):
+    with ThreadPoolExecutor(1) as pool:
+        starting = pool.submit(own_home.cli, "up")
+        eventually(lambda: own_home.pids("workers"))
+        own_home.kill("workers")
+
+    assert "The worker did not start" in starting.result().stderr
+    assert len(own_home.cli("up", "--json").json["workers"]) == 1
+
+
 def listen_at(address):
     host, port = address.split(":")
     with suppress(OSError):
