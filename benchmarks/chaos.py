@@ -7,6 +7,7 @@ interrupts depends on the machine. Exits 1 if anything that must be 0 is not, an
 """
 
 import argparse
+import json
 import os
 import random
 import shutil
@@ -24,6 +25,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from argus.core.errors import ArgusError
+from argus.demo.loopback import reply
 from recovery import victims
 from support.home import KEY, TestHome
 from support.model import FIX, SUBMIT, Model, bash, effect
@@ -73,6 +75,20 @@ SCRIPT = (
 )
 
 
+def persevere(request):
+    """Argus gives up on a call that is cut off again and again, and says so. Like a real model, this one asks anew."""
+    time.sleep(MODEL_SECONDS)
+    if not request.step:
+        return None
+    calls = next(each["tool_calls"] for each in reversed(request.messages) if each.get("tool_calls"))
+    undone = [
+        (call["function"]["name"], json.loads(call["function"]["arguments"]))
+        for call, result in zip(calls, request.results[-len(calls) :], strict=True)
+        if "The sandbox died each time" in result or "it did not happen" in result
+    ]
+    return reply(request.raw, *undone, text=f"[step {request.step - 1}]") if undone else None
+
+
 def terms(outside):
     """One effect has a probe and one has none. One action is granted in advance, and the others need approval."""
 
@@ -108,7 +124,7 @@ class Trial:
         self.repo.commit({"stats.py": BUGGY, ".gitignore": IGNORED})
         self.outside = folder / "outside.txt"
         self.outside.touch()
-        self.model = Model(*SCRIPT, intercept=lambda request: time.sleep(MODEL_SECONDS))
+        self.model = Model(*SCRIPT, intercept=persevere)
 
     def run(self):
         while not self.id:
