@@ -39,8 +39,8 @@ class ContextPolicy(Value):
     ledger: bool = True
     output_chars: int = Field(16_000, ge=500)
     """A command's output is cut to this, head and tail."""
-    observation_tokens: int = Field(40_000, ge=1_000)
-    """Old tool results are dropped, in one batch, when those in context pass this."""
+    observation_tokens: int = Field(24_000, ge=1_000)
+    """Old results of commands and searches are dropped, in one batch, when those in context pass this."""
     drop_at: float = Field(0.6, gt=0, le=1)
     compact_at: float = Field(0.75, gt=0, le=1)
     compactions: int = Field(4, ge=0)

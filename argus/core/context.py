@@ -8,7 +8,7 @@ Cuts fall only between whole turns, and pinned messages come through all three w
 """
 
 import json
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from typing import NamedTuple
 
 from argus.core.charter import ContextPolicy
@@ -43,16 +43,22 @@ class Limits(NamedTuple):
 
 
 def shed(transcript: Transcript, limits: Limits, tokens: int) -> Transcript | None:
-    """The transcript without its old observations, or None if that is not yet due or would free too little."""
-    held = sum(map(_droppable_chars, transcript.messages))
-    keep = limits.observations * CHARS_PER_TOKEN // 3
-    due = held > limits.observations * CHARS_PER_TOKEN or tokens > limits.drop
-    if not due or held - keep < min(keep, tokens * CHARS_PER_TOKEN // 10):
+    """The transcript without its old observations, or None if that is not yet due or would free too little.
+
+    A command's output is soon out of date, and a file would only be read again, so files stay while there is room.
+    """
+    messages, pressed = transcript.messages, tokens > limits.drop
+    calls = (call for message in messages if isinstance(message, AssistantMessage) for call in message.calls)
+    spared = set() if pressed else {call.id for call in calls if call.name == "read_file"}
+    weights = [_droppable_chars(message, spared) for message in messages]
+    room = (limits.drop if pressed else limits.observations) * CHARS_PER_TOKEN
+    if not pressed and sum(weights) <= room:
         return None
-    old, recent = _split(transcript.messages, [_droppable_chars(message) for message in transcript.messages], keep)
-    if not any(map(_droppable_chars, old)):
+    cut = _cut(messages, weights, room // 3)
+    if sum(weights[:cut]) < min(room // 3, tokens * CHARS_PER_TOKEN // 10):
         return None
-    return _rebuilt(transcript, [_dropped(message, transcript.pointers) for message in old], recent)
+    old = (_dropped(message, spared, transcript.pointers) for message in messages[:cut])
+    return _rebuilt(transcript, [*old, *messages[cut:]])
 
 
 def crowded(transcript: Transcript, limits: Limits, tokens: int) -> bool:
@@ -63,14 +69,15 @@ def divide(transcript: Transcript, limits: Limits) -> tuple[Sequence[Message], S
     """The messages to replace, and the latest few turns, which stay."""
     room = limits.compact * CHARS_PER_TOKEN // 5
     weights = [max(len(as_text([message])), room // (2 * _MOST_TURNS_KEPT)) for message in transcript.messages]
-    return _split(transcript.messages, weights, room)
+    cut = _cut(transcript.messages, weights, room)
+    return transcript.messages[:cut], transcript.messages[cut:]
 
 
 def replace_past(transcript: Transcript, limits: Limits, account: str) -> Transcript:
     """Put an account of the past, which carries no authority, in place of all that is old and not pinned."""
     old, recent = divide(transcript, limits)
     pinned = [message for message in old if isinstance(message, UserMessage) and message.pinned]
-    return _rebuilt(transcript, [*pinned, UserMessage(text=account)], recent)
+    return _rebuilt(transcript, [*pinned, UserMessage(text=account), *recent])
 
 
 def squeezed(transcript: Transcript, limits: Limits) -> Transcript:
@@ -94,7 +101,7 @@ def _lines(message: Message) -> Iterator[str]:
         yield from (f"Call: {call.name} {json.dumps(call.arguments, ensure_ascii=False)}" for call in message.calls)
 
 
-def _split(messages: Sequence[Message], weights: list[int], keep: int) -> tuple[Sequence[Message], Sequence[Message]]:
+def _cut(messages: Sequence[Message], weights: list[int], keep: int) -> int:
     """Cut before a reply, so that no call is parted from its result. The last turn always stays."""
     cut, weight = len(messages), 0
     for index in reversed(range(len(messages))):
@@ -103,32 +110,33 @@ def _split(messages: Sequence[Message], weights: list[int], keep: int) -> tuple[
             if weight > keep and cut < len(messages):
                 break
             cut = index
-    return messages[:cut], messages[cut:]
+    return cut
 
 
-def _rebuilt(transcript: Transcript, start: Sequence[Message], recent: Sequence[Message]) -> Transcript:
-    """Join the parts. A pointer whose target has gone gets the text that it stood for."""
+def _rebuilt(transcript: Transcript, messages: Sequence[Message]) -> Transcript:
+    """The first pointer to a text that has gone is given that text, and later ones then point to it."""
     texts = {result.call_id: result.text for result in _results(transcript.messages)}
-    intact = {result.call_id for result in _results(recent)}
+    intact = {result.call_id for result in _results(messages) if result.text == texts[result.call_id]}
     heirs: dict[str, str] = {}
     pointers: dict[str, str] = {}
 
     def mended(result: ToolResult) -> ToolResult:
         target = transcript.pointers.get(result.call_id)
-        if target is None:
+        if target is None or result.call_id not in intact:
             return result
         if target not in intact and heirs.setdefault(target, result.call_id) == result.call_id:
             return result.but(text=texts[target])
         pointers[result.call_id] = heirs.get(target, target)
         return result.but(text=pointer_to(pointers[result.call_id]))
 
-    mend = (
-        each.but(results=tuple(map(mended, each.results))) if isinstance(each, ToolMessage) else each for each in recent
-    )
-    messages = (*start, *mend)
-    present = {result.call_id for result in _results(messages)}
+    whole = tuple(_with_results(message, mended) for message in messages)
+    present = {result.call_id for result in _results(whole)}
     sources = {call_id: ref for call_id, ref in transcript.sources.items() if call_id in present}
-    return transcript.but(messages=messages, pointers=pointers, sources=sources)
+    return transcript.but(messages=whole, pointers=pointers, sources=sources)
+
+
+def _with_results(message: Message, change: Callable[[ToolResult], ToolResult]) -> Message:
+    return message.but(results=tuple(map(change, message.results))) if isinstance(message, ToolMessage) else message
 
 
 def pointer_to(call_id: str) -> str:
@@ -145,29 +153,29 @@ def _long_arguments(call: ToolCall) -> Iterator[int]:
     )
 
 
-def _droppable_chars(message: Message) -> int:
+def _droppable_chars(message: Message, spared: Container[str]) -> int:
     if isinstance(message, ToolMessage):
-        return sum(len(result.text) for result in message.results if len(result.text) > _SHORT_CHARS)
+        sizes = (len(result.text) for result in message.results if result.call_id not in spared)
+        return sum(size for size in sizes if size > _SHORT_CHARS)
     if isinstance(message, AssistantMessage):
         return sum(size for call in message.calls for size in _long_arguments(call))
     return 0
 
 
-def _dropped(message: Message, pointers: Container[str]) -> Message:
+def _dropped(message: Message, spared: Container[str], pointers: Container[str]) -> Message:
     def gone(result: ToolResult) -> ToolResult:
-        long = len(result.text) > _SHORT_CHARS or result.call_id in pointers
-        return result.but(text=f"[Dropped to save space: read_output with id {result.call_id}]") if long else result
+        if result.call_id in spared or (len(result.text) <= _SHORT_CHARS and result.call_id not in pointers):
+            return result
+        return result.but(text=f"[Dropped to save space: read_output with id {result.call_id}]")
 
-    if isinstance(message, ToolMessage):
-        return message.but(results=tuple(map(gone, message.results)))
-    return _clipped(message, _LONG_ARGUMENT_CHARS // 2) if _droppable_chars(message) else message
+    if isinstance(message, AssistantMessage) and _droppable_chars(message, spared):
+        return _clipped(message, _LONG_ARGUMENT_CHARS // 2)
+    return _with_results(message, gone)
 
 
 def _clipped(message: Message, chars: int) -> Message:
-    if isinstance(message, ToolMessage):
-        return message.but(results=tuple(each.but(text=clip(each.text, chars)) for each in message.results))
-    if isinstance(message, UserMessage):
-        return message
+    if not isinstance(message, AssistantMessage):
+        return _with_results(message, lambda result: result.but(text=clip(result.text, chars)))
     calls = tuple(
         call.but(
             arguments={

@@ -11,6 +11,7 @@ from argus.core.workspace import Site
 
 SITE = Site(mission="m", repo="/r", path="", user_home="/h")
 TEXTS = ["ok", *(letter * 900 for letter in "abcd")]
+TOOLS = "read_file", "grep"
 SIGNED = NativeBlocks(model="anthropic:x", blocks_json='[{"signature": "s"}]')
 
 
@@ -22,7 +23,9 @@ def results(transcript):
 
 def take_turn(transcript, number, texts, truth):
     """As `acting` does it: results come one at a time, and a text that is still in context becomes a pointer."""
-    calls = tuple(ToolCall(id=f"c{number}_{index}", name="read_file", arguments={}) for index in range(len(texts)))
+    calls = tuple(
+        ToolCall(id=f"c{number}_{index}", name=TOOLS[(number + index) % 2], arguments={}) for index in range(len(texts))
+    )
     transcript = transcript.saying([AssistantMessage(calls=calls, native=SIGNED)])
     for call, text in zip(calls, texts, strict=True):
         truth[call.id] = text
@@ -39,7 +42,7 @@ def take_turn(transcript, number, texts, truth):
 
 @given(
     st.lists(
-        st.lists(st.sampled_from(TEXTS), min_size=1, max_size=3) | st.sampled_from(["shed", "compact", "pin"]),
+        st.lists(st.sampled_from(TEXTS), min_size=1, max_size=3) | st.sampled_from(["shed", "press", "compact", "pin"]),
         max_size=40,
     ),
     st.integers(100, 3_000),
@@ -52,8 +55,8 @@ def test_any_mix_of_turns_and_cuts(script, tokens):
     )
     latest = []
     for number, step in enumerate(script):
-        if step == "shed":
-            transcript = context.shed(transcript, limits, tokens + 1) or transcript
+        if step in ("shed", "press"):
+            transcript = context.shed(transcript, limits, tokens + (step == "press")) or transcript
         elif step == "compact":
             transcript = context.replace_past(transcript, limits, "A summary that leaves out the goal.")
         elif step == "pin":
@@ -75,3 +78,15 @@ def test_any_mix_of_turns_and_cuts(script, tokens):
             assert target is None or text == context.pointer_to(target)
             meant = shown[target] if target else text
             assert meant == truth[call_id] or (meant.startswith("[Dropped") and not target and call_id not in latest)
+
+
+def test_files_outlast_other_results_until_the_window_presses():
+    transcript = Transcript(opening=Opening(site=SITE, system="", tools=()), messages=(), ledger=Ledger(tree="t"))
+    for number in range(10):
+        transcript = take_turn(transcript, number, [str(number) * 900], {})
+    limits = context.Limits(reply=0, prompt=9_000, observations=500, drop=2_000, compact=8_000)
+
+    def kept(tokens):
+        return [text[0] for text in results(context.shed(transcript, limits, tokens)).values() if "Dropped" not in text]
+
+    assert (kept(1_999), kept(2_001)) == (["0", "2", "4", "6", "8", "9"], ["8", "9"])
