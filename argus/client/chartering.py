@@ -24,6 +24,7 @@ from argus.core.waits import Resume
 from argus.core.workspace import Site
 from argus.store.content import Store
 from argus.store.credentials import Credentials
+from argus.system.release import fingerprint
 
 # These only locate a toolchain or set the locale, so they can be recorded and passed into the sandbox.
 _TOOLCHAIN_VARIABLES = """
@@ -68,6 +69,7 @@ class Drafter:
         contract = self._contract(written, folder)
         charter = Charter(
             id=self._id,
+            code=fingerprint(),
             project=self._repo.project,
             contract=contract,
             site=self._site(written, contract),

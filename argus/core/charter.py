@@ -72,6 +72,8 @@ class Policy(Value):
 
 class Charter(Value):
     id: str
+    code: str = ""
+    """The fingerprint of the release that started it."""
     project: str
     contract: Contract
     site: Site

@@ -127,6 +127,7 @@ class Mission(Value):
 class MissionInput(Value):
     """A charter for the first run, and the state so far for each run after a continue-as-new."""
 
+    format: Literal[1] = 1
     start: Charter | Mission
     outbox: e.Outbox = e.Outbox()
 

@@ -29,6 +29,7 @@ _TURNS_TO_WRAP_UP = 5
 class Session(Value):
     """All of it. This is the workflow's input, and what it carries across continue-as-new."""
 
+    format: Literal[1] = 1
     id: str
     mission: str
     job: Job

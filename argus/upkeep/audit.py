@@ -13,7 +13,7 @@ from temporalio.client import WorkflowHistory
 
 from argus.client.records import Records
 from argus.core.errors import InputError
-from argus.core.events import Batch, Envelope, MissionEnded, TurnTaken
+from argus.core.events import Batch, Envelope, MissionEnded, MissionStarted, TurnTaken
 from argus.core.text import count, headline
 from argus.core.transcript import Node
 from argus.core.values import Ref, Value, refs_in
@@ -79,7 +79,13 @@ def audit_bundle(file: Path) -> Audit:
 
 
 async def replay(store: Store, runs: Sequence[WorkflowHistory], recorded: Sequence[Envelope]) -> list[str]:
-    """Temporal's replayer does not look at activity inputs, so the events that the code emits are compared as well."""
+    """Temporal's replayer does not look at activity inputs, so the events that the code emits are compared as well.
+
+    Another release may word the same event differently, so a mission that one began is compared by kinds alone.
+    """
+    began_here = any(
+        isinstance(each.event, MissionStarted) and each.event.charter.code == fingerprint() for each in recorded
+    )
     emitted: dict[tuple[str, int], Envelope] = {}
     replayer = temporal.Replayer(
         workflows=WORKFLOWS,
@@ -93,7 +99,9 @@ async def replay(store: Store, runs: Sequence[WorkflowHistory], recorded: Sequen
             problems.append(f"{run.workflow_id} does not replay: {headline(str(failure), 300)}")
     for each in () if problems else recorded:
         from_outside = isinstance(each.event, MissionEnded) and each.event.reason == histories.TERMINATED
-        if emitted.get((each.workflow, each.seq)) != each and not from_outside:
+        again = emitted.get((each.workflow, each.seq))
+        same = again == each if began_here else again and again.event.kind == each.event.kind
+        if not same and not from_outside:
             problems.append(f"On replay, {_named(each)} comes out differently.")
     return problems
 

@@ -105,7 +105,7 @@ class Chat:
 
 class Responses:
     path = "/v1/responses"
-    keep_alive = {"type": "keepalive"}  # noqa: RUF012
+    keep_alive = {"type": "keepalive"}
 
     def check(self, body, headers):
         require(body["store"] is False, "this organisation may not store responses")
@@ -163,7 +163,7 @@ class Responses:
 
 class Anthropic:
     path = "/v1/messages"
-    keep_alive = {"type": "ping"}  # noqa: RUF012
+    keep_alive = {"type": "ping"}
 
     def check(self, body, headers):
         require(json.dumps(body).count('"cache_control"') <= 4, "at most 4 blocks may have cache_control")

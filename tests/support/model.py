@@ -37,7 +37,7 @@ def submit(**options):
     return "submit", {"summary": "The work is in the workspace.", **options}
 
 
-def effect(name, **args):
+def effect(name, /, **args):
     return "request_effect", {"name": name, "args": args}
 
 
