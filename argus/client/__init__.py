@@ -7,6 +7,7 @@ mission starts the server and a worker if need be, and returns once `mission()` 
 import os
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -27,7 +28,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_POLL_SECONDS = 0.05
+_QUICKEST_POLL_SECONDS = 0.04
+_SLOWEST_POLL_SECONDS = 0.5
 _QUIET_SECONDS = 10
 _ANSWER_SECONDS = 120
 
@@ -85,12 +87,16 @@ class Client:
         journal = self._records.journal
         drafter = Drafter(settings, found, self._records.store, os.environ, self._tell)
         charter = drafter.charter(written, file.parent if file else Path())
-        self._up(settings)
+        self._up()
         self._keep(drafter.secrets)
         self._records.store.remember(f"{STARTED}/{charter.id}", MissionId(mission=charter.id))
         self._records.remote.start(charter)
-        self._poll(charter.id, lambda: journal.entry(charter.id), _ANSWER_SECONDS)
-        return self._until(charter.id, lambda mission: mission.base or mission.waits, None)
+        try:
+            self._poll(charter.id, lambda: journal.entry(charter.id), _ANSWER_SECONDS)
+            return self._until(charter.id, lambda mission: mission.base or mission.waits, None)
+        except KeyboardInterrupt:
+            self._tell(f"Mission {charter.id} has started, and goes on. `argus cancel {charter.id}` ends it.")
+            raise
 
     def follow(
         self,
@@ -100,22 +106,21 @@ class Client:
         until: Callable[[MissionView], bool] = lambda view: view.status != "running",
     ) -> MissionView:
         """Block until the mission ends, waits or is paused. `on_line` hears its log, from the start."""
-        mission, position = self._records.entry(mission).mission.id, 0
-        view = self.mission(mission)
-        if not view.ended_at and not until(view):
+        first, position = self.mission(mission), 0
+        if not first.ended_at and not until(first):
             self._up()
 
         def look() -> MissionView | None:
-            nonlocal position, view
-            while events := self._records.journal.events(mission, position):
-                position, view = events[-1][0], self.mission(mission)
-                for line in (line for _, envelope in events for line in _lines(envelope)):
+            nonlocal position
+            view = self.mission(first.id)  # before the log, so that the log holds all that led to it
+            done = until(view) or view.ended_at
+            for arrival, envelope in self._records.journal.events(first.id, position):
+                position = arrival
+                for line in _lines(envelope):
                     on_line(line)
-                if view.status == "running" and until(view):
-                    break
-            return view if until(view) or view.ended_at else None
+            return view if done else None
 
-        return self._poll(mission, look, None)
+        return self._poll(first.id, look, None)
 
     # Reading
 
@@ -265,8 +270,11 @@ class Client:
         """Stop them. Missions lose nothing, and go on after `up`."""
         self._records.local.down()
 
-    def _up(self, settings: "Settings | None" = None) -> None:
-        self._records.local.up(log_level=(settings or self._settings()).log_level or "info", on_progress=self._tell)
+    def _up(self) -> None:
+        log_level = None
+        with suppress(InputError):  # a typo in the configuration must not stand in the way of `cancel`
+            log_level = self._settings().log_level
+        self._records.local.up(log_level=log_level or "info", on_progress=self._tell)
 
     def _settings(self, *layers: "Bounds") -> "Settings":
         from argus.config.settings import Settings
@@ -337,7 +345,7 @@ class Client:
     def _poll(self, mission: str, look: Callable[[], T | None], seconds: float | None) -> T:
         started = checked = time.monotonic()
         while (found := look()) is None:
-            time.sleep(_POLL_SECONDS)
+            time.sleep(min(_QUICKEST_POLL_SECONDS + (time.monotonic() - started) / 100, _SLOWEST_POLL_SECONDS))
             if time.monotonic() - checked > _QUIET_SECONDS:
                 self._records.check_on(mission)
                 checked = time.monotonic()

@@ -1,8 +1,11 @@
 """What the Engineer is told of its own work, and how a long session stays inside its window."""
 
 import json
+import random
 import re
 from itertools import pairwise
+
+import pytest
 
 from support.model import FIX, SUBMIT, bash, edit, read, refusal, write
 
@@ -40,6 +43,35 @@ def test_the_ledger_informs_and_governs(argus, repo, model):
     assert ("marker-9042" in scripted.result_of(7), scripted.result_of(8)) == (True, "Edited data.txt.")
     for earlier, later in pairwise(requests[1:]):
         assert later.messages[: len(earlier.messages) - 1] == earlier.messages[:-1], "only the tail may change"
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_governed_session_sees_nothing_that_an_ungoverned_one_would_not(argus, repo, model, seed):
+    chance = random.Random(seed)
+    repo.commit(dict.fromkeys("ab", DATA))
+
+    def any_call():
+        name, word = chance.choice("ab"), chance.choice(["filler", "other"])
+        looks = [read(name), read(name), ("grep", {"pattern": word, "path": name}), bash(f"tail -40 {name}")]
+        return chance.choice([*looks, bash(f"echo {word} >> {name}"), bash(f"git checkout -q {name}")])
+
+    turns = [[bash(f"true {number}"), *(any_call() for _ in range(4))] for number in range(12)]
+
+    def seen(*, ledger):
+        argus.configure(context={"ledger": ledger})
+        scripted = model(*turns, FIX, SUBMIT)
+        assert argus.run(repo, scripted).status == "verified"
+        return {
+            each["tool_call_id"]: each["content"] for each in scripted.requests[-1].messages if each["role"] == "tool"
+        }
+
+    governed, plain = seen(ledger=True), seen(ledger=False)
+    pointers = {
+        call: found[1] for call, text in governed.items() if (found := re.match(r"\[Unchanged.* (\w+)\.]", text))
+    }
+    meant = [governed[pointers.get(call, call)].partition("\n[You have run this before")[0] for call in governed]
+    assert pointers
+    assert meant == list(plain.values())
 
 
 def test_alternating_brings_a_warning_and_then_ends_the_attempt(argus, repo, model):

@@ -48,6 +48,7 @@ def test_cancel_withdraws_a_wait(argus, repo, model):
     (wait,) = argus.run(repo, model(FIX, SUBMIT), max_tokens=100).waits
     with pytest.raises(InputError, match="is a budget wait"):
         argus.approve(wait.id)
+    argus.configure(a_typo="in the configuration")
     assert argus.cancel(wait.mission).waits == ()
     assert wait.id not in [each.id for each in argus.waits()]
 
