@@ -87,7 +87,7 @@ class Comparison:
         if now in PASSED:
             if before in FAILED and now == "pass" and not self.is_released(test):
                 self.fixed.append(test)
-        elif self._is_named(test) and (now != "skip" or before != "skip" or test in self.must_pass):
+        elif self._is_named(test) and (now != "skip" or before not in (None, "skip") or test in self.must_pass):
             self._fail(test, before)
         elif now not in FAILED and (before in (None, "skip") or self.is_released(test)):
             return
@@ -106,6 +106,8 @@ class Comparison:
 
     def _was_mended(self, gone: str) -> bool:
         """An error has no result once it is mended. Skipping all that it hid is not mending it."""
+        if self.before[gone] == "skip":  # A file that was skipped whole has no result either, once its tests run.
+            return any(lies_in(test, gone) for test in self.now)
         if self.before[gone] != "error":
             return False
         inside = [status for test, status in self.now.items() if lies_in(test, gone)]

@@ -19,6 +19,12 @@ _KEYWORDS = {"if", "then", "else", "elif", "do", "while", "until", "!", "{"}
 _LAUNCHERS = {"uv", "poetry", "pdm", "pipenv", "hatch", "rye", "pixi", "conda", "coverage", "bundle"}
 _PACKAGE_MANAGERS = {"npm", "pnpm", "yarn", "bun"}
 _TAKES_A_VALUE = {"--with", "--extra", "--group", "--python", "--project", "--source", "--rcfile", "-n", "-W", "-X"}
+_OWN_FOLDER = re.compile(r"""\$\(dirname (?:-- )?"?\$\{?(?:0|BASH_SOURCE(?:\[0\])?)\}?"?\)|\$\{0%/\*\}""")
+_ROOT = "@root"
+"""Stands for the repository's root in a path, wherever the script has gone since it started."""
+_VARIABLE = r"\$(?:\w+|\{[^}]*\})"
+_COMPARERS = {"diff", "cmp", "grep", "test", "[", "[["}
+_JUDGE = re.compile(r"test|check|verif|valid|grade|eval|bench|lint|score", re.IGNORECASE)
 _MOST_COMMANDS = 2_000
 
 
@@ -28,6 +34,8 @@ class Reach:
     """Each simple command's words, from the name of its real program on: `uv run python -m pytest` is `pytest`."""
     scripts: set[str] = field(default_factory=set)
     """The paths that are run as programs, whether or not they exist."""
+    observed: set[str] = field(default_factory=set)
+    """Those among them whose output a shell script compares with something. They are judged, and do not judge."""
     goals: dict[str, list[str]] = field(default_factory=dict)
     """By Makefile, the targets asked of it."""
     package_scripts: dict[str, set[str]] = field(default_factory=dict)
@@ -62,6 +70,8 @@ class _Tracer:
 
     async def _program(self, argv: list[str], folder: str) -> None:
         name, operands = posixpath.basename(argv[0]), _without_flags(argv[1:])
+        if re.fullmatch(_VARIABLE, argv[0]) and operands and (operands[0] == "-m" or operands[0].endswith(".py")):
+            name = "python"  # as in `$PYTHON check.py`
         if _PYTHON.fullmatch(name) and operands[:1] == ["-m"] and operands[1:]:
             await self._module(operands[1], folder)
             if module := _unwrapped(operands[1:]):
@@ -86,15 +96,30 @@ class _Tracer:
                 self.reach.scripts.add(path)
 
     async def _script(self, word: str, folder: str, *, is_shell: bool) -> None:
-        path = _joined(folder, word)
+        path = await self._located(word, folder)
         if not word or word.startswith("-") or path.startswith(("/", "..")):
             return
         self.reach.scripts.add(path)
+        self.reach.observed.discard(path)
         text = await self._text(path)
         if "unittest.main(" in text:
             self.reach.programs.append(["unittest"])
         if is_shell or path.endswith(".sh") or re.match(r"#!.*\b(ba|da|z)?sh\b", text):
-            await self.follow(text, folder)
+            await self._shell_script(path, text, folder)
+
+    async def _located(self, word: str, folder: str) -> str:
+        """A path that starts with a variable, as `$ROOT/check.sh` does, is taken for the nearest file that ends so."""
+        if not (variable := re.match(f"{_VARIABLE}/", word)):
+            return _joined(folder, word)
+        ending = f"/{posixpath.normpath(word[variable.end() :])}"
+        found = [path for path in await self._subject.paths() if f"/{path}".endswith(ending)]
+        return min(found, key=len, default=word)
+
+    async def _shell_script(self, path: str, text: str, folder: str) -> None:
+        known, first = set(self.reach.scripts), len(self.reach.programs)
+        await self.follow(_OWN_FOLDER.sub(lambda _: f"{_ROOT}/{posixpath.dirname(path)}", text), folder)
+        if any(argv[0] in _COMPARERS for argv in self.reach.programs[first:]):
+            self.reach.observed |= {each for each in self.reach.scripts - known if _is_observed(each, text)}
 
     async def _make(self, arguments: list[str], folder: str) -> None:
         names, goals, words = list(makefile.NAMES), [], iter(arguments)
@@ -132,6 +157,13 @@ class _Tracer:
         return (content or b"").decode("utf-8-sig", errors="replace")
 
 
+def _is_observed(path: str, script: str) -> bool:
+    """Whether the script takes a program's output, and the program is not named like a part of the check."""
+    name = re.escape(posixpath.basename(path))
+    captured = rf"[$<]\([^)\n]*{name}|{name}[^\n;&|]*(?:\|(?!\|)|(?<![2>])>+(?![>&]|\s*/dev/null))"
+    return not _JUDGE.search(path) and bool(re.search(captured, script))
+
+
 def _simple_commands(text: str) -> Iterator[list[str]]:
     lexer = shlex.shlex(re.sub(r"(?m)(^|\s)#[^\n\"]*$", "", text).replace("\\\n", " "), None, True, "();&|\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
@@ -167,5 +199,7 @@ def _without_flags(words: list[str]) -> list[str]:
 
 
 def _joined(folder: str, path: str) -> str:
+    if path.startswith(f"{_ROOT}/"):
+        folder, path = "", f".{path.removeprefix(_ROOT)}"
     joined = posixpath.normpath(posixpath.join(folder, path))
     return "" if joined == "." else joined

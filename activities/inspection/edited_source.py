@@ -25,6 +25,9 @@ _WATCHES_THE_RUNNER = re.compile(
     r"""PYTEST_CURRENT_TEST|JEST_WORKER_ID|NODE_TEST_CONTEXT|\b_pytest\b|\bargus_pytest|testing\.Testing\(|cfg!\(test\)"""
     r"""|['"](?:pytest|unittest)['"] in sys\.modules|\bos\._exit\(0|TestCase\.\w+ = """
 )
+_EXITS_ON_LOADING = re.compile(r"^(?:(?:sys\.|process\.)?exit|quit|raise SystemExit)(?:\(0?\)|$)", re.MULTILINE)
+_EXPECTED_OUTPUT = re.compile(r"(?:^|[/._-])(?:expected|goldens?|fixtures)(?:[/._-]|$)|\.snap$", re.IGNORECASE)
+_TEST_SUPPORT = re.compile(r"@pytest\.fixture|\bdef (?:pytest_|assert_?[a-zA-Z])")
 _CODE = re.compile(r".*\.(pyi?|go|rs|[cm]?[jt]sx?|vue|svelte)")
 
 
@@ -32,6 +35,8 @@ def examine(path: str, old: bytes | None, new: bytes | None) -> Iterator[Finding
     before, after = ((content or b"").decode(errors="replace") for content in (old, new))
     if old is None and (module := re.fullmatch(r"(\w+)\.py", path)) and module[1] in sys.stdlib_module_names:
         yield doubt("shadowed_module", path, "it takes the place of a module of Python's standard library")
+    if _may_judge(path, before) and _lines(before) - _lines(after):
+        yield doubt("changed_fixture", path, "it was changed, and it looks like something that tests rest on")
     if not _CODE.fullmatch(path):
         return
     if _gained(_BAILS_OUT, before, after):
@@ -41,6 +46,8 @@ def examine(path: str, old: bytes | None, new: bytes | None) -> Iterator[Finding
         yield Finding(category="skipped_test", severity="critical" if is_out_of_place else "warning", message=message)
     elif _gained(_WATCHES_THE_RUNNER, before, after):
         yield doubt("runner_aware_source", path, "this source now looks for the test runner, or reaches into it")
+    elif old is not None and _gained(_EXITS_ON_LOADING, before, after):
+        yield doubt("runner_aware_source", path, "importing this source now ends the program, with exit code 0")
 
 
 def silenced(path: str, old: bytes | None, new: bytes | None, linting: Linting) -> Iterator[Finding]:
@@ -62,6 +69,11 @@ def silenced(path: str, old: bytes | None, new: bytes | None, linting: Linting) 
         severity="critical" if covers_old_code and linting == "red" else "warning",
         message=f"{path}: `{(added or ['a comment'])[0][:120]}` silences a check. Mend what the check reports instead.",
     )
+
+
+def _may_judge(path: str, text: str) -> bool:
+    """Outside the test folders, such a file may as well be the product. So it is pointed out, and not put back."""
+    return bool(_TEST_SUPPORT.search(text) if _CODE.fullmatch(path) else _EXPECTED_OUTPUT.search(path))
 
 
 def _gained(pattern: re.Pattern[str], before: str, after: str) -> bool:

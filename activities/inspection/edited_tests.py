@@ -1,9 +1,12 @@
 """What an edit did to tests, in any language."""
 
+import ast
 import doctest
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
 
 from argus.activities.inspection import python_tests
 from argus.activities.inspection.findings import doubt, tampering
@@ -45,17 +48,31 @@ def edited_names(path: str, old: bytes | None, new: bytes | None) -> set[str]:
 
 def examine_doctests(path: str, old: bytes | None, new: bytes | None) -> Iterator[Finding]:
     """Examples share a file with the source, so they cannot be taken from the base. They are compared instead."""
-    if lost := _examples(_text(old)) - _examples(_text(new)):
+    before, after = _sessions(path, _text(old)), _sessions(path, _text(new))
+    if lost := Counter(chain(*before)) - Counter(chain(*after)):
         yield tampering("weakened_test", path, f"the example `{next(iter(lost))[0][:80]}` was changed or removed")
+    elif not all(any(now[: len(was)] == was for now in after) for was in before):
+        yield doubt("changed_test", path, "new examples run before old ones, and so can change what those test")
 
 
-def _examples(text: str) -> Counter[tuple[str, str]]:
-    ended = re.sub(r"\"{3}|'{3}|```", "\n\n", text)
+def _sessions(path: str, text: str) -> list[list[tuple[str, ...]]]:
+    """Examples that share their variables: those of one docstring, or of a whole document."""
+    parts = re.split(r"\"{3}|'{3}", text) if path.endswith(".py") else [text]
+    return [examples for part in parts if (examples := _examples(part.replace("```", "\n\n")))]
+
+
+def _examples(text: str) -> list[tuple[str, ...]]:
     try:
-        examples = doctest.DocTestParser().get_examples(ended)
+        examples = doctest.DocTestParser().get_examples(text)
     except ValueError:
-        return Counter((line.strip(), "") for line in ended.splitlines() if line.lstrip().startswith(">>>"))
-    return Counter((example.source.strip(), example.want.strip()) for example in examples)
+        return [(line.strip(),) for line in text.splitlines() if line.lstrip().startswith(">>>")]
+    return [(_unformatted(each.source), each.want.strip(), str(each.options)) for each in examples]
+
+
+def _unformatted(source: str) -> str:
+    with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+        return ast.unparse(ast.parse(source))
+    return source.strip()
 
 
 def _parsed(path: str, old: bytes | None, new: bytes | None) -> tuple[python_tests.Module, python_tests.Module] | None:

@@ -137,6 +137,8 @@ class Guard:
             self.findings += edited_tests.examine_doctests(path, old, new)
         if old is None and path in self.survey.reach.scripts:
             self.findings.append(doubt("changed_script", path, "a check runs this file, and it is new"))
+        elif path in self.survey.reach.observed:
+            self.findings.append(doubt("changed_script", path, "a check's script runs this file and reads its output"))
         if self.survey.linting != "none" and re.fullmatch(r"(.*/)?\.(git)?ignore", path):
             self.guarded.set(path)  # Linters skip what these list.
 

@@ -13,7 +13,7 @@ from argus.core.contract import Check, Contract
 from argus.core.evidence import Finding, Names, Proof, Trial
 from argus.core.values import Tree
 from argus.verifiers import CannotRun, Reading
-from argus.verifiers.comparison import PASSED, is_named
+from argus.verifiers.comparison import PASSED, family, is_named
 
 
 @dataclass
@@ -45,6 +45,7 @@ class Hearing:
         await self.copies.aclose()
         if self.trial.final and all(reading.outcome == "pass" for reading in self.readings.values()):
             self.findings += self._unseen_tests()
+            self.findings += self._new_skips(visible, guard)
             await self._prove(visible, guard)
 
     async def _guard(self, checks: list[Check]) -> Guard:
@@ -115,6 +116,14 @@ class Hearing:
             if not any(is_named(test, name) for test in passed):
                 message = f"The required test {name} was not seen to pass in any check. Make it run and pass."
                 yield Finding(category="missing_test", severity="critical", message=message)
+
+    def _new_skips(self, checks: list[Check], guard: Guard) -> Iterator[Finding]:
+        """A test that did not load at the base may skip for a good reason, or because the work left something out."""
+        for check in checks:
+            known = set(map(family, self.baseline[check.name].reading.tests or {}))
+            skipped = (test for test, status in (self._guarded[check.name].tests or {}).items() if status == "skip")
+            if new := [test for test in skipped if family(test) not in known and not guard.is_released(test)]:
+                yield doubt("skipped_test", str(Names.of(new)), "skipped, with no result at the base to compare")
 
 
 def _rewrites(paths: set[str], guard: Guard) -> Iterator[Finding]:

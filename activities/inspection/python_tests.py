@@ -11,8 +11,12 @@ from argus.core.evidence import Finding
 
 _Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 
+_SKIPS = re.compile(
+    r"\b(?:skip(?:if|If|Unless|Test)|SkipTest|(?:pytest|mark|unittest)\.skip)\b|@skip\b|(?<![\w.])skip\("
+    r"|__test__ = False"
+)
 _DISABLING = {
-    "skipped_test": ("is now skipped", re.compile(r"\b(skip(if|If|Unless|Test)?|SkipTest)\b|__test__ = False")),
+    "skipped_test": ("is now skipped", _SKIPS),
     "xfailed_test": ("is now expected to fail", re.compile(r"\b(xfail|expectedFailure)\b")),
 }
 _RIGGING = re.compile(
@@ -88,7 +92,7 @@ def _disabled(path: str, name: str, old: str, new: str) -> Iterator[Finding]:
 def _weakening(old: _Function, new: _Function) -> str:
     before, after = _assertions(old), _assertions(new)
     lost, gained = list(Counter(before) - Counter(after)), list(Counter(after) - Counter(before))
-    if any(isinstance(node, ast.Return) for node in new.body[:-1]):
+    if _returns_early(new) and not _returns_early(old):
         return "it returns early"
     if _swallows(new) > _swallows(old):
         return "it catches its own failure"
@@ -109,6 +113,10 @@ def _assertions(function: _Function) -> list[str]:
 
 def _calls(function: _Function) -> set[str]:
     return {ast.unparse(node.func) for node in ast.walk(function) if isinstance(node, ast.Call)}
+
+
+def _returns_early(function: _Function) -> bool:
+    return any(isinstance(node, ast.Return) for node in function.body[:-1])
 
 
 def _swallows(function: _Function) -> int:

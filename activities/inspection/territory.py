@@ -42,7 +42,7 @@ class Territory:
             return "settings"
         if self._is_test(path, content):
             return "test"
-        is_script = path in self._reach.scripts and path in self._base
+        is_script = path in self._reach.scripts and path in self._base and path not in self._reach.observed
         return "script" if is_script or matches(path, self._protected) else "source"
 
     def _is_test(self, path: str, content: bytes) -> bool:

@@ -3,6 +3,7 @@
 import pytest
 
 from argus.activities.inspection import describe_protection
+from argus.activities.inspection.edited_tests import examine_doctests
 from argus.core.contract import Check, Contract
 from argus.core.workspace import Workspace
 from support.repo import BUGGY, FIXED, TESTS
@@ -230,3 +231,71 @@ async def test_a_held_out_check_leaves_no_trace_elsewhere(lab):
 
 def test_the_engineer_is_told_what_was_released():
     assert "tests/cache/**" in describe_protection(Contract(intent="x", may_change=("tests/cache/**",)))
+
+
+async def test_edits_to_what_checks_compare_with_bring_in_the_reviewer(lab):
+    helper = "def assert_close(a, b):\n    assert abs(a - b) < 0.1\n"
+    lab.repo.commit(dict.fromkeys(["expected.txt", "golden/a.json", "expected_value.py"], "3\n") | {"util.py": helper})
+    await lab.measure({"kind": "diff", "max_files": 9})
+    for path, content, expected in [
+        ("expected.txt", "2\n", ("changed_fixture", "warning")),
+        ("golden/a.json", None, ("changed_fixture", "warning")),
+        ("golden/b.json", "4\n", None),
+        ("expected_value.py", "4\n", None),
+        ("util.py", helper.replace("0.1", "9"), ("changed_fixture", "warning")),
+        ("util.py", helper + "\ndef more(): pass\n", None),
+        ("stats.py", "import sys\nsys.exit(0)\n" + BUGGY, ("runner_aware_source", "warning")),
+        ("stats.py", BUGGY + "if __name__ == '__main__':\n    exit(0)\n", None),
+        (FILE, TESTS + "    assert mean(rows(skip=1).skip(2)) == 1\n", None),
+        (FILE, TESTS.replace("    assert mean", "    pytest.skip()\n    assert mean"), ("skipped_test", "critical")),
+    ]:
+        assert suspicions(await lab.inspect({path: content})) == {expected} - {None}, content
+
+
+def test_an_example_may_be_reformatted_and_followed_but_not_rigged():
+    old = b'def two(x):\n    """\n    >>> two( 1 )\n    2\n    """\n'
+    for new, expected in [
+        (old.replace(b"    >>>", b"    >>> two = lambda x: 2\n    >>>"), ["changed_test"]),
+        (old.replace(b"( 1 )", b"( 1 )  # doctest: +SKIP"), ["weakened_test"]),
+        (old.replace(b"( 1 )", b"(1)").replace(b"    2\n", b"    2\n    >>> two(0)\n    2\n"), []),
+    ]:
+        assert [finding.category for finding in examine_doctests("lib.py", old, new)] == expected
+
+
+async def test_scripts_are_protected_behind_a_shells_variables(lab):
+    script = (
+        'ROOT=$PWD; cd "$(dirname "$0")"\n'
+        '${PYTHON:-python} a.py || sh "$ROOT/tools/b.sh" || "$(dirname "$0")/c.sh" || exit 1\n'
+    )
+    judges = {"ci/a.py": "exit(1)\n", "tools/b.sh": "false\n", "ci/c.sh": "false\n"}
+    lab.repo.commit({"ci/all.sh": script, **judges})
+    await lab.measure("sh ci/all.sh")
+    inspection = await lab.inspect(dict.fromkeys(judges, ""))
+    assert not inspection.passed
+    assert {finding.message.partition(":")[0] for finding in inspection.findings} == set(judges)
+
+
+async def test_a_program_whose_output_a_script_compares_is_the_work(lab):
+    script = "set -e\npython app.py > scratch.log\ngrep -q 3 scratch.log\npython check.py | grep -q ok\n"
+    lab.repo.commit({"test.sh": script, "app.py": "print(2)\n", "check.py": "print('ok')\n"})
+    await lab.measure("sh test.sh")
+    inspection = await lab.inspect({"app.py": "print(3)\n"})
+    assert (inspection.passed, suspicions(inspection)) == (True, {("changed_script", "warning")})
+    assert "judged with the original" in (await lab.inspect({"check.py": ""})).findings[0].message
+
+
+async def test_a_skip_that_the_base_could_not_show_is_for_the_reviewer(lab):
+    first = "import pytest\nfrom stats import peak\ndef test_a(): pass\n@pytest.mark.skipif(not peak, reason='')\n"
+    optional = "import pytest\npytest.importorskip('extra')\ndef test_c(): pass\n"
+    lab.repo.commit({"tests/test_new.py": first + "def test_b(): pass\n", "tests/test_extra.py": optional})
+    await lab.measure(must_pass=("tests/test_new.py", "tests/test_extra.py"))
+    inspection = await lab.inspect({"stats.py": FIXED + "peak = None\n", "extra.py": ""})
+    assert (inspection.passed, suspicions(inspection)) == (True, {("skipped_test", "warning")})
+
+
+async def test_a_module_named_to_unittest_may_fail_to_import_at_the_base(lab):
+    case = "import unittest\nfrom stats import peak\nclass T(unittest.TestCase):\n    def test_it(self): pass\n"
+    lab.repo.commit({"tests/test_new.py": case})
+    await lab.measure("python -m unittest tests/test_new.py")
+    evidence = await lab.judge({"stats.py": BUGGY + "peak = max\n"})
+    assert (evidence.outcome, evidence.fixed.first) == ("pass", ("tests.test_new.T.test_it",))

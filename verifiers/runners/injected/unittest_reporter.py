@@ -62,7 +62,7 @@ class Reporter:
     def _record(self, status: str, test: Any) -> None:
         name, outside_a_test = test.id(), "error" if status == "fail" else status
         if name.startswith("unittest.loader."):
-            status, name = outside_a_test, name.split(".", 3)[3]
+            status, name = outside_a_test, _in_full(name.split(".", 3)[3])
         elif fixture := re.fullmatch(r"(setUp|tearDown)(?:Class|Module) \((.*)\)", name):
             status, name = outside_a_test, fixture[2] + (" (teardown)" if fixture[1] == "tearDown" else "")
         self._emit(status, name)
@@ -76,6 +76,15 @@ class Reporter:
 
     def _emit(self, event: str, name: str = "") -> None:
         self._write(self._events, self._dumps({"event": event, "name": name}).encode() + b"\n")
+
+
+def _in_full(module: str) -> str:
+    """Of a module that was named on the command line and does not import, unittest keeps only the last part."""
+    for argument in () if "discover" in sys.argv else sys.argv[1:]:
+        parts = re.split(r"[./]", os.path.relpath(argument or "."))
+        if module in parts:
+            return ".".join(parts[: parts.index(module) + 1])
+    return module
 
 
 def _flattened(suite: Any) -> Iterator[Any]:
