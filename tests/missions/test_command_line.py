@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 from markdown_it import MarkdownIt
@@ -145,7 +146,10 @@ def terminal(argus, *words):
             shown.extend(os.read(screen, 65_536))
         return text.encode() in shown and bytes(shown)
 
-    with subprocess.Popen([ARGUS, *map(str, words)], stdin=device, stdout=device, stderr=device, env=env) as process:
+    # A shell starts its background jobs with Ctrl-C ignored, and the tests may be one.
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), device)
+    with subprocess.Popen([ARGUS, *map(str, words)], env=env, preexec_fn=heed_ctrl_c, **streams) as process:
         try:
             yield process, lambda text: eventually(lambda: shows(text)), lambda keys: os.write(screen, keys.encode())
         finally:
