@@ -8,8 +8,9 @@ from pydantic import TypeAdapter
 
 from argus.core.contract import Check
 from argus.core.text import count
+from argus.core.values import AnyCase
 from argus.verifiers.globs import matches
-from argus.verifiers.options import AnyCase, Options, RepoPath, refuse_command
+from argus.verifiers.options import Options, RepoPath, refuse_command
 from argus.verifiers.products import by_faults
 from argus.verifiers.protocol import CannotRun, Case, Reading, Subject
 from argus.verifiers.signatures import Package

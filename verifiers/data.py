@@ -17,8 +17,9 @@ from referencing.jsonschema import DRAFT202012
 
 from argus.core.contract import Check
 from argus.core.text import count, headline
+from argus.core.values import AnyCase
 from argus.verifiers.globs import matches
-from argus.verifiers.options import AnyCase, OneOrMore, Options, RepoPath, RepoPaths
+from argus.verifiers.options import OneOrMore, Options, RepoPath, RepoPaths
 from argus.verifiers.products import by_faults, gather
 from argus.verifiers.protocol import CannotRun, Case, Reading, Subject
 from argus.verifiers.records import FORMATS, Format, read_records

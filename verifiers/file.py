@@ -9,7 +9,8 @@ from pydantic import Field, model_validator
 
 from argus.core.contract import Check
 from argus.core.text import count
-from argus.verifiers.options import AnyCase, OneOrMore, Options, Regex, RepoPath, RepoPaths
+from argus.core.values import AnyCase
+from argus.verifiers.options import OneOrMore, Options, Regex, RepoPath, RepoPaths
 from argus.verifiers.products import by_faults, gather
 from argus.verifiers.protocol import Case, Reading, Subject
 

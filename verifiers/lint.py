@@ -9,8 +9,9 @@ from pydantic import TypeAdapter
 
 from argus.core.contract import Check
 from argus.core.text import count
+from argus.core.values import AnyCase
 from argus.verifiers.command import by_exit_code, require_ran, run, was_cut_short, what_it_printed
-from argus.verifiers.options import AnyCase, Options, Regex, RepoPaths, require_command
+from argus.verifiers.options import Options, Regex, RepoPaths, require_command
 from argus.verifiers.protocol import CannotRun, Case, Ran, Reading, Subject
 
 _Finding: TypeAlias = tuple[str, str]

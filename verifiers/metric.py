@@ -11,8 +11,9 @@ from pydantic import BeforeValidator, Field, StrictBool, model_validator
 
 from argus.core.contract import Check
 from argus.core.text import clip
+from argus.core.values import AnyCase
 from argus.verifiers.command import by_exit_code, require_ran, what_it_printed
-from argus.verifiers.options import AnyCase, Options, Regex, RepoPaths, require_command
+from argus.verifiers.options import Options, Regex, RepoPaths, require_command
 from argus.verifiers.protocol import CannotRun, Case, Ran, Reading, Subject
 
 _NUMBER = re.compile(

@@ -23,7 +23,6 @@ def _compiles(pattern: str) -> str:
     return pattern
 
 
-AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 OneOrMore = BeforeValidator(lambda value: (value,) if isinstance(value, str) else value)
 RepoPath = Annotated[str, AfterValidator(_relative)]
 RepoPaths = Annotated[tuple[RepoPath, ...], OneOrMore]

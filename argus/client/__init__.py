@@ -143,8 +143,7 @@ class Client:
         if "-w" in mission:
             exhibit = self._wait(mission)[1].exhibit
             return self._records.store.get(exhibit.patch.ref) if exhibit else b""
-        state = self._records.entry(mission).mission
-        furthest = state.best or next(reversed(state.accepted), None)
+        furthest = self._records.entry(mission).mission.furthest
         return self._records.store.get(furthest.work.whole.ref) if furthest else b""
 
     def report(self, mission: str) -> str:

@@ -32,7 +32,7 @@ _OUTCOMES = {
 
 def report(entry: Entry, patch: bytes) -> str:
     mission, view = entry.mission, MissionView.of(entry)
-    furthest = mission.best or next(reversed(mission.accepted), None)
+    furthest = mission.furthest
     sections = {
         "Contract": _contract(mission),
         "Checks": _checks(mission, view, furthest),

@@ -7,10 +7,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, ConfigDict, Field
 
-from argus.config.documents import AnyCase, Listed, Section, Texts, read, validated
+from argus.config.documents import Listed, Section, Texts, read, validated
 from argus.config.settings import Argv, Bounds, Count
 from argus.core.text import sendable
 from argus.core.units import Seconds
+from argus.core.values import AnyCase
 from argus.core.workspace import check_host
 
 

@@ -43,7 +43,6 @@ def _number(value: object) -> object:
 
 Listed = BeforeValidator(_listed)
 Number = BeforeValidator(_number)
-AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 Texts = Annotated[tuple[str, ...], Listed]
 
 

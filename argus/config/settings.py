@@ -6,12 +6,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, JsonValue
 
-from argus.config.documents import AnyCase, Listed, Number, Section, key_of, read, validated
+from argus.config.documents import Listed, Number, Section, key_of, read, validated
 from argus.core.budget import DEFAULT_LIMITS, Amount
 from argus.core.charter import ContextPolicy, Patience, Policy
 from argus.core.permissions import PermissionMode
 from argus.core.proposals import Role
 from argus.core.units import Seconds
+from argus.core.values import AnyCase
 from argus.core.workspace import SandboxKind
 from argus.system.home import Home
 

@@ -104,6 +104,11 @@ class Mission(Value):
         return self.accepted[self.result.tasks - 1] if self.result else None
 
     @property
+    def furthest(self) -> AcceptedTask | None:
+        """The task that `diff`, `apply` and the report go up to: the result's, or else the last accepted."""
+        return self.best or next(reversed(self.accepted), None)
+
+    @property
     def latest_evidence(self) -> tuple[Evidence, ...]:
         """On the result if there is one, and otherwise on the last snapshot that was inspected."""
         inspected = self.best or self.attempt

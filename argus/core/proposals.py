@@ -2,18 +2,17 @@
 
 from typing import Annotated, Literal, TypeAlias
 
-from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import ConfigDict, Field, StringConstraints
 from pydantic.json_schema import SkipJsonSchema
 
 from argus.core.knowledge import ProposedLesson
 from argus.core.plan import Task
-from argus.core.values import Value
+from argus.core.values import AnyCase, Value
 
 Role: TypeAlias = Literal["manager", "planner", "engineer", "reviewer"]
 Verdict: TypeAlias = Literal["accept", "revise", "reject"]
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
-_ANY_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 
 
 class ProposeContract(Value):
@@ -35,7 +34,7 @@ class Decide(Value):
     """Say how the mission should go on after a rollback. This ends your session."""
 
     tool: SkipJsonSchema[Literal["decide"]] = "decide"
-    decision: Annotated[Literal["persist", "pivot", "stop"], _ANY_CASE]
+    decision: Annotated[Literal["persist", "pivot", "stop"], AnyCase]
     reason: Words = Field(description="What in the evidence leads to this.")
     objective: str = Field("", max_length=20_000, description="For a pivot: the new objective, under the same intent.")
     undo_tasks: int = Field(0, ge=0, description="For a pivot: how many of the latest accepted tasks to roll back.")
@@ -64,7 +63,7 @@ class GiveVerdict(Value):
     """Give your verdict. This ends your session."""
 
     tool: SkipJsonSchema[Literal["give_verdict"]] = "give_verdict"
-    verdict: Annotated[Verdict, _ANY_CASE]
+    verdict: Annotated[Verdict, AnyCase]
     reason: Words = Field(description="What you found. For revise: exactly what must change.")
     admit: tuple[int, ...] = Field((), description="The indexes, from 0, of the proposed lessons worth keeping.")
 

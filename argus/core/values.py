@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Annotated, Any, Self, TypeAlias, get_args
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 _IN_THE_STORE = object()
 
@@ -12,6 +12,9 @@ Ref: TypeAlias = Annotated[str, _IN_THE_STORE]
 
 Tree: TypeAlias = str
 """A snapshot: the id of a git tree."""
+
+AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+"""For an enumerated value that a person or a model writes."""
 
 
 class Value(BaseModel):
