@@ -21,6 +21,7 @@ from argus.core.workspace import Site
 FILE = "100644"
 SYMLINK = "120000"
 SUBMODULE = "160000"
+FOLDER = "040000"
 ABSENT = "000000"
 
 RAW_BYTES = "* -text -eol -filter -ident -working-tree-encoding\n"
@@ -166,9 +167,19 @@ class Git:
         """The output of a command that was given `-z`."""
         return os.fsdecode(self.run(*args, stdin=stdin).stdout).split("\0")[:-1]
 
-    def entries(self, tree: str) -> dict[str, Entry]:
-        rows = (record.split("\t", 1) for record in self.records("ls-tree", "-r", "-z", "--full-tree", tree))
-        return {path: Entry(details[:6], details.split()[2], path) for details, path in rows}
+    def entries(self, tree: str, *places: str) -> dict[str, Entry]:
+        """All of a tree's files, or those that are at or under these paths."""
+        return self._listed("ls-tree", "-z", "-r", "--full-tree", tree, "--", *places, id_column=2)
+
+    def children(self, tree: str) -> dict[str, Entry]:
+        return self._listed("ls-tree", "-z", "--full-tree", tree, id_column=2)
+
+    def staged(self, *places: str) -> dict[str, Entry]:
+        return self._listed("ls-files", "-z", "--stage", "--", *places, id_column=1)
+
+    def _listed(self, *args: str, id_column: int) -> dict[str, Entry]:
+        rows = (record.split("\t", 1) for record in self.using(GIT_LITERAL_PATHSPECS="1").records(*args))
+        return {path: Entry(details[:6], details.split()[id_column], path) for details, path in rows}
 
     def differences(self, old: str, new: str) -> list[tuple[Entry, Entry]]:
         """Each path that differs, as it was and as it is."""

@@ -1,7 +1,7 @@
-"""Knowing that a large copy has not changed, without looking at each of its files. Linux only.
+"""Knowing where a large copy has changed, without looking at each of its files. Linux only.
 
-The kernel reports every write as it is made, except one through a memory map that is still open. So this serves
-between an agent's calls alone, and whatever is submitted is read in full.
+The kernel reports every write as it is made, except one through a memory map that is still open, and it names only the
+link that was written to. So this serves between an agent's calls alone, and whatever is submitted is read in full.
 """
 
 import os
@@ -11,22 +11,37 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from threading import Lock
+from typing import NamedTuple, TypeAlias
 
+from argus.activities.workspace.paths import within
+from argus.core.values import Tree
 from argus.core.workspace import Snapshot
 
 LARGE_INDEX_BYTES = 200_000
 """About 2,000 files. Git lists fewer in a moment."""
 _MOST_SENTRIES = 8
+_MOST_PLACES = 200
+_RULE_FILE = ".gitignore"
 _WATCH_LIMIT = Path("/proc/sys/fs/inotify/max_user_watches")
 
 _sentries: OrderedDict[Path, "_Sentry"] = OrderedDict()
 _lock = Lock()
 
 
-def unless_quiet(copy: Path, take: Callable[[], Snapshot]) -> Snapshot:
+class Since(NamedTuple):
+    """The copy differs from this tree only at or under these paths."""
+
+    tree: Tree
+    places: frozenset[str]
+
+
+Take: TypeAlias = Callable[[Since | None], Snapshot]
+
+
+def snapshot(copy: Path, take: Take) -> Snapshot:
     """A new snapshot, or the last one if nothing in the copy has changed since that was begun."""
     if sys.platform != "linux":
-        return take()
+        return take(None)
     with _lock:
         sentry = _sentries.setdefault(copy, _Sentry(copy))
         _sentries.move_to_end(copy)
@@ -42,60 +57,72 @@ class _Sentry:
         self._blind = False
         self._last: Snapshot | None = None
 
-    def snapshot(self, take: Callable[[], Snapshot]) -> Snapshot:
+    def snapshot(self, take: Take) -> Snapshot:
         with self._lock:
             last, self._last = self._last, None
-            self._last = take() if self._stirred() or not last else last
+            places = self._stirred()
+            if last is None or places is None or len(places) > _MOST_PLACES:
+                self._last = take(None)
+            else:
+                self._last = take(Since(last.tree, places)) if places else last
             return self._last
 
-    def _stirred(self) -> bool:
-        """Whatever is not known counts as a change."""
+    def _stirred(self) -> frozenset[str] | None:
+        """None means that anything may have changed."""
         if self._blind:
-            return True
+            return None
         try:
-            if self._watch and (stirred := self._watch.stirred()) is not None:
-                return stirred
+            if self._watch and (touched := self._watch.touched()) is not None:
+                return _places(touched)
             self._watch = None
             self._watch = _Watch(self._copy)
         except OSError:
             self._watch, self._blind = None, True
-        return True
+        return None
+
+
+def _places(touched: set[str]) -> frozenset[str] | None:
+    """A file of rules bears on its whole folder, and a folder stands for all that is in it."""
+    places = {os.path.dirname(path) if os.path.basename(path) == _RULE_FILE else path for path in touched}
+    return None if "" in places else frozenset(path for path in places if not within(os.path.dirname(path), places))
 
 
 class _Watch:
     def __init__(self, copy: Path) -> None:
         from inotify_simple import INotify, flags
 
-        self._flags, self._git = flags, str(copy / ".git")
+        self._flags, self._copy = flags, copy
         self._mask = flags.MODIFY | flags.ATTRIB | flags.CLOSE_WRITE | flags.CREATE | flags.DELETE
         self._mask |= flags.MOVED_FROM | flags.MOVED_TO | flags.DONT_FOLLOW | flags.ONLYDIR
         # The limit is the user's, and their editor needs watches too.
         self._room = int(_WATCH_LIMIT.read_text()) // (2 * _MOST_SENTRIES)
         self._kernel = INotify()
         self._folders: dict[int, str] = {}
-        self._cover(str(copy))
+        self._cover("")
 
-    def stirred(self) -> bool | None:
-        """Since it was last asked. None if it has lost track."""
-        flags, events = self._flags, self._kernel.read(timeout=0)
-        for event in events:
+    def touched(self) -> set[str] | None:
+        """The paths of which there is news since it was last asked. None if it has lost track."""
+        flags, touched = self._flags, set()
+        for event in self._kernel.read(timeout=0):
             if event.mask & flags.Q_OVERFLOW or (event.mask & flags.ISDIR and event.mask & flags.MOVED_TO):
                 return None
             if event.mask & flags.IGNORED:
                 self._folders.pop(event.wd, None)
-            elif event.mask & flags.ISDIR and event.mask & flags.CREATE:
-                self._cover(os.path.join(self._folders[event.wd], event.name))
-        return bool(events)
+                continue
+            touched.add(path := os.path.join(self._folders[event.wd], event.name).rstrip("/"))
+            if event.mask & flags.ISDIR and event.mask & flags.CREATE:
+                self._cover(path)
+        return touched
 
     def _cover(self, top: str) -> None:
         """A folder is watched before it is listed, so nothing can arrive in it unseen."""
         folders = [top]
         while folders:
-            if (folder := folders.pop()) == self._git:
+            if (folder := folders.pop()) == ".git":
                 continue
             if len(self._folders) >= self._room:
                 raise OSError("too many folders to watch")
             with suppress(FileNotFoundError, NotADirectoryError):  # its parent has reported that
-                self._folders[self._kernel.add_watch(folder, self._mask)] = folder
-                with os.scandir(folder) as entries:
-                    folders += [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
+                self._folders[self._kernel.add_watch(self._copy / folder, self._mask)] = folder
+                with os.scandir(self._copy / folder) as entries:
+                    folders += [os.path.join(folder, e.name) for e in entries if e.is_dir(follow_symlinks=False)]

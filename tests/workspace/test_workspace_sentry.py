@@ -1,11 +1,12 @@
 """Snapshots between calls, in a copy too large to list each time."""
 
+import random
 import sys
 
 import pytest
 
 from argus.activities.workspace import sentry
-from argus.activities.workspace.recorder import Recorder
+from argus.activities.workspace.scan import Scan
 
 pytestmark = [pytest.mark.anyio, pytest.mark.skipif(sys.platform != "linux", reason="Only Linux reports changes.")]
 
@@ -25,15 +26,40 @@ CHANGES = (
     f"{sys.executable} -c \"import mmap; f = open('stats.py', 'r+b'); mmap.mmap(f.fileno(), 0)[0] = 35\"",
     "mkdir many; cd many; seq 20000 | sed s/.*/0/ | while read n; do : > x; : > y; done; mkdir late",
     "echo 8 > many/late/file",
+    "ln stats.py tests/twin",
+    "echo 9 >> tests/twin",
+    "rm tests/twin",
+    "git init -q nested; mkdir nested/in; echo 10 > nested/in/file",
+    "echo 11 > nested/in/other",
+    "echo other > nested/.gitignore",
+    "echo 12 > nested/in/other",
+    "echo file > .gitignore",
+    "rm -r moved; echo 13 > moved",
+    "rm moved; mkdir moved; printf 14 > moved/$(printf '\\377')",
+    "mv nested /tmp/away",
     "rm stats.py",
+    "rm -r * .gitignore",
+)
+STEPS = (
+    "echo {n} >> {p}",
+    'mkdir -p "$(dirname {p})"; echo {n} > {p}',
+    "rm -rf {p}; mkdir -p {p}; echo {n} > {p}/a",
+    "rm -rf {p}; echo {n} > {p}",
+    "rm -rf {p}",
+    "chmod +x {p}",
+    "cp -r {p} {q}",
+    "test -f {p} && mv {p} {q}",
+    "ln -sfn {p} {q}",
+    "test -d {p} && git init -q {p}",
 )
 
 
 @pytest.fixture
 def scans(monkeypatch):
-    made, scan = [], Recorder.snapshot
+    """Where each scan looked. One of the whole copy names no place."""
+    made, run = [], Scan.run
     monkeypatch.setattr(sentry, "LARGE_INDEX_BYTES", 0)
-    monkeypatch.setattr(Recorder, "snapshot", lambda self: made.append(1) or scan(self))
+    monkeypatch.setattr(Scan, "run", lambda self, places: made.append(sorted(places)) or run(self, places))
     return made
 
 
@@ -42,11 +68,38 @@ async def test_every_kind_of_change_is_seen_and_reading_costs_no_scan(bench, sca
     await live.snapshot(interim=True)
     for change in CHANGES:
         await bench.sh(change)
-        scans.clear()
         interim = await live.snapshot(interim=True)
+        scans.clear()
         await bench.sh("git status; grep -r x .")
-        assert (await live.snapshot(interim=True), len(scans)) == (interim, 1), change
+        assert (await live.snapshot(interim=True), scans) == (interim, []), change
         assert await live.snapshot() == interim, change
+
+
+async def test_a_write_is_looked_for_where_it_was_made(bench, scans):
+    live = await bench.start()
+    await live.snapshot(interim=True)
+    await bench.sh("echo x >> stats.py; mkdir -p a/b; echo y > a/b/c; echo z > tests/server.pem; touch tests/.env")
+    interim = await live.snapshot(interim=True)
+    assert scans[1:] == [["a", "stats.py", "tests/.env", "tests/server.pem"]]
+    assert "look secret" in interim.notes[0]
+    assert await live.snapshot() == interim
+
+
+@pytest.mark.parametrize("seed", range(3))
+async def test_looking_in_places_gives_the_tree_that_looking_everywhere_does(bench, scans, seed):
+    live, dice = await bench.start(), random.Random(seed)
+    await live.snapshot(interim=True)
+
+    def path():
+        return "'" + "/".join(dice.choices(["a", "b *", ":c", "tests"], k=dice.randint(1, 3))) + "'"
+
+    for turn in range(30):
+        steps = (dice.choice(STEPS).format(p=path(), q=path(), n=turn) for _ in range(dice.randint(1, 4)))
+        await bench.run(command := "; ".join(steps))
+        interim = await live.snapshot(interim=True)
+        if turn % 3 == 2:
+            assert interim.tree == await bench.tree(), command
+    assert sum(map(bool, scans)) > 10
 
 
 async def test_with_too_many_folders_to_watch_it_looks_each_time(bench, scans, monkeypatch, tmp_path):
