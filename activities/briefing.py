@@ -1,6 +1,5 @@
 """A role's opening: its prompt, its tools, and a brief made from the mission's typed state."""
 
-import re
 from asyncio import to_thread
 from functools import cache
 from pathlib import Path
@@ -38,24 +37,26 @@ _GUIDANCE_BYTES = 32 * 1_024
 _FULL_SIZE_TOKENS = 100_000
 """The sizes in the templates suit a prompt of this length, and shrink in proportion for a smaller window."""
 _MOST_PATHS = 80
-_MARKUP = re.compile(r"(?m)^(</?(intent|task|output)>|# (The contract|The work|Your job|Your task)\n)\n")
-"""Compact prompts go without this. A small model takes a text with such markup for a document, and copies it out."""
 
 
 @cache
 def _templates(compact: bool) -> jinja2.Environment:
-    def source(name: str) -> str:
-        text = (Path(__file__).parent / "prompts" / name).read_text(encoding="utf-8")
-        return _MARKUP.sub("", text) if compact else text
+    """Compact prompts go without markup. A small model takes a text that has it for a document, and copies it out."""
+
+    def heading(title: str) -> str:
+        return "" if compact else f"# {title}\n\n"
+
+    def tagged(name: str, text: str) -> str:
+        return text if compact else f"<{name}>\n{text}\n</{name}>"
 
     environment = jinja2.Environment(
-        loader=jinja2.FunctionLoader(source),
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "prompts"),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters |= {"headline": headline, "counted": count, "amount": amount_line, "size": patch_line}
-    environment.globals |= {"compact": compact, "fenced": fenced}
+    environment.globals |= {"compact": compact, "fenced": fenced, "heading": heading, "tagged": tagged}
     return environment
 
 
@@ -123,7 +124,7 @@ class _Briefing:
         self._role = JOBS[request.job][0]
         tokens = min(Limits.of(model, mission.charter.policy.context).prompt for model in mission.route(self._role))
         task = mission.current.task if request.job == "work" else None
-        self.compact = mission.route(self._role, task)[0].tool_calls == "text"
+        self.compact = mission.is_compact(self._role, task)
         self.files: dict[str, str] = {}
         self._scale = min(1, tokens / _FULL_SIZE_TOKENS)
         self._longest_intent = tokens * CHARS_PER_TOKEN // 3

@@ -20,6 +20,8 @@ _SHELLS = {"sh", "shell", "zsh"}
 _OPENING = re.compile(r"( *)(`{3,}|~{3,})([^`]*)")
 _EDIT = re.compile(r"\s*<{5,}.*?\n(.*?)^={5,} *\n(.*?)^>{5,}[^\n]*\s*", re.DOTALL | re.MULTILINE)
 _FIELD = re.compile(r"[-* ]*(\w+)\**:\** *(.*)")
+_VETO = re.compile(r"\A\s*(revise|reject):(?!.*verdict)", re.DOTALL | re.IGNORECASE)
+"""A verdict that is written as the name of its reason. `accept: no` is not read so."""
 
 
 class Block(NamedTuple):
@@ -97,7 +99,8 @@ def arguments_of(block: Block, tool: ToolSpec) -> Arguments:
     found = _object(block.body)
     if tool.name == "bash" and "command" not in (found or ()):
         return {"command": block.body.strip() or subject}
-    found = fields(block.body, tool, subject) if found is None else found
+    body = _VETO.sub(r"verdict: \1\nreason:", block.body) if tool.name == "give_verdict" else block.body
+    found = fields(body, tool, subject) if found is None else found
     if tool.name == "propose_plan" and isinstance(found.get("approach"), str):
         found.setdefault("tasks", [{"id": "work", "goal": found["approach"]}])
     return found

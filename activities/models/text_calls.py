@@ -32,8 +32,9 @@ _BRIEFLY = {
     "read_output": "Read a result that was cut short.",
     "write_file": "Write the whole of a file. The path goes after the tool's name.",
     "edit_file": "Replace some lines of a long file.",
-    **dict.fromkeys(_CLOSING, "Finish."),
+    **dict.fromkeys((*_ONLY_WORDS, "decide", "submit", "give_verdict", "reply"), "Finish."),
 }
+"""Tools whose form says all that there is to say. Any other is given with its description and schema."""
 _PATH = re.compile(r"(?:[\w.-]+/)*[\w-]+\.[A-Za-z]\w{0,7}")
 
 
@@ -162,7 +163,7 @@ def _closing(prompt: Prompt) -> ToolSpec | None:
 
 
 def _entry(tool: ToolSpec) -> str:
-    if tool.name in _BRIEFLY and tool.name not in ("propose_items", "explain"):
+    if tool.name in _BRIEFLY:
         return f"{_BRIEFLY[tool.name]}\n{fences.form(tool)}"
     schema = json.dumps(tool.parameters.get("properties", {}), ensure_ascii=False)
     return f"{tool.description} A value that is not plain text is JSON. Arguments: {schema}\n{fences.form(tool)}"

@@ -177,6 +177,10 @@ class Mission(Value):
         picked = [named[name] for name in wanted if name in named and role == "engineer"]
         return (*picked[:1], *self.charter.routes[role])
 
+    def is_compact(self, role: Role, task: Task | None = None) -> bool:
+        """Whether the role gets the prompts that suit a small model."""
+        return self.route(role, task)[0].tool_calls == "text"
+
     def retries(self, task: Task) -> int:
         """Of a playbook's task as a whole. Those of a fan-out are its guardian's, item by item."""
         if task.each:

@@ -188,6 +188,9 @@ def _doubts(mission: Mission, attempt: Attempt) -> Iterator[str]:
         "the contract declares effects": mission.contract.effects,
         _RESOLVES: attempt.conflicts,
         "an outside runner made it": attempt.by_model and mission.charter.runner_for(attempt.task),
+        "compact prompts ask the Engineer for no review of its own": (
+            attempt.by_model and mission.is_compact("engineer", attempt.task)
+        ),
         "there are findings": attempt.inspection.findings,
         "some tests were flaky": any(each.flaky for each in evidence),
         "earlier work was rejected or sent back": mission.rejected_routes or attempt.revisions,

@@ -2,10 +2,16 @@
 
 import json
 
+import pytest
+
 from argus.demo.loopback import reply, serving
+from support.home import INTENT
+from support.model import BREAK, SUBMIT
 
 
-def test_a_mission_in_fenced_blocks_and_compact_prompts(own_home, repo):
+@pytest.fixture
+def small_model(own_home):
+    """Its settings, and the requests that it gets."""
     requests = []
 
     def respond(raw, authorization):
@@ -20,12 +26,22 @@ def test_a_mission_in_fenced_blocks_and_compact_prompts(own_home, repo):
         return reply(raw, text="```submit\nsummary: It now divides by the length.\n```" if rest else mended)
 
     with serving(respond) as url:
-        own_home.configure(model={"model": "llama.cpp:small", "base_url": url, "tool_calls": "Text"})
-        done = own_home.run(repo, None, review="always", terms={"constraints": ["Keep the names."]})
+        yield {"model": "llama.cpp:small", "base_url": url, "tool_calls": "Text"}, requests
+
+
+def test_a_mission_in_fenced_blocks_and_compact_prompts(own_home, repo, model, small_model):
+    for intent, approach in ((INTENT, "Scale the total, DE-1."), (f"{INTENT} Soon.", "Scale the total, DE-2.")):
+        plan = {"approach": approach, "tasks": [{"id": "a", "goal": "Scale."}]}
+        assert own_home.run(repo, model(BREAK, SUBMIT, propose_plan=plan), intent, max_attempts=1).status == "failed"
+    settings, requests = small_model
+    own_home.configure(model=settings)
+    done = own_home.run(repo, None)
     assert done.status == "verified"
     assert "+    return total(xs) / len(xs)" in own_home.diff(done.id).decode()
     assert len(requests) == 5
+    assert "Reviewer" in requests[-1]["messages"][0]["content"]
+    assert [each in json.dumps(requests) for each in ("DE-1", "DE-2", "<intent>")] == [True, False, False]
     for request in requests:
         assert "tools" not in request
-        assert "Keep the names." in request["messages"][1]["content"]
+        assert INTENT in request["messages"][1]["content"]
         assert len(json.dumps(request["messages"])) < 4_000

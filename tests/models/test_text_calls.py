@@ -75,6 +75,8 @@ async def test_a_model_with_its_own_calls_can_take_over(server):
         (ENGINEER, "I have finished.\nsummary: Done.", []),
         (REVIEWER, "**Verdict**: Accept.\nReason: Fine.", [("give_verdict", {"verdict": "accept", "reason": "Fine."})]),
         (REVIEWER, "```give_verdict reject\nNo.\n```", [("give_verdict", {"verdict": "reject", "reason": "No."})]),
+        (REVIEWER, "```give_verdict\nRevise: No.\n```", [("give_verdict", {"verdict": "revise", "reason": "No."})]),
+        (REVIEWER, "```give_verdict\naccept: No.\n```", [("give_verdict", {"verdict": "accept: No."})]),
         (REVIEWER, "The change is correct, and I accept it.", []),
         (prompt_with("propose_contract"), "Done.\n```python\nx\n```", [("propose_contract", {"objective": "Done."})]),
         (
