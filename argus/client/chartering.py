@@ -13,6 +13,7 @@ from argus.client.outfitting import Outfitter
 from argus.client.rekeying import Rekeyer
 from argus.client.repository import Repository
 from argus.config.contract_file import CheckEntry, ContractFile, EffectEntry, HeldOutEntry
+from argus.config.limits import LARGEST_HELD_OUT_BYTES
 from argus.config.playbook_file import Playbook
 from argus.config.routing import Router, checked_address
 from argus.config.settings import Overrides, Settings
@@ -232,6 +233,8 @@ class Drafter:
             raise InputError(
                 f"{folder} must be a folder of 1 to {_MOST_HELD_OUT_FILES:,} held-out files, and has {len(files):,}."
             )
+        if sum(file.stat().st_size for file in files) > LARGEST_HELD_OUT_BYTES:
+            raise InputError(f"{folder} holds over {LARGEST_HELD_OUT_BYTES // 1_000_000} MB, which is the limit.")
         return {
             sendable(file.relative_to(folder).as_posix()): self._store.put(file.read_bytes()) for file in sorted(files)
         }

@@ -13,6 +13,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from argus.config.documents import key_of
+from argus.config.limits import TOO_DEEP, is_too_deep
 
 FIELDS = {
     "text": ("text", "title", "summary", "task", "item", "goal", "intent", "name"),
@@ -26,7 +27,7 @@ FIELDS = {
 _MOST_COLUMNS = 1_000
 _DELIMITERS = ",;\t|"
 _MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])\s*(?:\[(?P<tick>[ xX]?)\](?:\s+|$))?")
-_SETTING = re.compile(r"\s*(?:[-*+]\s+)?(id|priority|needs|depends[ _-]on|verify)\s*:\s*(.*?)\s*", re.IGNORECASE)
+_SETTING = re.compile(r"\s*(?:[-*+]\s+)?(id|priority|needs|depends[ _-]on|verify)\s*:(.*)", re.IGNORECASE)
 
 
 class Row(NamedTuple):
@@ -59,8 +60,12 @@ def json_lines(text: str) -> Iterator[Row]:
         line += text.count("\n", at, found.start())
         try:
             value, at = decoder.raw_decode(text, found.start())
-        except (ValueError, RecursionError) as error:
-            raise BadRow(line, f"This is not JSON: {getattr(error, 'msg', 'it is too deep or too long')}.") from None
+        except RecursionError:
+            raise BadRow(line, f"This {TOO_DEEP}.") from None
+        except ValueError as error:
+            raise BadRow(line, f"This is not JSON: {getattr(error, 'msg', 'a number is too long')}.") from None
+        if is_too_deep(value):
+            raise BadRow(line, f"This {TOO_DEEP}.")
         for each in value if isinstance(value, list) else [value]:
             if not isinstance(each, dict | str | None):
                 raise BadRow(line, "An item must be an object or a string.")
@@ -157,4 +162,4 @@ def _entry(lines: list[str], start: int, end: int) -> Row:
 
 
 def _unquoted(text: str) -> str:
-    return code[1] if (code := re.fullmatch(r"`([^`]+)`", text)) else text
+    return code[1] if (code := re.fullmatch(r"`([^`]+)`", text.strip())) else text.strip()

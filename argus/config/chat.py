@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, JsonValue
 
-from argus.config.documents import Argv, Listed, Number, Seconds, Section, Texts, key_of
-from argus.config.limits import LONGEST_PROMPT
+from argus.config.documents import Argv, Listed, Number, Seconds, Section, Short, Texts, key_of
+from argus.config.limits import LONGEST_AGENT_PROMPT
 from argus.core import allowing
 from argus.core.permissions import PermissionMode
 from argus.core.values import AnyCase
@@ -40,7 +40,7 @@ class AgentEntry(Section):
     base_url: str = ""
     based_on: Annotated[str, AnyCase] = ""
     description: str = ""
-    prompt: str = Field("", max_length=LONGEST_PROMPT)
+    prompt: str = Field("", max_length=LONGEST_AGENT_PROMPT)
     tools: Texts = ()
 
 
@@ -65,7 +65,7 @@ class ServerEntry(Section):
 
     name: str
     type: Annotated[Literal["", "stdio", "http", "streamable-http", "streamable_http", "sse"], AnyCase] = ""
-    command: str = ""
+    command: Short = ""
     args: Argv = ()
     env: dict[str, str | bool] = Field({}, repr=False)
     url: str = Field("", repr=False)
@@ -115,5 +115,5 @@ class ChatSettings(Section):
 
     mcp: McpSection = McpSection()
     web: WebEntry = WebEntry()
-    allow: Annotated[tuple[Annotated[str, AfterValidator(allowing.checked)], ...], Listed] = ()
+    allow: Annotated[tuple[Annotated[Short, AfterValidator(allowing.checked)], ...], Listed] = ()
     engineer_tools: Texts = ()

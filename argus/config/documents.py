@@ -6,7 +6,6 @@ import json
 import re
 import shlex
 import tomllib
-from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -14,14 +13,17 @@ from typing import Annotated, Any, TypeVar
 import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
-from argus.config.limits import DEEPEST, LARGEST_FILE_BYTES, Gauge
+from argus.config.gauge import Gauge
+from argus.config.limits import DEEPEST, LARGEST_FILE_BYTES, LONGEST_COMMAND
+from argus.config.yaml_loaders import loader_for, once_each
 from argus.core.errors import InputError
-from argus.core.text import headline
+from argus.core.text import clip, headline
 from argus.core.units import parse_seconds
 
 S = TypeVar("S", bound=BaseModel)
 
 _LARGEST_TEXT_BYTES = 8_000_000
+_LONGEST_PROBLEM = 1_000
 
 
 Seconds = Annotated[float, BeforeValidator(parse_seconds)]
@@ -39,7 +41,7 @@ def _number(value: object) -> object:
         raise ValueError("should be a number")
     if not isinstance(value, str):
         return value
-    found = re.fullmatch(r"\$?\s*(\d{1,3}(?:,\d{3})+|\d[\d_]*)?(\.\d+)?\s*([km]?)", value.strip().lower())
+    found = re.fullmatch(r"\$?\s*+(\d{1,3}(?:,\d{3})+|\d[\d_]*)?(\.\d+)?\s*+([km]?)", value.strip().lower())
     if not found or not (found[1] or found[2]):
         raise ValueError(f"{headline(value)!r} is not a number such as 250000, 2M or 12.50")
     return round(
@@ -47,15 +49,21 @@ def _number(value: object) -> object:
     )
 
 
+def short(text: str) -> str:
+    """For a text that is taken apart, such as a command line or a regular expression."""
+    if len(text) > LONGEST_COMMAND:
+        raise ValueError(f"has {len(text):,} characters, and the limit is {LONGEST_COMMAND:,}")
+    return text
+
+
 def _words(written: object) -> object:
     """A command line is split as a shell would split it, and then run with no shell."""
     if isinstance(written, str):
-        return shlex.split(written)
-    return (
-        [str(word).lower() if isinstance(word, bool) else word for word in written]
-        if isinstance(written, list)
-        else written
-    )
+        return shlex.split(short(written))
+    if not isinstance(written, list):
+        return written
+    short(" ".join(map(str, written)))
+    return [str(word).lower() if isinstance(word, bool) else word for word in written]
 
 
 def _variable(name: str) -> str:
@@ -66,6 +74,7 @@ def _variable(name: str) -> str:
 
 Listed = BeforeValidator(_listed)
 Number = BeforeValidator(_number)
+Short = Annotated[str, AfterValidator(short)]
 Texts = Annotated[tuple[str, ...], Listed]
 Argv = Annotated[tuple[str, ...], BeforeValidator(_words)]
 Variables = Annotated[tuple[Annotated[str, AfterValidator(_variable)], ...], Listed]
@@ -110,9 +119,9 @@ def validated(kind: type[S], values: object, source: str, *, named: bool = True)
         return kind.model_validate(values)
     except ValidationError as error:
         first = error.errors()[0]
-        place = ".".join(str(part + 1) if isinstance(part, int) else part for part in first["loc"])
+        place = ".".join(str(part + 1) if isinstance(part, int) else headline(part) for part in first["loc"])
         if first["type"] == "value_error":
-            problem = first["msg"].removeprefix("Value error, ")
+            problem = clip(first["msg"].removeprefix("Value error, "), _LONGEST_PROBLEM)
         elif first["type"] == "missing":
             problem = "is missing"
         else:
@@ -139,12 +148,13 @@ def read(file: Path, suffix: str = "") -> object:
     try:
         match suffix or file.suffix.lower():
             case ".toml":
+                Gauge().toml(text)
                 values: object = tomllib.loads(text)
             case ".json":
-                values = json.loads(text, object_pairs_hook=_once_each) if text.strip() else None
+                values = json.loads(text, object_pairs_hook=once_each) if text.strip() else None
             case _:
-                Gauge().yaml(text)
-                values = yaml.load(text, _Loader)
+                Gauge().yaml(text, loader := loader_for(text))
+                values = yaml.load(text, loader)
         Gauge().loaded(values)
         _require_sendable(values)
     except yaml.MarkedYAMLError as error:
@@ -182,52 +192,8 @@ def text_of(file: Path, largest_bytes: int = _LARGEST_TEXT_BYTES) -> str:
     return re.sub(r"(?m)^[ \t]+$", "", re.sub(r"\r\n?", "\n", text))
 
 
-def _once_each(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
-    merged = dict(pairs)
-    if len(merged) < len(pairs):
-        raise ValueError(f"the key {Counter(key for key, _ in pairs).most_common(1)[0][0]!r} appears twice")
-    return merged
-
-
 def _require_sendable(value: object) -> None:
     if isinstance(value, str) and re.search("[\0\ud800-\udfff]", value):
         raise ValueError("a text in it holds a NUL or half of a surrogate pair")
     for each in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
         _require_sendable(each)
-
-
-class Scanner(yaml.SafeLoader):
-    """Takes a question mark inside braces as text, as YAML 1.2 does: `{ask: Ship it?}`."""
-
-    _in_plain_text = False
-
-    def scan_plain(self) -> Any:
-        self._in_plain_text = True
-        token = super().scan_plain()
-        self._in_plain_text = False
-        return token
-
-    def peek(self, index: int = 0) -> str:
-        character: str = super().peek(index)
-        return "q" if character == "?" and self._in_plain_text else character
-
-
-class _Loader(Scanner):
-    """A scalar stays as it was written unless it reads back the same: `1.10`, `010` and `no` are not changed."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        _once_each(
-            [(key.value, None) for key, _ in node.value if isinstance(key, yaml.ScalarNode) and key.value != "<<"]
-        )
-        return super().construct_mapping(node, deep)
-
-    def faithful(self, node: yaml.ScalarNode) -> object:
-        try:
-            value = json.loads(node.value.lower())
-        except ValueError:
-            return node.value
-        return value if json.dumps(value) == node.value.lower() else node.value
-
-
-for _tag in ("bool", "int", "float", "timestamp"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.faithful)

@@ -2,7 +2,9 @@
 
 import os
 import re
+from pathlib import Path
 
+from argus.config.limits import LARGEST_FILE_BYTES
 from argus.core.errors import InputError
 from argus.system.home import Home
 
@@ -14,14 +16,14 @@ def located(path: str | os.PathLike[str] | None = None) -> Home:
     """Every command comes this way, so the configuration is parsed only if it may have something to say."""
     home, env = Home(path), {name: value.strip() for name, value in os.environ.items()}
     cluster, bucket = None, ""
-    if os.path.isfile(home.config) and _MENTIONED.search(home.config.read_bytes()):
+    if os.path.isfile(home.config) and _MENTIONED.search(content := _start_of(home.config)):
         from argus.config.fleet_file import load
 
         try:
             cluster, bucket = load(home.config)
         except InputError:
             # A typo elsewhere must not stand in the way of `cancel`, and one here must not send missions elsewhere.
-            if _AS_A_KEY.search(home.config.read_bytes()):
+            if _AS_A_KEY.search(content):
                 raise
     if env.get("TEMPORAL_ADDRESS") or env.get("TEMPORAL_PROFILE"):
         from argus.system.cluster import Cluster
@@ -37,3 +39,8 @@ def located(path: str | os.PathLike[str] | None = None) -> Home:
             "A shared store needs a Temporal cluster. Set TEMPORAL_ADDRESS, or `temporal` in the configuration."
         )
     return home
+
+
+def _start_of(file: Path) -> bytes:
+    with file.open("rb") as stream:
+        return stream.read(LARGEST_FILE_BYTES)

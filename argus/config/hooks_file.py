@@ -11,7 +11,8 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict
 
-from argus.config.documents import Listed, Seconds, Section, read, text_of, validated
+from argus.config.documents import Listed, Seconds, Section, Short, read, text_of, validated
+from argus.config.limits import LONGEST_COMMAND
 from argus.core.errors import InputError
 from argus.core.kit import Hook, HookEvent
 from argus.core.text import headline
@@ -21,6 +22,8 @@ _EVENTS: dict[str, HookEvent] = {event.lower(): event for event in get_args(Hook
 _OF_OTHER_PROGRAMS = re.compile(r"notification|subagent.*|p(re|ost)compact|sessionend|permission.*|posttoolusefailure")
 _TOKEN = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s;&|<>()"'])+|\d?[<>]+&?|[;&|(\n]+""")
 _STARTS_ANOTHER = re.compile(r"(ba|da|z)?sh|python[\d.]*|node|ruby|perl|deno|bun|uv|run|env|exec|source|\.|\w+=.*")
+_LONGEST_LINE = 2 * LONGEST_COMMAND + 1
+"""An MCP server's `command` with its `args`. A file that holds a longer one is refused, so nothing in it runs."""
 
 
 def _matcher(written: str) -> str:
@@ -35,7 +38,7 @@ class CommandEntry(Section):
     model_config = ConfigDict(extra="ignore")
 
     type: Annotated[Literal["command"], AnyCase] = "command"
-    command: Annotated[str, BeforeValidator(lambda word: str(word).lower() if isinstance(word, bool) else word)]
+    command: Annotated[Short, BeforeValidator(lambda word: str(word).lower() if isinstance(word, bool) else word)]
     timeout: Seconds = 600
 
     @classmethod
@@ -44,7 +47,7 @@ class CommandEntry(Section):
 
 
 class GroupEntry(Section):
-    matcher: Annotated[str, AfterValidator(_matcher)] = ""
+    matcher: Annotated[Short, AfterValidator(_matcher)] = ""
     hooks: Annotated[tuple[CommandEntry, ...], Listed]
 
 
@@ -57,7 +60,7 @@ def load(file: Path, notices: list[str]) -> list[Hook]:
     hooks, written = [], document(file)
     if isinstance(written, dict) and "hooks" in map(_squeezed, written) and (others := _other_settings(written)):
         notices.append(f"{file}: only `hooks` is read, and not: {headline(', '.join(map(str, others)), 200)}.")
-        written = {key: value for key, value in written.items() if key not in others}
+        written = {key: written[key] for key in written.keys() - others}
     for name, groups in validated(HooksFile, written, str(file)).hooks.items():
         key = _squeezed(name)
         if _OF_OTHER_PROGRAMS.fullmatch(key):
@@ -97,7 +100,7 @@ def _other_settings(written: dict[object, object]) -> list[object]:
 def scripts(command: str, root: Path, env: Mapping[str, str]) -> Iterator[tuple[str, Path]]:
     """The words that name a script which the command runs, as they are spelt in it, and their files."""
     runs, variables = True, {**env, "CLAUDE_PROJECT_DIR": str(root), "ARGUS_PROJECT_DIR": str(root)}
-    for word in _TOKEN.findall(command):
+    for word in _TOKEN.findall(command[:_LONGEST_LINE]):
         if word[0] in ";&|(\n":
             runs = True
         elif runs and not (word.startswith("-") and word not in ("-m", "-c", "-e")):

@@ -1,5 +1,6 @@
 """MCP servers, from the configuration or a repository's `.mcp.json`."""
 
+import os
 import re
 import shlex
 from collections.abc import Mapping
@@ -36,7 +37,7 @@ def launch(entry: ServerEntry, env: Mapping[str, str]) -> McpLaunch:
     if bool(entry.command) == bool(entry.url):
         raise InputError("it needs either a `command` or a `url`")
     command = expanded(entry.command)
-    words = [command] if entry.args or not command or Path(command).exists() else shlex.split(command)
+    words = [command] if entry.args or not command or os.path.exists(command) else shlex.split(command)
     return McpLaunch(
         command=words[0],
         args=(*words[1:], *map(expanded, entry.args)),

@@ -10,8 +10,9 @@ import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue
 
 from argus.config.contract_file import CheckEntry
-from argus.config.documents import Listed, Number, Scanner, Seconds, Section, Texts, key_of, read, text_of, validated
+from argus.config.documents import Listed, Number, Seconds, Section, Texts, key_of, read, text_of, validated
 from argus.config.settings import Count, Dollars
+from argus.config.yaml_loaders import loader_for
 from argus.core.compiler import MOST_TASKS, PlanError, Problem, Setting, compile_plan
 from argus.core.contract import Check
 from argus.core.errors import InputError
@@ -194,7 +195,7 @@ def _lines_of_tasks(file: Path) -> list[int]:
     if file.suffix.lower() == ".toml":
         return [number for number, line in enumerate(text.split("\n"), 1) if line.strip().lower() == "[[tasks]]"]
     with suppress(yaml.YAMLError):
-        document = yaml.compose(text.expandtabs() if file.suffix.lower() == ".json" else text, Scanner)
+        document = yaml.compose(text.expandtabs() if file.suffix.lower() == ".json" else text, loader_for(text))
         for key, tasks in document.value if document else ():
             if key_of(key.value) == "tasks":
                 rows = tasks.value if isinstance(tasks, yaml.SequenceNode) else [tasks]

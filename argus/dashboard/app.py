@@ -12,8 +12,9 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from argus.client.inbox import Stale
+from argus.config.limits import TOO_DEEP, is_too_deep
 from argus.core.errors import ArgusError, InputError
-from argus.core.text import sendable
+from argus.core.text import headline, sendable
 from argus.dashboard import api, pages
 from argus.dashboard.gate import HEADERS, Gate
 from argus.dashboard.rendering import render
@@ -21,6 +22,7 @@ from argus.dashboard.sources import Sources
 from argus.system.home import Home
 
 _LARGEST_BODY_BYTES = 1_000_000
+_LONGEST_COMPLAINT = 1_000
 
 
 def create(home: Home, gate: Gate) -> FastAPI:
@@ -72,11 +74,15 @@ def _diagnosis(error: Exception, *, reading: bool) -> tuple[int, str]:
     match error:
         case HTTPException(status_code=404):
             return 404, "There is nothing at this address."
+        case HTTPException(__cause__=RecursionError()):
+            return 400, f"The body {TOO_DEEP}."
+        case RequestValidationError() if is_too_deep(error.body):
+            return 400, f"The body {TOO_DEEP}."
         case HTTPException():
             return error.status_code, error.detail
         case RequestValidationError():
             faults = (f"{'.'.join(map(str, each['loc'][1:])) or 'The body'}: {each['msg']}." for each in error.errors())
-            return 400, " ".join(faults)
+            return 400, headline(" ".join(faults), _LONGEST_COMPLAINT)
         case Stale():
             return 409, str(error)
         case InputError():

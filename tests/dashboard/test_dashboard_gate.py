@@ -140,4 +140,6 @@ def test_a_body_past_the_limits_is_refused_with_its_cause(empty):
 
     assert steer(json.dumps({"text": "x" * 1_000_000})) == (413, "The request is over 1 MB, which is the limit.")
     assert steer(iter([b'{"text": "x"}']))[0] == 411
-    assert {steer('{"text": ' + "[" * depth + "]" * depth + "}")[0] for depth in (500, 100_000)} == {400}
+    assert {steer('{"text": ' + "[" * depth + "]" * depth + "}") for depth in (65, 100_000)} == {
+        (400, "The body is nested over 64 levels deep, which is the limit.")
+    }

@@ -72,7 +72,7 @@ def test_parquet_reads_like_json(tmp_path):
         (f"{LINES}\n{{oops", "line 3: this is not JSON"),
         (f"{LINES}\n{LINES}", "Pallets__flask-1 twice"),
         ("[3]", "instance 1 must be an object"),
-        ("[" * 100_000, "nested too deeply"),
+        ("[" * 100_000, "nested over 64 levels"),
         (LINES.replace("\u2028", " ").encode("latin-1"), "not UTF-8"),
         (b"PAR1 and no more", "cannot be read as Parquet"),
         (json.dumps([ROWS[0], ROWS[1] | {"problem_statement": None}]), "instance 2: `problem_statement` is missing"),

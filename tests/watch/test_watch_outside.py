@@ -67,7 +67,7 @@ def test_a_missed_failure_can_be_taught_from_the_command_line(own_home, repo):
         ('{"step": "x", "outp', "Line 4 of the trace is not JSON"),
         ('{"output": 1}', "Line 4 of the trace: `step` is missing"),
         ('{"step": "x", "needs": "fech"}', "`needs` names 'fech'"),
-        ("[" * 100_000, "Line 4 of the trace is nested too deeply"),
+        ("[" * 100_000, "Line 4 of the trace is nested over 64 levels"),
         ("[]", "Line 4 of the trace should be a mapping"),
     ],
     ids=range(5),

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 from pydantic import ConfigDict
 
 from argus.config.documents import Section, Texts, key_of, validated
+from argus.config.limits import TOO_DEEP, require_shallow
 from argus.core.errors import InputError
 from argus.core.evidence import Finding
 from argus.core.outputs import as_text
@@ -104,6 +105,7 @@ def _links(watch: Watch, text: str) -> Iterator[Link]:
     if len(rows := list(islice(_rows(text), MOST_STEPS + 1))) > MOST_STEPS:
         raise InputError(f"The trace has over {MOST_STEPS:,} steps, which is the limit. Scan it in parts.")
     for place, written in rows:
+        require_shallow(written, place)
         row = validated(_Row, written, place)
         if unknown := [name for name in row.needs or () if name not in history]:
             raise InputError(f"{place}: `needs` names {headline(unknown[0])!r}, and no earlier line has that step.")
@@ -142,7 +144,7 @@ def _parsed(text: str, line: int) -> Any:
     except json.JSONDecodeError as error:
         line, problem = line + error.lineno - 1, f"is not JSON ({error.msg}: column {error.colno})"
     except RecursionError:
-        problem = "is nested too deeply"
+        problem = TOO_DEEP
     except ValueError:
         problem = "has a number that is too long"
     raise InputError(f"Line {line} of the trace {problem}. Each step should be one object on one line.")

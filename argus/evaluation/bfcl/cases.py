@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 from pydantic import Field
 
 from argus.config.documents import key_of, text_of, validated
+from argus.config.limits import TOO_DEEP, require_shallow
 from argus.core.errors import InputError
 from argus.core.values import AnyCase, Value
 
@@ -141,11 +142,18 @@ def _file(folder: Path, category: str) -> Path:
 def _rows(kind: type[V], file: Path) -> dict[str, V]:
     rows: list[Any] = []
     for number, line in enumerate(text_of(file).split("\n"), 1):
+        if not line.strip():
+            continue
+        place = f"{file}, line {number}"
         try:
-            rows += [validated(kind, json.loads(line), f"{file}, line {number}")] if line.strip() else []
-        except (ValueError, RecursionError) as error:
-            cause = error.msg if isinstance(error, json.JSONDecodeError) else "It is too large or nested too deeply"
-            raise InputError(f"{file}, line {number}: each line must be one JSON object. {cause}.") from None
+            row = json.loads(line)
+        except RecursionError:
+            raise InputError(f"{place} {TOO_DEEP}.") from None
+        except ValueError as error:
+            cause = error.msg if isinstance(error, json.JSONDecodeError) else "A number in it is too long"
+            raise InputError(f"{place}: each line must be one JSON object. {cause}.") from None
+        require_shallow(row, place)
+        rows.append(validated(kind, row, place))
     if not rows:
         raise InputError(f"{file} is empty.")
     if repeated := [name for name, times in Counter(row.id for row in rows).items() if times > 1]:

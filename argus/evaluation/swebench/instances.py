@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from argus.config.documents import key_of
+from argus.config.limits import TOO_DEEP, require_fit_for_an_intent, require_shallow
 from argus.core.errors import InputError
 from argus.core.text import headline, sendable
 
@@ -89,8 +90,10 @@ def _read(file: Path) -> Iterable[object]:
         raise InputError(f"{file}, line {error.lineno}: this is not JSON ({error.msg}).") from None
     except UnicodeDecodeError:
         raise InputError(f"{file} is not UTF-8. Save it as JSON or JSON lines in UTF-8, or as Parquet.") from None
-    except (RecursionError, ValueError):
-        raise InputError(f"{file} is nested too deeply, or holds a number that is too long.") from None
+    except RecursionError:
+        raise InputError(f"{file} {TOO_DEEP}.") from None
+    except ValueError:
+        raise InputError(f"{file} holds a number that is too long.") from None
 
 
 def _json_rows(text: str) -> Iterator[object]:
@@ -114,6 +117,7 @@ def _parquet_rows(file: Path) -> Iterable[object]:
 def _instance(written: object, place: str) -> Instance:
     if not isinstance(written, Mapping):
         raise InputError(f"{place} must be an object with `instance_id`, `base_commit` and `problem_statement`.")
+    require_shallow(dict(written), place)
     row = {key_of(key): value for key, value in written.items()}
 
     def text(key: str, shape: str = r".+") -> str:
@@ -122,7 +126,7 @@ def _instance(written: object, place: str) -> Instance:
             raise InputError(f"{place}: `{key}` is {f'not usable: {headline(repr(value))}' if value else 'missing'}.")
         return sendable(value.strip())
 
-    name, is_pro = text("instance_id", r"[A-Za-z0-9][A-Za-z0-9_.-]*"), not row.keys().isdisjoint(_PRO_PARTS)
+    name, is_pro = text("instance_id", r"[A-Za-z0-9][A-Za-z0-9_.-]{0,199}"), not row.keys().isdisjoint(_PRO_PARTS)
     parts = [f"{title}:\n{text(key)}" for key, title in _PRO_PARTS.items() if str(row.get(key) or "").strip()]
     if row.get("image"):
         image = text("image", r"\S+")
@@ -131,4 +135,5 @@ def _instance(written: object, place: str) -> Instance:
     else:
         image = f"swebench/sweb.eval.x86_64.{name.lower().replace('__', '_1776_')}:latest"
     problem = "\n\n".join([text("problem_statement"), *parts]).replace("\r\n", "\n")
+    require_fit_for_an_intent(problem, f"{place}: the problem")
     return Instance(name, text("base_commit", r"[0-9a-fA-F]{7,64}").lower(), problem, image, is_pro, row)
