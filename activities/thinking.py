@@ -53,8 +53,7 @@ class _Thinking:
 
     async def think(self) -> tuple[Thought, Node]:
         if self._request.job == "compact":
-            self._kept = self._limits._replace(compact=0)
-            return await self._compact()
+            return await self._compact_on_request()
         if lighter := context.shed(self._transcript, self._limits, self._tokens):
             self._reshape(lighter)
         if self._crowded() and self._tokens > self._limits.prompt:
@@ -72,6 +71,14 @@ class _Thinking:
         said = reply.message.text if not calls and JOBS[self._request.job][1] is Reply else None
         node = self._node(reply.message).but(model=self._request.model.label, usage=reply.usage)
         return self._thought.but(calls=calls, said=said), node
+
+    async def _compact_on_request(self) -> tuple[Thought, Node]:
+        """A summary comes with the ledger and the files in use, which can outweigh a short conversation."""
+        self._kept, tokens, unchanged = self._limits._replace(compact=0), self._tokens, self._node()
+        thought, node = await self._compact()
+        if thought.compacted and self._tokens >= tokens:
+            return thought.but(said="A summary would be no shorter, so the conversation stays as it is."), unchanged
+        return thought, node
 
     async def _compact(self) -> tuple[Thought, Node]:
         old, _ = context.divide(self._transcript, self._kept)

@@ -21,6 +21,7 @@ from argus.activities.workspace import LiveWorkspace
 from argus.activities.workspace.checkout import Change, Checkout, Undone
 from argus.chat.hosting import ChatRuntime, hosting
 from argus.chat.setup import Setup
+from argus.config.limits import LONGEST_CHAT_PROMPT
 from argus.core import names
 from argus.core.budget import Slice
 from argus.core.conversation import AssistantMessage
@@ -36,7 +37,7 @@ from argus.core.values import Ref, Tree, Value
 from argus.core.work import Thread
 from argus.store.chats import Chat
 
-LONGEST_PROMPT = 2_000_000
+_LONGEST_RECALLED = 20_000
 _PLANNING = {
     True: "Planning mode is on: you can only read. Look into it, and propose a plan.",
     False: "Planning mode is off.",
@@ -75,6 +76,15 @@ class Conversation:
     def chat(self) -> Chat:
         return self.setup.chat
 
+    def last_prompt(self) -> str:
+        """Whole, or not at all."""
+        if len(self.chat.last_prompt) > _LONGEST_RECALLED:
+            raise InputError(
+                f"Your last prompt has over {_LONGEST_RECALLED:,} characters, so only its ends were kept. "
+                "Give it again: /mission GOAL"
+            )
+        return self.chat.last_prompt
+
     @asynccontextmanager
     async def opened(self) -> AsyncIterator[None]:
         async with AsyncExitStack() as stack:
@@ -100,13 +110,13 @@ class Conversation:
             await asyncio.gather(warming, return_exceptions=True)
 
     async def say(self, prompt: str) -> Answer:
-        if len(prompt) > LONGEST_PROMPT:
-            raise InputError(f"A prompt can be {LONGEST_PROMPT:,} characters, and this one is {len(prompt):,}.")
+        if len(prompt) > LONGEST_CHAT_PROMPT:
+            raise InputError(f"A prompt can be {LONGEST_CHAT_PROMPT:,} characters, and this one is {len(prompt):,}.")
         prompt = self._clean(prompt)
         if (planning := self.setup.mode == "planning") != self._planning:
             self.tell(_PLANNING[planning])
             self._planning = planning
-        self._update(title=self.chat.title or headline(prompt), last_prompt=clip(prompt, 20_000))
+        self._update(title=self.chat.title or headline(prompt), last_prompt=clip(prompt, _LONGEST_RECALLED))
         return await self._session("chat", prompt)
 
     async def compact(self) -> Answer:

@@ -8,7 +8,6 @@ from contextlib import closing
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from prompt_toolkit.input import create_pipe_input
 from rich.console import Console
 
 from argus import InputError
@@ -290,13 +289,14 @@ def test_an_escape_that_comes_as_the_work_ends_does_not_stop_the_next(monkeypatc
         later = []
         monkeypatch.setattr(loop, "call_later", lambda _, then: later.append(then))
         with keyboard.Keyboard().watching(lambda: stops.append("Esc")):
-            keys.send_text("\x1b")
+            keys.write(b"\x1b")
             while not later:  # noqa: ASYNC110
                 await asyncio.sleep(0)
         later[0]()
 
-    with create_pipe_input() as keys, closing(loop):
-        monkeypatch.setattr(keyboard, "create_input", lambda: keys)
+    typed_at, read_at = os.openpty()
+    with open(typed_at, "wb", buffering=0) as keys, open(read_at) as terminal, closing(loop):
+        monkeypatch.setattr("sys.stdin", terminal)
         loop.run_until_complete(work(keys))
     assert not stops
 

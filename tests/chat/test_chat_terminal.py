@@ -120,6 +120,40 @@ def test_an_edit_is_shown_asked_about_and_undone_and_nothing_drives_the_terminal
     )
 
 
+def test_a_paste_past_the_limit_is_refused_and_what_was_typed_is_kept(talker, terminal):
+    def paste(size):
+        return f"\x1b[200~{'x' * size}\x1b[201~"
+
+    scripted = talker("First.", "Second.")
+    chat = terminal(scripted)
+    chat.until(lambda: chat.screen.display[chat.screen.cursor.y].rstrip() == ">")
+    chat.press("Read this: ", then="> Read this:")
+    chat.press(paste(200_001), then="The paste has 200,001 characters, and the limit is 200,000")
+    chat.press(paste(3) + "\r", then="First.")
+    chat.enter(paste(20_001), then="Second.")
+    first, second = (each["content"] for each in scripted.requests[1]["messages"] if each["role"] == "user")
+    assert (first.partition("\n")[0], second.count("x" * 20_001)) == ("Read this: xxx", 1)
+    chat.enter("/mission", then="only its ends were kept")
+    chat.enter("/quit", then="argus --resume")
+    assert chat.process.wait(30) == 0
+
+
+def test_compacting_never_makes_a_chat_longer(talker, terminal):
+    scripted = talker("First.", "SUMMARY-1", "Second." + " And so on." * 100, "Third.", "SUMMARY-2", "Fourth.")
+    chat = terminal(scripted)
+    chat.enter("Hello.", then="First.")
+    chat.enter("/compact", then="would be no shorter")
+    chat.enter("More.", then="Second.")
+    chat.enter("More.", then="Third.")
+    chat.enter("/compact", then="The context went")
+    chat.enter("More.", then="Fourth.")
+    kept, summarised = (json.dumps(scripted.requests[at]) for at in (2, 5))
+    assert ("First." in kept, "SUMMARY-1" in kept) == (True, False)
+    assert ("First." in summarised, "SUMMARY-2" in summarised) == (False, True)
+    chat.enter("/quit", then="argus --resume")
+    assert chat.process.wait(30) == 0
+
+
 @pytest.mark.slow
 def test_every_command_does_its_job(argus, repo, talker, terminal):
     filed = []
@@ -130,7 +164,7 @@ def test_every_command_does_its_job(argus, repo, talker, terminal):
 
     repo.commit({".argus/skills/tidy/SKILL.md": "---\nname: tidy\ndescription: Tidies up\n---\nDo."})
     repo.commit({"Makefile": f"test:\n\t{IS_FIXED}\n"})
-    scripted = talker("First.", "Second.", "SUMMARY-5", "Third.", "Fresh.")
+    scripted = talker("First." + " And so on." * 60, "Second.", "SUMMARY-5", "Third.", "Fresh.")
     with serving(github) as url:
         argus.configure(
             bugs={"repository": "me/mine", "api_url": url}, agents={"terse": {"tools": "ls", "prompt": "TERSE"}}

@@ -161,7 +161,9 @@ class Commands:
             answer = await self._conversation.compact()
         self.conclude(answer)
         if answer.status == "done":
-            self._say(f"The context went from {before:,} to {self._conversation.context_tokens:,} tokens.")
+            self._say(
+                answer.text or f"The context went from {before:,} to {self._conversation.context_tokens:,} tokens."
+            )
 
     async def do_clear(self, _: str) -> None:
         """Start a new chat. This one can be resumed."""
@@ -183,7 +185,7 @@ class Commands:
     async def do_mission(self, goal: str) -> None:
         """Hand GOAL, or your last prompt, to a mission."""
         setup, model = self._setup, self._setup.route[0]
-        if not (goal := goal or self._conversation.chat.last_prompt):
+        if not (goal := goal or self._conversation.last_prompt()):
             raise InputError("Say what the mission is for: /mission GOAL")
         self._screen.show(listing([("Goal", headline(goal, 600)), ("Works on", f"a copy of {setup.root}")]))
         if not await self._confirmed("Start it?"):

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,11 +12,11 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.filters import has_completions
 from prompt_toolkit.history import FileHistory
-from prompt_toolkit.input import create_input
 from prompt_toolkit.key_binding import KeyBindings, KeyPress, KeyPressEvent
 from prompt_toolkit.keys import Keys
 from prompt_toolkit.styles import Style
 
+from argus.chat.terminal.pasting import BoundedInput
 from argus.core.text import sendable
 
 _ESCAPE_SECONDS = 0.05
@@ -62,7 +63,7 @@ class _Completer(Completer):
 
 class Keyboard:
     def __init__(self) -> None:
-        self._input, self._typed_ahead = create_input(), ""
+        self._input, self._typed_ahead = BoundedInput(sys.stdin), ""
         self._session: PromptSession[str]
 
     def prepare(
@@ -71,7 +72,9 @@ class Keyboard:
         redact: Callable[[str], str],
         completer: tuple[Mapping[str, str], Callable[[str], Iterable[str]], Path],
         next_mode: Callable[[], None],
+        notice: Callable[[str], None],
     ) -> None:
+        self._input.on_refusal = notice
         self._session = PromptSession(
             [("class:mark", "> ")],
             multiline=True,

@@ -34,7 +34,8 @@ class _Terminal:
         self._commands = commands = Commands(self._conversation, self._screen, keyboard)
         self._screen.status, self._screen.on_always = self._status, setup.allow_always
         completer = commands.descriptions, commands.choices, setup.folder
-        keyboard.prepare(setup.notes.file.with_name("history"), setup.held.redactor(""), completer, commands.next_mode)
+        history = setup.notes.file.with_name("history")
+        keyboard.prepare(history, setup.held.redactor(""), completer, commands.next_mode, self._screen.notice)
         if source == "clear":
             self._screen.console.clear()
 
