@@ -10,6 +10,11 @@ from argus.cli.columns import table
 from argus.core.errors import InputError
 from argus.core.text import count
 
+_LEFT_OPEN = (
+    "The server and the workers are down. Sandboxes stay open, so that their work can go on after `argus up`.\n"
+    "`argus cancel ID` closes a mission's, and `argus gc` any that an ended mission left."
+)
+
 
 @app.command()
 def up(
@@ -48,6 +53,8 @@ def status(json: Json = False) -> None:
 
 
 def _processes() -> tuple[dict[str, object], str]:
+    from argus.system import supervisors
+
     found, cluster = records(), None
     local = found.local
     server, workers = local.server(), [{"pid": worker.resident.pid} for worker in local.workers()]
@@ -58,10 +65,13 @@ def _processes() -> tuple[dict[str, object], str]:
         rows += [("Polling", name) for name in survey.workers]
         cluster = {"address": local.address(), "namespace": survey.namespace, "workers": survey.workers}
     rows += [("Worker", f"pid {worker['pid']}") for worker in workers]
+    sandboxes = [{"pid": each.resident.pid, "of": each.owner} for each in supervisors.alive(found.home)]
+    words = table([*rows, *(("Sandbox", f"pid {each['pid']}, of {each['of']}") for each in sandboxes)])
+    if sandboxes and not rows:
+        words += f"\n\n{_LEFT_OPEN}"
     shown = server and {"pid": server.resident.pid, "address": server.address, "ui": server.ui}
-    return {"server": shown, "workers": workers} | ({"cluster": cluster} if cluster else {}), table(
-        rows
-    ) or "Nothing is running. `argus up` starts it."
+    processes: dict[str, object] = {"server": shown, "workers": workers, "sandboxes": sandboxes}
+    return processes | ({"cluster": cluster} if cluster else {}), words or "Nothing is running. `argus up` starts it."
 
 
 @app.command()

@@ -25,6 +25,7 @@ from argus.store.content import STARTED
 from argus.store.credentials import Credentials
 from argus.store.heirlooms import Heirlooms
 from argus.store.histories import archive_name
+from argus.system import supervisors
 
 _GRACE_SECONDS = 3_600
 """Content this young may be on its way into a history."""
@@ -38,8 +39,12 @@ class Collected(Value):
 
 def collect(records: Records, *, older_than_seconds: float) -> Collected:
     now, store = time.time(), records.store
-    ended = [mission for mission, _ in records.journal.entries() if mission.ended_at]
-    old = [each for each in ended if each.ended_at and now - each.ended_at.timestamp() >= older_than_seconds]
+    with_sandboxes = _with_sandboxes(records)
+    old = [
+        each
+        for each, _ in records.journal.entries()
+        if each.ended_at and (each.id in with_sandboxes or now - each.ended_at.timestamp() >= older_than_seconds)
+    ]
     for mission in old:
         _pack_snapshots(records, mission)
     sites = [*(mission.charter.site for mission in old), *_forsaken_benches(records)]
@@ -53,6 +58,14 @@ def collect(records: Records, *, older_than_seconds: float) -> Collected:
     needed = store.reachable(_roots(records))
     freed = [store.discard(ref, unused_since=now - _GRACE_SECONDS) for ref in list(store) if ref not in needed]
     return Collected(missions=sum(map(bool, sizes)), objects=sum(map(bool, freed)), freed_bytes=sum(sizes) + sum(freed))
+
+
+def _with_sandboxes(records: Records) -> set[str]:
+    """A mission closes its own before it ends. One that is terminated cannot, and does not tell the journal either."""
+    owners = {each.owner for each in supervisors.alive(records.home)}.intersection(records.journal.ids())
+    for mission in owners:
+        records.catch_up(mission)
+    return owners & {each.owner for each in supervisors.alive(records.home)}  # one may have ended calmly meanwhile
 
 
 def _pack_snapshots(records: Records, mission: Mission) -> None:

@@ -146,7 +146,7 @@ def test_the_record_outlives_the_server_the_journal_and_collection(own_home, rep
     checked = audit(records, done.id, export=tmp_path / "bundle.zip")
     assert (checked.problems, checked.replayed) == ((), checked.runs)
     assert audit_bundle(tmp_path / "bundle.zip") == checked
-    assert argus.cli("status", "--json").json == {"server": None, "workers": []}
+    assert argus.cli("status", "--json").json == {"server": None, "workers": [], "sandboxes": []}
 
 
 def test_an_audit_notices_tampering_anywhere(own_home, repo, model, tmp_path):

@@ -8,6 +8,7 @@ import pytest
 
 from argus import InputError
 from argus.demo.loopback import Response, serving
+from recovery import victims
 from support.home import eventually
 from support.model import FIX, SUBMIT, bash, effect, read, write
 
@@ -56,10 +57,14 @@ def test_cancel_withdraws_a_wait(argus, repo, model):
 @pytest.mark.parametrize("verb", ["cancel", "terminate"])
 def test_an_ending_from_temporals_own_tools_is_seen(argus, repo, model, verb):
     mission = argus.launch(repo, model(bash("sleep 20")))
-    eventually(lambda: "sleep" in argus.mission(mission).activity)
+    sandboxes = eventually(lambda: "sleep" in argus.mission(mission).activity and victims.sandboxes(argus, mission))
     remote = argus._records.remote
     remote.run(getattr(remote._client.get_workflow_handle(mission), verb)())
     eventually(lambda: argus._records.check_on(mission) or argus.mission(mission).status == "cancelled")
+    if verb == "terminate":
+        assert {"pid": sandboxes[0].pid, "of": mission} in argus.cli("status", "--json").json["sandboxes"]
+        assert argus.cli("gc", "--json").json["missions"] >= 1
+    assert victims.alive(sandboxes) == []
     assert argus.cli("audit", mission).code == 0
 
 

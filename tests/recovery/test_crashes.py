@@ -166,7 +166,10 @@ def test_down_loses_nothing_and_the_time_until_up_is_not_charged(argus, repo, mo
     scripted = model(BEFORE, BATCH, FIX, SUBMIT)
     mission = argus.launch(repo, scripted, max_attempts=1)
     command = held(argus, mission)
-    assert argus.cli("down", "--json").json == {"server": None, "workers": []}
+    [sandbox] = victims.sandboxes(argus, mission)
+    assert f"Sandbox  pid {sandbox.pid}, of {mission}\n" in argus.cli("down").stdout
+    left = argus.cli("status", "--json").json
+    assert (left["server"], left["workers"]) == (None, [])
     time.sleep(outage_seconds)  # a keeper that had survived would have acted by now
     assert argus.pids("server", "workers") == []
     assert argus.cli("up").code == 0

@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 
@@ -23,10 +23,9 @@ def home_with_small_disk(path, *, at):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("this user cannot mount a tmpfs")
     home = TestHome(path)
     try:
-        yield home
-        home.close()
+        with closing(home):
+            yield home
     finally:
-        home.down()
         subprocess.run([need("umount"), "--lazy", place], check=True)
 
 

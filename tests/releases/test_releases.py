@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 import tarfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -25,9 +26,8 @@ def old_home(request):
         shutil.rmtree(PLACE, ignore_errors=True)
         with tarfile.open(request.param) as tar:
             tar.extractall(PLACE, filter="data")
-        home = TestHome(PLACE / "home")
-        yield home
-        home.close()
+        with closing(TestHome(PLACE / "home")) as home:
+            yield home
         shutil.rmtree(PLACE)
 
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from argus import Client
+from argus.system import supervisors
 
 KEY = "sk-test-7c1d94e0b2"
 ARGUS = str(Path(sys.executable).with_name("argus"))
@@ -99,7 +100,12 @@ class TestHome(Client):
         return self._records.histories(mission)
 
     def close(self):
-        for mission in self.missions():
-            if not mission.ended_at:
-                self.cancel(mission.id)
-        self.down()
+        """Leaves no process of this home's, whatever state a test left it in."""
+        try:
+            for mission in self.missions():
+                if not mission.ended_at:
+                    self.cancel(mission.id)
+        finally:
+            self.down()
+            for each in supervisors.alive(self._home):
+                each.resident.stop(grace_seconds=0)
