@@ -175,5 +175,7 @@ def _problems(campaign: Campaign, now: datetime) -> Iterator[str]:
             yield f"Mission {each.mission} has not landed. {each.note}"
         elif each.status in ("waiting", "paused"):
             yield f"Mission {each.mission} is {each.status}. See `argus show {each.mission}`."
-    if campaign.backlog.next and not campaign.is_over(now) and (refusal := campaign.budget_refusal(now)):
+    if overrun := campaign.purse.overrun(campaign.day(now)):
+        yield overrun
+    elif campaign.backlog.next and not campaign.is_over(now) and (refusal := campaign.budget_refusal(now)):
         yield refusal

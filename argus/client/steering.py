@@ -4,11 +4,13 @@ import os
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from argus.client.reading import Reader
 from argus.client.views import LeaseView, MissionView
+from argus.core.budget import Amount
 from argus.core.errors import ArgusError, InputError
 from argus.core.mission import Mission
 from argus.core.text import headline, sendable
@@ -62,13 +64,26 @@ class Steerer(Reader):
                 and resume.applied_to(now.budget.limits) == now.budget.limits
             )
 
-        return self._signal(state, "resume", resume, done=done)
+        view = self._signal(state, "resume", resume, done=done)
+        if (limits := resume.applied_to(state.budget.limits)) != state.budget.limits:
+            self._tell_of_an_overrun(state, limits)
+        return view
+
+    def _tell_of_an_overrun(self, mission: Mission, limits: Amount) -> None:
+        """The operator may give a campaign's mission more than the campaign has, but not without hearing of it."""
+        from argus.store.campaigns import CampaignRecords
+
+        campaign = CampaignRecords(self._home.store).get(mission.charter.campaign) if mission.charter.campaign else None
+        if campaign and mission.id in campaign.purse.holds:
+            day = campaign.day(datetime.now(UTC))
+            if overrun := campaign.purse.charge(mission.id, mission.budget.spent, day, limits).overrun(day):
+                self._tell(f"Mission {mission.id} goes on, and belongs to the campaign {campaign.name}. {overrun}")
 
     def steer(self, mission: str, text: str) -> MissionView:
         """The role at work hears it at its next turn, and every later one in its brief."""
         state, text = self._alive(mission), sendable(text.strip())
         if not 0 < len(text) <= LONGEST_GUIDANCE:
-            raise InputError(f"Guidance must be 1 to {LONGEST_GUIDANCE:,} characters.")
+            raise InputError(f"Guidance must be 1 to {LONGEST_GUIDANCE:,} characters, and this has {len(text):,}.")
         return self._signal(state, "steer", text, done=lambda now: text in now.guidance[len(state.guidance) :])
 
     def cancel(self, mission: str) -> MissionView:

@@ -56,11 +56,25 @@ class Purse(Value):
 
     def refusal(self, limits: Amount, day: date) -> str | None:
         """Why so much cannot be reserved, if it cannot."""
-        for name, cap, spent in (("total", self.total, self.spent), ("daily", self.daily, self.spent_on(day))):
-            if unit := cap.exceeded_by(spent + self.reserved + limits):
-                wanted = f"{limits.tokens:,} tokens" if unit == "tokens" else f"${limits.cost_usd:.2f}"
-                return f"The {name} budget has no room for another mission's {wanted} (--{name}-{unit})."
+        for name, cap, taken in self._budgets(day):
+            if unit := cap.exceeded_by(taken + limits):
+                return f"The {name} budget has no room for another mission's {_figure(limits, unit)} (--{name}-{unit})."
         return None
+
+    def overrun(self, day: date) -> str | None:
+        """Only the operator can bring this about, by raising a mission's budget or lowering the campaign's."""
+        for name, cap, taken in self._budgets(day):
+            if unit := cap.exceeded_by(taken):
+                return (
+                    f"The {name} budget of {_figure(cap, unit)} is passed: what is spent or reserved comes to "
+                    f"{_figure(taken, unit)}. Nothing more starts until there is room (--{name}-{unit})."
+                )
+        return None
+
+    def _budgets(self, day: date) -> tuple[tuple[str, Cap, Amount], ...]:
+        """Each with what is spent or reserved of it."""
+        reserved = self.reserved
+        return ("total", self.total, self.spent + reserved), ("daily", self.daily, self.spent_on(day) + reserved)
 
     def reserve(self, holder: str, limits: Amount) -> Self:
         return self.but(holds={**self.holds, holder: Hold(limits=limits)})
@@ -78,3 +92,7 @@ class Purse(Value):
 
     def release(self, holder: str) -> Self:
         return self.but(holds={name: hold for name, hold in self.holds.items() if name != holder})
+
+
+def _figure(amount: Amount | Cap, unit: str) -> str:
+    return f"{amount.tokens:,} tokens" if unit == "tokens" else f"${amount.cost_usd:.2f}"

@@ -8,7 +8,7 @@ import pytest
 
 from argus.core.errors import InputError
 from campaigns.driving import PATIENCE_SECONDS, job, states
-from support.home import IS_FIXED, IS_INTACT, KEY
+from support.home import IS_FIXED, IS_INTACT, KEY, eventually
 from support.model import bash, refusal
 from support.repo import FIXED
 
@@ -152,6 +152,17 @@ def test_the_manager_fills_an_empty_backlog_within_its_bounds(campaigns, crew):
     assert view.waves[2].spent.tokens > 0
     assert view.budget.spent.tokens == sum(wave.spent.tokens for wave in view.waves)
     assert campaigns.replays(campaign)
+
+
+def test_a_mission_that_is_given_more_than_its_campaign_has_says_so(campaigns, crew, argus):
+    campaign = campaigns.begin(job("touch it"), total_tokens="500k", max_tokens=10)
+    mission = campaigns.wave(campaign).backlog[0].mission
+    assert "is passed" not in argus.cli("resume", mission, "--max-tokens", 20).stderr
+    crew.script = lambda closing, brief: refusal(402, "No credit.")
+    argus.settled(mission)
+    overrun = "The total budget of 500,000 tokens is passed: what is spent or reserved comes to 2,000,000 tokens."
+    assert overrun in argus.cli("resume", mission, "--max-tokens", "2M").stderr
+    eventually(lambda: overrun in " ".join(campaigns.get(campaign).problems))
 
 
 @slow
