@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from argus.cli.app import BaseUrl, Json, answer, say
+from argus.cli.app import Json, answer, say
 from argus.cli.columns import table
-from argus.cli.evaluation import Agent, Config, Force, Ids, Limit, Patterns, RunId, Workers, evaluation
+from argus.cli.evaluation import RunOptions, evaluation
+from argus.cli.option_sets import with_option_sets
 from argus.core.text import count
 
 if TYPE_CHECKING:
@@ -22,34 +23,27 @@ Model = Annotated[str | None, typer.Option(metavar="PROVIDER:NAME", help="Defaul
 
 
 @evaluation.command()
+@with_option_sets
 def bfcl(
+    *,
     category: Categories = None,
     samples: Samples = None,
     data: Data = None,
-    ids: Ids = None,
-    patterns: Patterns = None,
-    limit: Limit = None,
     model: Model = None,
-    base_url: BaseUrl = None,
-    agent: Agent = None,
-    config: Config = None,
-    workers: Workers = 1,
-    run_id: RunId = None,
-    force: Force = False,
+    run: RunOptions,
     as_json: Json = False,
 ) -> None:
     """Score a model's tool calls on the Berkeley Function Calling Leaderboard's single-turn categories."""
-    from argus.client.steering import overrides
     from argus.evaluation.bfcl import cases, suite
     from argus.evaluation.bfcl.trial import Candidate
-    from argus.evaluation.choices import Choices
-    from argus.evaluation.runs import Selection
     from argus.system.home import Home
 
     home, categories, folder = Home(), cases.categories_named(category or []), cases.data_folder(data)
-    chosen = suite.chosen(folder, categories, Selection(ids or (), patterns or (), limit), samples)
-    candidate = Candidate.configured(Choices(home, overrides(model=model, base_url=base_url), config, agent))
-    results = suite.evaluate(home, folder, chosen, candidate, workers=workers, run_id=run_id, force=force, tell=say)
+    chosen = suite.chosen(folder, categories, run.selection(), samples)
+    candidate = Candidate.configured(run.choices(home, model=model))
+    results = suite.evaluate(
+        home, folder, chosen, candidate, workers=run.workers, run_id=run.run_id, force=run.force, tell=say
+    )
     answer(results, as_json, _in_words)
     if results.errors:
         say(f"{count(len(results.errors), 'case')} had no reply to score. Add `--run-id {results.run}` to ask again.")

@@ -1,10 +1,15 @@
 """`argus eval`: the group, and the options that every suite takes. Each suite's command is in a file of its own."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
-from argus.cli.app import app, group
+from argus.cli.app import BaseUrl, app, group
+
+if TYPE_CHECKING:
+    from argus.evaluation.choices import Choices
+    from argus.evaluation.runs import Selection
+    from argus.system.home import Home
 
 evaluation = group("Measure a model, or Argus itself, on a suite of cases. A run that is stopped can be resumed.")
 app.add_typer(evaluation, name="eval")
@@ -20,6 +25,31 @@ RunId = Annotated[str | None, typer.Option(metavar="NAME", help="Names the run. 
 Force = Annotated[bool, typer.Option("--force", help="Discard what the run has done, and begin it again.")]
 Agent = Annotated[str | None, typer.Option(metavar="NAME", help="Use this agent's model: claude, codex, or your own.")]
 Config = Annotated[str | None, typer.Option(metavar="FILE", help="Settings to lay over the home's configuration.")]
+
+
+class RunOptions(NamedTuple):
+    base_url: BaseUrl = None
+    agent: Agent = None
+    config: Config = None
+    ids: Ids = None
+    patterns: Patterns = None
+    limit: Limit = None
+    workers: Workers = 1
+    run_id: RunId = None
+    force: Force = False
+
+    def selection(self) -> "Selection":
+        from argus.evaluation.runs import Selection
+
+        return Selection(self.ids or (), self.patterns or (), self.limit)
+
+    def choices(self, home: "Home", **flags: object) -> "Choices":
+        """With the suite's own `flags`."""
+        from argus.client.steering import overrides
+        from argus.evaluation.choices import Choices
+
+        return Choices(home, overrides(base_url=self.base_url, **flags), self.config, self.agent)
+
 
 # It registers its command with the group above.
 from argus.cli import eval_bfcl  # noqa: E402, F401

@@ -161,7 +161,10 @@ def list_(
     """List missions, the newest first."""
     from argus.cli import columns
 
-    print_json(client().missions(limit=limit)) if json else print(columns.missions(records().journal.lines(limit)))
+    if json:
+        print_json(client().missions(limit=limit))
+    else:
+        print(columns.missions(records().journal.lines(limit)))  # these lines are far quicker to read than whole views
 
 
 @app.command()
