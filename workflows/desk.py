@@ -42,7 +42,6 @@ class Stop(Exception):
     """The mission goes no further."""
 
     def __init__(self, status: e.Ending, reason: str, *, refused: bool = False, broken: bool = False) -> None:
-        broken = broken and workflow.patched("broken-endings")
         self.ending = e.MissionEnded(status=status, reason=reason, refused=refused, broken=broken)
 
 
