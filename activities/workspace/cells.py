@@ -20,8 +20,7 @@ from argus.core.errors import InputError, WorkspaceLost
 from argus.core.text import clip, printable
 from argus.core.values import Tree
 from argus.core.workspace import Site
-from argus.system.files import write_whole
-from argus.system.processes import Resident
+from argus.system import supervisors
 
 UNATTENDED = {
     "LANG": "C.UTF-8",
@@ -72,8 +71,7 @@ class Cells:
 
     def stop(self, folder: Path) -> None:
         with suppress(FileNotFoundError, NotADirectoryError):
-            supervisor = Resident.model_validate_json((folder / "supervisor.json").read_bytes())
-            self.sandbox.stop(self.at(folder), supervisor)
+            self.sandbox.stop(self.at(folder), supervisors.recorded(folder))
 
     def discard(self, folder: Path) -> None:
         if not folder.is_symlink():
@@ -87,7 +85,7 @@ class Cells:
         Recorder(cell, self._origin).remember(pieces)
         with channel.listening(cell.folder) as listener:
             supervisor = self.sandbox.start(cell, listener)
-        write_whole(cell.folder / "supervisor.json", supervisor.model_dump_json().encode())
+        supervisors.record(cell.folder, supervisor)
         return cell
 
     def _environment(self, inside: Inside) -> dict[str, str]:

@@ -34,6 +34,7 @@ from argus.activities.workspace.snapshots import Snapshots
 from argus.activities.workspace.workshop import Workshop
 from argus.core.values import Tree, Value
 from argus.core.workspace import CommandResult, Site, Snapshot, Workspace
+from argus.system import supervisors
 from argus.system.files import write_whole
 from argus.system.processes import Resident
 
@@ -237,7 +238,7 @@ class Checkout(Workshop):
         with channel.listening(draft) as listener:
             argv = [*command_line("server", python=PYTHON), str(listener)]
             supervisor = Resident.spawn(argv, log=cell.log, env={}, cwd=self.cwd, pass_fds=[listener])
-        write_whole(draft / "supervisor.json", supervisor.model_dump_json().encode())
+        supervisors.record(draft, supervisor)
 
     def settle(self, *, unwatched: bool = False) -> None:
         """Close the record of any change that was cut off."""

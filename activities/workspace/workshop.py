@@ -30,6 +30,7 @@ from argus.core.errors import InputError, WorkspaceLost
 from argus.core.units import format_seconds
 from argus.core.values import Tree
 from argus.core.workspace import Base, Commit, Delivery, Site, Workspace
+from argus.system import supervisors
 
 _SETUP_SECONDS = 3_600
 _NO_NETWORK = " If it downloads anything, list the hosts under `network`."
@@ -184,7 +185,7 @@ class Workshop:
 
     def _end_all(self) -> None:
         _mark(self._folder / "ended")
-        for folder in [*self._folder.glob("workspaces/*/*~*"), *self._folder.glob("layers/*~*")]:
+        for folder in supervisors.cells_in(self._folder):
             self._cells.stop(folder)
         self._cells.sandbox.clear(self._folder)
         for folder in (self._folder / "workspaces", self._folder / "layers", self._origin.store, self._origin.history):

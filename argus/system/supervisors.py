@@ -4,14 +4,30 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from argus.system.files import write_whole
 from argus.system.home import Home
 from argus.system.processes import Resident
+
+_RECORD = "supervisor.json"
 
 
 class Supervisor(NamedTuple):
     owner: str
     """A mission, a campaign's bench or a chat."""
     resident: Resident
+
+
+def record(cell: Path, supervisor: Resident) -> None:
+    write_whole(cell / _RECORD, supervisor.model_dump_json().encode())
+
+
+def recorded(cell: Path) -> Resident:
+    return Resident.model_validate_json((cell / _RECORD).read_bytes())
+
+
+def cells_in(folder: Path) -> list[Path]:
+    """The places in an owner's folder that may have a supervisor."""
+    return [*folder.glob("workspaces/*/*~*"), *folder.glob("layers/*~*")]
 
 
 def alive(home: Home) -> list[Supervisor]:
@@ -22,7 +38,7 @@ def alive(home: Home) -> list[Supervisor]:
 def _recorded_in(folder: Path) -> list[Resident]:
     found = []
     with suppress(FileNotFoundError):  # a workspace may close meanwhile
-        for cell in [*folder.glob("workspaces/*/*~*"), *folder.glob("layers/*~*")]:
+        for cell in cells_in(folder):
             with suppress(OSError, ValueError):
-                found.append(Resident.model_validate_json((cell / "supervisor.json").read_bytes()))
+                found.append(recorded(cell))
     return found
