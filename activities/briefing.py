@@ -18,6 +18,7 @@ from argus.core.context import CHARS_PER_TOKEN, Limits
 from argus.core.conversation import UserMessage
 from argus.core.errors import InputError
 from argus.core.inquiry import Inquiry
+from argus.core.knowledge import DeadEnd
 from argus.core.ledger import Ledger
 from argus.core.mission import Mission
 from argus.core.narration import amount_line, patch_line
@@ -167,6 +168,7 @@ class _Briefing:
             guidance=printable(self._guidance[: int(_GUIDANCE_BYTES * self._scale)]).removeprefix("\ufeff"),
             protection=describe_protection(mission.contract),
             skills=self._listed.values(),
+            earlier_dead_ends=self._earlier_dead_ends(),
             runner=mission.attempt and mission.charter.runner_for(mission.attempt.task),
             inputs=self._inputs(),
             outputs=self._outputs() if template == "review" else {},
@@ -174,6 +176,12 @@ class _Briefing:
             goal=self._excerpt("task", mission.attempt.task.goal, self._longest_intent // 2) if mission.attempt else "",
         )
         return self._redact(text)
+
+    def _earlier_dead_ends(self) -> list[DeadEnd]:
+        """A small model takes up whatever it is shown, so it hears only of those for this very intent."""
+        mission = self._request.mission
+        label = DeadEnd.label(mission.contract.intent)
+        return [each for each in mission.allocation.dead_ends if not self.compact or each.intent == label]
 
     def _inputs(self) -> dict[str, str]:
         attempt = self._request.mission.attempt

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self, TypeAlias
 
 from pydantic import Field, StringConstraints
 
+from argus.core.text import headline
 from argus.core.values import Value
 
 LessonKind: TypeAlias = Literal["fact", "skill", "procedure", "routing"]
@@ -59,6 +60,11 @@ class DeadEnd(Value):
     approach: str
     reason: str
     retry_if: str
+
+    @staticmethod
+    def label(intent: str) -> str:
+        """As much of its mission's intent as a dead end keeps."""
+        return headline(intent, 300)
 
 
 class Admit(Value):

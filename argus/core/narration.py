@@ -155,7 +155,7 @@ def debrief(mission: Mission, ending: e.MissionEnded) -> Debrief | None:
     dead_ends = tuple(
         DeadEnd(
             mission=mission.id,
-            intent=headline(mission.contract.intent, 300),
+            intent=DeadEnd.label(mission.contract.intent),
             approach=headline(route.approach, 400),
             reason=headline(route.reason, 400),
             retry_if=headline(route.retry_if, 200),
