@@ -140,7 +140,7 @@ def test_the_record_outlives_the_server_the_journal_and_collection(own_home, rep
     assert argus.settled(argus.resume(live.id, max_tokens="1M").id).status == "verified"
     argus.archived(live.id)
 
-    argus.down()
+    assert argus.cli("down", "--json").json == {"server": None, "workers": [], "sandboxes": []}
     (argus.path / "journal.sqlite").unlink()
     assert argus.mission(done.id) == before[0][1]
     checked = audit(records, done.id, export=tmp_path / "bundle.zip")

@@ -35,7 +35,7 @@ def test_a_mission_in_fenced_blocks_and_compact_prompts(own_home, repo, model, s
         assert own_home.run(repo, model(BREAK, SUBMIT, propose_plan=plan), intent, max_attempts=1).status == "failed"
     settings, requests = small_model
     own_home.configure(model=settings)
-    done = own_home.run(repo, None)
+    done = own_home.run(repo, None, terms={"constraints": ["Keep the names."]})
     assert done.status == "verified"
     assert "+    return total(xs) / len(xs)" in own_home.diff(done.id).decode()
     assert len(requests) == 5
@@ -43,5 +43,6 @@ def test_a_mission_in_fenced_blocks_and_compact_prompts(own_home, repo, model, s
     assert [each in json.dumps(requests) for each in ("DE-1", "DE-2", "<intent>")] == [True, False, False]
     for request in requests:
         assert "tools" not in request
+        assert "Keep the names." in request["messages"][1]["content"]
         assert INTENT in request["messages"][1]["content"]
         assert len(json.dumps(request["messages"])) < 4_000
