@@ -25,7 +25,8 @@ class Check(Value):
     """No role learns more of it than that it passed or failed."""
     files: dict[str, Ref] = {}
     """Laid over the snapshot, by path, for this check alone."""
-    author: Literal["operator", "manager"] = "operator"
+    author: Literal["operator", "manager", "runtime"] = "operator"
+    """The runtime's own choice is the project's usual tests, and tolerates whatever failed at the base."""
 
 
 class Contract(Value):
@@ -40,13 +41,23 @@ class Contract(Value):
     """Judge a task in mid-plan, in place of `checks`. The final snapshot must pass both."""
     must_pass: tuple[str, ...] = ()
     """If given, these tests and all that passed at the base are required, and other old failures do not block."""
+    added_must_pass: tuple[str, ...] = ()
+    """The Manager's. These tests, or whole checks, are required too, and naming them excuses no other failure."""
+    old_tests: Literal["review", "strict"] = "strict"
+    """Under `review` a test that passed at the base may change, if an independent Reviewer agrees."""
     may_change: tuple[str, ...] = ()
     """Globs of protected files that the operator has released, with their test ids."""
+    provisional: tuple[str, ...] = ()
+    """Globs that are treated as released while the work goes on. The operator is asked before it is delivered."""
     effects: dict[str, Effect] = {}
 
     @property
     def all_checks(self) -> tuple[Check, ...]:
         return self.quick + self.checks
+
+    @property
+    def required_tests(self) -> tuple[str, ...]:
+        return self.must_pass + self.added_must_pass
 
     @property
     def mid_plan_checks(self) -> tuple[Check, ...]:
@@ -69,7 +80,7 @@ class Contract(Value):
 
     def only(self, checks: tuple[Check, ...]) -> Self:
         """For judging a task by its own checks, all of whose tests are required."""
-        return self.but(checks=(), quick=checks, must_pass=())
+        return self.but(checks=(), quick=checks, must_pass=(), added_must_pass=())
 
     def releasing(self, globs: tuple[str, ...]) -> Self:
         return self.but(may_change=tuple(dict.fromkeys(self.may_change + globs)))

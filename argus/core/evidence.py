@@ -3,10 +3,13 @@
 from collections.abc import Iterable
 from typing import Literal, Self, TypeAlias
 
+from argus.core.contract import Check
 from argus.core.text import headline
 from argus.core.values import Ref, Tree, Value
 
 Outcome: TypeAlias = Literal["pass", "fail", "inconclusive"]
+
+MOST_CHANGED_TESTS = 200
 
 
 class Names(Value):
@@ -68,6 +71,10 @@ class Baseline(Value):
     evidence: tuple[Evidence, ...] = ()
     details: Ref | None = None
     """What the verifiers need to compare against, such as each test's result."""
+    checks: tuple[Check, ...] | None = None
+    """The contract's checks from now on, if trying the runtime's own choice changed them."""
+    notes: tuple[str, ...] = ()
+    """Which of that choice was replaced or left out, and why, a sentence each."""
 
 
 class Proof(Value):
@@ -79,11 +86,40 @@ class Proof(Value):
     """Pass either way, and so prove nothing."""
 
 
+class ChangedTest(Value):
+    """A test of the base, or a file that such tests rest on, that the work changed."""
+
+    path: str
+    test: str = ""
+    """Empty for a change to the file as a whole: a fixture, a snapshot, a runner's settings."""
+    change: Literal["changed", "renamed", "removed"]
+    outdated: bool = False
+    """It is gone, or the checks no longer pass with it as the base has it."""
+
+
+class ChangedTests(Value):
+    first: tuple[ChangedTest, ...] = ()
+    """The outdated ones lead, and there are at most `MOST_CHANGED_TESTS`."""
+    total: int = 0
+    comparison: Ref | None = None
+    """Every one of them before and after, as text for the Reviewer."""
+
+    def __bool__(self) -> bool:
+        return self.total > 0
+
+    @property
+    def outdated(self) -> bool:
+        return any(each.outdated for each in self.first)
+
+
 class Inspection(Value):
     tree: Tree
     evidence: tuple[Evidence, ...] = ()
     findings: tuple[Finding, ...] = ()
     proof: Proof = Proof()
+    changed_tests: ChangedTests = ChangedTests()
+    needs_release: tuple[str, ...] = ()
+    """The changed files that would not have passed without `Contract.provisional`."""
 
     @property
     def passed(self) -> bool:

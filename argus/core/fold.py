@@ -28,8 +28,11 @@ def fold(mission: Mission, event: e.MissionEvent, at: datetime) -> Mission:  # n
             return _entering(mission.but(**dict(inherited)), standing.stage)
         case e.BaseCaptured():
             return mission.but(base=event.base)
-        case e.BaselineMeasured():
-            return mission.but(**{"task_baseline" if event.of_tasks else "baseline": event.baseline})
+        case e.BaselineMeasured(of_tasks=True):
+            return mission.but(task_baseline=event.baseline)
+        case e.BaselineMeasured(baseline=baseline):
+            checks = mission.contract.checks if baseline.checks is None else baseline.checks
+            return mission.but(baseline=baseline, contract=mission.contract.but(checks=checks))
         case e.ContractAgreed():
             return mission.but(contract=event.contract.but(intent=mission.contract.intent))
         case e.ContractAmended():

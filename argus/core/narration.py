@@ -39,7 +39,7 @@ def narrate(event: e.Event) -> list[str]:  # noqa: C901 - a table, in effect
         case e.BaseCaptured(base=base):
             return ["The base includes your uncommitted work."] * base.dirty + list(base.notes)
         case e.BaselineMeasured(baseline=baseline):
-            return [f"At the base, {evidence_line(each)}" for each in baseline.evidence]
+            return [*baseline.notes, *(f"At the base, {evidence_line(each)}" for each in baseline.evidence)]
         case e.ContractAgreed(contract=contract):
             return [f"Objective: {headline(contract.objective, 300)}"]
         case e.ContractAmended():

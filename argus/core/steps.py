@@ -205,6 +205,15 @@ class CallOut(Value):
     action: Action
 
 
+class Installed(Value):
+    """What came of installing the dependencies that a snapshot declares."""
+
+    tree: Tree
+    """The snapshot with its lock files brought up to date. A workspace that is opened on it has the dependencies."""
+    report: str
+    failed: bool = False
+
+
 class Describe(Value):
     site: Site
     base: Base
@@ -360,6 +369,7 @@ SCREEN = Step("screen_call", Screen, Screened)
 CONSULT = Step("consult_user", Consult, Response)
 FORK = Step("brief_sub_agent", Fork, Thread)
 CALL_OUT = Step("call_mcp_tool", CallOut, EffectResult)
+INSTALL = Step("install_dependencies", Place, Installed)
 SETTLE = Step("settle_workspace", Place, Snapshot)
 CLOSE = Step("close_workspace", Place, Nothing)
 EXECUTE = Step("execute", Execute, Product)

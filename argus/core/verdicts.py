@@ -96,6 +96,8 @@ def result_of(mission: Mission) -> Result | None:
     """What an accepted final snapshot has earned. What a model wrote counts only with an independent accept."""
     last, tasks = mission.accepted[-1], len(mission.accepted)
     assert last.inspection
+    if last.inspection.changed_tests.outdated:
+        return Result(status="reviewed", reason="Old tests had to change.", tasks=tasks)
     proofs = [each for each in last.inspection.evidence if each.fixed and _is_operators(mission, each)]
     if last.review and last.review.independent:
         proofs = [each for each in last.inspection.evidence if each.fixed]
@@ -146,7 +148,7 @@ def _held_out(mission: Mission, evidence: Evidence) -> bool:
 
 
 def _is_operators(mission: Mission, evidence: Evidence) -> bool:
-    return any(check.author == "operator" for check in mission.contract.all_checks if check.name == evidence.check)
+    return any(check.author != "manager" for check in mission.contract.all_checks if check.name == evidence.check)
 
 
 def _named(mission: Mission, evidence: Evidence) -> str:
@@ -191,6 +193,7 @@ def _doubts(mission: Mission, attempt: Attempt) -> Iterator[str]:
         "compact prompts ask the Engineer for no review of its own": (
             attempt.by_model and mission.is_compact("engineer", attempt.task)
         ),
+        "old tests changed": attempt.inspection.changed_tests,
         "there are findings": attempt.inspection.findings,
         "some tests were flaky": any(each.flaky for each in evidence),
         "earlier work was rejected or sent back": mission.rejected_routes or attempt.revisions,
