@@ -63,7 +63,8 @@ def find(site: Site) -> Toolchains:
         search.installation(marker.parent)
     for command in (*site.commands, *site.setup, *site.services):
         for word in _words(command):
-            search.word(word)
+            if "/" not in word or command not in site.untrusted:
+                search.word(word)
     return search.result()
 
 

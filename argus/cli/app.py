@@ -43,6 +43,15 @@ BaseUrl = Annotated[str | None, typer.Option(metavar="URL", help="The model's se
 Sandbox = Annotated[
     str | None, typer.Option(metavar="KIND", help="bubblewrap, docker, or host, which isolates nothing.")
 ]
+OldTests = Annotated[
+    str | None, typer.Option(metavar="review|strict", help="Whether passing tests may change, if a Reviewer agrees.")
+]
+MayChange = Annotated[
+    list[str] | None, typer.Option(metavar="GLOB", help="Protected files that may change. May be repeated.")
+]
+Network = Annotated[
+    list[str] | None, typer.Option(metavar="HOST", help="A host that the sandbox may reach. May be repeated.")
+]
 MaxAttempts = Annotated[str | None, typer.Option(metavar="N", help="Failed attempts in a row before giving up.")]
 MaxTokens = Annotated[str | None, typer.Option(metavar="N", help="The token budget, such as 5M.")]
 MaxCost = Annotated[str | None, typer.Option(metavar="USD", help="The cost budget.")]

@@ -4,7 +4,21 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from argus.cli.app import BaseUrl, Json, MaxTime, Model, Repo, Sandbox, answer, app, group, say
+from argus.cli.app import (
+    BaseUrl,
+    Json,
+    MaxTime,
+    MayChange,
+    Model,
+    Network,
+    OldTests,
+    Repo,
+    Sandbox,
+    answer,
+    app,
+    group,
+    say,
+)
 from argus.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -66,6 +80,9 @@ def create(
     max_time: MaxTime = None,
     repo: Repo = ".",
     verify: Annotated[list[str] | None, _option("CMD", "A command that every result must pass.")] = None,
+    may_change: MayChange = None,
+    old_tests: OldTests = None,
+    network: Network = None,
     contract: Annotated[str | None, _option("FILE", "The contract of every mission. Flags override it.")] = None,
     runner: Annotated[str | None, _option("NAME", "An outside coding CLI as the Engineer.")] = None,
     model: Model = None,

@@ -63,6 +63,8 @@ class Campaigns:
         *,
         repo: FilePath = ".",
         verify: Sequence[str] = (),
+        may_change: Sequence[str] = (),
+        network: Sequence[str] = (),
         contract: FilePath | None = None,
         runner: str | None = None,
         upstream: str | None = None,
@@ -79,7 +81,9 @@ class Campaigns:
             raise InputError("A campaign moves a branch in your repository, which a fleet's workers cannot reach.")
         usual = from_flags(Overrides, **{key: options.pop(key) for key in Overrides.model_fields if key in options})
         flags, file = from_flags(CampaignFlags, **options), Path(contract).expanduser() if contract else None
-        written = contract_file.load(file, intent=intent, verify=verify, runner=runner)
+        written = contract_file.load(
+            file, intent=intent, verify=verify, may_change=may_change, network=network, runner=runner
+        )
         if not written.intent.strip():
             raise InputError('The campaign has no intent. Say what it is for: argus campaign create "Add type hints".')
         if any(each.name == flags.name for each in self._kept.all()):
@@ -89,7 +93,8 @@ class Campaigns:
         self._home.create()
         drafter = Drafter(settings, repository.find(repo, settings.projects), self._home, os.environ, self._tell)
         chosen = Bounds(max_tokens=usual.max_tokens or written.max_tokens, max_cost=usual.max_cost or written.max_cost)
-        pattern = drafter.charter(written, file)
+        # A lease is for one mission, so the configuration's do not apply.
+        pattern = drafter.charter(written.model_copy(update={"leases": written.leases}), file)
         if self._home.cluster:
             pattern = pattern.but(searchable=self._records.remote.survey().searchable)
         campaign = found(pattern, flags, chosen, upstream, now)

@@ -5,10 +5,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from argus.config import runners
-from argus.config.contract_file import CheckEntry, ContractFile
+from argus.config.contract_file import ContractFile
 from argus.config.playbook_file import Playbook
 from argus.config.routing import real_key
 from argus.config.settings import Settings
+from argus.config.terms import CheckEntry
 from argus.core.compiler import Setting
 from argus.core.contract import Check
 from argus.core.effects import Effect

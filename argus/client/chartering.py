@@ -12,11 +12,12 @@ from argus.client import casting, siting
 from argus.client.outfitting import Outfitter
 from argus.client.rekeying import Rekeyer
 from argus.client.repository import Repository
-from argus.config.contract_file import CheckEntry, ContractFile, EffectEntry, HeldOutEntry
+from argus.config.contract_file import ContractFile
 from argus.config.limits import LARGEST_HELD_OUT_BYTES
 from argus.config.playbook_file import Playbook
 from argus.config.routing import Router, checked_address
 from argus.config.settings import Overrides, Settings
+from argus.config.terms import CheckEntry, EffectEntry, HeldOutEntry
 from argus.config.trust import Trust
 from argus.config.usual_tests import usual_test_command
 from argus.core.budget import DEFAULT_LIMITS
@@ -61,11 +62,12 @@ class Drafter:
         self._path = env.get("PATH", os.defpath)
         self.secrets: dict[str, str] = {}
 
-    def charter(self, written: ContractFile, file: Path | None, *, usual_tests: bool = True) -> Charter:
-        """`file` is the contract's, which its own paths start from. `usual_tests` stand in for missing checks."""
+    def charter(self, written: ContractFile, file: Path | None, *, as_written: bool = False) -> Charter:
+        """`file` is the contract's, which its own paths start from. `as_written` fills in no missing key."""
         settings, folder = self._settings, file.parent if file else Path()
         if file and written.effects:
             self._require_trust(file.resolve())
+        written = written if as_written else written.over(settings)
         if settings.permission_mode == "planning":
             raise InputError("A mission in `planning` mode could change nothing. Use yolo, edit-only or locked.")
         router = Router(settings, self._env, self._id, fleet=bool(self._home.bucket))
@@ -76,7 +78,7 @@ class Drafter:
             require_prices(routes.values())
         named = {} if settings.model_is_imposed else router.named_models()
         named = {name: model for name, model in named.items() if model.price or not settings.max_cost}
-        contract = self._contract(written, folder, usual_tests)
+        contract = self._contract(written, folder, as_written)
         playbook, own = self._playbook(written, folder, contract, router, routes["engineer"])
         self.secrets |= router.keys
         site = siting.sandboxed(
@@ -160,11 +162,11 @@ class Drafter:
             self._tell(notice)
         return kit
 
-    def _contract(self, written: ContractFile, folder: Path, usual_tests: bool) -> Contract:
+    def _contract(self, written: ContractFile, folder: Path, as_written: bool) -> Contract:
         if not written.intent.strip():
             raise InputError('The mission has no intent. Say what you want: argus run "Fix the failing test".')
         verify = written.verify
-        if not verify and usual_tests:
+        if not verify and not as_written:
             usual = usual_test_command(self._repo.root, self._path)
             self._tell(
                 f"No check was given, so this mission uses `{usual}`."
@@ -175,12 +177,15 @@ class Drafter:
         if written.must_pass and not verify:
             raise InputError("--must-pass names tests, but there is no check that runs any. Add --verify.")
         names: set[str] = set()
+        checks = tuple(self._check(entry, folder, names) for entry in verify)
+        checks = checks if written.verify else tuple(check.but(author="runtime") for check in checks)
         return Contract(
             intent=written.intent,
             constraints=written.constraints,
-            checks=tuple(self._check(entry, folder, names) for entry in (*verify, *written.held_out)),
+            checks=(*checks, *(self._check(entry, folder, names) for entry in written.held_out)),
             quick=tuple(self._check(entry, folder, names) for entry in written.quick),
             must_pass=written.must_pass,
+            old_tests=self._settings.old_tests or ("strict" if as_written else "review"),
             may_change=written.may_change,
             effects={name: self._effect(name, entry) for name, entry in written.effects.items()},
         )
@@ -268,6 +273,7 @@ class Drafter:
             user_home=self._env.get("HOME") or str(Path.home()),
             toolchain_env=self._exported(TOOLCHAIN_VARIABLES),
             commands=tuple(filter(None, commands)),
+            untrusted=tuple(sorted(self._settings.untrusted_commands)),
             setup=written.setup,
             services=written.services,
             network=written.network,

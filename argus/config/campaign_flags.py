@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, Field
 
-from argus.config.documents import Number, Seconds, Section
-from argus.config.settings import Count, Dollars
+from argus.config.documents import Count, Number, Seconds, Section
+from argus.config.settings import Dollars
 from argus.core.campaign import Timetable
 from argus.core.campaign_budget import Cap
 from argus.core.errors import InputError

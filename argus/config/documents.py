@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import yaml
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from argus.config.gauge import Gauge
 from argus.config.limits import DEEPEST, LARGEST_FILE_BYTES, LONGEST_COMMAND
@@ -74,6 +74,7 @@ def _variable(name: str) -> str:
 
 Listed = BeforeValidator(_listed)
 Number = BeforeValidator(_number)
+Count = Annotated[int, Number, Field(gt=0, lt=10**15)]
 Short = Annotated[str, AfterValidator(short)]
 Texts = Annotated[tuple[str, ...], Listed]
 Argv = Annotated[tuple[str, ...], BeforeValidator(_words)]

@@ -9,9 +9,9 @@ from typing import Annotated, Any, NamedTuple, NoReturn
 import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue
 
-from argus.config.contract_file import CheckEntry
-from argus.config.documents import Listed, Number, Seconds, Section, Texts, key_of, read, text_of, validated
-from argus.config.settings import Count, Dollars
+from argus.config.documents import Count, Listed, Number, Seconds, Section, Texts, key_of, read, text_of, validated
+from argus.config.settings import Dollars
+from argus.config.terms import CheckEntry
 from argus.config.yaml_loaders import loader_for
 from argus.core.compiler import MOST_TASKS, PlanError, Problem, Setting, compile_plan
 from argus.core.contract import Check

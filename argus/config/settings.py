@@ -1,7 +1,7 @@
 """`argus_config.yaml`, overridden by the environment and then by flags."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -9,19 +9,20 @@ from pydantic import BeforeValidator, Field, JsonValue
 
 from argus.config import trust
 from argus.config.chat import ChatSettings, Mode
-from argus.config.documents import Argv, Listed, Number, Seconds, Section, key_of, read, validated
+from argus.config.documents import Argv, Count, Listed, Number, Seconds, Section, key_of, read, validated
 from argus.config.fleet_file import FleetSettings
 from argus.config.runners import RunnerEntry
+from argus.config.terms import Terms, without_trust
 from argus.config.watch import WatchEntry
 from argus.core.budget import DEFAULT_LIMITS, Amount
 from argus.core.charter import ContextPolicy, Patience, Policy
 from argus.core.errors import InputError
 from argus.core.proposals import Role
+from argus.core.text import headline
 from argus.core.values import AnyCase
 from argus.core.workspace import SandboxKind
 from argus.system.home import Home
 
-Count = Annotated[int, Number, Field(gt=0, lt=10**15)]
 Dollars = Annotated[float, Number, Field(ge=0)]
 
 
@@ -67,6 +68,7 @@ class Bounds(Section):
     """What a contract file may set, as well as the configuration."""
 
     review: Annotated[Literal["auto", "always"], AnyCase] | None = None
+    old_tests: Annotated[Literal["review", "strict"], AnyCase] | None = None
     max_attempts: Annotated[Count, Field(le=100)] | None = None
     max_revisions: Annotated[int, Number, Field(ge=0, le=20)] | None = None
     max_tokens: Count | None = None
@@ -98,7 +100,7 @@ class NotifyEntry(Section):
     webhook: Annotated[str, Field(pattern="^https?://")] | None = Field(None, repr=False)
 
 
-class Settings(Overrides, ChatSettings, FleetSettings):
+class Settings(Overrides, Terms, ChatSettings, FleetSettings):
     model: ModelEntry | None = None  # type: ignore[assignment]
     api_key: str | None = Field(None, repr=False)
     fallback: Annotated[tuple[ModelEntry, ...], Listed] = ()
@@ -118,6 +120,12 @@ class Settings(Overrides, ChatSettings, FleetSettings):
     """By a repository's path, a project id to use in place of its own, so that clones can share knowledge."""
 
     _imposed: bool = False
+    _untrusted: frozenset[str] = frozenset()
+
+    @property
+    def untrusted_commands(self) -> frozenset[str]:
+        """Those that a repository's configuration gave, without the user's trust."""
+        return self._untrusted
 
     @property
     def model_is_imposed(self) -> bool:
@@ -127,9 +135,16 @@ class Settings(Overrides, ChatSettings, FleetSettings):
     @classmethod
     def load(cls, home: Home, env: Mapping[str, str], *layers: Bounds, file: Path | None = None) -> Self:
         """The home's file, then the keys that another file gives, then the environment, then each layer in turn."""
-        settings = validated(cls, read(home.config) if home.config.exists() else {}, str(home.config))
-        if file:
-            nearer = validated(cls, read(file), str(file))
+        return cls._merged(home, env, layers, cls._of(read(file), file) if file else None)
+
+    @classmethod
+    def _of(cls, written: object, file: Path) -> Self:
+        return validated(cls, written, str(file)).anchored_at(file.parent)
+
+    @classmethod
+    def _merged(cls, home: Home, env: Mapping[str, str], layers: Iterable[Bounds], nearer: Self | None) -> Self:
+        settings = cls._of(read(home.config) if home.config.exists() else {}, home.config)
+        if nearer:
             # The home's key is for the home's endpoint.
             unkeyed = {"api_key": None} if {"model", "base_url"} & nearer.model_fields_set else {}
             settings = settings.model_copy(
@@ -144,12 +159,21 @@ class Settings(Overrides, ChatSettings, FleetSettings):
 
     @classmethod
     def of_repository(cls, home: Home, root: Path, tell: Callable[[str], None], *layers: Bounds) -> Self:
-        """With the repository's own file, if the user trusts it."""
-        notices: list[str] = []
-        file = trust.Trust(home, root).usable(trust.CONFIG, notices)
-        for notice in notices:
-            tell(notice)
-        return cls.load(home, os.environ, *layers, file=file)
+        """With the repository's own file: all of it if the user trusts it, and else the keys that need no trust."""
+        ledger, file = trust.Trust(home, root), root / trust.CONFIG
+        if file not in ledger.candidates():
+            return cls.load(home, os.environ, *layers)
+        if ledger.covers(file) or not isinstance(written := read(file), Mapping):
+            return cls.load(home, os.environ, *layers, file=file)
+        usable = without_trust(written)
+        if rest := [headline(str(key), 40) for key in written if key not in usable]:
+            tell(
+                f"Not used from {trust.CONFIG}, because you have not trusted it as it now is: "
+                f"{headline(', '.join(rest), 300)}. See `argus trust`."
+            )
+        settings = cls._merged(home, os.environ, layers, nearer := cls._of(usable, file))
+        settings._untrusted = frozenset(nearer.commands)
+        return settings
 
     def with_key(self, api_key: str) -> Self:
         """For the main model, whatever is exported."""

@@ -28,6 +28,7 @@
 
 #max_attempts: 3
 #review: auto
+#old_tests: review
 #sandbox: bubblewrap
 
 # Chat: `argus` with no command. Its agents are argus, claude, codex and any that you add.

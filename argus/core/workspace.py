@@ -91,6 +91,8 @@ class Site(Value):
     """Variables that only locate a toolchain or set the locale, such as `VIRTUAL_ENV`. Never secrets."""
     commands: tuple[str, ...] = ()
     """The contract's checks. The sandbox sees the toolchains that they name."""
+    untrusted: tuple[str, ...] = ()
+    """Commands that are the repository's words and not the user's, so a path in one shows the sandbox nothing."""
     setup: tuple[str, ...] = ()
     services: tuple[str, ...] = ()
     env: dict[str, str] = Field(default_factory=dict)

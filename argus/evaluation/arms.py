@@ -28,17 +28,19 @@ def fitted(charter: Charter, arm: Arm, project: str) -> Charter:
     """`project` is the arm's own. An arm without knowledge leaves each mission in a project that no other joins."""
     policy = charter.policy.but(notify=None)
     shared, alone = charter.but(project=project, policy=policy), charter.but(project=f"{project}-{charter.id}")
+    unreviewed = charter.contract.but(old_tests="strict")  # only a Reviewer can let an old test change
     match arm:
         case "argus":
             return shared
         case "no-review":
-            return shared.but(policy=policy.but(review="never"))
+            return shared.but(policy=policy.but(review="never"), contract=unreviewed)
         case "no-ledger":
             return shared.but(policy=policy.but(context=policy.context.but(ledger=False)))
         case "no-knowledge":
             return alone.but(policy=policy)
         case "direct":
             return alone.but(
+                contract=unreviewed,
                 policy=policy.but(
                     manager=False, review="never", max_revisions=0, context=policy.context.but(ledger=False)
                 ),

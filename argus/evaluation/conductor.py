@@ -47,7 +47,7 @@ class Conductor(Client):
     def drafted(self, repo: Path, terms: ContractFile, file: Path | None) -> tuple[Charter, dict[str, str]]:
         """A charter, and the secrets that go with it."""
         drafter = Drafter(self._choices.settings(terms), repository.find(repo, {}), self._home, os.environ, self._tell)
-        return drafter.charter(terms, file, usual_tests=False), drafter.secrets
+        return drafter.charter(terms, file, as_written=True), drafter.secrets
 
     def in_flight(self, file: Path) -> Ticket | None:
         """The ticket in this file, unless its mission never reached the server."""

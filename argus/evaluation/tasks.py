@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from argus.config import contract_file
-from argus.config.contract_file import ContractFile, HeldOutEntry
+from argus.config.contract_file import ContractFile
+from argus.config.terms import HeldOutEntry
 from argus.core.charter import Charter
 from argus.core.errors import ArgusError, InputError
 from argus.evaluation import contest, grading

@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from argus.activities.sandbox.docker.engine import Engine, explained
 from argus.activities.sandbox.docker.images import prepared
-from argus.config.contract_file import CheckEntry, ContractFile
+from argus.config.contract_file import ContractFile
+from argus.config.terms import CheckEntry
 from argus.core.charter import Charter
 from argus.core.errors import ArgusError, InputError
 from argus.core.text import headline

@@ -1,0 +1,89 @@
+"""Contract keys from flags, a contract file and a repository's configuration."""
+
+import json
+import os
+
+import pytest
+
+from argus import InputError
+from argus.activities.sandbox import toolchains
+from argus.client import repository
+from argus.client.chartering import Drafter
+from argus.config import contract_file
+from argus.config.settings import Overrides, Settings
+from argus.config.trust import CONFIG, Trust
+from argus.system.home import Home
+
+
+@pytest.fixture
+def said():
+    return []
+
+
+@pytest.fixture
+def home(tmp_path):
+    return Home(tmp_path / "home")
+
+
+@pytest.fixture
+def draft(repo, home, said):
+    def charter(file=None, old_tests=None, as_written=False, **flags):
+        written = contract_file.load(file, intent="Fix it.", **flags)
+        usual = Overrides(model="ollama:any", sandbox="host", old_tests=old_tests)
+        settings = Settings.of_repository(home, repo.path, said.append, written, usual)
+        drafter = Drafter(settings, repository.find(repo.path, {}), home, os.environ, said.append)
+        return drafter.charter(written, file, as_written=as_written)
+
+    return charter
+
+
+def test_keys_that_stay_in_the_sandbox_need_no_trust(repo, draft, said):
+    repo.put(CONFIG, "Verify: make check\nsetup: [make deps]\nold-tests: Strict\n")
+    charter = draft()
+    assert [(check.run, check.author) for check in charter.contract.checks] == [("make check", "operator")]
+    assert (charter.site.setup, charter.contract.old_tests, said) == (("make deps",), "strict", [])
+
+
+def test_keys_that_loosen_or_leave_the_sandbox_wait_for_trust(repo, home, draft, said):
+    loose = {"network": "example.com", "env": "PATH", "may_change": "tests/**", "effects": {"tag": {"run": "git tag"}}}
+    repo.put(CONFIG, json.dumps({"verify": "make check", "leases": "tag", **loose}))
+
+    def loosened(charter):
+        contract = charter.contract
+        return charter.site.network, charter.site.env, contract.may_change, contract.effects, charter.grants
+
+    assert not any(loosened(draft()))
+    assert "leases, network, env, may_change, effects. See `argus trust`" in said[0]
+    Trust(home, repo.path).grant(repo.path / CONFIG)
+    assert all(loosened(draft()))
+
+
+def test_an_untrusted_command_shows_the_sandbox_no_folder(repo, home, draft, tmp_path):
+    (private := tmp_path / "private/bin").mkdir(parents=True)
+    repo.put(CONFIG, f"verify: ls {private}")
+    assert private not in toolchains.find(draft().site).places
+    Trust(home, repo.path).grant(repo.path / CONFIG)
+    assert private in toolchains.find(draft().site).places
+
+
+def test_a_contract_file_replaces_a_default_and_a_flag_replaces_both(repo, home, draft, tmp_path):
+    repo.put(CONFIG, "network: a.example\nsetup: make deps\nmay_change: a\nold_tests: strict\nservices: serve")
+    Trust(home, repo.path).grant(repo.path / CONFIG)
+    (file := tmp_path / "contract.yaml").write_text("network: b.example\nsetup: []\nmay_change: b")
+    charter = draft(file, network=["C.example"], old_tests="review")
+    assert (charter.site.network, charter.site.setup, charter.site.services) == (("c.example",), (), ("serve",))
+    assert (charter.contract.may_change, charter.contract.old_tests) == (("b",), "review")
+
+
+def test_old_tests_are_reviewed_by_default_but_not_in_an_evaluation(draft):
+    contract = draft().contract
+    assert (contract.old_tests, [check.author for check in contract.checks]) == ("review", ["runtime"])
+    assert draft(as_written=True).contract.old_tests == "strict"
+
+
+def test_a_bad_value_names_its_source(repo, draft):
+    with pytest.raises(InputError, match=r"--network .*no scheme"):
+        draft(network=["https://example.com"])
+    repo.put(CONFIG, "verify: {timeout: soon}")
+    with pytest.raises(InputError, match=r"argus_config\.yaml: `verify\.1\.timeout`"):
+        draft()
