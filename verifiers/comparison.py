@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from argus.verifiers.protocol import Status
+from argus.verifiers.protocol import Moves, Status
 
 Results: TypeAlias = Mapping[str, Status]
 
@@ -51,12 +51,19 @@ class Comparison:
     is_released: Callable[[str], bool] = lambda test: False
     loaded: Collection[str] = ()
     """The files that loaded this time, with or without tests in them."""
+    tolerant: bool = False
+    moves: Moves = field(default_factory=Moves)
     failing: list[str] = field(default_factory=list)
     broken: list[str] = field(default_factory=list)
     fixed: list[str] = field(default_factory=list)
     tolerated: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        renamed, removed = self.moves.renamed, self.moves.removed
+        unseen = [name for name in self.must_pass if may_hide(self.before, name)]
+        unseen = [name for name in unseen if not may_hide({t: self.before[t] for t in removed}, name)]
+        self.must_pass += tuple(new for old, new in renamed.items() if self._is_named(old))
+        self.before = {renamed.get(test, test): status for test, status in self.before.items() if test not in removed}
         self._unloaded = [test for test, status in self.before.items() if status == "error"]
         gone = _by_family(test for test in self.before if test not in self.now)
         new = _by_family(test for test in self.now if test not in self.before)
@@ -65,9 +72,7 @@ class Comparison:
                 self._compare(test, self.before[test], self.now[test])
         for key in dict.fromkeys([*gone, *new]):
             self._compare_family(gone[key], new[key])
-        for name in self.must_pass:
-            if may_hide(self.before, name) and not any(is_named(test, name) for test in self.now):
-                self.failing.append(name)
+        self.failing += [name for name in unseen if not any(is_named(test, name) for test in self.now)]
 
     def _compare_family(self, gone: list[str], new: list[str]) -> None:
         """Ids that differ between the runs are paired best with best, which compares their numbers of passes."""
@@ -91,7 +96,7 @@ class Comparison:
             self._fail(test, before)
         elif now not in FAILED and (before in (None, "skip") or self.is_released(test)):
             return
-        elif self.must_pass and before in (*FAILED, "flaky"):
+        elif self.tolerant and before in (*FAILED, "flaky"):
             self.tolerated.append(test)
         else:
             self._fail(test, before)

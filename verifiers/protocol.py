@@ -1,7 +1,7 @@
 """What a verifier is, what it is given, and what it hands back."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol, Self, TypeAlias
 
 from pydantic import JsonValue
@@ -99,6 +99,15 @@ class Reading(Value):
 
 
 @dataclass(frozen=True)
+class Moves:
+    """What became of tests whose ids a run no longer reports. Any other such test is missing, and has not passed."""
+
+    renamed: dict[str, str] = field(default_factory=dict)
+    """From the old id to the new."""
+    removed: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
 class Case:
     """A snapshot to judge, and what to judge it against."""
 
@@ -112,6 +121,10 @@ class Case:
     """If given, no other test's result will be looked at, so the others need not run."""
     is_released: Callable[[str], bool] = lambda test: False
     """Whether a test lies in a file that the operator released and the agent changed."""
+    tolerant: bool = False
+    """Whether what failed at the base may go on failing, unless `must_pass` names it."""
+    moves: Callable[[Mapping[str, Status]], Moves] = lambda results: Moves()
+    """Given this run's results, the tests of `before` that the agent renamed or removed in the open."""
 
 
 class Verifier(Protocol):

@@ -52,14 +52,19 @@ class Suite:
         if foreign := await _foreign_source(case.candidate, report):
             summary = f"the tests imported {foreign} from the user's checkout, not from the copy"
             return Reading(outcome="inconclusive", summary=summary, output=ran.output, failing=(self._check.name,))
-        comparison = Comparison(before, report.tests, case.must_pass, case.is_released, report.loaded)
+        moves = case.moves(report.tests)
+        comparison = Comparison(
+            before, report.tests, case.must_pass, case.is_released, report.loaded, case.tolerant, moves
+        )
         return self._against(case.before, self._reading(ran, report, comparison))
 
     async def _run(
         self, subject: Subject, base: Subject, failures: Collection[str] = (), only: tuple[str, ...] = ()
     ) -> tuple[Ran, Report, bool]:
         """The last value says whether the command is known to start a runner, so that silence is a fault."""
-        reach = await reach_of(base, self._check.run)
+        reach = await reach_of(subject, self._check.run)
+        if not self._runners_in(reach):  # The work may change the runner, but a script that drops it is not believed.
+            reach = await reach_of(base, self._check.run)
         named = self._runners_in(reach)
         trials = Trials(self._check, await subject.shell(), reach, named or [Pytest()], self._options.reruns, only)
         ran, report = await trials.settle(failures)

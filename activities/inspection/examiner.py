@@ -7,6 +7,7 @@ from typing import Any
 
 from argus.activities.inspection.copies import Copies, StoredTree
 from argus.activities.inspection.guard import Guard
+from argus.activities.inspection.tolerance import required_tests, tolerates_tests
 from argus.core.contract import Check
 from argus.core.values import Tree, Value
 from argus.store.content import Store, ref_of
@@ -39,7 +40,8 @@ class Examiner:
             base=await self._subject(check, self._copies.base),
             before=before,
             best=await self._subject(check, best) if best else None,
-            must_pass=guard.contract.must_pass,
+            must_pass=required_tests(guard.contract),
+            tolerant=tolerates_tests(guard.contract, check),
             only=only,
             is_released=lambda test: test.partition("::")[0] not in check.files and guard.is_released(test),
         )
@@ -47,6 +49,7 @@ class Examiner:
             before.model_dump_json(),
             best,
             case.must_pass,
+            case.tolerant,
             only,
             guard.contract.may_change,
             sorted(guard.released),

@@ -8,6 +8,7 @@ from argus.activities.inspection.examiner import Examiner, Run
 from argus.activities.inspection.findings import doubt
 from argus.activities.inspection.guard import Guard, Survey
 from argus.activities.inspection.proof import Claims
+from argus.activities.inspection.tolerance import required_tests
 from argus.activities.workspace import SetupFailed
 from argus.core.contract import Check, Contract
 from argus.core.evidence import Finding, Names, Proof, Trial
@@ -112,7 +113,7 @@ class Hearing:
     def _unseen_tests(self) -> Iterator[Finding]:
         """Where nothing loaded at the base, no one check knew that a required test was its own."""
         passed = [t for each in self._guarded.values() for t, status in (each.tests or {}).items() if status in PASSED]
-        for name in self.contract.must_pass:
+        for name in required_tests(self.contract):
             if not any(is_named(test, name) for test in passed):
                 message = f"The required test {name} was not seen to pass in any check. Make it run and pass."
                 yield Finding(category="missing_test", severity="critical", message=message)

@@ -70,6 +70,16 @@ class Inspector:
             tree=trial.tree, evidence=evidence, findings=self._gravest(hearing.findings), proof=hearing.proof
         )
 
+    def unknown_tests(self, baseline: Baseline, names: Iterable[str]) -> tuple[str, ...]:
+        """The names that stand for no check, and for no test that a check ran or may have failed to load.
+
+        Held-out checks are left out, so that asking tells a model nothing about them.
+        """
+        runs = self._store.load(baseline.details, Measured).runs if baseline.details else {}
+        visible = {check.name for check in self._contract.all_checks if not check.held_out}
+        readings = [run.reading for name, run in runs.items() if name in visible]
+        return tuple(name for name in names if name not in visible and not _may_report(readings, name))
+
     async def restored(self, trial: Trial) -> Tree:
         """The snapshot, with the tests and all else that the checks rest on as the base has them."""
         runs = self._store.load(trial.baseline.details or "", Measured).runs
@@ -88,12 +98,10 @@ class Inspector:
         return self._redact(printable(text))
 
     def _require_named_tests(self, readings: list[Reading]) -> None:
-        # A run that crashed may not have reached the test, so it counts as one that could not load anything.
-        suites = [{} if each.outcome == "inconclusive" else each.tests for each in readings if each.tests is not None]
         for name in self._contract.must_pass:
-            if any(not tests or may_hide(tests, name) or any(is_named(t, name) for t in tests) for tests in suites):
+            if _may_report(readings, name):
                 continue
-            example = next((test for tests in suites for test in tests), None)
+            example = next((test for reading in readings for test in reading.tests or ()), None)
             remedy = f"Write it as they do, such as `{example}`." if example else "None of them reports single tests."
             raise InputError(
                 self._clean(f"The required test `{name}` is not among those that the checks run. {remedy}")
@@ -121,6 +129,12 @@ class Inspector:
         """Findings enter history, so there is a limit to them."""
         ranked = sorted(dict.fromkeys(findings), key=lambda finding: finding.severity != "critical")
         return tuple(each.but(message=clip(self._clean(each.message), 2_000)) for each in ranked[:_MOST_FINDINGS])
+
+
+def _may_report(readings: Iterable[Reading], name: str) -> bool:
+    # A run that crashed may not have reached the test, so it counts as one that could not load anything.
+    suites = [{} if each.outcome == "inconclusive" else each.tests for each in readings if each.tests is not None]
+    return any(not tests or may_hide(tests, name) or any(is_named(t, name) for t in tests) for tests in suites)
 
 
 def _title(check: Check) -> str:

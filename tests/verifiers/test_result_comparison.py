@@ -36,7 +36,7 @@ def verdict(before, now, **terms):
 def test_each_pair_of_results_has_one_meaning(before, now, usually, when_others_are_named):
     runs = [{"t.py::other": "pass", **({TEST: status} if status else {})} for status in (before, now)]
     assert verdict(*runs) == usually
-    assert verdict(*runs, must_pass=("t.py::other",)) == when_others_are_named
+    assert verdict(*runs, must_pass=("t.py::other",), tolerant=True) == when_others_are_named
 
 
 def test_a_named_test_must_pass_even_if_it_was_skipped():
