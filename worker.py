@@ -37,10 +37,13 @@ from argus.config.documents import from_flags
 from argus.config.fleet import located
 from argus.config.fleet_file import WorkerEntry
 from argus.core.errors import ArgusError, InputError
+from argus.core.version import versioned
 from argus.system import logs
 from argus.system.home import Home
+from argus.system.preload import preload
 from argus.temporal.connection import connect
 from argus.temporal.local import Local
+from argus.temporal.upgrade import Upgrade
 from argus.workflows.campaign import CampaignWorkflow, WakeWorkflow
 from argus.workflows.mission import ArchiveWorkflow, MissionWorkflow
 from argus.workflows.session import SessionWorkflow
@@ -56,8 +59,9 @@ _THREADS = 64
 
 
 def workflow_runner() -> SandboxedWorkflowRunner:
-    """`core` is pure, so it is imported once and not again for every run."""
-    return SandboxedWorkflowRunner(SandboxRestrictions.default.with_passthrough_modules("argus.core", "pydantic_core"))
+    """The sandbox would read the workflows from disk again for every run, and after an install find other code."""
+    loaded_once = ("argus.core", "argus.workflows", "pydantic_core")
+    return SandboxedWorkflowRunner(SandboxRestrictions.default.with_passthrough_modules(*loaded_once))
 
 
 def build(
@@ -93,12 +97,16 @@ async def serve(home: Home, settings: WorkerEntry) -> None:
         loop.add_signal_handler(number, stop.set)
     local, grace = Local(home), settings.drain or (_DRAIN_SECONDS if home.bucket else 2)
     client = await connect(home, local.address(), measures.tracing())
-    runtime = FleetRuntime(home, home.task_queue, settings.absence) if home.bucket else Runtime(home)
+    runtime = FleetRuntime(home, home.queue_name, settings.absence) if home.bucket else Runtime(home)
+    await asyncio.to_thread(local.stop_older_workers)
+    await Upgrade(client, home, runtime.record).everything()
     workers = [build(client, runtime, home.task_queue, slots=settings.slots, grace_seconds=grace)]
     chores: list[asyncio.Future[Any]] = [asyncio.ensure_future(stop.wait())]
     if isinstance(runtime, FleetRuntime):
         # A step that waited for a slot there would look like a worker that is gone.
-        workers.append(build(client, runtime, runtime.queue, slots=_OWN_SLOTS, grace_seconds=grace, own=True))
+        workers.append(
+            build(client, runtime, versioned(runtime.queue), slots=_OWN_SLOTS, grace_seconds=grace, own=True)
+        )
         chores.append(asyncio.ensure_future(runtime.keep_tidy()))
     running = [asyncio.ensure_future(worker.run()) for worker in workers]
     local.enrol_worker(os.getpid())
@@ -112,6 +120,7 @@ async def serve(home: Home, settings: WorkerEntry) -> None:
 
 def main(*, background: bool = False, **flags: object) -> None:
     """In the background the server is somebody else's to start."""
+    preload()
     home, given = located(), {name: value for name, value in flags.items() if value is not None}
     home.create()
     logs.configure(os.environ.get("ARGUS_LOG_LEVEL", "info"))

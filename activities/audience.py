@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from argus.core.calls import Call
 from argus.core.session import Response
-from argus.core.steps import Call
 
 
 class Edit(NamedTuple):

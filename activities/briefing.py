@@ -38,6 +38,8 @@ _GUIDANCE_BYTES = 32 * 1_024
 _FULL_SIZE_TOKENS = 100_000
 """The sizes in the templates suit a prompt of this length, and shrink in proportion for a smaller window."""
 _MOST_PATHS = 80
+_PROMPTS = {file.name: file.read_text("utf-8") for file in Path(__file__).with_name("prompts").glob("*.jinja")}
+"""Read at start, so that an install cannot change them under a running worker."""
 
 
 @cache
@@ -51,7 +53,7 @@ def _templates(compact: bool) -> jinja2.Environment:
         return text if compact else f"<{name}>\n{text}\n</{name}>"
 
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent / "prompts"),
+        loader=jinja2.DictLoader(_PROMPTS),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -4,6 +4,7 @@ import sqlite3
 from asyncio import to_thread, wait_for
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import reduce
 
 from temporalio import activity
 from temporalio.client import WorkflowExecutionStatus, WorkflowFailureError
@@ -14,8 +15,7 @@ from argus.core import campaign_steps as own
 from argus.core import events as e
 from argus.core.budget import Amount
 from argus.core.campaign import Campaign, Outcome
-from argus.core.fold import fold
-from argus.core.mission import Mission
+from argus.core.fold import folded
 from argus.core.steps import MissionId, Nothing
 from argus.core.tally import Tally
 from argus.store import histories
@@ -92,14 +92,9 @@ async def look(runtime: Runtime, request: own.Sought) -> own.Sighting:
 
 
 def _outcome(envelopes: Sequence[e.Envelope]) -> Outcome:
-    mission, tally, vetoes = None, Tally(), 0
-    for envelope in envelopes:
-        event, tally = envelope.event, tally.after(envelope.event)
-        vetoes += isinstance(event, e.WorkReviewed) and event.opinion.verdict != "accept"
-        if isinstance(event, e.MissionStarted):
-            mission = Mission.begun(event.charter, envelope.at)
-        elif mission and isinstance(event, e.MissionEvent):
-            mission = fold(mission, event, envelope.at)
+    mission, tally = folded(envelopes), reduce(Tally.after, (each.event for each in envelopes), Tally())
+    opinions = (each.event.opinion for each in envelopes if isinstance(each.event, e.WorkReviewed))
+    vetoes = sum(opinion.verdict != "accept" for opinion in opinions)
     spent = Amount.of(tally.usage, tally.seconds)
     if not (mission and mission.ending):
         return Outcome(status="failed", reason="Its workflow closed without an ending.", spent=spent, vetoes=vetoes)

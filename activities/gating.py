@@ -10,13 +10,13 @@ from argus.activities.tools import Refusal, Tool, Use, parse, plugins
 from argus.activities.tools.files import Change
 from argus.activities.workspace import FileProblem
 from argus.core import steps
+from argus.core.calls import Call
 from argus.core.charter import ContextPolicy
 from argus.core.conversation import ToolCall
 from argus.core.effects import EffectResult
 from argus.core.hooks import Heard, matches
 from argus.core.proposals import Closing
 from argus.core.session import Response
-from argus.core.steps import Call
 from argus.core.text import clip, headline, printable, sendable
 from argus.core.transcript import Opening, Transcript
 

@@ -13,7 +13,6 @@ from argus.activities.runtime import NotYet, Runtime, implements
 from argus.core import steps
 from argus.core.steps import Nothing
 from argus.store import histories
-from argus.system.release import fingerprint
 
 log = structlog.get_logger(__name__)
 
@@ -73,6 +72,6 @@ async def archive(runtime: Runtime, request: steps.MissionId) -> Nothing:
         raise NotYet("The mission has not closed yet.")
     await to_thread(runtime.credentials.forget, mission)
     runs = [await to_thread(histories.keep, runtime.store, each) async for each in histories.fetch(client, mission)]
-    kept = histories.Archive(mission=mission, code=fingerprint(), runs=tuple(runs))
+    kept = histories.Archive(mission=mission, runs=tuple(runs))
     await to_thread(runtime.store.remember, histories.archive_name(mission), kept)
     return Nothing()

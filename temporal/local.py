@@ -23,6 +23,7 @@ from argus.core import names
 from argus.core.errors import ArgusError
 from argus.core.text import printable
 from argus.core.values import Value
+from argus.core.version import WORKFLOW_VERSION
 from argus.system import programs
 from argus.system.files import write_whole
 from argus.system.home import Home
@@ -49,6 +50,7 @@ class Process(Value):
     format: Literal[1] = 1
     resident: Resident
     code: str = ""
+    version: int = 1
     background: bool = True
     ready: bool = True
     port: int = 0
@@ -99,6 +101,7 @@ class Local:
             return  # a fleet's workers are its operator's to start
         with self._lock():
             self._ensure_server(on_progress)
+            self.stop_older_workers()
             for file in (self._keeper, *self._workers.glob("*.json")):
                 process = _alive(file)
                 if process and process.background and process.code != self._code:
@@ -109,6 +112,12 @@ class Local:
             if not _alive(self._keeper):
                 keeper = self._spawn_python("keeper", "argus.temporal.keeper", log_level)
                 _write(self._keeper, Process(resident=keeper, code=self._code))
+
+    def stop_older_workers(self) -> None:
+        """Those in the foreground too, since their runs are about to be taken from them."""
+        for worker in self.workers():
+            if worker.version < WORKFLOW_VERSION and worker.resident.pid != os.getpid():
+                worker.resident.stop()
 
     def revive(self, log_level: str) -> None:
         """Start what has died, and leave the rest alone."""
@@ -130,7 +139,10 @@ class Local:
     def enrol_worker(self, pid: int) -> None:
         file = self._workers / f"{pid}.json"
         background = (spawned := _alive(file)) is not None and spawned.background
-        _write(file, Process(resident=Resident.of(pid), code=self._code, background=background))
+        _write(file, self._worker(Resident.of(pid)).but(background=background))
+
+    def _worker(self, resident: Resident) -> Process:
+        return Process(resident=resident, code=self._code, version=WORKFLOW_VERSION)
 
     @contextmanager
     def _lock(self) -> Iterator[None]:
@@ -195,7 +207,7 @@ class Local:
             resident = workers[0].resident
         else:
             resident = self._spawn_python("worker", "argus.worker", log_level)
-            _write(self._workers / f"{resident.pid}.json", Process(resident=resident, code=self._code, ready=False))
+            _write(self._workers / f"{resident.pid}.json", self._worker(resident).but(ready=False))
         self._await("worker", resident, lambda: any(worker.ready for worker in self.workers()))
 
     def _spawn_python(self, name: str, module: str, log_level: str) -> Resident:
@@ -214,11 +226,12 @@ class Local:
         return log
 
     def _await(self, name: str, resident: Resident, ready: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + _START_SECONDS
+        """A worker that has many runs to upgrade logs each, so its time counts from its last line."""
+        began, log = time.time(), self._home.logs / f"{name}.log"
         while not ready():
-            if not resident.alive or time.monotonic() > deadline:
+            moved = max(began, log.stat().st_mtime) if name == "worker" else began
+            if not resident.alive or time.time() > moved + _START_SECONDS:
                 resident.stop(grace_seconds=1)
-                log = self._home.logs / f"{name}.log"
                 last = printable(log.read_bytes()[-600:]).strip().rpartition("\n")[2]
                 raise ArgusError(f"The {name} did not start: {last or 'it said nothing'}. Its log is {log}.")
             time.sleep(0.02)

@@ -1,6 +1,7 @@
 """A campaign's Temporal Schedule."""
 
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from temporalio import client as temporal
@@ -20,10 +21,7 @@ def schedule_id(campaign: str) -> str:
 
 async def arrange(client: temporal.Client, wanted: Scheduling, queue: str) -> tuple[datetime, ...]:
     """Make the Schedule if it is missing, pause it or let it go, and return its next times."""
-    name = schedule_id(wanted.campaign)
-    action = temporal.ScheduleActionStartWorkflow(
-        names.WAKE, CampaignId(campaign=wanted.campaign), id=name, task_queue=queue
-    )
+    name, action = schedule_id(wanted.campaign), _action(wanted.campaign, queue)
     try:
         with suppress(temporal.ScheduleAlreadyRunningError):
             await client.create_schedule(name, temporal.Schedule(action=action, spec=_spec(wanted), policy=_POLICY))
@@ -41,12 +39,33 @@ async def arrange(client: temporal.Client, wanted: Scheduling, queue: str) -> tu
     return tuple(described.info.next_action_times)
 
 
+async def redirect(client: temporal.Client, campaign: str, queue: str) -> None:
+    """Make the Schedule start its workflows on another queue. A time that no worker of the old one served is kept."""
+
+    def moved(given: temporal.ScheduleUpdateInput) -> temporal.ScheduleUpdate:
+        return temporal.ScheduleUpdate(replace(given.description.schedule, action=_action(campaign, queue)))
+
+    handle = client.get_schedule_handle(schedule_id(campaign))
+    try:
+        await handle.update(moved)
+        if (await handle.describe()).info.running_actions:
+            await handle.trigger(overlap=temporal.ScheduleOverlapPolicy.TERMINATE_OTHER)
+    except RPCError as error:
+        if error.status != RPCStatusCode.NOT_FOUND:
+            raise
+
+
 async def remove(client: temporal.Client, campaign: str) -> None:
     try:
         await client.get_schedule_handle(schedule_id(campaign)).delete()
     except RPCError as error:
         if error.status != RPCStatusCode.NOT_FOUND:
             raise
+
+
+def _action(campaign: str, queue: str) -> temporal.ScheduleActionStartWorkflow:
+    given = CampaignId(campaign=campaign)
+    return temporal.ScheduleActionStartWorkflow(names.WAKE, given, id=schedule_id(campaign), task_queue=queue)
 
 
 def _spec(wanted: Scheduling) -> temporal.ScheduleSpec:

@@ -42,11 +42,11 @@ class Authority:
         refused = desk.mission.refused_amendments
         if len(refused) >= _MOST_REFUSALS or any(set(globs) <= set(earlier) for earlier in refused):
             return Response(granted=False, news=False, text=_NOT_RELEASED)
-        answer = await desk.wait("amendment", f"May these protected files change: {', '.join(globs)}?\n{reason}")
+        answer = await desk.waits.ask(
+            "amendment", f"May these protected files change: {', '.join(globs)}?\n{reason}", paths=globs
+        )
         if answer.reply != "approve":
-            desk.emit(e.AmendmentRefused(globs=globs))
             return Response(granted=False, text=_NOT_RELEASED)
-        desk.emit(e.ContractAmended(released=globs, reason=reason))
         return Response(text=f"The user released {', '.join(globs)}. You may now change them.")
 
     async def allows(self, command: str, purpose: str) -> bool:
@@ -55,7 +55,7 @@ class Authority:
         ruling = RULINGS[policy.permission_mode]["command"]
         if ruling != "ask" or not uncovered(command_parts(command), policy.allow):
             return ruling != "deny"
-        answer = await self._desk.wait("approval", f"May this run in the sandbox, {purpose}?\n{command}")
+        answer = await self._desk.waits.ask("approval", f"May this run in the sandbox, {purpose}?\n{command}")
         return answer.reply == "approve"
 
     def issue_grants(self) -> None:
@@ -135,7 +135,7 @@ class Authority:
     async def _approve(self, exhibit: Exhibit, caveat: str = "") -> Lease | None:
         action = exhibit.action
         question = f"May the effect {action.effect} run, outside the sandbox?{caveat}\n{action}"
-        answer = await self._desk.wait("approval", question, exhibit=exhibit)
+        answer = await self._desk.waits.ask("approval", question, exhibit=exhibit)
         if answer.reply != "approve":
             self._desk.emit(e.ActionDenied(action=action, tree=exhibit.tree))
             return None
@@ -149,10 +149,11 @@ class Authority:
         for _ in range(_MOST_RUNS):
             if result.outcome != "did_not_happen":
                 break
-            await desk.unpaused()
-            if desk.mission.leases[lease_id].state(workflow.now()) != "ready":
-                break
-            desk.emit(e.LeasePrepared(lease=lease_id, tree=tree))
+            if not desk.mission.leases[lease_id].prepared:
+                await desk.unpaused()
+                if desk.mission.leases[lease_id].state(workflow.now()) != "ready":
+                    break
+                desk.emit(e.LeasePrepared(lease=lease_id, tree=tree))
             result = await self._perform(desk.mission.leases[lease_id], workspace)
             if result.outcome == "unknown":
                 with suppress(Interrupted):
@@ -178,7 +179,7 @@ class Authority:
 
     async def _resolve(self, action: Action, result: EffectResult) -> EffectResult:
         question = f"Did this action happen? If it did not, it is run again.\n{action}\n{result.detail}"
-        if (await self._desk.wait("unknown_outcome", question)).reply == "happened":
+        if (await self._desk.waits.ask("unknown_outcome", question)).reply == "happened":
             return result.but(outcome="success", detail="It was interrupted, and the user says that it happened.")
         return result.but(
             outcome="did_not_happen", detail="It was interrupted, and the user says that it did not happen."

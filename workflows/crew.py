@@ -51,6 +51,13 @@ class Crew:
         for (number, _), scope in self._scopes.items():
             scope.stopped |= number not in guardians or guardians[number].finished
 
+    def resume(self) -> None:
+        """Go on with the runs that the state has as under way, and that a run of an older version started."""
+        for number, guardian in self._desk.mission.guardians.items():
+            for index, run in guardian.runs.items():
+                if not (run.product or guardian.finished or (number, index) in self._scopes):
+                    self._spawn((number, index), partial(self._run, guardian, index))
+
     def advance(self) -> None:
         """Stop what is no longer wanted, and start what is due."""
         desk = self._desk

@@ -2,7 +2,6 @@
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from datetime import timedelta
 from typing import NamedTuple, TypeVar
 
 from temporalio import workflow
@@ -16,17 +15,19 @@ from argus.core.charter import Charter, Route
 from argus.core.evidence import Inspection
 from argus.core.fold import fold
 from argus.core.mission import Mission, MissionInput
-from argus.core.narration import details, notice
+from argus.core.narration import details
 from argus.core.plan import Task
 from argus.core.proposals import JOBS, Closing, Job, Role
+from argus.core.restart import session_slot
 from argus.core.session import MOST_ADVISORY_TURNS, MOST_INQUIRY_TURNS, Directive, Post, Session, SessionResult
 from argus.core.steps import Done, In, Out, Step
 from argus.core.text import headline
 from argus.core.values import Tree
-from argus.core.waits import Answer, Exhibit, Wait, WaitKind
+from argus.core.waits import Exhibit
 from argus.core.work import Attempt, Thread, Work
 from argus.core.workspace import Snapshot, Workspace
 from argus.workflows.link import Interrupted, Link, Scope, StepFailed
+from argus.workflows.waits import Waits
 
 P = TypeVar("P", bound=Closing)
 T = TypeVar("T")
@@ -68,7 +69,9 @@ class Desk:
         self.legacy = given.legacy
         self.stop: Stop | None = None
         self.seats: dict[str, Seat] = {}
-        self._answers: dict[str, Answer] = {}
+        self.waits = Waits(self)
+        self.open_commands = dict(given.restart.commands)
+        self._open_sessions, self._guidance_at_restart = dict(given.restart.sessions), len(self.mission.guidance)
         if isinstance(start, Charter):
             self.link.emit(e.MissionStarted(charter=start))
 
@@ -89,14 +92,14 @@ class Desk:
 
     async def unpaused(self) -> None:
         stopped = self.link.stopping()
-        await self._idle_until(lambda: not self.mission.paused and not stopped())
+        await self.idle_until(lambda: not self.mission.paused and not stopped())
 
-    async def _idle_until(self, condition: Callable[[], bool], seconds: float | None = None) -> bool:
+    async def idle_until(self, condition: Callable[[], bool], seconds: float | None = None) -> bool:
         """A person may take days, and until then no workspace is kept open for the next task."""
         site, began = self.mission.charter.site, workflow.time()
 
         def left() -> float | None:
-            return seconds and seconds - (workflow.time() - began)
+            return None if seconds is None else seconds - (workflow.time() - began)
 
         while (rest := left()) is None or rest > _MOMENT_SECONDS:
             if not self.mission.benches.open:  # a task that runs beside the wait may give one up at any time
@@ -125,7 +128,7 @@ class Desk:
             except StepFailed as failure:
                 if failure.trouble != "disk_full":
                     raise
-                await self.wait("question", str(failure))
+                await self.waits.ask("question", str(failure))
             else:
                 return self.charged(done)
 
@@ -172,7 +175,7 @@ class Desk:
             if self.mission.result:
                 self.halt(Stop("failed", f"{why}."))
                 raise Interrupted
-            await self.wait("budget", f"{why}.", hint=flag)
+            await self.waits.ask("budget", f"{why}.", hint=flag)
 
     async def _budget_changed(self) -> None:
         budget = self.mission.budget
@@ -182,50 +185,6 @@ class Desk:
         room = room or self.mission.budget.slice_for(Need()) or Slice()
         self.emit(e.BudgetReserved(session=session, amount=room.amount))
         return room
-
-    # Waits
-
-    async def wait(
-        self,
-        kind: WaitKind,
-        question: str,
-        *,
-        hint: str = "",
-        exhibit: Exhibit | None = None,
-        choices: tuple[str, ...] | None = None,
-        seconds: float | None = None,
-    ) -> Answer:
-        if self.link.stopping()():
-            raise Interrupted
-        mission, now = self.mission, workflow.now()
-        wait = Wait(
-            id=f"{mission.id}-w{mission.waits_opened + 1}",
-            mission=mission.id,
-            kind=kind,
-            question=question,
-            hint=hint,
-            exhibit=exhibit,
-            choices=choices,
-            opened_at=now,
-        )
-        lifetime = (seconds or mission.charter.policy.wait_expiry_seconds) if "expired" in wait.replies else None
-        wait = wait.but(expires_at=now + timedelta(seconds=lifetime) if lifetime else None)
-        self.emit(e.WaitOpened(wait=wait))
-        try:
-            await self.announce(wait.id, "waiting", notice(self.mission, wait))
-            if not await self._idle_until(lambda: wait.id in self._answers, lifetime):
-                self.answer(wait.id, Answer(reply="expired"))
-        except Interrupted:
-            self.emit(e.WaitClosed(wait=wait.id, answer=Answer(reply="withdrawn")))
-            raise
-        return self._answers.pop(wait.id)
-
-    def answer(self, wait_id: str, answer: Answer) -> None:
-        """The first answer that fits an open wait closes it. Any other changes nothing."""
-        wait = self.mission.waits.get(wait_id)
-        if wait and wait.takes(answer):
-            self._answers[wait_id] = answer
-            self.emit(e.WaitClosed(wait=wait_id, answer=answer))
 
     async def announce(self, key: str, status: str, text: str) -> None:
         charter = self.mission.charter
@@ -251,33 +210,20 @@ class Desk:
         post: Post | None = None,
     ) -> SessionResult:
         """Run one role's session to its end, from a fresh brief unless it is given a thread to go on with."""
-        role, heard = JOBS[job][0], len(self.mission.guidance)
-        attempt = post.attempt if post else self.mission.attempt
-        begins = not thread and not (post and post.attempt.thread)
-        thread = thread or await self.brief(job, attempt, exhibit)
-        mission = self.mission
-        label = f"{mission.sessions_started + 1}-{role}"
-        name = f"{mission.id}-{label}"
+        role, attempt = JOBS[job][0], post.attempt if post else self.mission.attempt
+        if session := self._open_sessions.pop(session_slot(job, post.workspace.name if post else "", tree), None):
+            heard = self._guidance_at_restart
+        else:
+            heard = len(self.mission.guidance)
+            session = await self._new_session(job, tree, thread, exhibit, post)
+        name = session.id
         self.emit(e.SessionStarted(session=name, job=job))
         seat = self.seats[name] = Seat(role, attempt.task if attempt else None, Scope.current())
-        session = Session(
-            id=name,
-            mission=mission.id,
-            job=job,
-            site=mission.charter.site,
-            policy=mission.charter.policy,
-            route=seat.route(mission),
-            thread=thread,
-            workspace=post.workspace if post else Workspace(name=label),
-            tree=tree,
-            most_turns=_most_turns(post),
-            allowance=post.allowance if post else None,
-            hooked=mission.charter.kit.events,
-            source="startup" if begins else "",
-            prompt=mission.contract.intent if begins and job == "contract" and mission.charter.kit.hooks else "",
+        session = session.but(
+            route=seat.route(self.mission),
             room=self.reserve(name),
-            paused=mission.paused,
-            guidance=mission.guidance[heard:],
+            paused=self.mission.paused,
+            guidance=session.guidance + self.mission.guidance[heard:],
         )
         result = await self._supervise(session, seat, _title(session, attempt))
         del self.seats[name]
@@ -288,6 +234,30 @@ class Desk:
         if result.broken:
             raise Stop("failed", result.reason, broken=True)
         return result
+
+    async def _new_session(
+        self, job: Job, tree: Tree, thread: Thread | None, exhibit: Exhibit | None, post: Post | None
+    ) -> Session:
+        begins = not thread and not (post and post.attempt.thread)
+        thread = thread or await self.brief(job, post.attempt if post else None, exhibit)
+        mission = self.mission
+        label = f"{mission.sessions_started + 1}-{JOBS[job][0]}"
+        return Session(
+            id=f"{mission.id}-{label}",
+            mission=mission.id,
+            job=job,
+            site=mission.charter.site,
+            policy=mission.charter.policy,
+            route=(),
+            thread=thread,
+            workspace=post.workspace if post else Workspace(name=label),
+            tree=tree,
+            most_turns=_most_turns(post),
+            allowance=post.allowance if post else None,
+            hooked=mission.charter.kit.events,
+            source="startup" if begins else "",
+            prompt=mission.contract.intent if begins and job == "contract" and mission.charter.kit.hooks else "",
+        )
 
     async def _supervise(self, session: Session, seat: Seat, title: str) -> SessionResult:
         """Relay the operator's will to a session until it ends."""
@@ -343,7 +313,7 @@ class Desk:
         """Work that passes its checks is not thrown away for want of a verdict."""
         if job != "review":
             raise Stop("failed", reason)
-        await self.wait("provider", f"{reason} The work passes its checks. Resume, perhaps with another --model.")
+        await self.waits.ask("provider", f"{reason} The work passes its checks. Resume, perhaps with another --model.")
 
 
 def _most_turns(post: Post | None) -> int | None:

@@ -8,12 +8,12 @@ from collections.abc import Awaitable, Callable
 
 from argus.core import steps
 from argus.core.allowing import uncovered
+from argus.core.calls import Call
 from argus.core.hooks import Heard
 from argus.core.outputs import Values
 from argus.core.permissions import RULINGS, Ruling
 from argus.core.proposals import Closing, Delegate, RequestAmendment, RequestCall, RequestEffect
 from argus.core.session import Permission, Response
-from argus.core.steps import Call
 from argus.core.text import headline
 from argus.workflows.sitting import RESTORED, Sitting
 

@@ -91,8 +91,11 @@ class Hands:
         seconds = task.timeout_seconds or (runner.timeout_seconds if runner else _COMMAND_SECONDS)
         for _ in range(MOST_RESTORES):
             await desk.afford(Need())
+            key = f"run-{workflow.uuid4().hex[:12]}"
+            if started := desk.open_commands.pop(workspace.name, None):
+                key, workspace = started.key, started.workspace
             request = steps.Execute(
-                key=f"run-{workflow.uuid4().hex[:12]}",
+                key=key,
                 place=steps.Place(site=site, workspace=workspace, tree=tree),
                 attempt=attempt.but(product=attempt.product and attempt.product.but(thread=None, outputs={})),
                 seconds=min(seconds, desk.mission.budget.free.seconds),
@@ -130,7 +133,7 @@ class Hands:
     async def _ask(self, attempt: Attempt, tree: Tree) -> Product:
         task = attempt.task
         given = (f"{name}: {clip(as_text(value), 4_000)}" for name, value in attempt.inputs.items())
-        answer = await self._desk.wait(
+        answer = await self._desk.waits.ask(
             "question", "\n".join([task.ask, *given]), choices=task.outcomes, seconds=task.timeout_seconds
         )
         if answer.reply != "answer":

@@ -18,6 +18,7 @@ from temporalio.exceptions import ActivityError, ApplicationError
 from argus.core.events import Batch, Envelope, Event, Outbox
 from argus.core.steps import RECORD, Done, In, Nothing, Out, Step, place_of
 from argus.core.text import headline
+from argus.core.version import versioned
 from argus.core.workspace import Workspace
 
 T = TypeVar("T")
@@ -124,7 +125,7 @@ class Link:
             step.name,
             args=[request, Batch(envelopes=tuple(batch))],
             result_type=step.done,
-            task_queue=held.task_queue if held else None,
+            task_queue=versioned(held.task_queue) if held and held.task_queue else None,
             schedule_to_start_timeout=timedelta(seconds=absence) if absence else None,
             summary=headline(summary, 120),
             start_to_close_timeout=_LONGEST_STEP,

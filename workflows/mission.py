@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, ParamSpec, assert_never, cast
 
+from pydantic import ValidationError, validate_call
 from temporalio import workflow
 from temporalio.exceptions import FailureError
 
@@ -56,6 +57,9 @@ class MissionWorkflow:
     @workflow.run
     async def run(self, given: MissionInput) -> e.MissionEnded:
         desk = self._desk
+        for signal in given.restart.signals:
+            with suppress(AttributeError, ValidationError):  # typed by hand, and wrongly
+                validate_call(getattr(self, signal.name))(*signal.inputs)
         herald = asyncio.create_task(keep_campaign_told(lambda: desk.mission))
         while True:
             await desk.link.run(self._walk(), on_cancel=self.cancel)
@@ -70,6 +74,12 @@ class MissionWorkflow:
     async def _walk(self) -> None:
         """Go from stage to stage. Between two, if no task is running, the run may continue as new."""
         desk = self._desk
+        try:
+            await desk.waits.see_out_inherited()
+            if desk.mission.stage not in ("delivery", "end") and not desk.stop:
+                self._stages.crew.resume()
+        except Exception as error:
+            await self._stop(error)
         while desk.mission.stage != "end":
             if history_is_long() and not desk.stop and not self._stages.crew.busy:
                 return
@@ -81,7 +91,8 @@ class MissionWorkflow:
                     desk.emit(e.WorkInherited(standing=desk.legacy.standing))
             except Exception as error:
                 await self._stop(error)
-        await self._end()
+        if not desk.mission.ending:
+            await self._end()
 
     async def _stop(self, cause: Exception) -> None:
         desk = self._desk
@@ -90,6 +101,7 @@ class MissionWorkflow:
         await workflow.wait_condition(workflow.all_handlers_finished)
         assert desk.stop
         ending = desk.stop.ending
+        desk.emit(e.MissionStopped(ending=ending))
         failed = ending.status == "failed" and not ending.refused
         if failed and (blame := watch_blame.for_ending(desk.mission, ending.reason)):
             desk.emit(e.CulpritNamed(blame=blame))
@@ -103,8 +115,8 @@ class MissionWorkflow:
         if mission.result and mission.delivery:
             ending = e.MissionEnded(status=mission.result.status, reason=mission.result.reason)
         else:
-            assert desk.stop
-            ending = desk.stop.ending
+            assert mission.stop
+            ending = mission.stop
         # Neither of these can change how the mission ended, and `argus gc` clears what is left.
         with suppress(StepFailed):
             if change := debrief(mission, ending):
@@ -153,13 +165,13 @@ class MissionWorkflow:
             case MoreBudget():
                 return Response(room=await desk.afford(request.need))
             case WorkingModel():
-                await desk.wait("provider", request.fault.message)
+                await desk.waits.ask("provider", request.fault.message)
                 return Response(route=seat.route(desk.mission))
             case Attention():
-                await desk.wait("question", request.problem)
+                await desk.waits.ask("question", request.problem)
                 return Response()
             case Permission():
-                answer = await desk.wait(
+                answer = await desk.waits.ask(
                     "approval", f"May the {role.capitalize()} do this in its sandbox?\n{request.call}"
                 )
                 return Response(granted=answer.reply == "approve")
@@ -178,24 +190,26 @@ class MissionWorkflow:
     @_typed_by_hand
     def approve(self, approval: str | Approve) -> None:
         given = Approve(wait=approval) if isinstance(approval, str) else approval
-        self._desk.answer(
+        self._desk.waits.answer(
             given.wait, Answer(reply="approve", uses=given.uses, expires_in_seconds=given.expires_in_seconds)
         )
 
     @workflow.signal
     @_typed_by_hand
     def deny(self, wait: str) -> None:
-        self._desk.answer(wait, Answer(reply="deny"))
+        self._desk.waits.answer(wait, Answer(reply="deny"))
 
     @workflow.signal
     @_typed_by_hand
     def resolve(self, resolution: Resolve) -> None:
-        self._desk.answer(resolution.wait, Answer(reply="happened" if resolution.happened else "did_not_happen"))
+        self._desk.waits.answer(resolution.wait, Answer(reply="happened" if resolution.happened else "did_not_happen"))
 
     @workflow.signal
     @_typed_by_hand
     def answer(self, said: Say) -> None:
-        self._desk.answer(said.wait, Answer(reply="answer", text=clip(sendable(said.text.strip()), LONGEST_GUIDANCE)))
+        self._desk.waits.answer(
+            said.wait, Answer(reply="answer", text=clip(sendable(said.text.strip()), LONGEST_GUIDANCE))
+        )
 
     @workflow.signal
     @_typed_by_hand
@@ -214,7 +228,7 @@ class MissionWorkflow:
         if desk.mission.paused:
             self._record(e.PauseChanged(paused=False))
         for wait in list(desk.mission.waits):
-            desk.answer(wait, Answer(reply="resume"))
+            desk.waits.answer(wait, Answer(reply="resume"))
 
     @workflow.signal
     @_typed_by_hand

@@ -17,6 +17,7 @@ from argus.core.session import (
     MOST_STOPS_REFUSED,
     Directive,
     MoreBudget,
+    OpenTurn,
     Response,
     Session,
     SessionResult,
@@ -36,6 +37,7 @@ class SessionWorkflow:
     def __init__(self, session: Session) -> None:
         self._sitting = Sitting(session)
         self._link, self._update = self._sitting.link, self._sitting.update
+        self._sub_agents = list(session.open_turn.sub_agents if session.open_turn else ())
 
     @property
     def state(self) -> Session:
@@ -100,7 +102,7 @@ class SessionWorkflow:
             for text in self.state.guidance:
                 self._sitting.tell(f"Guidance from the user:\n{text}", pinned=True)
             self._update(guidance=())
-        thought = await self._think()
+        thought = await self._next_thought()
         if thought.said is not None or (self.state.job == "compact" and thought.compacted):
             return Reply(text=thought.said or "")
         if not thought.calls:
@@ -123,9 +125,13 @@ class SessionWorkflow:
 
     async def _delegate(self, request: Delegate) -> Response:
         """A sub-agent takes turns in this same session, so it meets the same gate and spends the same budget."""
-        state = self.state
-        fork = steps.Fork(thread=state.thread, tree=state.tree, prompt=request.prompt)
-        thread = await self._sitting.call(steps.FORK, fork, "Brief a sub-agent")
+        if self._sub_agents:
+            begun = self._sub_agents.pop(0)
+            thread = begun.thread
+            self._update(calls=begun.next_key, open_turn=begun.turn)
+        else:
+            fork = steps.Fork(thread=self.state.thread, tree=self.state.tree, prompt=request.prompt)
+            thread = await self._sitting.call(steps.FORK, fork, "Brief a sub-agent")
         outer = self.state
         inner = self._sitting.state = outer.delegating(thread)
         reply = None
@@ -140,7 +146,15 @@ class SessionWorkflow:
 
     # The model's half of a turn
 
-    async def _think(self) -> steps.Thought:
+    async def _next_thought(self) -> steps.Thought:
+        """The model is not asked again for a turn that an earlier run left open."""
+        turn = self.state.open_turn or OpenTurn()
+        self._update(open_turn=None)
+        if turn.calls or turn.said is not None:
+            return steps.Thought(head=self.state.thread.head, calls=turn.calls, said=turn.said)
+        return await self._think(retried=turn.called)
+
+    async def _think(self, *, retried: bool) -> steps.Thought:
         key, state = self._sitting.key(), self.state
         model = state.route[state.model_index]
         request = steps.Think(
@@ -153,6 +167,7 @@ class SessionWorkflow:
             context=state.policy.context,
             window_cap=state.window_cap,
             show_calls="ask" in RULINGS[state.policy.permission_mode].values(),
+            retried=retried,
         )
         thought = await self._call_model(request, f"{state.role.capitalize()} thinks ({model.name})")
         self._update(thread=state.thread.but(head=thought.head, pending=()))

@@ -6,13 +6,14 @@ from temporalio import workflow
 
 from argus.core import steps
 from argus.core.budget import Amount, Slice
+from argus.core.calls import Call
 from argus.core.events import SessionNoted
 from argus.core.hooks import Heard
 from argus.core.kit import HookEvent
 from argus.core.outputs import Values
 from argus.core.proposals import RequestCall
 from argus.core.session import MOST_RESTORES, Ask, Attention, Request, Response, Session
-from argus.core.steps import Call, Done, In, Out, Step
+from argus.core.steps import Done, In, Out, Step
 from argus.core.text import headline
 from argus.core.workspace import Workspace
 from argus.workflows.link import Link, StepFailed
@@ -32,6 +33,7 @@ class Sitting:
         self.state = session
         self.link = Link(session.mission, session.outbox)
         self.responses: dict[int, Response] = {}
+        self._exchanges = list(session.open_turn.exchanges if session.open_turn else ())
 
     def update(self, **changes: object) -> None:
         self.state = self.state.but(**changes)
@@ -124,6 +126,9 @@ class Sitting:
         """Of the mission. A chat has none, so its turn ends, and the user hears why."""
         if self.state.attended:
             raise Halted(otherwise or "Only a mission can grant that.")
+        if answered := next((each for each in self._exchanges if each.request == request), None):
+            self._exchanges.remove(answered)
+            return answered.response
         state, number = self.state, self.state.asks + 1
         self.update(asks=number, unsettled=Amount(), room=Slice())
         ask = Ask(

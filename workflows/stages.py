@@ -47,14 +47,12 @@ class Stages:
 
     async def contract(self) -> Trigger:
         desk = self._desk
+        if desk.mission.agreed:
+            return "agreed"
         try:
-            desk.emit(e.BaseCaptured(base=await self._capture()))
-            await self._measure(desk.mission.contract)
-            if (playbook := desk.mission.charter.playbook) and playbook.checks:
-                await self._measure(desk.mission.contract.only(playbook.checks), of_tasks=True)
+            await self._survey_the_base()
         except StepFailed as failure:
             raise Stop("failed", str(failure), refused=failure.trouble == "input", broken=True) from failure
-        self._authority.issue_grants()
         if not desk.mission.charter.policy.manager:
             desk.emit(e.ContractAgreed(contract=desk.mission.contract))
             return "agreed"
@@ -69,6 +67,16 @@ class Stages:
         if proposal.may_change:
             await self._authority.amend(proposal.may_change, proposal.may_change_reason or proposal.objective)
         return "agreed"
+
+    async def _survey_the_base(self) -> None:
+        desk, playbook = self._desk, self._desk.mission.charter.playbook
+        if not desk.mission.base:
+            desk.emit(e.BaseCaptured(base=await self._capture()))
+        if not desk.mission.baseline.details:
+            await self._measure(desk.mission.contract)
+            self._authority.issue_grants()
+        if playbook and playbook.checks and not desk.mission.task_baseline.details:
+            await self._measure(desk.mission.contract.only(playbook.checks), of_tasks=True)
 
     async def _capture(self) -> Base:
         desk, legacy = self._desk, self._desk.legacy
@@ -215,6 +223,8 @@ class Stages:
     async def _verify(self) -> Ruling | None:
         desk, attempt = self._desk, self._desk.mission.current
         assert attempt.work
+        if attempt.inspection:
+            return verdicts.on_evidence(desk.mission, attempt.inspection)
         await desk.afford(Need())
         name = f"inspect-{attempt.number}-{attempt.revisions}"
         inspection = await desk.inspect(name, attempt.work.tree, final=attempt.final, task=attempt.task)
@@ -222,15 +232,18 @@ class Stages:
         return verdicts.on_evidence(desk.mission, inspection)
 
     async def _watch(self, by_checks: Ruling | None) -> Ruling | None:
-        if self._desk.mission.current.task != WHOLE:
+        attempt = self._desk.mission.current
+        if attempt.task != WHOLE and not attempt.review:
             await self._lookout.see_work(in_doubt=not by_checks or by_checks.verdict == "accept")
         return verdicts.on_findings(self._desk.mission, by_checks)
 
     async def _review(self) -> Ruling:
         desk, work = self._desk, self._desk.mission.current.work
         assert work
-        review = verdicts.route_review(desk.mission)
-        desk.emit(e.ReviewRouted(review=review))
+        if not (review := desk.mission.current.review):
+            desk.emit(e.ReviewRouted(review=(review := verdicts.route_review(desk.mission))))
+        if review.opinion:
+            return verdicts.on_opinion(desk.mission, review.opinion)
         if not review.independent:
             return Ruling("accept", "The checks raise nothing against it.")
 
@@ -243,17 +256,18 @@ class Stages:
 
     async def rollback(self) -> Trigger:
         """The next attempt opens a new workspace from the last accepted snapshot, which ends this one."""
-        desk, attempt = self._desk, self._desk.mission.current
-        assert attempt.product
-        await self._lookout.trace(attempt.task, attempt.reason)
-        desk.emit(e.RolledBack(retry_if=verdicts.retry_condition(attempt)))
+        desk = self._desk
+        if attempt := desk.mission.attempt:
+            assert attempt.product
+            await self._lookout.trace(attempt.task, attempt.reason)
+            desk.emit(e.RolledBack(retry_if=verdicts.retry_condition(attempt)))
+            if attempt.task == WHOLE:
+                raise Stop("failed", f"The playbook ran to its end, and did not meet the contract. {attempt.reason}")
+            if desk.mission.charter.playbook:  # its routes decide, and no model is asked
+                if desk.mission.planned.failures[attempt.task.id] > desk.mission.retries(attempt.task):
+                    self._settle(attempt.task, attempt.product, attempt.reason)
+                return "reroute"
         mission = desk.mission
-        if attempt.task == WHOLE:
-            raise Stop("failed", f"The playbook ran to its end, and did not meet the contract. {attempt.reason}")
-        if mission.charter.playbook:  # its routes decide, and no model is asked
-            if mission.planned.failures[attempt.task.id] > mission.retries(attempt.task):
-                self._settle(attempt.task, attempt.product, attempt.reason)
-            return "reroute"
         await self.crew.stand_down()
         if mission.failures_in_a_row >= mission.charter.policy.max_attempts:
             attempts = count(mission.failures_in_a_row, "attempt")
@@ -301,15 +315,15 @@ class Stages:
 
     async def delivery(self) -> Trigger:
         desk, mission = self._desk, self._desk.mission
-        request = steps.Deliver(
-            site=self._site,
-            base=mission.captured,
-            commits=commits(mission),
-            branch=mission.charter.branch,
-            when=workflow.now(),
-        )
-        desk.emit(
-            e.BranchDelivered(delivery=await desk.call(steps.DELIVER, request, "Deliver the branch", steady=True))
-        )
+        if not mission.delivery:
+            request = steps.Deliver(
+                site=self._site,
+                base=mission.captured,
+                commits=commits(mission),
+                branch=mission.charter.branch,
+                when=mission.stage_began_at or workflow.now(),  # the same time makes the same commits
+            )
+            delivery = await desk.call(steps.DELIVER, request, "Deliver the branch", steady=True)
+            desk.emit(e.BranchDelivered(delivery=delivery))
         await self._authority.run_acceptance_effects()
         return "delivered"

@@ -34,8 +34,10 @@ from argus.core.session import Directive, Session, SessionResult
 from argus.core.text import clip, headline, printable, sendable
 from argus.core.transcript import Node, Transcript
 from argus.core.values import Ref, Tree, Value
+from argus.core.version import versioned
 from argus.core.work import Thread
 from argus.store.chats import Chat
+from argus.temporal.upgrade import Upgrade
 
 _LONGEST_RECALLED = 20_000
 _PLANNING = {
@@ -96,7 +98,10 @@ class Conversation:
             stack.push_async_callback(self._leave)
             await to_thread(self._checkout.settle, unwatched=True)
             warming = asyncio.gather(warm_up(self.setup.route[0].provider), to_thread(self._checkout.film.take))
-            self._client = await stack.enter_async_context(hosting(self.runtime, self.chat.id))
+            self._client = await stack.enter_async_context(hosting(self.runtime, versioned(self.chat.id)))
+            if self.chat.in_flight:
+                upgrade = Upgrade(self._client, self.setup.home, self.runtime.record)
+                await upgrade.chat_session(self.chat.session, versioned(self.chat.id))
             listing = asyncio.ensure_future(
                 self.runtime.servers.catalogue(self.setup.site, self.setup.root, self.setup.kit.servers)
             )
@@ -210,7 +215,11 @@ class Conversation:
         )
         self._source = "compact" if job == "compact" else ""
         await self._client.start_workflow(
-            names.SESSION, session, id=session.id, task_queue=self.chat.id, static_summary=f"Chat: {headline(prompt)}"
+            names.SESSION,
+            session,
+            id=session.id,
+            task_queue=versioned(self.chat.id),
+            static_summary=f"Chat: {headline(prompt)}",
         )
         return await self.rejoin()
 

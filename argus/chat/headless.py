@@ -12,8 +12,8 @@ from argus.activities.audience import Edit
 from argus.chat.conversation import Conversation, Listener
 from argus.chat.setup import Setup
 from argus.client.views import UsageView
+from argus.core.calls import Call
 from argus.core.session import Response
-from argus.core.steps import Call
 from argus.core.text import printable
 
 Format: TypeAlias = Literal["text", "json", "stream-json"]

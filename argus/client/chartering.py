@@ -39,7 +39,6 @@ from argus.core.workspace import TOOLCHAIN_VARIABLES, Site
 from argus.store.content import Store
 from argus.store.credentials import Credentials
 from argus.system.home import Home
-from argus.system.release import fingerprint
 
 _DESKTOP_VARIABLES = "DISPLAY WAYLAND_DISPLAY DBUS_SESSION_BUS_ADDRESS XDG_RUNTIME_DIR"
 _MOST_HELD_OUT_FILES = 2_000
@@ -87,7 +86,6 @@ class Drafter:
         wanted = [written.runner, *(task.runner for task in (playbook.tasks if playbook else ()))]
         charter = Charter(
             id=self._id,
-            code=fingerprint(),
             project=self._repo.project,
             contract=contract,
             site=site,
@@ -122,7 +120,6 @@ class Drafter:
         effects = {name: each.but(env=self._variables(each.env)) for name, each in old.contract.effects.items()}
         return old.but(
             id=self._id,
-            code=fingerprint(),
             contract=old.contract.but(effects=effects),
             site=old.site.but(mission=self._id, start=None, env=self._variables(old.site.env)),
             routes=routes,

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from argus.core.errors import ArgusError, InputError
 from argus.core.text import headline
+from argus.core.version import WORKFLOW_VERSION
 from argus.core.workspace import Delivery
 from argus.store.content import STARTED, Store
 from argus.store.feed import Feed
@@ -63,6 +64,8 @@ class Records:
         with suppress(sqlite3.DatabaseError):  # a damaged file is removed on the way
             if self._journal.whole:
                 return
+        if any(worker.version < WORKFLOW_VERSION for worker in self.local.workers()):
+            self.local.up()  # the old worker would go on writing the journal in its own format
         for mission in () if self.home.bucket else self._started():
             self.catch_up(mission)
         self._journal.mark_whole()
@@ -133,7 +136,9 @@ class Records:
             return  # the server is coming back, or a session is just starting
         if conditions[0] == "closed" or self.home.bucket:
             self.catch_up(mission)
-        if "stuck" in conditions:
+        entry = self._journal.entry(mission)
+        left_in_mid_upgrade = conditions[0] == "closed" and entry and not entry.mission.ending and not self.home.bucket
+        if "stuck" in conditions or left_in_mid_upgrade:
             raise ArgusError(
                 f"The worker cannot run mission {mission}. Nothing is lost. See {self.home.logs / 'worker.log'}."
             )

@@ -15,6 +15,7 @@ _AS_A_KEY = re.compile(rb"""(?im)^[^#\n]*\b(temporal|store)["']?\s*:""")
 def located(path: str | os.PathLike[str] | None = None) -> Home:
     """Every command comes this way, so the configuration is parsed only if it may have something to say."""
     home, env = Home(path), {name: value.strip() for name, value in os.environ.items()}
+    home.require_not_newer()
     cluster, bucket = None, ""
     if os.path.isfile(home.config) and _MENTIONED.search(content := _start_of(home.config)):
         from argus.config.fleet_file import load

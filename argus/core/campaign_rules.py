@@ -147,6 +147,15 @@ def assigned(campaign: Campaign, item: str, mission: str) -> Campaign:
     )
 
 
+def unassigned(campaign: Campaign, mission: str) -> Campaign:
+    """The mission never started, so its item goes back to the queue."""
+    return campaign.but(
+        backlog=campaign.backlog.moved(campaign.assignments[mission].item, "queued"),
+        assignments={name: each for name, each in campaign.assignments.items() if name != mission},
+        purse=campaign.purse.release(mission),
+    )
+
+
 def heard(campaign: Campaign, progress: Progress, now: datetime) -> Campaign:
     if progress.mission not in campaign.purse.holds:
         return campaign

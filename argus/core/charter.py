@@ -82,8 +82,6 @@ class Policy(Value):
 
 class Charter(Value):
     id: str
-    code: str = ""
-    """The fingerprint of the release that started it."""
     project: str
     contract: Contract
     site: Site

@@ -235,6 +235,20 @@ class MissionEnded(Value):
     """A fault of the machine or of Argus ended it, which says nothing about the work."""
 
 
+class MissionStopped(Value):
+    """The mission goes no further. It still clears up, and delivers a result if it has one."""
+
+    kind: Literal["mission.stopped"] = "mission.stopped"
+    ending: MissionEnded
+
+
+class MissionRestarted(Value):
+    """A run of a newer workflow version takes over."""
+
+    kind: Literal["mission.restarted"] = "mission.restarted"
+    version: int
+
+
 class SessionStarted(Value):
     kind: Literal["session.started"] = "session.started"
     session: str
@@ -376,6 +390,8 @@ MissionEvent: TypeAlias = (
     | ResultReached
     | BranchDelivered
     | MissionEnded
+    | MissionStopped
+    | MissionRestarted
     | SessionStarted
     | SessionEnded
     | BudgetReserved

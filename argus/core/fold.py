@@ -1,5 +1,7 @@
 """How each event changes a mission. The workflow decides from this fold and the journal shows it, so they agree."""
 
+from collections import deque
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import assert_never
 
@@ -22,7 +24,7 @@ def fold(mission: Mission, event: e.MissionEvent, at: datetime) -> Mission:  # n
         case e.MissionStarted():
             return Mission.begun(event.charter, at)
         case e.StageEnded():
-            return _entering(mission, advance(mission.stage, event.trigger))
+            return _entering(mission, advance(mission.stage, event.trigger)).but(stage_began_at=at)
         case e.WorkInherited(standing=standing):
             inherited = standing.but(stage=mission.stage, guidance=standing.guidance + mission.guidance)
             return _entering(mission.but(**dict(inherited)), standing.stage)
@@ -34,7 +36,7 @@ def fold(mission: Mission, event: e.MissionEvent, at: datetime) -> Mission:  # n
             checks = mission.contract.checks if baseline.checks is None else baseline.checks
             return mission.but(baseline=baseline, contract=mission.contract.but(checks=checks))
         case e.ContractAgreed():
-            return mission.but(contract=event.contract.but(intent=mission.contract.intent))
+            return mission.but(contract=event.contract.but(intent=mission.contract.intent), agreed=True)
         case e.ContractAmended():
             contract = mission.contract.releasing(event.released)
             return mission.but(contract=contract, amendments=(*mission.amendments, event))
@@ -99,6 +101,10 @@ def fold(mission: Mission, event: e.MissionEvent, at: datetime) -> Mission:  # n
             return mission.but(delivery=event.delivery, culprit=None)
         case e.MissionEnded():
             return mission.but(ending=event, ended_at=at, waits={}, sessions={}, guardians={}, paused=False)
+        case e.MissionStopped():
+            return mission.but(stop=event.ending)
+        case e.MissionRestarted():
+            return mission
         case e.SessionStarted():
             sessions = {**mission.sessions, event.session: event.job}
             return mission.but(sessions=sessions, sessions_started=mission.sessions_started + 1)
@@ -134,6 +140,22 @@ def fold(mission: Mission, event: e.MissionEvent, at: datetime) -> Mission:  # n
             return mission.but(denials=(*mission.denials, event))
         case _:
             assert_never(event)
+
+
+def states(envelopes: Iterable[e.Envelope]) -> Iterator[Mission]:
+    """The mission after each of its own events, which must be in order."""
+    state = None
+    for envelope in envelopes:
+        if isinstance(envelope.event, e.MissionStarted):
+            state = Mission.begun(envelope.event.charter, envelope.at)
+        elif state and isinstance(envelope.event, e.MissionEvent):
+            state = fold(state, envelope.event, envelope.at)
+        if state:
+            yield state
+
+
+def folded(envelopes: Iterable[e.Envelope]) -> Mission | None:
+    return next(iter(deque(states(envelopes), maxlen=1)), None)
 
 
 def _beginning(mission: Mission, step: str) -> Mission:

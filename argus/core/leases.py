@@ -66,7 +66,10 @@ class Lease(Value):
 
 
 def standing(leases: Iterable[Lease], action: Action, now: datetime) -> Lease | EffectResult | None:
-    """How a request stands: a lease to run it under, else the result on record, else None and it must be approved."""
+    """How a request stands: a lease to run it under, else the result on record, else None and it must be approved.
+
+    Requests for one action take turns, so a lease that is prepared was left by a run of an older version.
+    """
     same = [lease for lease in leases if lease.action.key == action.key]
-    ready = next((lease for lease in same if lease.state(now) == "ready"), None)
-    return ready or next((lease.results[-1] for lease in reversed(same) if lease.results), None)
+    usable = next((lease for state in ("prepared", "ready") for lease in same if lease.state(now) == state), None)
+    return usable or next((lease.results[-1] for lease in reversed(same) if lease.results), None)

@@ -16,6 +16,7 @@ from argus.core.legacy import Legacy
 from argus.core.plan import Plan, Task
 from argus.core.progress import Progress
 from argus.core.proposals import Decide, Job, Role
+from argus.core.restart import Restart
 from argus.core.stages import STAGE_MARK, Stage
 from argus.core.values import Tree, Value
 from argus.core.waits import Wait
@@ -37,11 +38,13 @@ class Mission(Value):
     contract: Contract
     budget: Budget
     stage: Stage = "contract"
+    stage_began_at: datetime | None = None
     begun_steps: dict[str, int] = {f"{STAGE_MARK}contract": 1}
     """How often each stage and task has begun."""
     base: Base | None = None
     baseline: Baseline = Baseline()
     task_baseline: Baseline = Baseline()
+    agreed: bool = False
     amendments: tuple[e.ContractAmended, ...] = ()
     refused_amendments: tuple[tuple[str, ...], ...] = ()
     guidance: tuple[str, ...] = ()
@@ -79,6 +82,8 @@ class Mission(Value):
 
     result: Result | None = None
     delivery: Delivery | None = None
+    stop: e.MissionEnded | None = None
+    """How it is to end if it delivers nothing."""
     ending: e.MissionEnded | None = None
     ended_at: datetime | None = None
 
@@ -197,3 +202,4 @@ class MissionInput(Value):
     outbox: e.Outbox = e.Outbox()
     legacy: Legacy | None = None
     """For the first run of a replay."""
+    restart: Restart = Restart()

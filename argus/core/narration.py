@@ -87,6 +87,8 @@ def narrate(event: e.Event) -> list[str]:  # noqa: C901 - a table, in effect
             return [f"Delivered {delivery.branch} at {delivery.commit[:10]}"]
         case e.MissionEnded():
             return [f"Ended: {event.status}"]
+        case e.MissionRestarted():
+            return ["Argus was upgraded, and the mission goes on from where it was."]
         case e.LimitsChanged():
             return [f"The budget is now {amount_line(event.limits)}"]
         case e.WaitOpened(wait=wait):

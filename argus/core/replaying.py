@@ -4,7 +4,7 @@ A step is a task's id or a stage's name. `NAME@2` is the second time that it beg
 """
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple, get_args
 
 from pydantic import JsonValue
@@ -12,7 +12,7 @@ from pydantic import JsonValue
 from argus.core import events as e
 from argus.core import outputs
 from argus.core.errors import InputError
-from argus.core.fold import fold
+from argus.core.fold import states
 from argus.core.legacy import Legacy, Standing
 from argus.core.mission import Mission
 from argus.core.plan import Plan, Source, Task
@@ -66,7 +66,7 @@ def _why_not(mission: Mission, name: str) -> str:
 
 def state_at(step: Step, envelopes: Iterable[e.Envelope]) -> Mission:
     """`envelopes` are those of the mission's own workflow, in order."""
-    return next(state for state in _states(envelopes) if state.begun_steps.get(step.key, 0) >= step.time)
+    return next(state for state in states(envelopes) if state.base and state.begun_steps.get(step.key, 0) >= step.time)
 
 
 def snapshots_in(envelopes: Iterable[e.Envelope]) -> set[Tree]:
@@ -74,17 +74,6 @@ def snapshots_in(envelopes: Iterable[e.Envelope]) -> set[Tree]:
     events = [each.event for each in envelopes]
     inherited = {tree for each in events if isinstance(each, e.WorkInherited) for tree in each.standing.trees}
     return inherited | {each.work.tree for each in events if isinstance(each, e.WorkLeft)}
-
-
-def _states(envelopes: Iterable[e.Envelope]) -> Iterator[Mission]:
-    state = None
-    for envelope in envelopes:
-        if isinstance(envelope.event, e.MissionStarted):
-            state = Mission.begun(envelope.event.charter, envelope.at)
-        elif state and isinstance(envelope.event, e.MissionEvent):
-            state = fold(state, envelope.event, envelope.at)
-        if state and state.base:
-            yield state
 
 
 def legacy_of(then: Mission, step: Step, intent: str | None = None) -> Legacy:

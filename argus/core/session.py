@@ -5,6 +5,7 @@ from typing import Annotated, Literal, NamedTuple, TypeAlias
 from pydantic import Field
 
 from argus.core.budget import Amount, Need, Slice
+from argus.core.calls import Call
 from argus.core.charter import Policy, Route
 from argus.core.events import Outbox
 from argus.core.kit import HookEvent
@@ -97,6 +98,8 @@ class Session(Value):
     paused: bool = False
     guidance: tuple[str, ...] = ()
     """From the operator, and not yet passed to the model."""
+    open_turn: "OpenTurn | None" = None
+    """Set when the session takes over from a run of an older version."""
 
     @property
     def role(self) -> Role:
@@ -237,6 +240,31 @@ class Response(Value):
     text: str = ""
     room: Slice = Slice()
     route: Route = ()
+
+
+class Exchange(Value):
+    request: Annotated[Request, Field(discriminator="tool")]
+    response: Response
+
+
+class OpenTurn(Value):
+    """How far an earlier run had come with the turn that the session begins with."""
+
+    called: bool = False
+    """The model may have been called, and its reply is then in the store."""
+    calls: tuple[Call, ...] = ()
+    """Those of the model's reply that have no result yet."""
+    said: str | None = None
+    exchanges: tuple[Exchange, ...] = ()
+    """What the mission has answered already, for those calls."""
+    sub_agents: tuple["SubAgent", ...] = ()
+    """Those that these calls have started, in order."""
+
+
+class SubAgent(Value):
+    thread: Thread
+    next_key: int
+    turn: OpenTurn
 
 
 class Directive(Value):

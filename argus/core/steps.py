@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Generic, Literal, TypeVar
 
-from argus.core.allowing import Part
 from argus.core.budget import Need, Slice
+from argus.core.calls import Call
 from argus.core.charter import ContextPolicy, Notify
 from argus.core.contract import Contract
 from argus.core.effects import Action, Effect, EffectResult
@@ -16,8 +16,8 @@ from argus.core.knowledge import Allocation, Change, Lesson, ProposedLesson
 from argus.core.mission import Mission
 from argus.core.models import ModelFault, ModelSettings, Provider, Usage
 from argus.core.outputs import Values
-from argus.core.permissions import Access, PermissionMode
-from argus.core.proposals import Job, Proposal
+from argus.core.permissions import PermissionMode
+from argus.core.proposals import Job
 from argus.core.runners import Runner
 from argus.core.session import Response
 from argus.core.values import Ref, Tree, Value
@@ -104,22 +104,6 @@ class Think(Value):
     """Whether the operator may be asked about a call, and so has to see all of it."""
     retried: bool = False
     """A worker that is gone may have made this call already."""
-
-
-class Call(Value):
-    """As much of a tool call as the gate needs. Its arguments stay in the store."""
-
-    id: str
-    summary: str
-    access: Access = "read"
-    shown: str = ""
-    """The call in full, for an operator who is asked to allow it."""
-    parts: tuple[Part, ...] = ()
-    """What rules must cover, for it to be allowed unasked. With none, no rule will do."""
-    guarded: bool = False
-    """Whether a hook must hear of it first."""
-    proposal: Proposal | None = None
-    """Set if the call is addressed to the control plane, and is valid."""
 
 
 class Thought(Value):

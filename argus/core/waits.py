@@ -1,9 +1,9 @@
 """Durable questions to the operator, and what the operator can say."""
 
 from datetime import datetime
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from argus.core.budget import Amount
 from argus.core.effects import Action
@@ -50,8 +50,19 @@ class Wait(Value):
     exhibit: Exhibit | None = None
     choices: tuple[str, ...] | None = None
     """Set if the answer is words: one of these, or any at all if there are none."""
+    paths: tuple[str, ...] = ()
+    """The files that an amendment would release."""
     opened_at: datetime
     expires_at: datetime | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, stored: Any) -> Any:
+        """An amendment named its files in the question alone."""
+        if isinstance(stored, dict) and stored.get("kind") == "amendment" and "paths" not in stored:
+            listed = stored["question"].partition("?\n")[0].partition(": ")[2]
+            return {**stored, "paths": listed.split(", ")}
+        return stored
 
     @property
     def replies(self) -> tuple[Reply, ...]:

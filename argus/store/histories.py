@@ -5,15 +5,20 @@ from collections.abc import AsyncIterator, Sequence
 from datetime import UTC
 
 from temporalio.api.history.v1 import History
-from temporalio.client import Client, WorkflowHistory
+from temporalio.client import Client, WorkflowExecutionDescription, WorkflowHistory
 
 from argus.core import names
 from argus.core.events import Batch, Envelope, MissionEnded
 from argus.core.values import Ref, Value
+from argus.core.version import version_of
 from argus.store.content import Store
 from argus.store.payloads import unpacked
 
 TERMINATED = "Its workflow was terminated from outside Argus."
+UPGRADED = "A newer version of Argus takes over."
+"""The reason with which an upgrade terminates a run. Histories hold it, so it never changes."""
+EARLIER_RUNS = "argus_earlier_runs"
+"""The memo of a run that took over in an upgrade."""
 
 
 class Run(Value):
@@ -26,24 +31,36 @@ class Archive(Value):
     """Every run of a mission that has ended, and of its sessions."""
 
     mission: str
-    code: str
-    """The fingerprint of the release that closed it."""
     runs: tuple[Run, ...]
 
 
 async def fetch(client: Client, workflow: str) -> AsyncIterator[WorkflowHistory]:
     """Each run of a workflow from its first, followed by those of the sessions that it started."""
-    info = (await client.get_workflow_handle(workflow).describe()).raw_info
-    run_id = info.first_run_id or info.execution.run_id
+    for run_id in await first_runs(await client.get_workflow_handle(workflow).describe()):
+        async for history in _runs_from(client, workflow, run_id):
+            yield history
+
+
+async def first_runs(last: WorkflowExecutionDescription) -> list[str]:
+    """The run that began the workflow, and each that took over in an upgrade. All others continue one of these."""
+    return [*await last.memo_value(EARLIER_RUNS, []), last.raw_info.first_run_id or last.run_id]
+
+
+async def _runs_from(client: Client, workflow: str, run_id: str) -> AsyncIterator[WorkflowHistory]:
     while run_id:
         history = await client.get_workflow_handle(workflow, run_id=run_id).fetch_history()
         yield history
         for event in history.events:
             child = event.child_workflow_execution_started_event_attributes
             if child.workflow_type.name == names.SESSION:
-                async for session in fetch(client, child.workflow_execution.workflow_id):
+                started = child.workflow_execution
+                async for session in _runs_from(client, started.workflow_id, started.run_id):
                     yield session
         run_id = history.events[-1].workflow_execution_continued_as_new_event_attributes.new_execution_run_id
+
+
+def version(history: WorkflowHistory) -> int:
+    return version_of(history.events[0].workflow_execution_started_event_attributes.task_queue.name)
 
 
 def keep(store: Store, history: WorkflowHistory) -> Run:
@@ -76,9 +93,9 @@ def _ending_from_outside(
     """A workflow that is terminated in Temporal's UI has no chance to say so itself."""
     last = [history for history in histories if history.workflow_id == mission][-1].events[-1]
     own = [each.event for each in recorded if each.workflow == mission]
-    if not last.HasField("workflow_execution_terminated_event_attributes") or any(
-        isinstance(each, MissionEnded) for each in own
-    ):
+    terminated = last.HasField("workflow_execution_terminated_event_attributes")
+    upgraded = last.workflow_execution_terminated_event_attributes.reason == UPGRADED
+    if not terminated or upgraded or any(isinstance(each, MissionEnded) for each in own):
         return []
     ending = MissionEnded(status="cancelled", reason=TERMINATED)
     return [

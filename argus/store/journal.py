@@ -278,7 +278,7 @@ def _follow_session(db: sqlite3.Connection, envelope: e.Envelope) -> None:
     mission, at = envelope.mission, envelope.at.timestamp()
     match event := envelope.event:
         case e.SessionStarted():
-            _put(db, "sessions", event.session, mission=mission, job=event.job, started_at=at)
+            _put(db, "sessions", event.session, mission=mission, job=event.job, started_at=at, ended_at=None)
         case e.SessionEnded():
             _put(db, "sessions", event.session, mission=mission, ended_at=at)
         case e.TurnTaken():

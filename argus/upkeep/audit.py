@@ -13,16 +13,16 @@ from temporalio.client import WorkflowHistory
 
 from argus.client.records import Records
 from argus.core.errors import InputError
-from argus.core.events import Batch, Envelope, MissionEnded, MissionStarted, TurnTaken
+from argus.core.events import Batch, Envelope, MissionEnded, TurnTaken
 from argus.core.text import count, headline
 from argus.core.transcript import Node
 from argus.core.values import Ref, Value, refs_in
+from argus.core.version import WORKFLOW_VERSION
 from argus.store import histories
 from argus.store.content import REF, Store, StoreError
 from argus.store.histories import Archive
 from argus.store.journal import Entry, Journal
 from argus.store.payloads import converter
-from argus.system.release import fingerprint
 from argus.worker import WORKFLOWS, workflow_runner
 
 
@@ -31,7 +31,7 @@ class Audit(Value):
     ok: bool
     runs: int
     replayed: int
-    """Runs that another release closed are checked by hashes and events alone."""
+    """Runs of another workflow version are checked by hashes and events alone."""
     events: int
     objects: int
     problems: tuple[str, ...]
@@ -54,7 +54,7 @@ def audit(records: Records, name: str, *, export: Path | None = None) -> Audit:
         return _unreadable(mission, error)
     if archive is None:
         runs = tuple(histories.keep(store, history) for history in records.remote.histories(mission))
-        archive = Archive(mission=mission, code=fingerprint(), runs=runs)
+        archive = Archive(mission=mission, runs=runs)
     result, reachable = _check(store, archive, journaled, entry)
     if export and result.ok:
         _export(store, _Manifest(archive=archive, events=tuple(journaled)), reachable, export)
@@ -79,13 +79,7 @@ def audit_bundle(file: Path) -> Audit:
 
 
 async def replay(store: Store, runs: Sequence[WorkflowHistory], recorded: Sequence[Envelope]) -> list[str]:
-    """Temporal's replayer does not look at activity inputs, so the events that the code emits are compared as well.
-
-    Another release may word the same event differently, so a mission that one began is compared by kinds alone.
-    """
-    began_here = any(
-        isinstance(each.event, MissionStarted) and each.event.charter.code == fingerprint() for each in recorded
-    )
+    """Temporal's replayer does not look at activity inputs, so the events that the code emits are compared as well."""
     emitted: dict[tuple[str, int], Envelope] = {}
     replayer = temporal.Replayer(
         workflows=WORKFLOWS,
@@ -99,9 +93,7 @@ async def replay(store: Store, runs: Sequence[WorkflowHistory], recorded: Sequen
             problems.append(f"{run.workflow_id} does not replay: {headline(str(failure), 300)}")
     for each in () if problems else recorded:
         from_outside = isinstance(each.event, MissionEnded) and each.event.reason == histories.TERMINATED
-        again = emitted.get((each.workflow, each.seq))
-        same = again == each if began_here else again and again.event.kind == each.event.kind
-        if not same and not from_outside:
+        if emitted.get((each.workflow, each.seq)) != each and not from_outside:
             problems.append(f"On replay, {_named(each)} comes out differently.")
     return problems
 
@@ -133,11 +125,13 @@ def _check(
     except StoreError as error:
         return _unreadable(archive.mission, error), set()
     reachable = store.reachable([archive.model_dump_json().encode()])
-    replayed = runs if archive.code == fingerprint() else []
+    replayed = [run for run in runs if histories.version(run) == WORKFLOW_VERSION]
     problems = [
         *_damage(store, reachable, recorded),
         *_disagreements(journaled, recorded, entry),
-        *asyncio.run(replay(store, replayed, recorded if replayed else [])),
+        *asyncio.run(
+            replay(store, replayed, histories.envelopes(store, archive.mission, replayed) if replayed else [])
+        ),
     ]
     result = Audit(
         mission=archive.mission,

@@ -17,8 +17,8 @@ from argus.activities.audience import Edit
 from argus.chat.conversation import Listener
 from argus.chat.terminal.drawing import diff, markdown, plain, safe, whole_blocks
 from argus.chat.terminal.keyboard import Dismissed, Keyboard
+from argus.core.calls import Call
 from argus.core.session import Response
-from argus.core.steps import Call
 from argus.core.text import count, headline
 from argus.core.units import format_seconds
 

@@ -1,0 +1,33 @@
+"""A campaign's new input: the last state that it published, with the chore that was under way due again."""
+
+from collections.abc import Collection, Mapping
+
+from argus.core import campaign_rules as rules
+from argus.core import campaign_steps as own
+from argus.core.campaign import Campaign
+from argus.core.campaign_signals import Wake
+from argus.core.upgrade.run import Run
+from argus.core.upgrade.session import spent_in
+
+
+def last_published(run: Run) -> Campaign:
+    states = [each.request for each in run.activities if each.name == own.PUBLISH.name]
+    return Campaign.model_validate_json(states[-1] if states else run.input)
+
+
+def restarted(run: Run, sessions: Mapping[str, Run], unstarted: Collection[str]) -> Campaign:
+    """`unstarted` are the missions that it had assigned, and whose workflows do not exist."""
+    campaign = last_published(run)
+    for mission in unstarted:
+        campaign = rules.unassigned(campaign, mission)
+    for manager in campaign.purse.holds.keys() - campaign.assignments.keys():
+        steps = sessions[manager].activities if manager in sessions else ()
+        spent = spent_in({each.seq: each for activity in steps for each in activity.events}.values())
+        purse = campaign.purse.charge(manager, spent, campaign.day(run.closed_at))
+        campaign = campaign.but(purse=purse.release(manager)).with_wave(manager_spent=spent)
+    wave = campaign.open_wave
+    if wave and not wave.problems and all(each.wave != wave.number for each in campaign.assignments.values()):
+        campaign = campaign.but(wave_due_at=wave.due_at)  # it was still being opened
+    for signal in (each for each in run.late_signals if each.name == "wake"):
+        campaign = rules.woken(campaign, Wake.model_validate_json(signal.inputs[0]).due_at)
+    return rules.reminded(campaign).but(schedule_due=not campaign.ending)

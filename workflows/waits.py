@@ -1,0 +1,98 @@
+"""A mission's waits: opening one, taking its answer, and going on with those that an earlier run left open."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Protocol
+
+from temporalio import workflow
+
+from argus.core import events as e
+from argus.core.mission import Mission
+from argus.core.narration import notice
+from argus.core.waits import Answer, Exhibit, Wait, WaitKind
+from argus.workflows.link import Interrupted, Link
+
+
+class Host(Protocol):
+    mission: Mission
+    link: Link
+
+    def emit(self, event: e.MissionEvent) -> None: ...
+
+    async def announce(self, key: str, status: str, text: str) -> None: ...
+
+    async def idle_until(self, condition: Callable[[], bool], seconds: float | None = None) -> bool: ...
+
+
+class Waits:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._answers: dict[str, Answer] = {}
+        self._inherited = list(host.mission.waits.values())
+        """Whoever would open the same wait again takes over the one in here, with its id and any answer."""
+
+    async def ask(
+        self,
+        kind: WaitKind,
+        question: str,
+        *,
+        hint: str = "",
+        exhibit: Exhibit | None = None,
+        choices: tuple[str, ...] | None = None,
+        paths: tuple[str, ...] = (),
+        seconds: float | None = None,
+    ) -> Answer:
+        host = self._host
+        if host.link.stopping()():
+            raise Interrupted
+        if earlier := self.inherited(lambda each: (each.kind, each.question) == (kind, question)):
+            return await self.answer_to(earlier)
+        mission, now = host.mission, workflow.now()
+        wait = Wait(
+            id=f"{mission.id}-w{mission.waits_opened + 1}",
+            mission=mission.id,
+            kind=kind,
+            question=question,
+            hint=hint,
+            exhibit=exhibit,
+            choices=choices,
+            paths=paths,
+            opened_at=now,
+        )
+        if "expired" in wait.replies:
+            wait = wait.but(expires_at=now + timedelta(seconds=seconds or mission.charter.policy.wait_expiry_seconds))
+        host.emit(e.WaitOpened(wait=wait))
+        await host.announce(wait.id, "waiting", notice(host.mission, wait))
+        return await self.answer_to(wait)
+
+    def inherited(self, wanted: Callable[[Wait], object]) -> Wait | None:
+        if wait := next(filter(wanted, self._inherited), None):
+            self._inherited.remove(wait)
+        return wait
+
+    async def answer_to(self, wait: Wait) -> Answer:
+        seconds = (wait.expires_at - workflow.now()).total_seconds() if wait.expires_at else None
+        try:
+            if not await self._host.idle_until(lambda: wait.id in self._answers, seconds):
+                self.answer(wait.id, Answer(reply="expired"))
+        except Interrupted:
+            self._host.emit(e.WaitClosed(wait=wait.id, answer=Answer(reply="withdrawn")))
+            raise
+        return self._answers.pop(wait.id)
+
+    async def see_out_inherited(self) -> None:
+        """What these ask for is settled in the mission's state, so no stage opens them again."""
+        while wait := self.inherited(lambda each: each.kind == "amendment" or "resume" in each.replies):
+            await self.answer_to(wait)
+
+    def answer(self, wait_id: str, answer: Answer) -> None:
+        """The first answer that fits an open wait closes it. Any other changes nothing."""
+        wait = self._host.mission.waits.get(wait_id)
+        if not (wait and wait.takes(answer)):
+            return
+        self._answers[wait_id] = answer
+        self._host.emit(e.WaitClosed(wait=wait_id, answer=answer))
+        if wait.kind == "amendment" and answer.reply == "approve":
+            self._host.emit(e.ContractAmended(released=wait.paths, reason=wait.question.partition("\n")[2]))
+        elif wait.kind == "amendment":
+            self._host.emit(e.AmendmentRefused(globs=wait.paths))
