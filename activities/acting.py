@@ -24,6 +24,8 @@ from argus.core.transcript import Node, Transcript
 
 _WORTH_A_POINTER_CHARS = 200
 _MOST_PATHS = 300
+_A_REAL_WAIT_SECONDS = 10
+_MOST_QUICK_LOOKS = 50
 _REPEATED = "[You have run this before, and no tracked file has changed since.]"
 
 
@@ -68,12 +70,15 @@ class _Turn:
         repeated = fingerprint in ledger.fingerprints
         audience, shown = self._runtime.audience, as_call(call, self.transcript.opening, show=False)
         audience.call_begins(shown)
+        began = time.monotonic()
         tool, outcome = await self._outcome(use_id, call)
+        if repeated and not outcome.patient:
+            outcome = replace(outcome, patient=await self._is_polling(fingerprint, time.monotonic() - began))
         feedback = await self._after(use_id, call, outcome) if tool else ""
         if tool and (tool.access in ("edit", "command") or "PostToolUse" in self.transcript.opening.kit.events):
             snapshot = await self._workspace.snapshot(interim=True)
             await self.follow(snapshot.tree)
-            flagged = repeated and self._governed and tool.access == "command"
+            flagged = repeated and not outcome.patient and self._governed and tool.access == "command"
             notes = [f"[{note}]" for note in snapshot.notes if not self._already_said(note)] + [_REPEATED] * flagged
             outcome = replace(outcome, text="\n".join([outcome.text, *notes]))
         self._learn(*outcome.facts, Called(fingerprint=fingerprint))
@@ -89,6 +94,12 @@ class _Turn:
         self._say(ToolMessage(results=(ToolResult(call_id=call.id, text=text, failed=outcome.failed),)))
         if outcome.pin and (pin := UserMessage(text=outcome.pin, pinned=True)) not in self.transcript.messages:
             self._say(pin)
+
+    async def _is_polling(self, fingerprint: str, seconds: float) -> bool:
+        """A look at a job of its own that still runs. Quick looks have a limit, or a server would excuse any loop."""
+        waited = seconds >= _A_REAL_WAIT_SECONDS
+        within_limit = self.transcript.ledger.fingerprints.count(fingerprint) < _MOST_QUICK_LOOKS
+        return (waited or within_limit) and await self._workspace.has_jobs()
 
     async def _after(self, use_id: str, call: ToolCall, outcome: Outcome) -> str:
         """What the PostToolUse hooks have to tell the model."""

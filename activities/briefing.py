@@ -13,7 +13,8 @@ from argus.activities.mcp import Catalogue
 from argus.activities.models.fences import fenced
 from argus.activities.runtime import Runtime, implements
 from argus.activities.tools import TOOLS, plugins, spec
-from argus.core import steps
+from argus.core import steps, verdicts
+from argus.core.account import Account
 from argus.core.context import CHARS_PER_TOKEN, Limits
 from argus.core.conversation import UserMessage
 from argus.core.errors import InputError
@@ -31,7 +32,16 @@ from argus.core.values import Ref, Tree
 from argus.core.work import Thread
 
 _LOOKING = ("read_file", "grep", "glob", "ls", "bash", "read_output")
-_WORKING = ("edit_file", "write_file", "start_job", "wait_job", "stop_job", "request_amendment")
+_WORKING = (
+    "edit_file",
+    "write_file",
+    "start_job",
+    "wait_job",
+    "stop_job",
+    "run_checks",
+    "install",
+    "request_amendment",
+)
 _COMPACT_LOOKING, _COMPACT_WORKING = ("bash", "read_file", "read_output"), ("edit_file", "write_file")
 _GUIDANCE_FILES = ("AGENTS.md", "CLAUDE.md")
 _GUIDANCE_BYTES = 32 * 1_024
@@ -85,6 +95,15 @@ async def brief(runtime: Runtime, request: steps.Brief) -> Thread:
     return thread.but(notices=catalogue.notices)
 
 
+@implements(steps.REPORT_CHECKS)
+async def report_checks(runtime: Runtime, request: steps.Brief) -> steps.Text:
+    mission, attempt = request.mission, request.mission.current
+    assert attempt.inspection
+    objections = verdicts.objections(mission, attempt, attempt.inspection)
+    briefing = _Briefing(runtime, request, (), b"")
+    return steps.Text(text=await to_thread(briefing.render, "checks", objections=objections))
+
+
 @implements(steps.FORK)
 async def fork(runtime: Runtime, request: steps.Fork) -> Thread:
     """A sub-agent has its parent's rules and plain tools, and can neither delegate nor address the mission."""
@@ -116,7 +135,9 @@ def _tree(request: steps.Brief) -> Tree:
     attempt = request.mission.attempt
     if request.exhibit:
         return request.exhibit.tree
-    return attempt.work.tree if attempt and attempt.work else request.mission.tree
+    if attempt and attempt.work:
+        return attempt.work.tree
+    return (attempt.seed if attempt else request.mission.seed) or request.mission.tree
 
 
 class _Briefing:
@@ -154,7 +175,7 @@ class _Briefing:
             opening=opening, messages=(message,), ledger=Ledger(tree=tree), inquiry=Inquiry() if inquiring else None
         )
 
-    def render(self, template: str) -> str:
+    def render(self, template: str, **more: object) -> str:
         mission = self._request.mission
         text = render(
             template,
@@ -176,6 +197,10 @@ class _Briefing:
             outputs=self._outputs() if template == "review" else {},
             stored=self._stored,
             goal=self._excerpt("task", mission.attempt.task.goal, self._longest_intent // 2) if mission.attempt else "",
+            account=Account.of(
+                [*mission.accepted, mission.current.as_accepted] if template == "review" else mission.accepted
+            ),
+            **more,
         )
         return self._redact(text)
 
@@ -183,7 +208,9 @@ class _Briefing:
         """A small model takes up whatever it is shown, so it hears only of those for this very intent."""
         mission = self._request.mission
         label = DeadEnd.label(mission.contract.intent)
-        return [each for each in mission.allocation.dead_ends if not self.compact or each.intent == label]
+        told = mission.charter.predecessor.dead_ends if mission.charter.predecessor else ()
+        others = (each for each in mission.allocation.dead_ends if each not in told)
+        return [each for each in others if not self.compact or each.intent == label]
 
     def _inputs(self) -> dict[str, str]:
         attempt = self._request.mission.attempt

@@ -15,7 +15,8 @@ from argus.core.charter import ContextPolicy
 from argus.core.conversation import ToolCall
 from argus.core.effects import EffectResult
 from argus.core.hooks import Heard, matches
-from argus.core.proposals import Closing
+from argus.core.permissions import Access
+from argus.core.proposals import Closing, Install
 from argus.core.session import Response
 from argus.core.text import clip, headline, printable, sendable
 from argus.core.transcript import Opening, Transcript
@@ -33,7 +34,8 @@ def as_call(call: ToolCall, opening: Opening, *, show: bool) -> Call:
     guarded = bool(guards) and not isinstance(parsed, Closing)
     shown = f"{call.name} {json.dumps(call.arguments, indent=2, ensure_ascii=False)}" if show or guarded else ""
     if not isinstance(parsed, Tool):
-        return Call(id=call.id, summary=call.name, proposal=parsed, guarded=guarded, shown=shown)
+        access: Access = "command" if isinstance(parsed, Install) else "read"  # it runs the packages' own scripts
+        return Call(id=call.id, summary=call.name, access=access, proposal=parsed, guarded=guarded, shown=shown)
     access = parsed.access_in(opening)
     return Call(
         id=call.id,

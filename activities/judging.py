@@ -45,6 +45,16 @@ async def measure(runtime: Runtime, request: steps.Measure) -> Baseline:
         return (await asyncio.gather(measuring, warm_up(request.provider)))[0]
 
 
+@implements(steps.FIND_TESTS)
+async def find_tests(runtime: Runtime, request: steps.FindTests) -> steps.FoundTests:
+    inspector = _inspector(runtime, request.site, request.contract, "find-tests")
+    unknown, failing = inspector.unknown_tests, inspector.failing_tests
+    return steps.FoundTests(
+        unknown=await asyncio.to_thread(unknown, request.baseline, request.names),
+        failing=await asyncio.to_thread(failing, request.baseline, request.names),
+    )
+
+
 @implements(steps.INSPECT)
 async def inspect(runtime: Runtime, request: steps.Inspect) -> Inspection:
     name = f"{request.name}-{activity.info().activity_id}"  # a step that is called anew counts its epochs from 1

@@ -72,7 +72,7 @@ def _findings(runtime: Runtime, request: steps.Look) -> Iterator[tuple[Piece, Fi
     diff = patch[:_MOST_DIFF_BYTES].decode(errors="replace")
     for number, piece in enumerate(pieces(handover, diff, _facts(runtime, handover))):
         for finding in watch.check(piece.handoff, embed=number < _MOST_EMBEDDED).findings:
-            if kept := weighed(finding, piece, handover.author):
+            if kept := weighed(finding, piece, handover):
                 yield piece, kept
 
 

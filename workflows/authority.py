@@ -1,4 +1,4 @@
-"""What only the operator can allow: an effect, and a looser contract."""
+"""What only the operator can allow: an effect, and a model's command where the mode asks about those."""
 
 import asyncio
 from collections import defaultdict
@@ -10,44 +10,29 @@ from temporalio import workflow
 from argus.core import events as e
 from argus.core import steps
 from argus.core.allowing import command_parts, uncovered
-from argus.core.effects import Action, EffectResult
+from argus.core.effects import Action, Effect, EffectResult
 from argus.core.errors import InputError
+from argus.core.evidence import Inspection
 from argus.core.leases import Grant, Lease, standing
 from argus.core.permissions import RULINGS
 from argus.core.proposals import GiveVerdict, RequestEffect
 from argus.core.session import Response
 from argus.core.values import Tree
-from argus.core.waits import Exhibit
+from argus.core.waits import Answer, Exhibit, Wait
 from argus.core.workspace import Snapshot, Workspace
+from argus.workflows.checks import Checks
 from argus.workflows.desk import Desk
 from argus.workflows.link import Interrupted, StepFailed
 
 _MOST_RUNS = 2
 """Under one use of a lease. There is a second only if the first is known not to have happened."""
-_MOST_REFUSALS = 3
-"""Of amendments. After these, the operator is not asked again."""
-_NOT_RELEASED = "The user did not release these files. Leave them as they are, and do not ask again."
 _DENIED = "The user did not approve this action, so it was not run. Go on without it, and say so when you submit."
 
 
 class Authority:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, desk: Desk, checks: Checks) -> None:
+        self._desk, self._checks = desk, checks
         self._turnstiles: defaultdict[object, asyncio.Lock] = defaultdict(asyncio.Lock)
-
-    async def amend(self, globs: tuple[str, ...], reason: str) -> Response:
-        desk = self._desk
-        if set(globs) <= set(desk.mission.contract.may_change):
-            return Response(text="These are released already.", news=False)
-        refused = desk.mission.refused_amendments
-        if len(refused) >= _MOST_REFUSALS or any(set(globs) <= set(earlier) for earlier in refused):
-            return Response(granted=False, news=False, text=_NOT_RELEASED)
-        answer = await desk.waits.ask(
-            "amendment", f"May these protected files change: {', '.join(globs)}?\n{reason}", paths=globs
-        )
-        if answer.reply != "approve":
-            return Response(granted=False, text=_NOT_RELEASED)
-        return Response(text=f"The user released {', '.join(globs)}. You may now change them.")
 
     async def allows(self, command: str, purpose: str) -> bool:
         """Whether the permission mode lets a model's command run where no tool call is behind it."""
@@ -91,57 +76,75 @@ class Authority:
                 return Response(granted=found.outcome == "success", news=False, text=text)
             if not found and e.ActionDenied(action=action, tree=tree) in desk.mission.denials:
                 return Response(granted=False, news=False, text=_DENIED)
-            lease = found or await self._approve(await self._exhibit(action, tree))
-            if not lease:
+            if not (lease := await self._lease_for(action, tree, found)):
                 return Response(granted=False, text=_DENIED)
             result = await self._use(lease.id, tree, workspace)
             return Response(granted=result.outcome == "success", text=result.detail)
 
     async def run_acceptance_effects(self) -> None:
         """The branch is delivered by now, so a cancellation leaves the rest undone and takes nothing back."""
-        mission = self._desk.mission
-        best = mission.best
-        assert best
-        assert best.inspection
-        for effect in mission.contract.effects.values():
-            if effect.when != "accepted":
-                continue
-            action = mission.charter.acceptance_action(effect)
-            found = standing(self._desk.mission.leases.values(), action, workflow.now())
-            exhibit = Exhibit(
-                action=action,
-                tree=best.work.tree,
-                patch=best.work.whole,
-                evidence=best.inspection.evidence,
-                findings=best.inspection.findings,
-                opinion=best.review.opinion if best.review else None,
-            )
-            caveat = " The branch holds work that you had not committed." if mission.captured.dirty else ""
+        for effect in self._desk.mission.contract.effects.values():
             with suppress(Interrupted):
-                lease = found if isinstance(found, Lease) and not caveat else await self._approve(exhibit, caveat)
-                if not lease or (await self._use(lease.id, best.work.tree)).outcome != "success":
+                if effect.when == "accepted" and not await self._run_on_acceptance(effect):
                     return  # a later effect may count on this one
 
-    async def _exhibit(self, action: Action, tree: Tree) -> Exhibit:
-        desk = self._desk
-        work = await desk.describe(Snapshot(tree=tree))
-        inspection = await desk.inspect(f"exhibit-{desk.mission.sessions_started}", tree, final=True)
-        exhibit = Exhibit(
-            action=action, tree=tree, patch=work.whole, evidence=inspection.evidence, findings=inspection.findings
-        )
-        advice = (await desk.session("advise", tree, exhibit=exhibit)).proposal
-        return exhibit.but(opinion=advice if isinstance(advice, GiveVerdict) else None)
+    async def _run_on_acceptance(self, effect: Effect) -> bool:
+        """After an upgrade, its approval, its denial or its result may be on record already."""
+        mission, best = self._desk.mission, self._desk.mission.best
+        assert best
+        assert best.inspection
+        action, tree = mission.charter.acceptance_action(effect), best.work.tree
+        found = standing(mission.leases.values(), action, workflow.now())
+        if isinstance(found, EffectResult):
+            return found.outcome == "success"
+        if e.ActionDenied(action=action, tree=tree) in mission.denials:
+            return False
+        caveats = _caveats(best.inspection)
+        caveats += " Part of the intent is not done." * bool(mission.account.left_undone)
+        caveats += " The branch holds work that you had not committed." * mission.captured.dirty
+        if wait := self._inherited_wait(action):
+            found = self._approved(wait.exhibit, await self._desk.waits.answer_to(wait))
+        elif not found or (caveats and not found.tree):
+            exhibit = Exhibit.of(best.work, best.inspection, best.review).but(action=action)
+            found = await self._ask(exhibit, caveats, found)
+        return found is not None and (await self._use(found.id, tree)).outcome == "success"
 
-    async def _approve(self, exhibit: Exhibit, caveat: str = "") -> Lease | None:
+    async def _lease_for(self, action: Action, tree: Tree, found: Lease | None) -> Lease | None:
+        """A lease that was given in advance does not cover a snapshot whose old tests had to change."""
+        desk = self._desk
+        if wait := self._inherited_wait(action):
+            return self._approved(wait.exhibit, await desk.waits.answer_to(wait))
+        tests_may_change = desk.mission.contract.old_tests == "review" or desk.mission.contract.provisional
+        if found and (found.tree or tree == desk.mission.captured.tree or not tests_may_change):
+            return found
+        inspection = await self._checks.inspect(f"exhibit-{desk.mission.sessions_started}", tree, final=True)
+        if found and not _caveats(inspection):
+            return found
+        exhibit = Exhibit.of(await desk.describe(Snapshot(tree=tree)), inspection).but(action=action)
+        advice = (await desk.session("advise", tree, exhibit=exhibit)).proposal
+        exhibit = exhibit.but(opinion=advice if isinstance(advice, GiveVerdict) else None)
+        return await self._ask(exhibit, _caveats(inspection), found)
+
+    def _inherited_wait(self, action: Action) -> Wait | None:
+        return self._desk.waits.inherited(lambda wait: wait.exhibit and wait.exhibit.action == action)
+
+    async def _ask(self, exhibit: Exhibit, caveats: str, in_advance: Lease | None) -> Lease | None:
+        """The answer takes the place of a lease that was given in advance, or the action could run under both."""
         action = exhibit.action
-        question = f"May the effect {action.effect} run, outside the sandbox?{caveat}\n{action}"
-        answer = await self._desk.waits.ask("approval", question, exhibit=exhibit)
+        assert action
+        if in_advance:
+            self._desk.emit(e.LeaseRevoked(lease=in_advance.id))
+        question = f"May the effect {action.effect} run, outside the sandbox?{caveats}\n{action}"
+        return self._approved(exhibit, await self._desk.waits.ask("approval", question, exhibit=exhibit))
+
+    def _approved(self, exhibit: Exhibit | None, answer: Answer) -> Lease | None:
+        assert exhibit
+        assert exhibit.action
         if answer.reply != "approve":
-            self._desk.emit(e.ActionDenied(action=action, tree=exhibit.tree))
+            self._desk.emit(e.ActionDenied(action=exhibit.action, tree=exhibit.tree))
             return None
-        return self.issue(
-            Grant(action=action, uses=answer.uses, expires_in_seconds=answer.expires_in_seconds), exhibit.tree
-        )
+        grant = Grant(action=exhibit.action, uses=answer.uses, expires_in_seconds=answer.expires_in_seconds)
+        return self.issue(grant, exhibit.tree)
 
     async def _use(self, lease_id: str, tree: Tree, workspace: Workspace | None = None) -> EffectResult:
         desk = self._desk
@@ -184,3 +187,7 @@ class Authority:
         return result.but(
             outcome="did_not_happen", detail="It was interrupted, and the user says that it did not happen."
         )
+
+
+def _caveats(inspection: Inspection) -> str:
+    return " Old tests had to change." * bool(inspection.changed_tests.outdated or inspection.needs_release)

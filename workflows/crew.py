@@ -102,7 +102,7 @@ class Crew:
     async def _run(self, guardian: Guardian, index: int) -> None:
         workspace = guardian.runs[index].workspace
         try:
-            product = await self._hands.make(guardian.attempt_at(index), guardian.start, workspace)
+            product = await self._hands.make(guardian.attempt_at(index), guardian.first_tree, workspace)
         except Interrupted:
             if self._desk.link.interrupted:
                 raise

@@ -12,7 +12,6 @@ from argus.core import events as e
 from argus.core import names, steps
 from argus.core.budget import Amount, Need, Slice
 from argus.core.charter import Charter, Route
-from argus.core.evidence import Inspection
 from argus.core.fold import fold
 from argus.core.mission import Mission, MissionInput
 from argus.core.narration import details
@@ -54,11 +53,11 @@ class Seat(NamedTuple):
     """An open session, as its mission knows it."""
 
     role: Role
-    task: Task | None
+    attempt: Attempt | None
     scope: Scope
 
     def route(self, mission: Mission) -> Route:
-        return mission.route(self.role, self.task)
+        return mission.route(self.role, self.attempt.task if self.attempt else None)
 
 
 class Desk:
@@ -69,6 +68,8 @@ class Desk:
         self.legacy = given.legacy
         self.stop: Stop | None = None
         self.seats: dict[str, Seat] = {}
+        self.unfinished: list[tuple[Task, Tree]] = []
+        """How far each task had come that the mission's stop cut short."""
         self.waits = Waits(self)
         self.open_commands = dict(given.restart.commands)
         self._open_sessions, self._guidance_at_restart = dict(given.restart.sessions), len(self.mission.guidance)
@@ -114,9 +115,7 @@ class Desk:
             benches = self.mission.benches.open
             self.emit(e.WorkspacesParked())
             for bench in benches:
-                with suppress(StepFailed):
-                    place = steps.Place(site=site, workspace=bench.workspace, tree=self.mission.tree)
-                    await self.link.call(steps.CLOSE, place, "Close an idle workspace", steady=True)
+                await self.close(bench.workspace, self.mission.tree)
         return condition()
 
     # Steps and the budget
@@ -148,19 +147,11 @@ class Desk:
         )
         return await self.call(steps.DESCRIBE, request, "Take the diff")
 
-    async def inspect(self, name: str, tree: Tree, *, final: bool, task: Task | None = None) -> Inspection:
-        """By the contract's checks, and then by the task's own."""
-        mission = self.mission
-        trial = mission.trial(tree, final=final)
-        request = steps.Inspect(site=mission.charter.site, contract=mission.contract, trial=trial, name=name)
-        inspection = await self.call(steps.INSPECT, request, "Run the checks on a fresh copy")
-        if not (task and task.checks):
-            return inspection
-        trial = trial.but(baseline=mission.task_baseline, final=False, best=None)
-        request = request.but(contract=mission.contract.only(task.checks), trial=trial)
-        own = await self.call(steps.INSPECT, request, "Run the task's own checks")
-        findings = tuple(dict.fromkeys(inspection.findings + own.findings))
-        return inspection.but(evidence=inspection.evidence + own.evidence, findings=findings)
+    async def close(self, workspace: Workspace, tree: Tree) -> None:
+        """Whoever needs it after all finds it lost, and opens it anew."""
+        place = steps.Place(site=self.mission.charter.site, workspace=workspace, tree=tree)
+        with suppress(StepFailed):
+            await self.link.call(steps.CLOSE, place, "Close the workspace", steady=True)
 
     async def afford(self, need: Need) -> Slice:
         """A slice that meets the need, once the operator has raised the budget if that is what it takes."""
@@ -218,7 +209,7 @@ class Desk:
             session = await self._new_session(job, tree, thread, exhibit, post)
         name = session.id
         self.emit(e.SessionStarted(session=name, job=job))
-        seat = self.seats[name] = Seat(role, attempt.task if attempt else None, Scope.current())
+        seat = self.seats[name] = Seat(role, attempt, Scope.current())
         session = session.but(
             route=seat.route(self.mission),
             room=self.reserve(name),
@@ -229,6 +220,8 @@ class Desk:
         del self.seats[name]
         self.emit(e.BudgetSpent(session=name, amount=result.unsettled))
         self.emit(e.SessionEnded(session=name))
+        if post and (self.link.interrupted or result.broken) and result.tree != tree:
+            self.unfinished.append((post.attempt.task, result.tree))
         if self.link.interrupted:
             raise Interrupted
         if result.broken:
@@ -313,7 +306,7 @@ class Desk:
         """Work that passes its checks is not thrown away for want of a verdict."""
         if job != "review":
             raise Stop("failed", reason)
-        await self.waits.ask("provider", f"{reason} The work passes its checks. Resume, perhaps with another --model.")
+        await self.waits.ask("provider", f"{reason} The work awaits its verdict. Resume, perhaps with another --model.")
 
 
 def _most_turns(post: Post | None) -> int | None:

@@ -12,7 +12,7 @@ from argus.core.calls import Call
 from argus.core.hooks import Heard
 from argus.core.outputs import Values
 from argus.core.permissions import RULINGS, Ruling
-from argus.core.proposals import Closing, Delegate, RequestAmendment, RequestCall, RequestEffect
+from argus.core.proposals import Closing, Delegate, Install, RequestAmendment, RequestCall, RequestEffect, RunChecks
 from argus.core.session import Permission, Response
 from argus.core.text import headline
 from argus.workflows.sitting import RESTORED, Sitting
@@ -21,6 +21,7 @@ _NOT_ALLOWED = "The user did not allow this call. Do not try to get around that.
 _ONLY_READS = "Not run: in planning mode you can only read. Say what you would do."
 _NOT_BEGUN = "Not run: the turn was stopped."
 _CUT_OFF = "This was cut off, and may or may not have taken effect. It was not run again."
+_REOPENED = "Your workspace is opened anew with these. Jobs are gone, and so are git-ignored files that you made."
 
 
 class Gate:
@@ -116,12 +117,32 @@ class Gate:
             if isinstance(call.proposal, RequestCall):  # its server is to see the workspace, so that must be there
                 await self._sitting.at_work(steps.OPEN, lambda scene: scene.place, "Open the workspace")
             response = await self._sitting.ask(call.proposal)
+        elif isinstance(call.proposal, RunChecks):
+            response = self._once_per_tree(call.proposal.tool, await self._sitting.ask(call.proposal))
+        elif isinstance(call.proposal, Install):
+            response = self._once_per_tree(call.proposal.tool, await self._install())
         elif isinstance(call.proposal, Delegate):
             response = await self._delegate(call.proposal)
         else:
             return await self._run([call])
         self._progressed |= response.news
         return self._answer(call, response.text, failed=not response.granted)
+
+    def _once_per_tree(self, tool: str, response: Response) -> Response:
+        state = self._sitting.state
+        self._sitting.update(last_run_on={**state.last_run_on, tool: state.tree})
+        return response.but(news=state.last_run_on.get(tool) != state.tree)
+
+    async def _install(self) -> Response:
+        """The runtime installs outside the Engineer's workspace, which is then opened anew on top of that."""
+        sitting = self._sitting
+        installed = await sitting.at_work(steps.INSTALL, lambda scene: scene.place, "Install the dependencies")
+        if installed is None or installed.failed:
+            return Response(granted=False, text=installed.report if installed else "The sandbox died each time.")
+        await sitting.close()
+        sitting.let_go()
+        sitting.update(tree=installed.tree, restored=False)
+        return Response(text=f"{installed.report}\n{_REOPENED}")
 
     async def _run(self, calls: list[Call]) -> None:
         """If a sandbox dies, what the calls did dies with it, and they run again. In the user's checkout it stays."""

@@ -109,6 +109,7 @@ class Hands:
                     request = request.but(place=request.place.but(workspace=workspace))
                     product = await desk.call(steps.EXECUTE, request, summary)
             except Interrupted:
+                await self._keep_unfinished(attempt, request.place)
                 await self._close(workspace, tree)
                 return Product(tree=tree, failure="It was cancelled.", workspace=workspace)
             except StepFailed as failure:
@@ -124,11 +125,16 @@ class Hands:
         return Product(tree=tree, failure="Its sandbox died each time that it ran.", workspace=workspace)
 
     async def _close(self, workspace: Workspace, tree: Tree) -> None:
-        place = steps.Place(site=self._desk.mission.charter.site, workspace=workspace, tree=tree)
-        with suppress(StepFailed):
-            await self._desk.link.call(steps.CLOSE, place, "Close the workspace", steady=True)
+        await self._desk.close(workspace, tree)
         if self._desk.link.interrupted:
             raise Interrupted
+
+    async def _keep_unfinished(self, attempt: Attempt, place: steps.Place) -> None:
+        """An outside program leaves no snapshots as it goes."""
+        if self._desk.link.interrupted and attempt.by_model:
+            with suppress(StepFailed):
+                done = await self._desk.link.call(steps.SETTLE, place, "Take the last snapshot", steady=True)
+                self._desk.unfinished.append((attempt.task, done.result.tree))
 
     async def _ask(self, attempt: Attempt, tree: Tree) -> Product:
         task = attempt.task

@@ -16,12 +16,15 @@ from argus.core import names, steps, watch_blame
 from argus.core.leases import Grant
 from argus.core.mission import MissionInput
 from argus.core.narration import debrief, notice
-from argus.core.proposals import RequestAmendment, RequestCall, RequestEffect
+from argus.core.proposals import RequestAmendment, RequestCall, RequestEffect, RunChecks
 from argus.core.session import Ask, Attention, MoreBudget, Permission, Response, WorkingModel
 from argus.core.text import clip, sendable
 from argus.core.waits import LONGEST_GUIDANCE, Answer, Approve, Resolve, Resume, Say
+from argus.core.workspace import Snapshot
+from argus.workflows.amendments import request_amendment
 from argus.workflows.authority import Authority
 from argus.workflows.campaign_herald import keep_campaign_told, tell_campaign
+from argus.workflows.checks import Checks
 from argus.workflows.desk import Desk, Seat, Stop
 from argus.workflows.link import Interrupted, Link, StepFailed, history_is_long
 from argus.workflows.stages import Stages
@@ -51,8 +54,9 @@ class MissionWorkflow:
     @workflow.init
     def __init__(self, given: MissionInput) -> None:
         self._desk = Desk(given)
-        self._authority = Authority(self._desk)
-        self._stages = Stages(self._desk, self._authority)
+        self._checks = Checks(self._desk)
+        self._authority = Authority(self._desk, self._checks)
+        self._stages = Stages(self._desk, self._authority, self._checks)
 
     @workflow.run
     async def run(self, given: MissionInput) -> e.MissionEnded:
@@ -102,6 +106,8 @@ class MissionWorkflow:
         assert desk.stop
         ending = desk.stop.ending
         desk.emit(e.MissionStopped(ending=ending))
+        if not desk.mission.result:
+            await self._keep_unfinished()
         failed = ending.status == "failed" and not ending.refused
         if failed and (blame := watch_blame.for_ending(desk.mission, ending.reason)):
             desk.emit(e.CulpritNamed(blame=blame))
@@ -110,9 +116,23 @@ class MissionWorkflow:
             desk.stop, desk.link.interrupted = None, False
         desk.emit(e.StageEnded(trigger="stop_with_result" if delivering else "stop"))
 
+    async def _keep_unfinished(self) -> None:
+        """Work that never came up for judgement may be the best draft that there is."""
+        desk, mission = self._desk, self._desk.mission
+        left = [
+            (each.task, each.product.tree) for each in mission.guardians.values() if each.product.tree != each.start
+        ]
+        for task, tree in [*left, *desk.unfinished]:
+            request = steps.Describe(
+                site=mission.charter.site, base=mission.captured, previous=mission.tree, snapshot=Snapshot(tree=tree)
+            )
+            with suppress(StepFailed):
+                done = await desk.link.call(steps.DESCRIBE, request, "Take the diff", steady=True)
+                desk.emit(e.WorkKept(task=task, work=done.result))
+
     async def _end(self) -> None:
         desk, mission = self._desk, self._desk.mission
-        if mission.result and mission.delivery:
+        if mission.result and (mission.delivery or mission.result.status == "answered"):
             ending = e.MissionEnded(status=mission.result.status, reason=mission.result.reason)
         else:
             assert mission.stop
@@ -176,7 +196,10 @@ class MissionWorkflow:
                 )
                 return Response(granted=answer.reply == "approve")
             case RequestAmendment():
-                return await self._authority.amend(request.paths, request.reason)
+                return request_amendment(desk, request.paths, request.reason)
+            case RunChecks():
+                assert seat.attempt, "only an Engineer has the tool"
+                return await self._checks.on_request(ask, seat.attempt)
             case RequestEffect():
                 return await self._authority.request(request, ask.tree)
             case RequestCall():

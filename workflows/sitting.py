@@ -11,7 +11,7 @@ from argus.core.events import SessionNoted
 from argus.core.hooks import Heard
 from argus.core.kit import HookEvent
 from argus.core.outputs import Values
-from argus.core.proposals import RequestCall
+from argus.core.proposals import RequestCall, RunChecks
 from argus.core.session import MOST_RESTORES, Ask, Attention, Request, Response, Session
 from argus.core.steps import Done, In, Out, Step
 from argus.core.text import headline
@@ -142,7 +142,7 @@ class Sitting:
         # Whoever sees the wait that this may open must also see the turns that led to it.
         await self.link.flush()
         await workflow.get_external_workflow_handle(state.mission).signal("ask", ask)
-        await self.wait(lambda: number in self.responses, park=not isinstance(request, RequestCall))
+        await self.wait(lambda: number in self.responses, park=not isinstance(request, RequestCall | RunChecks))
         response = self.responses.pop(number)
         self.update(room=response.room)
         return response

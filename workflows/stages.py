@@ -7,25 +7,27 @@ from temporalio import workflow
 from argus.core import events as e
 from argus.core import steps, verdicts, watch_handoffs
 from argus.core.budget import Need
+from argus.core.commits import commits
 from argus.core.compiler import PlanError, compile_plan
-from argus.core.contract import Check, Contract
 from argus.core.guardian import Guardian
 from argus.core.knowledge import Admit
-from argus.core.legacy import Legacy
 from argus.core.mission import WHOLE
-from argus.core.narration import commits, evidence_line
+from argus.core.narration import evidence_line
 from argus.core.plan import FAILURE, Task
-from argus.core.proposals import Decide, GiveVerdict, ProposeContract, ProposePlan
+from argus.core.proposals import Decide, GiveVerdict, ProposePlan
+from argus.core.results import result_of
 from argus.core.stages import Stage, Trigger
 from argus.core.text import count
 from argus.core.verdicts import Ruling
 from argus.core.work import Product
-from argus.core.workspace import Base, Snapshot
+from argus.core.workspace import Snapshot
+from argus.workflows.amendments import ask_for_release
 from argus.workflows.authority import Authority
+from argus.workflows.checks import Checks
+from argus.workflows.contracting import Contracting
 from argus.workflows.crew import Crew
 from argus.workflows.desk import Desk, Objection, Stop
 from argus.workflows.hands import Hands
-from argus.workflows.link import StepFailed
 from argus.workflows.lookout import Lookout
 
 MOST_PLANS = 30
@@ -33,9 +35,9 @@ _PLANNED_AT_ONCE = 4
 
 
 class Stages:
-    def __init__(self, desk: Desk, authority: Authority) -> None:
+    def __init__(self, desk: Desk, authority: Authority, checks: Checks) -> None:
         self._desk = desk
-        self._authority = authority
+        self._authority, self._checks = authority, checks
         self._hands = Hands(desk, authority)
         self._lookout = Lookout(desk)
         self.crew = Crew(desk, self._hands)
@@ -46,76 +48,8 @@ class Stages:
         return handler
 
     async def contract(self) -> Trigger:
-        desk = self._desk
-        if desk.mission.agreed:
-            return "agreed"
-        try:
-            await self._survey_the_base()
-        except StepFailed as failure:
-            raise Stop("failed", str(failure), refused=failure.trouble == "input", broken=True) from failure
-        if not desk.mission.charter.policy.manager:
-            desk.emit(e.ContractAgreed(contract=desk.mission.contract))
-            return "agreed"
-        if desk.legacy and desk.legacy.proposal:
-            return await self._agree_again(desk.legacy.proposal, desk.legacy)
-
-        async def adopt(proposal: ProposeContract) -> ProposeContract:
-            await self._lookout.hear(watch_handoffs.of_contract(desk.mission, proposal))
-            return await self._adopt_contract(proposal)
-
-        proposal = await desk.consult("contract", ProposeContract, desk.mission.tree, adopt)
-        if proposal.may_change:
-            await self._authority.amend(proposal.may_change, proposal.may_change_reason or proposal.objective)
+        await Contracting(self._desk, self._authority).agree()
         return "agreed"
-
-    async def _survey_the_base(self) -> None:
-        desk, playbook = self._desk, self._desk.mission.charter.playbook
-        if not desk.mission.base:
-            desk.emit(e.BaseCaptured(base=await self._capture()))
-        if not desk.mission.baseline.details:
-            await self._measure(desk.mission.contract)
-            self._authority.issue_grants()
-        if playbook and playbook.checks and not desk.mission.task_baseline.details:
-            await self._measure(desk.mission.contract.only(playbook.checks), of_tasks=True)
-
-    async def _capture(self) -> Base:
-        desk, legacy = self._desk, self._desk.legacy
-        if not (legacy and (replay := desk.mission.charter.replay)):
-            return await desk.call(steps.CAPTURE, self._site, "Copy the working tree")
-        trees = legacy.standing.trees if legacy.standing else ()
-        request = steps.Inherit(site=self._site, mission=replay.mission, base=legacy.base, trees=trees)
-        return await desk.call(steps.INHERIT, request, f"Take over the snapshots of {replay.mission}")
-
-    async def _agree_again(self, proposal: ProposeContract, legacy: Legacy) -> Trigger:
-        """The Manager is not asked a second time, but the operator is, for whatever they allowed the first."""
-        try:
-            await self._adopt_contract(proposal)
-        except Objection as objection:
-            raise Stop("failed", str(objection)) from None
-        if legacy.released:
-            await self._authority.amend(legacy.released, "You released them in the mission that this one replays.")
-        return "agreed"
-
-    async def _measure(self, contract: Contract, *, of_tasks: bool = False) -> None:
-        mission = self._desk.mission
-        provider = mission.route("manager")[0].provider
-        request = steps.Measure(site=self._site, contract=contract, base=mission.captured.tree, provider=provider)
-        baseline = await self._desk.call(steps.MEASURE, request, "Run the checks on the base")
-        self._desk.emit(e.BaselineMeasured(baseline=baseline, of_tasks=of_tasks))
-
-    async def _adopt_contract(self, proposal: ProposeContract) -> ProposeContract:
-        contract = self._desk.mission.contract.but(objective=proposal.objective, added_constraints=proposal.constraints)
-        if proposal.checks and not contract.checks:
-            commands = dict.fromkeys(proposal.checks)
-            if not await self._authority.allows("\n".join(commands), "as the mission's checks"):
-                raise Objection("The user did not allow those checks.")
-            contract = contract.but(checks=tuple(Check(name=run, run=run, author="manager") for run in commands))
-            try:
-                await self._measure(contract)
-            except StepFailed as failure:
-                raise Objection(failure) if failure.trouble == "input" else failure from failure
-        self._desk.emit(e.ContractAgreed(contract=contract))
-        return proposal
 
     async def allocation(self) -> Trigger:
         mission = self._desk.mission
@@ -147,7 +81,7 @@ class Stages:
             await self._lookout.hear(watch_handoffs.of_plan(desk.mission, proposal))
             desk.emit(e.PlanCompiled(plan=plan))
 
-        await desk.consult("plan", ProposePlan, desk.mission.tree, adopt)
+        await desk.consult("plan", ProposePlan, desk.mission.seed or desk.mission.tree, adopt)
         return "planned"
 
     async def execution(self) -> Trigger:
@@ -203,14 +137,16 @@ class Stages:
         self.crew.stop_unwanted()  # at once, or an effect that the route has dropped could still be approved
 
     def _conclude(self) -> None:
-        if not (result := verdicts.result_of(self._desk.mission)):
-            raise Stop("failed", "None of the user's checks tells the result from the base, and review is off.")
+        if not (result := result_of(self._desk.mission)):
+            raise Stop("failed", "No check proves the result, so it would take a Reviewer, and review is off.")
         self._desk.emit(e.ResultReached(result=result))
 
     async def inspection(self) -> Trigger:
         desk = self._desk
         by_checks = verdicts.before_checks(desk.mission) or await self._verify()
         ruling = await self._watch(by_checks) or await self._review()
+        if ruling.verdict == "accept":
+            ruling = await ask_for_release(desk) or ruling
         attempt = desk.mission.current
         assert attempt.product
         desk.emit(e.VerdictReached(verdict=ruling.verdict, reason=ruling.reason))
@@ -227,7 +163,7 @@ class Stages:
             return verdicts.on_evidence(desk.mission, attempt.inspection)
         await desk.afford(Need())
         name = f"inspect-{attempt.number}-{attempt.revisions}"
-        inspection = await desk.inspect(name, attempt.work.tree, final=attempt.final, task=attempt.task)
+        inspection = await self._checks.inspect(name, attempt.work.tree, final=attempt.final, task=attempt.task)
         desk.emit(e.WorkInspected(inspection=inspection))
         return verdicts.on_evidence(desk.mission, inspection)
 
@@ -276,6 +212,8 @@ class Stages:
         async def adopt(decision: Decide) -> Trigger:
             if decision.undo_tasks > len(mission.accepted):
                 raise Objection(f"undo_tasks is {decision.undo_tasks}, but {len(mission.accepted)} are accepted.")
+            if decision.keep_patch and decision.undo_tasks:
+                raise Objection("The rejected patch builds on the accepted tasks, so it cannot be kept without them.")
             desk.emit(e.DecisionMade(decision=decision))
             if decision.decision == "stop":
                 raise Stop("no_go", decision.reason)
@@ -311,10 +249,13 @@ class Stages:
             desk.emit(e.LessonsAdmitted(version=revised.version))
         if not mission.is_complete or self.crew.busy:
             return "next_task"
-        return "improve" if mission.contract.keeps_improving and not mission.charter.playbook else "complete"
+        improvable = mission.contract.keeps_improving and mission.tree != mission.unchanged_tree
+        return "improve" if improvable and not mission.charter.playbook else "complete"
 
     async def delivery(self) -> Trigger:
         desk, mission = self._desk, self._desk.mission
+        if mission.result and mission.result.status == "answered":
+            return "delivered"
         if not mission.delivery:
             request = steps.Deliver(
                 site=self._site,

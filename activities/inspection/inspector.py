@@ -80,6 +80,22 @@ class Inspector:
         readings = [run.reading for name, run in runs.items() if name in visible]
         return tuple(name for name in names if name not in visible and not _may_report(readings, name))
 
+    def failing_tests(self, baseline: Baseline, names: Iterable[str]) -> tuple[str, ...]:
+        """The names that stand for a check, or a test of one, that does not pass at the base."""
+        runs = self._store.load(baseline.details, Measured).runs if baseline.details else {}
+        readings = {
+            each.name: runs[each.name].reading for each in self._contract.visible.all_checks if each.name in runs
+        }
+        suites = [reading.tests for reading in readings.values() if reading.tests]
+        failing = [test for tests in suites for test, status in tests.items() if status != "pass"]
+
+        def fails(name: str) -> bool:
+            if name in readings:
+                return readings[name].outcome != "pass"
+            return any(is_named(test, name) for test in failing) or any(may_hide(tests, name) for tests in suites)
+
+        return tuple(filter(fails, names))
+
     async def restored(self, trial: Trial) -> Tree:
         """The snapshot, with the tests and all else that the checks rest on as the base has them."""
         runs = self._store.load(trial.baseline.details or "", Measured).runs

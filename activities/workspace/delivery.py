@@ -27,6 +27,8 @@ _SETTINGS = {
 def deliver(site: Site, origin: Origin, base: Base, commits: Sequence[Commit], branch: str, when: datetime) -> Delivery:
     snapshots = Git.private(site, origin.snapshots)
     user = author(site, when)
+    if commits and (earlier := commits[0].existing) and user.optional("cat-file", "-e", earlier) is not None:
+        base, commits = Base(head=earlier, tree=commits[0].tree, dirty=False), commits[1:]
     if base.head and user.optional("cat-file", "-e", base.head) is None:
         raise InputError(
             f"The commit that the mission began from, {base.head[:12]}, is no longer in {site.repo}. "

@@ -10,6 +10,7 @@ from typing import Any
 from argus.activities.sandbox import Cell, Sandbox
 from argus.activities.sandbox.supervisor.wire import Message
 from argus.activities.workspace.channel import ask
+from argus.activities.workspace.errors import FileProblem
 from argus.activities.workspace.origin import Origin
 from argus.activities.workspace.recorder import Recorder
 from argus.core.values import Value
@@ -96,6 +97,13 @@ class LiveWorkspace:
 
     async def stop_job(self, call_id: str, job_id: str) -> CommandResult:
         return _result(await self._ask("stop_job", call_id, job_id=job_id))
+
+    async def has_jobs(self) -> bool:
+        """Whether anything runs that an agent started, as a job or with `&`."""
+        try:
+            return bool((await self._ask("strays", None)).fields["count"])
+        except FileProblem:  # the supervisor outlived an upgrade, and does not know the question
+            return False
 
     async def sweep(self, call_id: str | None = None) -> None:
         """End every process but the supervisor and the services."""

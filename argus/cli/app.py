@@ -33,7 +33,9 @@ app = group(
 )
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value on stdout.")]
-MissionId = Annotated[str, typer.Argument(metavar="ID", help="A mission's id, a unique prefix, or `last`.")]
+MissionId = Annotated[
+    str, typer.Argument(metavar="ID", help="A mission's id, a unique prefix, or `last` for this repository's last.")
+]
 WaitId = Annotated[str, typer.Argument(metavar="WAIT", help="As `argus approvals` lists it.")]
 Repo = Annotated[str, typer.Option(metavar="DIR", help="The repository.")]
 Model = Annotated[
@@ -63,14 +65,15 @@ Expires = Annotated[str | None, typer.Option(metavar="TIME", help="How long the 
 def client() -> "Client":
     from argus.client import Client
 
-    return Client(on_notice=say)
+    return Client(on_notice=say, cwd=".")
 
 
 def records() -> "Records":
     from argus.client.records import Records
     from argus.config.fleet import located
+    from argus.system.files import work_tree_of
 
-    return Records(located())
+    return Records(located(), work_tree_of("."))
 
 
 def say(text: str) -> None:

@@ -13,7 +13,7 @@ from argus.core.units import format_seconds
 
 _ITEMS_SHOWN = 30
 _WAVES_SHOWN = 10
-_STATES = ("working", "failed", "queued", "blocked", "done", "dropped")
+_STATES = ("working", "failed", "partial", "queued", "blocked", "done", "dropped")
 
 
 def listing(views: Sequence[CampaignView]) -> str:

@@ -2,12 +2,15 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
+from textwrap import indent
 
 from argus.cli import columns
 from argus.cli.columns import table
 from argus.client.views import CheckView, FindingView, LeaseView, LogLine, MissionView, UsageView, WaitView
 from argus.core.text import clip, headline
 from argus.core.units import format_seconds
+
+_MOST_LISTED = 10
 
 
 def spend(usage: UsageView) -> str:
@@ -24,6 +27,7 @@ def mission(view: MissionView) -> str:
         "Objective": headline(view.objective, 300),
         "Repository": view.repo,
         "Replay of": f"{view.replay_of.mission}, from {view.replay_of.step}" if view.replay_of else "",
+        "Follows": view.follows or "",
         "Stage": "" if view.ended_at else view.stage + (f", task {view.task}" if view.task else ""),
         "Doing": headline(view.activity, 200) if view.status == "running" else "",
         "Accepted": ", ".join(view.accepted_tasks),
@@ -34,7 +38,8 @@ def mission(view: MissionView) -> str:
     for each in view.findings:
         rows += [("Finding", finding(each)), *[("", f"The investigator: {each.explanation}")] * bool(each.explanation)]
     rows += [("Steps", ", ".join(view.steps))] * bool(view.steps)
-    return f"{table(rows)}\n\n{outcome(view)}"
+    words = f"In the Engineer's words:\n{indent(clip(view.summary, 4_000), '  ')}" if view.summary else ""
+    return "\n\n".join(filter(None, [table(rows), words, outcome(view)]))
 
 
 def finding(view: FindingView) -> str:
@@ -44,6 +49,7 @@ def finding(view: FindingView) -> str:
 
 def outcome(view: MissionView) -> str:
     parts = [f"Mission {view.id}: {view.status}. {clip(view.reason or '', 2_000)}".strip()]
+    parts += _account(view)
     parts += _blame(view)
     parts.append(f"Spent {spend(view.usage)} in {format_seconds(view.seconds)}.")
     parts += [f"\n{wait(each)}" for each in view.waits]
@@ -56,6 +62,7 @@ def wait(view: WaitView) -> str:
     lines = [f"{view.id} ({view.kind}): {view.question}"]
     if view.tree:
         lines += [f"  Check: {text}" for text in _checks(view.checks)]
+        lines += [f"  Old test: {each}" for each in view.changed_tests[:_MOST_LISTED]]
         lines += [f"  Finding: {text}" for text in view.findings]
         lines.append(f"  Reviewer: {view.opinion or 'gave no opinion'}")
         lines.append(f"  Snapshot {view.tree[:10]}: {view.change}. See it with `argus diff {view.id}`.")
@@ -70,6 +77,21 @@ def leases(views: Sequence[LeaseView]) -> str:
         for each in views
     ]
     return table([("LEASE", "STATE", "LEFT", "OUTCOMES", "ACTION"), *rows]) if rows else "There are no leases."
+
+
+def _account(view: MissionView) -> Iterator[str]:
+    if view.answer:
+        yield f"\n{view.answer}\n"
+    lists = {"Left undone": view.left_undone, "Old test": view.changed_tests, "The Engineer assumed": view.assumptions}
+    for title, items in lists.items() if view.ended_at else ():
+        yield from (f"{title}: {headline(str(each), 400)}" for each in items[:_MOST_LISTED])
+        if len(items) > _MOST_LISTED:
+            yield "The report has more."
+    if view.draft:
+        said = headline(view.draft.reason, 400)
+        yield "Its best attempt is kept as a draft." + (
+            "" if said.rstrip("…") in headline(view.reason or "", 4_000) else f" {said}"
+        )
 
 
 def _blame(view: MissionView) -> Iterator[str]:
@@ -97,8 +119,13 @@ def _next_steps(view: MissionView) -> Iterator[tuple[str, str]]:
     if view.branch:
         yield f"git merge {view.branch}", "take the branch"
         yield f"argus apply {view.id}", "or put the patch into your working tree"
-    elif view.ended_at and view.accepted_tasks:
-        yield f"argus apply {view.id} --partial", "take the accepted tasks, which are not verified"
+    elif view.draft:
+        yield f"argus diff {view.id}", "see the draft"
+        yield f"argus apply {view.id} --draft", "put it into your working tree, as it is"
+        if view.accepted_tasks:
+            yield f"argus apply {view.id} --partial", "or only the accepted tasks, which are not verified"
+    if view.draft or view.status == "partial":
+        yield f'argus run --from {view.id} "..."', "have a new mission go on from it"
     if view.ended_at and view.culprit and view.culprit.step in view.steps:
         yield f"argus replay {view.id} {shlex.quote(view.culprit.step)}", "try again from there"
     if view.ended_at and view.replay_of:

@@ -16,7 +16,17 @@ from argus.core.errors import InputError
 from argus.core.text import headline, printable
 from argus.core.units import format_seconds
 
-EXIT_CODES = {"verified": 0, "reviewed": 0, "failed": 1, "no_go": 1, "cancelled": 1, "waiting": 3, "paused": 3}
+EXIT_CODES = {
+    "verified": 0,
+    "reviewed": 0,
+    "answered": 0,
+    "failed": 1,
+    "no_go": 1,
+    "cancelled": 1,
+    "waiting": 3,
+    "paused": 3,
+    "partial": 4,
+}
 _DETACHED = 130
 _STYLES = {
     "turn.taken": "dim",

@@ -17,7 +17,6 @@ from argus.cli.app import (
     Model,
     Network,
     OldTests,
-    Repo,
     Sandbox,
     answer,
     app,
@@ -39,7 +38,10 @@ _BASELINE_PATIENCE_SECONDS = 5
 @app.command()
 def run(
     intent: Annotated[str | None, typer.Argument(metavar="INTENT", help="What you want, in your own words.")] = None,
-    repo: Repo = ".",
+    repo: Annotated[str | None, typer.Option(metavar="DIR", help="The repository, if not this one.")] = None,
+    follows: Annotated[
+        str | None, typer.Option("--from", metavar="ID", help="Go on from an earlier mission's result or draft.")
+    ] = None,
     verify: Annotated[
         list[str] | None, typer.Option(metavar="CMD", help="A command that must pass. May be repeated.")
     ] = None,
@@ -69,12 +71,14 @@ def run(
 ) -> None:
     """Start a mission, and follow it.
 
-    Exits 0 if it is verified or reviewed, 1 if it fails, 2 on bad input, and 3 if it waits for you.
+    Exits 0 if it is verified, reviewed or answered, 1 if it fails, 2 on bad input, 3 if it waits for you, and 4 if
+    part of the work is left undone.
     """
     argus = client()
     view = argus.start(
         intent,
         repo=repo,
+        follows=follows,
         verify=verify or (),
         must_pass=must_pass or (),
         may_change=may_change or (),
@@ -147,11 +151,12 @@ def _see_off(argus: "Client", mission: str, detach: bool, json: bool) -> None:
         follow(argus, mission, json)
     # A check that cannot run shows itself at once, and is better heard of now than in the morning.
     deadline = monotonic() + _BASELINE_PATIENCE_SECONDS
-    finish(
-        argus.follow(mission, until=lambda now: all(each.base for each in now.checks) or monotonic() > deadline),
-        json,
-        0,
+    view = argus.follow(
+        mission,
+        on_line=lambda line: say(line.text) if line.kind == "baseline.measured" else None,
+        until=lambda now: all(each.base for each in now.checks) or monotonic() > deadline,
     )
+    finish(view, json, 0)
 
 
 @app.command()
@@ -210,7 +215,7 @@ def diff(
         return
     patch = client().diff(mission)
     if not patch:
-        say("There is no accepted change to show.")
+        say("There is no change to show.")
     if json or sys.stdout.isatty():
         text = patch.decode(errors="backslashreplace")
         answer({"patch": text}, json, text)
@@ -228,19 +233,21 @@ def report(mission: MissionId, json: Json = False) -> None:
 @app.command()
 def apply(
     mission: MissionId,
+    draft: Annotated[bool, typer.Option("--draft", help="Take the best attempt of a mission with no result.")] = False,
     partial: Annotated[
-        bool, typer.Option("--partial", help="Take the accepted tasks of a mission with no result.")
+        bool, typer.Option("--partial", help="Take only the accepted tasks of a mission with no result.")
     ] = False,
     json: Json = False,
 ) -> None:
     """Put a mission's patch into your working tree."""
     argus = client()
     view = argus.mission(mission)
-    applied = argus.apply(view.id, partial=partial)
+    applied = argus.apply(view.id, partial=partial, draft=draft)
     label = view.status if view.branch else "not verified"
     done = f"Applied to {view.repo}" if applied else f"Already in {view.repo}"
     result = {"id": view.id, "applied": applied, "label": label, "tasks": view.accepted_tasks}
-    answer(result, json, f"{done}: {', '.join(view.accepted_tasks)} ({label}).")
+    what = "the draft" if draft and view.draft else ", ".join(view.accepted_tasks)
+    answer(result, json, f"{done}: {what} ({label}).")
 
 
 @app.command()

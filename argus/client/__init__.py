@@ -14,6 +14,7 @@ from argus.client.views import LogLine, MissionView, PlaybookView
 from argus.core.charter import Charter
 from argus.core.errors import InputError
 from argus.core.legacy import Legacy
+from argus.core.mission import Mission
 from argus.store.content import STARTED
 
 
@@ -24,7 +25,8 @@ class Client(Steerer):
         self,
         intent: str | None = None,
         *,
-        repo: str | os.PathLike[str] = ".",
+        repo: str | os.PathLike[str] | None = None,
+        follows: str | None = None,
         verify: Sequence[str] = (),
         must_pass: Sequence[str] = (),
         may_change: Sequence[str] = (),
@@ -44,8 +46,11 @@ class Client(Steerer):
         max_cost: float | str | None = None,
         max_time: float | str | None = None,
     ) -> MissionView:
-        """Start a mission, and return once it has its copy of the working tree. Arguments override the contract."""
-        from argus.client import repository
+        """Start a mission, and return once it has its copy of the working tree. Arguments override the contract.
+
+        `follows` names a mission that has ended, whose result or draft this one goes on from.
+        """
+        from argus.client import following_up, repository
         from argus.client.chartering import Drafter
         from argus.config import contract_file
         from argus.config.settings import Settings
@@ -73,11 +78,19 @@ class Client(Steerer):
             playbook=Path(playbook).expanduser() if playbook else None,
             runner=runner,
         )
+        earlier = following_up.finished(self._records, follows) if follows else None
+        if earlier:
+            repo = self._repository_of(earlier, repository.root_of(repo) if repo else self._records.repository)
+        repo = repo or "."
         settings = Settings.of_repository(self._home, repository.root_of(repo), self._tell, written, flags)
         settings = settings.with_key(api_key) if api_key else settings
         found = repository.find(repo, settings.projects)
         drafter = Drafter(settings, found, self._home, os.environ, self._tell)
-        return self._launch(drafter.charter(written, file), drafter.secrets)
+        if not earlier:
+            return self._launch(drafter.charter(written, file), drafter.secrets)
+        charter = drafter.charter(following_up.with_earlier_terms(written, earlier), file)
+        charter = following_up.followed_up(charter, earlier, written, old_tests_given=bool(settings.old_tests))
+        return self._launch(charter, drafter.secrets)
 
     def replay(
         self,
@@ -158,21 +171,25 @@ class Client(Steerer):
         settings = self._settings(*filter(None, [written]))
         return PlaybookView.of(casting.checked(Path(file).expanduser(), settings, written))
 
-    def apply(self, mission: str, *, partial: bool = False) -> bool:
-        """Put the patch into the working tree; False if it is there already. `partial` takes unverified work."""
-        from argus.client import repository
+    def apply(self, mission: str, *, partial: bool = False, draft: bool = False) -> bool:
+        """Put the patch into the working tree; False if it is there already.
+
+        For a mission with no result, `draft` takes its best attempt and `partial` only its accepted tasks.
+        """
+        from argus.client import applying
 
         state = self._records.entry(mission).mission
-        if not state.accepted:
+        root = self._repository_of(state, self._records.repository)
+        return applying.apply(self._records, state, root, applying.chosen(state, partial=partial, draft=draft))
+
+    def _repository_of(self, mission: Mission, here: Path | None) -> Path:
+        root = Path(mission.charter.site.repo)
+        if here not in (None, root):
             raise InputError(
-                f"Mission {state.id} ({state.status}) has no accepted work to apply. See `argus report {state.id}`."
+                f"Mission {mission.id} worked on {root}, and this is {here}. Nothing was changed. Run the command "
+                f"there, or take the patch from `argus diff {mission.id}`."
             )
-        if not state.result and not partial:
-            raise InputError(
-                f"Mission {state.id} ({state.status}) has no verified result. Add --partial for its accepted tasks."
-            )
-        patch = self.diff(state.id)
-        return bool(patch) and repository.apply(Path(state.charter.site.repo), patch)
+        return root
 
     def _launch(self, charter: Charter, secrets: Mapping[str, str], legacy: Legacy | None = None) -> MissionView:
         from argus.core.steps import MissionId

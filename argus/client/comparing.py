@@ -3,7 +3,7 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from argus.client.records import Records
@@ -33,7 +33,8 @@ def compare(records: Records, first: str, second: str) -> ComparisonView:
         ),
     )
     try:
-        patch = _patch(Heirlooms(records.home), entries[0].mission, entries[1].mission)
+        missions = [entry.mission for entry in entries]
+        patch = patch_between(records, missions, *map(_result, missions))
     except ArgusError as error:
         return view.but(no_patch=str(error))
     return view.but(patch=patch.decode(errors="backslashreplace"))
@@ -59,12 +60,12 @@ def _tasks(mission: Mission) -> Iterator[tuple[str, str]]:
 def _result(mission: Mission) -> Tree:
     if not mission.base:
         raise InputError(f"Mission {mission.id} has no snapshot.")
-    return mission.furthest.work.tree if mission.furthest else mission.base.tree
+    return mission.work.tree if mission.work else mission.first_tree
 
 
-def _patch(heirlooms: Heirlooms, *missions: Mission) -> bytes:
-    """In a repository of its own that borrows the objects, so nothing is written to the user's."""
-    old, new = map(_result, missions)
+def patch_between(records: Records, missions: Sequence[Mission], old: Tree, new: Tree) -> bytes:
+    """Of these missions' snapshots. It is made in a repository of its own, so nothing is written to the user's."""
+    heirlooms = Heirlooms(records.home)
     if old == new:
         return b""
     with tempfile.TemporaryDirectory() as folder:

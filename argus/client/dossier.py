@@ -77,10 +77,12 @@ class Dossier:
         return paged(len(every), page, _ATTEMPTS_ON_A_PAGE, lambda span: every[span.start : span.stop])
 
     def patches(self) -> list[NamedPatch]:
-        """From the base to the furthest accepted work, then what each open wait shows, then each handing-in."""
+        """The result, or the draft and all that is accepted; then what each open wait shows, then each handing-in."""
         mission, found = self._mission, {}
         if mission.furthest:
             found["The result" if mission.result else "All accepted work"] = mission.furthest.work.whole
+        if mission.draft:
+            found = {"The draft": mission.draft.work.whole, **found}
         found |= {
             f"Awaiting approval, {wait.id}": wait.exhibit.patch for wait in mission.waits.values() if wait.exhibit
         }

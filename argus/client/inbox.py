@@ -39,7 +39,7 @@ class OpenWait(WaitView):
 
     @classmethod
     def shown(cls, mission: Mission, wait: Wait) -> Self:
-        effect = wait.exhibit and wait.exhibit.action.effect
+        effect = wait.exhibit and wait.exhibit.action and wait.exhibit.action.effect
         flag, _, value = wait.hint.partition(" ")
         return cls(
             **dict(WaitView.of(mission, wait)),

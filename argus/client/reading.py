@@ -13,15 +13,23 @@ from argus.core.narration import narrate
 from argus.core.text import headline, printable
 from argus.core.waits import Reply, Wait
 from argus.store.chats import Chats
+from argus.system.files import work_tree_of
 
 
 class Reader:
     def __init__(
-        self, home: str | os.PathLike[str] | None = None, *, on_notice: Callable[[str], None] | None = None
+        self,
+        home: str | os.PathLike[str] | None = None,
+        *,
+        on_notice: Callable[[str], None] | None = None,
+        cwd: str | os.PathLike[str] | None = None,
     ) -> None:
-        """`on_notice` hears of choices made on the caller's behalf, such as which test command is used."""
+        """`on_notice` hears of choices made on the caller's behalf, such as which test command is used.
+
+        If `cwd` is in a repository, `last` is that repository's last mission, and `apply` writes to no other.
+        """
         self._home = located(home)
-        self._records = Records(self._home)
+        self._records = Records(self._home, work_tree_of(cwd) if cwd else None)
         self._tell = on_notice or (lambda text: None)
 
     def missions(self, *, limit: int | None = None) -> list[MissionView]:
@@ -39,12 +47,12 @@ class Reader:
         return [line for _, envelope in sorted(events, key=lambda each: each[1].order) for line in log_lines(envelope)]
 
     def diff(self, mission: str) -> bytes:
-        """The patch up to the result, or else the last accepted task. For a wait's id, the one that it shows."""
+        """The patch of the result, or else of the draft or the accepted tasks. For a wait, the one that it shows."""
         if "-w" in mission:
             exhibit = self._wait(mission)[1].exhibit
             return self._records.store.get(exhibit.patch.ref) if exhibit else b""
-        furthest = self._records.entry(mission).mission.furthest
-        return self._records.store.get(furthest.work.whole.ref) if furthest else b""
+        work = self._records.entry(mission).mission.work
+        return self._records.store.get(work.whole.ref) if work else b""
 
     def compare(self, a: str, b: str) -> ComparisonView:
         from argus.client.comparing import compare

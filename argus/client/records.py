@@ -5,6 +5,7 @@ import sqlite3
 import time
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from argus.core.errors import ArgusError, InputError
@@ -29,8 +30,9 @@ _LISTING_SECONDS = 1
 
 
 class Records:
-    def __init__(self, home: Home) -> None:
-        self.home = home
+    def __init__(self, home: Home, repository: Path | None = None) -> None:
+        """`repository` is the one that the user is in."""
+        self.home, self.repository = home, repository
         self.store = Store.of(home)
         self._journal = Journal(home.journal)
         self._feed, self._listed_at = Feed(self.store), -math.inf
@@ -93,19 +95,23 @@ class Records:
     def entry(self, name: str) -> Entry:
         """By a mission's id, a prefix that only it has, or `last`."""
         journal, name = self.journal, name.strip().lower()
-        ids = journal.ids()[:1] if name == "last" else journal.ids(name) if name else []
+        ids = [self._last()] if name == "last" else journal.ids(name) if name else []
         if len(ids) > 1:
             raise InputError(f"{name} could be any of {', '.join(ids[:6])}. Type more of the id.")
         if not ids or not (entry := journal.entry(ids[0])):
-            raise InputError(
-                "There is no mission yet. Start one with `argus run`."
-                if name == "last"
-                else f"There is no mission {headline(name)!r}. See `argus list`."
-            )
+            raise InputError(f"There is no mission {headline(name)!r}. See `argus list`.")
         mission = entry.mission
         if mission.delivery and not mission.delivery.commit:
             mission = mission.but(delivery=self.store.recall(f"{DELIVERED}/{mission.id}", Delivery) or mission.delivery)
         return entry._replace(mission=mission)
+
+    def _last(self) -> str:
+        anywhere = self.journal.last()
+        if not anywhere:
+            raise InputError("There is no mission yet. Start one with `argus run`.")
+        if not (found := self.journal.last(str(self.repository)) if self.repository else anywhere):
+            raise InputError(f"There is no mission in {self.repository} yet. The last one elsewhere is {anywhere}.")
+        return found
 
     def histories(self, mission: str) -> list["WorkflowHistory"]:
         """From the store once they have been exported, and until then from the server."""

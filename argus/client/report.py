@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from argus.client.views import CheckView, MissionView, ResultView, UsageView
+from argus.core.evidence import ChangedTests
 from argus.core.mission import Mission
 from argus.core.narration import patch_line
 from argus.core.text import clip, count, headline, printable
@@ -18,9 +19,12 @@ _DIFF_CHARS = 40_000
 """GitHub takes 65,536 characters in a description."""
 _MOST_FILES = 50
 _MOST_ROUTES = 10
+_AUTHORS = {"operator": "", "manager": " (by the Manager)", "runtime": " (chosen by Argus)"}
 _OUTCOMES = {
     "verified": "Verified",
     "reviewed": "Reviewed, not verified",
+    "answered": "Answered",
+    "partial": "Partly done",
     "failed": "Failed",
     "no_go": "Stopped by the Manager",
     "cancelled": "Cancelled",
@@ -32,16 +36,21 @@ _OUTCOMES = {
 
 def report(entry: Entry, patch: bytes) -> str:
     mission, view = entry.mission, MissionView.of(entry)
-    furthest = mission.furthest
+    furthest, changed = mission.furthest, mission.account.changed_tests
+    changes = "Changes" if mission.result else "Draft" if mission.draft else "Accepted tasks, not verified as a whole"
     sections = {
+        "Left undone": (f"- {_text(each)}" for each in view.left_undone),
+        "Old tests that changed": _changed_tests(changed),
+        "The answer, in the Engineer's words": _paragraphs(view.answer or ""),
+        "In the Engineer's words": _account(view),
         "Contract": _contract(mission),
         "Checks": _checks(mission, view, furthest),
-        "Changes" if mission.result else "Accepted tasks, not verified as a whole": _changes(mission, furthest, patch),
+        changes: _changes(mission, patch),
         "Effects": _effects(mission),
         "Culprit": _culprit(view),
         "Findings": _findings(view),
         "Dead ends": _dead_ends(mission),
-        "Open questions": _open_questions(mission, view, furthest),
+        "Open questions": _open_questions(mission, view),
         "Lessons": (f"- {_text(lesson.content.text, 300)}" for lesson in mission.learned),
         "Spend": _spend(view),
     }
@@ -72,18 +81,44 @@ def _outcome(mission: Mission, view: MissionView) -> Iterator[str]:
         dirty = " Its first commit holds work that was not committed when the mission began." * mission.captured.dirty
         yield f"Branch `{view.branch}`, at `{view.commit[:10]}`.{dirty}"
     else:
-        yield f"Mission `{view.id}` has made no branch."
+        yield f"Mission `{view.id}` has made no branch.{' Its best attempt is kept as a draft.' * bool(view.draft)}"
+    if view.follows:
+        yield f"It follows up mission `{view.follows}`. The checks and the diff compare with the base of that one."
     if replay := view.replay_of:
         yield f"A replay of mission `{replay.mission}`, from {_code(replay.step)}. What came before that was reused."
 
 
+def _changed_tests(changed: ChangedTests) -> Iterator[str]:
+    for each in changed.first[:_MOST_FILES]:
+        name = f"{_code(each.test)} in {_code(each.path)}" if each.test else _code(each.path)
+        old = (
+            "" if each.change == "removed" else f"; the old version {'no longer' if each.outdated else 'still'} passes"
+        )
+        yield f"- {name}: {each.change}{old}"
+    if changed.total > _MOST_FILES:
+        yield f"- and {changed.total - _MOST_FILES:,} more"
+
+
+def _paragraphs(text: str) -> Iterator[str]:
+    return (f"> {_text(line, 4_000)}  " if line.strip() else ">" for line in clip(text, 10_000).splitlines())
+
+
+def _account(view: MissionView) -> Iterator[str]:
+    yield from _paragraphs(view.summary)
+    yield ""
+    yield from (f"- Assumed: {_text(each)}" for each in view.assumptions)
+
+
 def _contract(mission: Mission) -> Iterator[str]:
     contract = mission.contract
+    earlier = mission.charter.predecessor.intents if mission.charter.predecessor else ()
+    yield from (f"- Earlier intent: {_text(each)}" for each in earlier if each != contract.intent)
     yield f"- Intent: {_text(contract.intent, 4_000)}"
     if contract.objective:
         yield f"- Objective, by the Manager: {_text(contract.objective)}"
     yield from (f"- Constraint: {_text(each)}" for each in contract.constraints)
     yield from (f"- Constraint, by the Manager: {_text(each)}" for each in contract.added_constraints)
+    yield from (f"- Required, by the Manager: {_code(each)}" for each in contract.added_must_pass[:_MOST_FILES])
     yield from (f"- Guidance: {_text(each)}" for each in mission.guidance)
     yield from (f"- Released for change: {_code(each)}" for each in contract.may_change)
     yield from (f"- Amended, because: {_text(each.reason)}" for each in mission.amendments)
@@ -95,15 +130,23 @@ def _checks(mission: Mission, view: MissionView, furthest: AcceptedTask | None) 
 
     def row(check: CheckView) -> str:
         written = next(each for each in mission.contract.all_checks if each.name == check.name)
-        note = " (held out)" * written.held_out + " (by the Manager)" * (written.author == "manager")
+        note = " (held out)" * written.held_out + _AUTHORS[written.author]
         return f"| {_code(check.name)}{note} | {cell(check.base)} | {cell(check.now)} |"
 
     if view.checks:
         yield f"| Check | At the base | {'Now' if mission.result else 'Last attempt'} |\n|---|---|---|"
         yield from map(row, view.checks)
         yield ""
+    else:
+        yield "There are none."
+    yield from (f"- {_text(note)}" for note in mission.baseline.notes)
     for evidence in mission.latest_evidence:
-        lists = {"Fixed": evidence.fixed, "Broken": evidence.broken, "Failing": evidence.failing}
+        lists = {
+            "Fixed": evidence.fixed,
+            "Broken": evidence.broken,
+            "Failing": evidence.failing,
+            "Failed before the mission, and still fails": evidence.tolerated,
+        }
         yield from (
             f"- {title}: {_text(str(names))}"
             for title, names in lists.items()
@@ -118,13 +161,16 @@ def _checks(mission: Mission, view: MissionView, furthest: AcceptedTask | None) 
         yield from (f"- {title}: {_text(str(names))}" for title, names in lists.items() if names)
 
 
-def _changes(mission: Mission, furthest: AcceptedTask | None, patch: bytes) -> Iterator[str]:
-    if not furthest:
+def _changes(mission: Mission, patch: bytes) -> Iterator[str]:
+    if not mission.work or mission.status == "answered":
         return
+    if draft := mission.draft:
+        yield f"It is not a result. {_text(draft.reason)}\n"
+        yield from (f"- {_code(each.check)}: {each.outcome}, {_text(each.summary, 200)}" for each in draft.evidence)
     for each in mission.accepted[: mission.result.tasks if mission.result else None][-_MOST_FILES:]:
         yield f"- **{_text(each.task.id)}** ({patch_line(each.work.step)}): {_text(each.task.title)}"
         yield f"  - {_review(each.review)}"
-    whole = furthest.work.whole
+    whole = mission.work.whole
     yield "\n| File | Change |\n|---|---|"
     yield from (
         f"| {_code(file.path)} | {file.status}, +{file.added_lines} -{file.removed_lines} |"
@@ -137,8 +183,11 @@ def _changes(mission: Mission, furthest: AcceptedTask | None, patch: bytes) -> I
     ).rstrip("\n")
     fence = _fence(diff, 3)
     yield f"\n<details><summary>Diff: {patch_line(whole)}</summary>\n\n{fence}diff\n{diff}\n{fence}\n\n</details>"
-    if not mission.result:
-        yield f"\n`argus apply {mission.id} --partial` puts these into the working tree."
+    if mission.draft:
+        yield f"\n`argus apply {mission.id} --draft` puts it into the working tree."
+        yield f"`argus run --from {mission.id}` has a new mission go on from it."
+    if mission.accepted and not mission.result:
+        yield f"\n`argus apply {mission.id} --partial` puts the accepted tasks into the working tree."
 
 
 def _review(review: Review | None) -> str:
@@ -183,19 +232,16 @@ def _dead_ends(mission: Mission) -> Iterator[str]:
         yield f"  - Worth another try if: {_text(route.retry_if, 300)}"
 
 
-def _open_questions(mission: Mission, view: MissionView, furthest: AcceptedTask | None) -> Iterator[str]:
+def _open_questions(mission: Mission, view: MissionView) -> Iterator[str]:
     for wait in view.waits:
         yield f"- {_text(wait.question)} {' or '.join(map(_code, wait.commands))}"
     for lease in mission.leases.values():
         if any(result.outcome == "unknown" for result in lease.results):
             yield f"- Nobody knows whether {_code(str(lease.action))} happened."
     for evidence in mission.latest_evidence:
-        lists = {
-            "Flaky, and passed on a rerun": evidence.flaky,
-            "Failed before the mission, and still fails": evidence.tolerated,
-        }
-        yield from (f"- {title}: {_text(str(names))}" for title, names in lists.items() if names)
-    yield from (f"- {_text(note)}" for note in (furthest.work.notes if furthest else ()))
+        if evidence.flaky:
+            yield f"- Flaky, and passed on a rerun: {_text(str(evidence.flaky))}"
+    yield from (f"- {_text(note)}" for note in (mission.work.notes if mission.work else ()))
     yield from (f"- {_text(note)}" for note in (mission.base.notes if mission.base else ()))
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from argus.core.errors import InputError
 from argus.core.text import printable, sendable
+from argus.system.files import work_tree_of
 
 os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # a missing git is reported below, and not at import
 
@@ -32,7 +33,7 @@ def root_of(folder: str | os.PathLike[str]) -> Path:
     start = Path(folder).expanduser().resolve()
     if not start.is_dir():
         raise InputError(f"There is no folder {folder}. Pass the repository with --repo.")
-    return next((each for each in (start, *start.parents) if (each / ".git").exists()), start)
+    return work_tree_of(start) or start
 
 
 def find(folder: str | os.PathLike[str], project_ids: Mapping[str, str]) -> Repository:

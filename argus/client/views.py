@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from typing import Self
 
 from argus.core.drawing import mermaid
-from argus.core.evidence import Evidence
+from argus.core.evidence import ChangedTests, Evidence
 from argus.core.leases import Lease
 from argus.core.mission import Mission
 from argus.core.models import Usage
@@ -54,6 +54,27 @@ class CheckView(Value):
         )
 
 
+class ChangedTestView(Value):
+    path: str
+    test: str
+    """Empty where the file changed as a whole, as a fixture or a runner's settings do."""
+    change: str
+    """changed, renamed or removed."""
+
+    @classmethod
+    def each(cls, changed: ChangedTests) -> tuple[Self, ...]:
+        return tuple(cls(path=each.path, test=each.test, change=each.change) for each in changed.first)
+
+    def __str__(self) -> str:
+        return f"{self.path}{f'::{self.test}' if self.test else ''} ({self.change})"
+
+
+class DraftView(Value):
+    tree: str
+    reason: str
+    """Why it is no result."""
+
+
 class WaitView(Value):
     id: str
     mission: str
@@ -66,11 +87,13 @@ class WaitView(Value):
     choices: tuple[str, ...] | None = None
     """For a playbook's question: the answers that it takes. If it is empty, any text will do."""
     action: tuple[str, ...] | None = None
-    """For an effect: the exact argument list. The fields below are about the snapshot that it would run on."""
+    """For an effect: the exact argument list."""
     tree: str | None = None
+    """The snapshot that an effect would run on, or that an amendment would let through. The rest is about that."""
     change: str | None = None
     checks: tuple[CheckView, ...] = ()
     findings: tuple[str, ...] = ()
+    changed_tests: tuple[ChangedTestView, ...] = ()
     opinion: str | None = None
 
     @classmethod
@@ -79,7 +102,8 @@ class WaitView(Value):
         if not (exhibit := wait.exhibit):
             return view
         return view.but(
-            action=exhibit.action.argv,
+            action=exhibit.action.argv if exhibit.action else None,
+            changed_tests=ChangedTestView.each(exhibit.changed_tests),
             tree=exhibit.tree,
             change=patch_line(exhibit.patch),
             checks=CheckView.each(mission, exhibit.evidence),
@@ -173,6 +197,14 @@ class MissionView(Value):
     branch: str | None
     commit: str | None
     tree: str | None
+    summary: str
+    """With `assumptions` and `answer`, the Engineer's own words."""
+    assumptions: tuple[str, ...]
+    left_undone: tuple[str, ...]
+    answer: str | None
+    changed_tests: tuple[ChangedTestView, ...]
+    """The first 200."""
+    draft: DraftView | None
     checks: tuple[CheckView, ...]
     accepted_tasks: tuple[str, ...]
     rejected_routes: tuple[RouteView, ...]
@@ -180,6 +212,8 @@ class MissionView(Value):
     """The latest 60."""
     culprit: CulpritView | None
     replay_of: ReplayView | None
+    follows: str | None
+    """The mission that it follows up."""
     steps: tuple[str, ...]
     """The stages and tasks that it can be replayed from."""
     waits: tuple[WaitView, ...]
@@ -194,7 +228,7 @@ class MissionView(Value):
     @classmethod
     def of(cls, entry: Entry) -> Self:
         mission, tally = entry
-        blame, replay = mission.culprit, mission.charter.replay
+        blame, replay, account, draft = mission.culprit, mission.charter.replay, mission.account, mission.draft
         delivery = mission.delivery.model_dump() if mission.delivery else dict.fromkeys(("branch", "commit", "tree"))
         delivery["commit"] = delivery["commit"] or None  # in a fleet, until a client has made the branch
         return cls(
@@ -209,6 +243,13 @@ class MissionView(Value):
             task=", ".join(attempt.task.id for attempt in mission.open_attempts) or None,
             activity=tally.action,
             **delivery,
+            summary=account.summary,
+            assumptions=account.assumptions,
+            left_undone=account.left_undone,
+            answer=account.answer or None,
+            changed_tests=ChangedTestView.each(account.changed_tests),
+            draft=draft and DraftView(tree=draft.work.tree, reason=draft.reason),
+            follows=mission.charter.predecessor and mission.charter.predecessor.mission,
             checks=CheckView.each(mission, mission.latest_evidence),
             accepted_tasks=tuple(each.task.id for each in mission.accepted),
             rejected_routes=tuple(
@@ -252,7 +293,7 @@ class ComparisonView(Value):
     tasks: tuple[TaskPair, ...]
     checks: tuple[CheckPair, ...]
     patch: str | None = None
-    """From `a` to `b`, each at its result, or else its last accepted task or its base."""
+    """From `a` to `b`, each at its result, or else its draft, its last accepted task or its base."""
     no_patch: str | None = None
     """Why there is none."""
 

@@ -16,11 +16,12 @@ MOST_ITEMS = 2_000
 LONGEST_TEXT = 8_000
 USUAL_PRIORITY = 2
 
-State: TypeAlias = Literal["queued", "working", "done", "failed", "dropped"]
+State: TypeAlias = Literal["queued", "working", "done", "partial", "failed", "dropped"]
 
 _MOVES: dict[State, tuple[State, ...]] = {
     "queued": ("working", "dropped"),
-    "working": ("done", "failed", "queued", "dropped"),
+    "working": ("done", "partial", "failed", "queued", "dropped"),
+    "partial": ("queued", "dropped"),
     "failed": ("queued", "dropped"),
     "dropped": ("queued",),
     "done": (),

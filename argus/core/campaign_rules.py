@@ -186,14 +186,19 @@ def concluded(campaign: Campaign, mission: str, outcome: Outcome, now: datetime)
     )
     if outcome.commit:
         return campaign
+    if outcome.status == "answered":
+        return _settled(campaign, mission, "lost", "done", f"It was a question. See `argus show {mission}`.")
     return _settled(campaign, mission, "lost", "dropped" if outcome.status == "cancelled" else "failed", outcome.reason)
 
 
 def landed(campaign: Campaign, mission: str, tip: str) -> Campaign:
     """The result passed its daemon's check, if it has one, so the next red is news."""
-    item = campaign.assignments[mission].item
+    item, outcome = campaign.assignments[mission].item, campaign.assignments[mission].outcome
     daemons = tuple(each.but(red=False) if each.item == item else each for each in campaign.daemons)
-    return _settled(campaign.but(tip=tip, solved=campaign.solved + 1, daemons=daemons), mission, "landed", "done", "")
+    campaign = campaign.but(tip=tip, daemons=daemons)
+    if outcome and outcome.status == "partial":
+        return _settled(campaign, mission, "landed", "partial", outcome.reason)
+    return _settled(campaign.but(solved=campaign.solved + 1), mission, "landed", "done", "")
 
 
 def returned(campaign: Campaign, mission: str, why: str) -> Campaign:

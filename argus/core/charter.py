@@ -13,6 +13,7 @@ from argus.core.legacy import Replay
 from argus.core.models import ModelSettings
 from argus.core.permissions import PermissionMode
 from argus.core.plan import Plan, Task
+from argus.core.predecessor import Predecessor
 from argus.core.proposals import Role
 from argus.core.runners import Runner
 from argus.core.values import Value
@@ -100,6 +101,7 @@ class Charter(Value):
     campaign: str | None = None
     """The campaign that started it, which hears of each change in its status."""
     replay: Replay | None = None
+    predecessor: Predecessor | None = None
     searchable: bool = True
     """Whether the cluster knows Argus's search attributes."""
 

@@ -60,8 +60,22 @@ class Contract(Value):
         return self.must_pass + self.added_must_pass
 
     @property
+    def tolerates_failures(self) -> bool:
+        """Whether a test that fails at the base may go on failing, unless it is named."""
+        return bool(self.must_pass) or any(check.author == "runtime" for check in self.checks)
+
+    @property
+    def released(self) -> tuple[str, ...]:
+        return self.may_change + self.provisional
+
+    @property
+    def visible(self) -> Self:
+        """What a role may see the results of."""
+        return self.but(checks=tuple(check for check in self.checks if not check.held_out))
+
+    @property
     def mid_plan_checks(self) -> tuple[Check, ...]:
-        return self.quick or tuple(check for check in self.checks if not check.held_out)
+        return self.quick or self.visible.checks
 
     @property
     def keeps_improving(self) -> bool:
@@ -71,6 +85,13 @@ class Contract(Value):
     @property
     def requestable_effects(self) -> dict[str, Effect]:
         return {name: effect for name, effect in self.effects.items() if effect.when == "requested"}
+
+    def holds_out(self, check: str) -> bool:
+        return any(each.held_out for each in self.all_checks if each.name == check)
+
+    def by_model(self, check: str) -> bool:
+        """A task's own check is in no contract, and counts as a model's."""
+        return all(each.author == "manager" for each in self.all_checks if each.name == check)
 
     def requestable(self, name: str) -> Effect:
         if name not in self.requestable_effects:

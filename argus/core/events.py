@@ -15,7 +15,7 @@ from argus.core.leases import Lease
 from argus.core.legacy import Standing
 from argus.core.models import ModelFault, ModelSettings, Usage
 from argus.core.outputs import Values
-from argus.core.plan import Plan
+from argus.core.plan import Plan, Task
 from argus.core.proposals import Decide, GiveVerdict, Job, Role, Verdict
 from argus.core.stages import Trigger
 from argus.core.values import Ref, Tree, Value
@@ -25,7 +25,7 @@ from argus.core.watch_chain import Blame
 from argus.core.work import Product, Result, Review, Work
 from argus.core.workspace import Base, Delivery
 
-Ending: TypeAlias = Literal["verified", "reviewed", "failed", "no_go", "cancelled"]
+Ending: TypeAlias = Literal["verified", "reviewed", "answered", "partial", "failed", "no_go", "cancelled"]
 
 
 class MissionStarted(Value):
@@ -53,6 +53,14 @@ class BaselineMeasured(Value):
 class ContractAgreed(Value):
     kind: Literal["contract.agreed"] = "contract.agreed"
     contract: Contract
+
+
+class AmendmentRequested(Value):
+    """The work goes on as if these were released. The operator is asked last, about the files that did change."""
+
+    kind: Literal["amendment.requested"] = "amendment.requested"
+    globs: tuple[str, ...]
+    reason: str
 
 
 class ContractAmended(Value):
@@ -122,6 +130,14 @@ class WorkLeft(Value):
     product: Product
     work: Work
     conflicts: tuple[str, ...] = ()
+
+
+class WorkKept(Value):
+    """The mission stopped in the middle of a task, and this is how far that had come."""
+
+    kind: Literal["work.kept"] = "work.kept"
+    task: Task
+    work: Work
 
 
 class PlanFinished(Value):
@@ -362,6 +378,7 @@ MissionEvent: TypeAlias = (
     | BaseCaptured
     | BaselineMeasured
     | ContractAgreed
+    | AmendmentRequested
     | ContractAmended
     | AmendmentRefused
     | WorkInherited
@@ -372,6 +389,7 @@ MissionEvent: TypeAlias = (
     | RunEnded
     | RunsGathered
     | WorkLeft
+    | WorkKept
     | PlanFinished
     | TaskSettled
     | WorkspacesParked

@@ -125,6 +125,15 @@ class Inspection(Value):
     def passed(self) -> bool:
         return all(evidence.outcome == "pass" for evidence in self.evidence)
 
+    def with_own(self, own: Self) -> Self:
+        """Joined with the inspection of the same snapshot by a task's own checks."""
+        return self.but(
+            evidence=self.evidence + own.evidence,
+            findings=tuple(dict.fromkeys(self.findings + own.findings)),
+            changed_tests=self.changed_tests or own.changed_tests,
+            needs_release=tuple(dict.fromkeys(self.needs_release + own.needs_release)),
+        )
+
 
 class Trial(Value):
     """A snapshot to judge, and what to judge it against."""

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import assert_never
 
 from argus.core import events as e
+from argus.core.draft import Draft
 from argus.core.guardian import Guardian
 from argus.core.leases import Lease
 from argus.core.mission import WHOLE, Mission
@@ -14,9 +15,12 @@ from argus.core.progress import Progress
 from argus.core.proposals import Decide, Submit
 from argus.core.stages import STAGE_MARK, Stage, advance
 from argus.core.watch import explaining, noting
-from argus.core.work import AcceptedTask, Attempt, Product, RejectedRoute
+from argus.core.work import Attempt, Product, RejectedRoute
 
 _CONFLICT = "It conflicts with work that was merged in the meantime."
+_UNJUDGED = "The mission ended before this work was judged."
+_UNFINISHED = "The mission ended in the middle of this work, and it has not been checked."
+_ONLY_ACCEPTED = "These tasks were accepted, but the mission ended before the rest."
 
 
 def fold(mission: Mission, event: e.MissionEvent, at: datetime) -> Mission:  # noqa: C901 - a table, in effect
@@ -37,19 +41,27 @@ def fold(mission: Mission, event: e.MissionEvent, at: datetime) -> Mission:  # n
             return mission.but(baseline=baseline, contract=mission.contract.but(checks=checks))
         case e.ContractAgreed():
             return mission.but(contract=event.contract.but(intent=mission.contract.intent), agreed=True)
+        case e.AmendmentRequested():
+            contract = mission.contract.but(
+                provisional=tuple(dict.fromkeys(mission.contract.provisional + event.globs))
+            )
+            return mission.but(contract=contract, requested_amendments=(*mission.requested_amendments, event))
         case e.ContractAmended():
             contract = mission.contract.releasing(event.released)
             return mission.but(contract=contract, amendments=(*mission.amendments, event))
         case e.AmendmentRefused():
-            return mission.but(refused_amendments=(*mission.refused_amendments, event.globs))
+            contract = mission.contract.but(provisional=())
+            return mission.but(contract=contract, refused_amendments=(*mission.refused_amendments, event.globs))
         case e.KnowledgeAllocated():
             return mission.but(allocation=event.allocation)
         case e.PlanCompiled():
             return mission.but(progress=Progress(plan=event.plan), plans_made=mission.plans_made + 1)
         case e.AttemptStarted():
             number = mission.attempts_made + 1
-            guardian = Guardian.of(mission.planned.plan[event.task], number, mission.planned, mission.tree)
-            return _guarded(_beginning(mission, event.task), guardian).but(attempts_made=number)
+            guardian = Guardian.of(
+                mission.planned.plan[event.task], number, mission.planned, mission.tree, mission.seed
+            )
+            return _guarded(_beginning(mission, event.task), guardian).but(attempts_made=number, seed=None)
         case e.RunStarted():
             return _run_started(mission, mission.guardians[event.attempt], event.index)
         case e.RunEnded():
@@ -58,6 +70,8 @@ def fold(mission: Mission, event: e.MissionEvent, at: datetime) -> Mission:  # n
             return _guarded(mission, mission.guardians[event.attempt].gather(event.number, event.tree, event.conflicts))
         case e.WorkLeft():
             return _work_left(mission, event)
+        case e.WorkKept():
+            return _considering(mission, Attempt(number=0, task=event.task, final=False, work=event.work), _UNFINISHED)
         case e.PlanFinished():
             product = Product(tree=mission.tree, submission=Submit(summary="The playbook's tasks are done."))
             attempt = Attempt(
@@ -86,7 +100,8 @@ def fold(mission: Mission, event: e.MissionEvent, at: datetime) -> Mission:  # n
             review = mission.current.review
             return mission.but(attempt=mission.current.but(review=review and review.but(opinion=event.opinion)))
         case e.VerdictReached():
-            return _judged(mission, event)
+            reason = _ONLY_ACCEPTED if event.verdict == "accept" else event.reason
+            return _judged(_considering(mission, mission.current, reason), event)
         case e.RolledBack():
             return _rolled_back(mission, event)
         case e.DecisionMade():
@@ -100,6 +115,7 @@ def fold(mission: Mission, event: e.MissionEvent, at: datetime) -> Mission:  # n
         case e.BranchDelivered():
             return mission.but(delivery=event.delivery, culprit=None)
         case e.MissionEnded():
+            mission = _with_unjudged(mission)
             return mission.but(ending=event, ended_at=at, waits={}, sessions={}, guardians={}, paused=False)
         case e.MissionStopped():
             return mission.but(stop=event.ending)
@@ -177,7 +193,7 @@ def _guarded(mission: Mission, guardian: Guardian) -> Mission:
 def _run_started(mission: Mission, guardian: Guardian, index: int) -> Mission:
     task = guardian.task
     fresh = task.goal and mission.charter.runner_for(task)
-    workspace, benches = mission.benches.take(None if fresh else guardian.start)
+    workspace, benches = mission.benches.take(None if fresh else guardian.first_tree)
     return _guarded(mission.but(benches=benches) if task.edits else mission, guardian.started(index, workspace))
 
 
@@ -200,6 +216,7 @@ def _work_left(mission: Mission, event: e.WorkLeft) -> Mission:
         final=attempt.final if product.failure else mission.planned.is_last_edit(attempt.task, product.outcome),
         inspection=None,
         review=None,
+        judged=False,
     )
     return mission.but(attempt=attempt, guardians=guardians)
 
@@ -221,27 +238,30 @@ def _settled(mission: Mission, event: e.TaskSettled) -> Mission:
     return mission.but(progress=progress, guardians=guardians, benches=benches, culprit=culprit)
 
 
+def _considering(mission: Mission, attempt: Attempt, reason: str) -> Mission:
+    draft = Draft.of([*mission.accepted, attempt.as_accepted], reason)
+    return mission.but(best_attempt=draft.or_better(mission.best_attempt))
+
+
+def _with_unjudged(mission: Mission) -> Mission:
+    """Tasks that a replay took over count too, though it has no verdict on them."""
+    if mission.accepted and not mission.best_attempt:
+        mission = mission.but(best_attempt=Draft.of(mission.accepted, _ONLY_ACCEPTED))
+    attempt = mission.attempt
+    return _considering(mission, attempt, _UNJUDGED) if attempt and attempt.work and not attempt.judged else mission
+
+
 def _judged(mission: Mission, event: e.VerdictReached) -> Mission:
     attempt = mission.current
     if event.verdict != "accept":
         revisions = attempt.revisions + (event.verdict == "revise")
-        return mission.but(attempt=attempt.but(reason=event.reason, revisions=revisions))
+        return mission.but(attempt=attempt.but(reason=event.reason, revisions=revisions, judged=True))
     assert attempt.work
     assert attempt.product
-    assert attempt.submission
-    accepted = AcceptedTask(
-        task=attempt.task,
-        summary=attempt.submission.summary,
-        lessons=attempt.submission.lessons,
-        work=attempt.work,
-        inspection=attempt.inspection,
-        review=attempt.review,
-        final=attempt.final,
-    )
     # A task that changed nothing is no progress, or a plan that opens with one could fail for ever.
     progressed = attempt.work.tree != mission.tree
     return mission.but(
-        accepted=(*mission.accepted, accepted),
+        accepted=(*mission.accepted, attempt.as_accepted),
         attempt=None,
         benches=mission.benches.given(attempt.product),
         failures_in_a_row=0 if progressed else mission.failures_in_a_row,
@@ -261,7 +281,7 @@ def _rolled_back(mission: Mission, event: e.RolledBack) -> Mission:
         work=attempt.work,
         evidence=attempt.inspection.evidence if attempt.inspection else (),
         final=attempt.final,
-        released=mission.contract.may_change,
+        released=mission.contract.released,
         by_the_watch=any(note.finding.severity == "critical" for note in mission.suspicions),
     )
     mission = mission.but(
@@ -278,7 +298,8 @@ def _rolled_back(mission: Mission, event: e.RolledBack) -> Mission:
 def _decided(mission: Mission, decision: Decide) -> Mission:
     *earlier, last = mission.rejected_routes
     routes = (*earlier, last.but(retry_if=decision.retry_if or last.retry_if))
-    mission = mission.but(decision=decision, rejected_routes=routes)
+    seed = last.work.tree if decision.keep_patch and last.work and not decision.undo_tasks else None
+    mission = mission.but(decision=decision, rejected_routes=routes, seed=seed)
     if decision.decision != "pivot":
         return mission
     # No pivot gives up a result that is already verified.

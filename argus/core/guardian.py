@@ -12,7 +12,7 @@ from argus.core import outputs
 from argus.core.compiler import MOST_ITEMS
 from argus.core.plan import FanOut, Source, Task
 from argus.core.progress import Progress
-from argus.core.proposals import Submit
+from argus.core.proposals import MOST_LISTED_ITEMS, Submit
 from argus.core.text import count, headline
 from argus.core.values import Tree, Value
 from argus.core.work import Attempt, Product
@@ -42,7 +42,7 @@ class Guardian(Value):
     """Of all that are gathered."""
 
     @classmethod
-    def of(cls, task: Task, number: int, progress: Progress, start: Tree) -> Self:
+    def of(cls, task: Task, number: int, progress: Progress, start: Tree, seed: Tree | None = None) -> Self:
         over = (task.each or _ONE).over
         sources = [*task.inputs.values(), *([over] if isinstance(over, Source) else [])]
         inputs = {name: found[0] for name, each in task.inputs.items() if (found := progress.value(each))}
@@ -53,12 +53,18 @@ class Guardian(Value):
             product = product.but(failure=f"It reads {missing}, which that task did not give, and has no `default`.")
         elif len(items) > MOST_ITEMS:
             product = product.but(failure=f"It fans out over {len(items):,} items, and the limit is {MOST_ITEMS:,}.")
-        attempt = Attempt(number=number, task=task, inputs=inputs, final=progress.is_last_edit(task, task.successes[0]))
+        final = progress.is_last_edit(task, task.successes[0])
+        attempt = Attempt(number=number, task=task, inputs=inputs, final=final, seed=seed)
         return cls(attempt=attempt, start=start, items=() if product.failure else tuple(items), product=product)
 
     @property
     def task(self) -> Task:
         return self.attempt.task
+
+    @property
+    def first_tree(self) -> Tree:
+        """What its runs find in their workspaces. Their changes count from `start` all the same."""
+        return self.attempt.seed or self.start
 
     @property
     def finished(self) -> bool:
@@ -118,6 +124,7 @@ class Guardian(Value):
             outputs={name: [*values, *(each.outputs[name] for each in products)] for name, values in lists.items()},
             notes=tuple(dict.fromkeys(so_far.notes + sum((each.notes for each in products), ())))[:_MOST_LISTED],
             accounts=self._accounts(products),
+            submission=self._caveats(products),
         )
         runs = {index: run for index, run in self.runs.items() if index >= gathered}
         return self.but(runs=runs, gathered=gathered, product=product)
@@ -131,8 +138,17 @@ class Guardian(Value):
                 accounts[f"Item {number:,}"] = said
         return accounts
 
+    def _caveats(self, products: list[Product]) -> Submit:
+        """What any item left undone or assumed is true of the whole task."""
+        said = [each.submission for each in (self.product, *products) if each.submission]
+        undone, assumed = (
+            tuple(dict.fromkeys(item for each in said for item in getattr(each, name)))[:MOST_LISTED_ITEMS]
+            for name in ("left_undone", "assumptions")
+        )
+        return Submit(summary=f"Done for {count(len(self.items), 'item')}.", left_undone=undone, assumptions=assumed)
+
     @property
     def result(self) -> Product:
         if not self.task.each or self.product.failure:
             return self.product
-        return self.product.but(submission=Submit(summary=f"Done for {count(len(self.items), 'item')}."), silent=True)
+        return self.product.but(submission=self._caveats([]), silent=True)

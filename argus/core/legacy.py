@@ -28,6 +28,7 @@ class Standing(Value):
     accepted: tuple[AcceptedTask, ...] = ()
     rejected_routes: tuple[RejectedRoute, ...] = ()
     decision: Decide | None = None
+    seed: Tree | None = None
     notes: tuple[Note, ...] = ()
     result: Result | None = None
 
@@ -35,7 +36,7 @@ class Standing(Value):
     def trees(self) -> tuple[Tree, ...]:
         """The snapshots that work may go on from."""
         works = [each.work for each in self.accepted] + [self.attempt.work if self.attempt else None]
-        return tuple(dict.fromkeys(work.tree for work in works if work))
+        return tuple(dict.fromkeys(filter(None, [*(work.tree for work in works if work), self.seed])))
 
 
 class Legacy(Value):
@@ -43,5 +44,5 @@ class Legacy(Value):
     proposal: ProposeContract | None = None
     """The Manager's part of the contract. None if the replay begins with the contract."""
     released: tuple[str, ...] = ()
-    """Protected files that the operator had released, and is asked about again."""
+    """Protected files that were released or asked for. The operator is asked again, if they change."""
     standing: Standing | None = None

@@ -4,10 +4,12 @@ from datetime import datetime
 from typing import Literal, Self, TypeAlias
 
 from argus.core import events as e
+from argus.core.account import Account
 from argus.core.benches import Benches
 from argus.core.budget import Budget
 from argus.core.charter import Charter, Route
 from argus.core.contract import Contract
+from argus.core.draft import Draft
 from argus.core.evidence import Baseline, Evidence, Trial
 from argus.core.guardian import Guardian
 from argus.core.knowledge import Allocation, Lesson
@@ -22,7 +24,7 @@ from argus.core.values import Tree, Value
 from argus.core.waits import Wait
 from argus.core.watch import Note, Occasion
 from argus.core.watch_chain import Blame
-from argus.core.work import AcceptedTask, Attempt, RejectedRoute, Result
+from argus.core.work import AcceptedTask, Attempt, RejectedRoute, Result, Work
 from argus.core.workspace import Base, Delivery
 
 Status: TypeAlias = Literal["running", "waiting", "paused"] | e.Ending
@@ -45,6 +47,7 @@ class Mission(Value):
     baseline: Baseline = Baseline()
     task_baseline: Baseline = Baseline()
     agreed: bool = False
+    requested_amendments: tuple[e.AmendmentRequested, ...] = ()
     amendments: tuple[e.ContractAmended, ...] = ()
     refused_amendments: tuple[tuple[str, ...], ...] = ()
     guidance: tuple[str, ...] = ()
@@ -62,6 +65,9 @@ class Mission(Value):
     accepted: tuple[AcceptedTask, ...] = ()
     rejected_routes: tuple[RejectedRoute, ...] = ()
     decision: Decide | None = None
+    seed: Tree | None = None
+    """The rejected snapshot that the next attempt is to start from."""
+    best_attempt: Draft | None = None
     gated: tuple[Lesson, ...] = ()
     """Lessons on their way from gating to admission."""
     learned: tuple[Lesson, ...] = ()
@@ -114,7 +120,17 @@ class Mission(Value):
     @property
     def tree(self) -> Tree:
         """The last accepted snapshot."""
-        return self.accepted[-1].work.tree if self.accepted else self.captured.tree
+        return self.accepted[-1].work.tree if self.accepted else self.first_tree
+
+    @property
+    def first_tree(self) -> Tree:
+        """Where the work began. For a follow-up that is not the base."""
+        return self.charter.predecessor.tree if self.charter.predecessor else self.captured.tree
+
+    @property
+    def unchanged_tree(self) -> Tree:
+        """What the user has already, so that delivering it would be no result."""
+        return self.charter.predecessor.delivered if self.charter.predecessor else self.captured.tree
 
     @property
     def plan(self) -> Plan | None:
@@ -148,8 +164,32 @@ class Mission(Value):
 
     @property
     def furthest(self) -> AcceptedTask | None:
-        """The task that `diff`, `apply` and the report go up to: the result's, or else the last accepted."""
+        """The result's task, or else the last accepted."""
         return self.best or next(reversed(self.accepted), None)
+
+    @property
+    def draft(self) -> Draft | None:
+        """There is one only once the mission has ended with no result."""
+        best = self.best_attempt
+        if not (best and self.ending) or self.result:
+            return None
+        return best if best.merit.changes_something and best.work.tree != self.unchanged_tree else None
+
+    @property
+    def work(self) -> Work | None:
+        """What there is to show: the result, the draft, or the tasks that are accepted so far."""
+        shown = self.draft or self.furthest
+        return shown.work if shown else None
+
+    @property
+    def account(self) -> Account:
+        """Of `work`, or of the attempt that is being judged. An answer is given out only once it is accepted."""
+        if self.result:
+            return Account.of(self.accepted[: self.result.tasks])
+        if self.ending and self.best_attempt:
+            return self.best_attempt.account.but(answer="")
+        judged = [self.attempt.as_accepted] if self.attempt and self.attempt.work else []
+        return Account.of([*self.accepted, *judged]).but(answer="")
 
     @property
     def latest_evidence(self) -> tuple[Evidence, ...]:

@@ -1,16 +1,16 @@
-"""A mission in words, from its recorded facts: log lines, commit messages and notices."""
+"""A mission in words, from its recorded facts: log lines and notices."""
 
 from argus.core import events as e
 from argus.core.budget import Amount
-from argus.core.evidence import Evidence
+from argus.core.contract import Contract
+from argus.core.evidence import ChangedTests, Evidence, Names
 from argus.core.knowledge import DeadEnd, Debrief
 from argus.core.mission import Mission
 from argus.core.plan import SUCCESS
-from argus.core.text import clip, count, headline, printable
+from argus.core.text import clip, count, headline
 from argus.core.units import format_seconds
 from argus.core.waits import Wait
-from argus.core.work import AcceptedTask, Patch, Product
-from argus.core.workspace import Commit
+from argus.core.work import Patch, Product
 
 _REPLIES = {"approve": "approved", "deny": "denied", "resume": "resumed", "did_not_happen": "did not happen"}
 _VERDICTS = {"accept": "Accepted", "revise": "Sent back", "reject": "Rejected"}
@@ -24,6 +24,22 @@ def patch_line(patch: Patch) -> str:
     return f"{count(patch.file_count, 'file')}, +{patch.added_lines:,} -{patch.removed_lines:,}"
 
 
+def changed_tests_line(changed: ChangedTests) -> str:
+    named = [f"{each.path}::{each.test}" if each.test else each.path for each in changed.first[:10]]
+    return str(Names(total=changed.total, first=tuple(headline(name, 200) for name in named)))
+
+
+def red_base_notes(contract: Contract, evidence: tuple[Evidence, ...]) -> tuple[str, ...]:
+    """A user who names a check may not know that it has failures which the intent is not about."""
+    strict = {check.name for check in contract.visible.checks if check.author == "operator" and not contract.must_pass}
+    return tuple(
+        f"`{headline(each.check, 100)}` has {count(each.failing.total, 'failing test')} at the base, and every one is "
+        f"required: {each.failing}. If the intent is about some of them only, start again with `--must-pass TEST_ID`."
+        for each in evidence
+        if each.check in strict and each.failing and each.failing.first != (each.check,)
+    )
+
+
 def amount_line(amount: Amount) -> str:
     return f"{amount.tokens:,} tokens, ${amount.cost_usd:.2f}, {format_seconds(amount.seconds)}"
 
@@ -33,15 +49,19 @@ def narrate(event: e.Event) -> list[str]:  # noqa: C901 - a table, in effect
     match event:
         case e.MissionStarted(charter=charter):
             replay = [f"A replay of {charter.replay.mission}, from {charter.replay.step}"] if charter.replay else []
-            return [f"Mission {charter.id}: {headline(charter.contract.intent, 200)}", *replay]
+            follows = [f"It follows up {charter.predecessor.mission}"] if charter.predecessor else []
+            return [f"Mission {charter.id}: {headline(charter.contract.intent, 200)}", *replay, *follows]
         case e.WorkInherited(standing=standing) if standing.progress and standing.progress.settled:
             return [f"Reused: {headline(', '.join(standing.progress.settled), 300)}"]
         case e.BaseCaptured(base=base):
             return ["The base includes your uncommitted work."] * base.dirty + list(base.notes)
         case e.BaselineMeasured(baseline=baseline):
-            return [*baseline.notes, *(f"At the base, {evidence_line(each)}" for each in baseline.evidence)]
+            return [*(f"At the base, {evidence_line(each)}" for each in baseline.evidence), *baseline.notes]
         case e.ContractAgreed(contract=contract):
-            return [f"Objective: {headline(contract.objective, 300)}"]
+            required = [f"Required: {Names.of(contract.added_must_pass)}"] * bool(contract.added_must_pass)
+            return [f"Objective: {headline(contract.objective, 300)}", *required]
+        case e.AmendmentRequested():
+            return [f"The work goes on as if these were released, and you are asked last: {', '.join(event.globs)}"]
         case e.ContractAmended():
             return [f"Released: {', '.join(event.released)}"]
         case e.KnowledgeAllocated(allocation=given) if given.lessons or given.dead_ends:
@@ -56,14 +76,20 @@ def narrate(event: e.Event) -> list[str]:  # noqa: C901 - a table, in effect
         case e.WorkLeft(conflicts=conflicts) if conflicts:
             return [f"It conflicts with other work, and goes to an Engineer: {headline(', '.join(conflicts), 300)}"]
         case e.WorkLeft(product=Product(submission=submission), work=work) if submission:
-            return [f"Submitted ({patch_line(work.step)}): {headline(submission.summary, 200)}", *work.notes]
+            undone = [f"Left undone: {headline(each, 300)}" for each in submission.left_undone]
+            return [f"Submitted ({patch_line(work.step)}): {headline(submission.summary, 200)}", *undone, *work.notes]
+        case e.WorkKept():
+            return [f"Kept the unfinished work on task {event.task.id} ({patch_line(event.work.step)})"]
         case e.PlanFinished():
             return ["No task is left. Checking the whole contract."]
         case e.TaskSettled(outcome=outcome) if outcome != SUCCESS or event.reason:
             return [f"Task {event.task}: {outcome}. {headline(event.reason, 300)}".strip()]
         case e.WorkInspected(inspection=inspection):
             findings = [f"Finding ({each.severity}): {each.message}" for each in inspection.findings]
-            return [f"Now, {evidence_line(each)}" for each in inspection.evidence] + findings
+            changed = [f"Old tests changed: {changed_tests_line(inspection.changed_tests)}"] * bool(
+                inspection.changed_tests
+            )
+            return [f"Now, {evidence_line(each)}" for each in inspection.evidence] + changed + findings
         case e.HandoffWatched():
             return [f"Finding ({each.severity}) in the {event.handoff}: {each.message}" for each in event.findings]
         case e.DoubtInvestigated() if event.explanation:
@@ -80,7 +106,8 @@ def narrate(event: e.Event) -> list[str]:  # noqa: C901 - a table, in effect
         case e.RolledBack():
             return ["Rolled back to the last accepted snapshot."]
         case e.DecisionMade(decision=decision):
-            return [f"The Manager decides to {decision.decision}: {headline(decision.reason, 300)}"]
+            kept = ["The next attempt starts from the rejected patch."] * decision.keep_patch
+            return [f"The Manager decides to {decision.decision}: {headline(decision.reason, 300)}", *kept]
         case e.LessonsGated():
             return [f"Learned: {headline(each.content.text, 200)}" for each in event.admitted] + list(event.refused)
         case e.BranchDelivered(delivery=delivery):
@@ -138,23 +165,17 @@ def notice(mission: Mission, wait: Wait | None = None) -> str:
     return "\n".join([f"{title} ended: {mission.status}.", reason, f"argus report {mission.id}"])
 
 
-def commits(mission: Mission) -> tuple[Commit, ...]:
-    """One for each task that leads up to the result and changed a file."""
-    assert mission.result
-
-    def message(accepted: AcceptedTask) -> str:
-        return f"{accepted.task.title}\n\n{printable(accepted.summary)}\n\nArgus-Mission: {mission.id}\n"
-
-    tasks = mission.accepted[: mission.result.tasks]
-    before = (mission.captured.tree, *(each.work.tree for each in tasks))
-    changed = (each for each, tree in zip(tasks, before, strict=False) if each.work.tree != tree)
-    return tuple(Commit(tree=each.work.tree, message=message(each)) for each in changed)
-
-
 def debrief(mission: Mission, ending: e.MissionEnded) -> Debrief | None:
     """What the project keeps of a mission, besides its lessons. A cancelled one says nothing of those it used."""
     used = () if ending.status == "cancelled" else tuple(lesson.id for lesson in mission.allocation.lessons)
-    dead_ends = tuple(
+    if not used and not dead_ends(mission):
+        return None
+    succeeded = bool(mission.result and ending.status == mission.result.status)
+    return Debrief(mission=mission.id, used=used, succeeded=succeeded, dead_ends=dead_ends(mission))
+
+
+def dead_ends(mission: Mission) -> tuple[DeadEnd, ...]:
+    found = (
         DeadEnd(
             mission=mission.id,
             intent=DeadEnd.label(mission.contract.intent),
@@ -165,7 +186,4 @@ def debrief(mission: Mission, ending: e.MissionEnded) -> Debrief | None:
         for route in mission.rejected_routes[-5:]
         if route.task.goal
     )
-    if not used and not dead_ends:
-        return None
-    succeeded = ending.status in ("verified", "reviewed")
-    return Debrief(mission=mission.id, used=used, succeeded=succeeded, dead_ends=tuple(dict.fromkeys(dead_ends)))
+    return tuple(dict.fromkeys(found))

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import ConfigDict, Field, StringConstraints
+from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints
 from pydantic.json_schema import SkipJsonSchema
 
 from argus.core import watch_signatures
@@ -17,6 +17,24 @@ Verdict: TypeAlias = Literal["accept", "revise", "reject"]
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
 
+MOST_LISTED_ITEMS = 20
+_NOTHING = ("", "-", "none", "nothing", "n/a", "no", "[]")
+
+
+def _listed(said: object) -> object:
+    """Models write a lone item without its list, and say "None." where they mean an empty one."""
+    items = [said] if isinstance(said, str) else said
+    if not isinstance(items, list | tuple):
+        return items
+    return [each for each in items if not (isinstance(each, str) and each.strip(" .\n").lower() in _NOTHING)]
+
+
+Items = Annotated[
+    tuple[Annotated[str, StringConstraints(strip_whitespace=True, max_length=2_000)], ...],
+    Field(max_length=MOST_LISTED_ITEMS),
+    BeforeValidator(_listed),
+]
+
 
 class ProposeContract(Value):
     """Propose the contract for this mission. This ends your session."""
@@ -27,10 +45,9 @@ class ProposeContract(Value):
     checks: tuple[Words, ...] = Field(
         (), max_length=5, description="Shell commands that must exit 0. Used only if the contract has no checks."
     )
-    may_change: tuple[Words, ...] = Field(
-        (), max_length=20, description="Globs of existing tests that the intent cannot be met without changing."
+    must_pass: tuple[Words, ...] = Field(
+        (), max_length=200, description="Ids of tests, or their files, that fail now and that the intent is about."
     )
-    may_change_reason: str = Field("", max_length=4_000, description="Why. The user will be asked.")
 
 
 class Decide(Value):
@@ -42,6 +59,7 @@ class Decide(Value):
     objective: str = Field("", max_length=20_000, description="For a pivot: the new objective, under the same intent.")
     undo_tasks: int = Field(0, ge=0, description="For a pivot: how many of the latest accepted tasks to roll back.")
     retry_if: str = Field("", max_length=4_000, description="What would justify trying the rejected route again.")
+    keep_patch: bool = Field(False, description="Start the next attempt from the rejected patch, to mend it.")
 
 
 class ProposePlan(Value):
@@ -57,7 +75,12 @@ class Submit(Value):
     """Hand the workspace over for inspection. This ends your turn at the task."""
 
     tool: SkipJsonSchema[Literal["submit"]] = "submit"
-    summary: Words = Field(description="What you changed and why, what you ran, and anything left undone.")
+    summary: Words = Field(description="What you changed and why, and what you ran. The user reads this.")
+    left_undone: Items = Field((), description="Each part of your task that is not done, and what is in the way.")
+    assumptions: Items = Field((), description="Choices that you made where the intent was unclear.")
+    answer: Annotated[str, StringConstraints(strip_whitespace=True, max_length=20_000)] = Field(
+        "", description="Only if the intent asks a question: the whole answer."
+    )
     lessons: tuple[ProposedLesson, ...] = Field(
         (), max_length=8, description="Rarely: what a later mission in this repository would lose time finding out."
     )
@@ -71,6 +94,7 @@ class GiveVerdict(Value):
     tool: SkipJsonSchema[Literal["give_verdict"]] = "give_verdict"
     verdict: Annotated[Verdict, AnyCase]
     reason: Words = Field(description="What you found. For revise: exactly what must change.")
+    left_undone: Items = Field((), description="With accept: parts of the intent that the work does not do.")
     admit: tuple[int, ...] = Field((), description="The indexes, from 0, of the proposed lessons worth keeping.")
 
 
@@ -109,11 +133,23 @@ class RequestEffect(Value):
 
 
 class RequestAmendment(Value):
-    """Ask the user to release protected files. The mission stops until they answer, which can take all night."""
+    """Ask to change protected files. You may then change them at once; the user is asked when the work is done."""
 
     tool: SkipJsonSchema[Literal["request_amendment"]] = "request_amendment"
     paths: tuple[Words, ...] = Field(min_length=1, max_length=20, description="Paths or globs, as narrow as can be.")
     reason: Words = Field(description="Why the intent cannot be met while these stay as they are.")
+
+
+class RunChecks(Value):
+    """Run the runtime's checks on a fresh copy of your files, as it will when you submit, and see what it finds."""
+
+    tool: SkipJsonSchema[Literal["run_checks"]] = "run_checks"
+
+
+class Install(Value):
+    """Install the dependencies that the manifests now declare, and update their lock files. Jobs are ended."""
+
+    tool: SkipJsonSchema[Literal["install"]] = "install"
 
 
 class RequestCall(Value):
@@ -139,7 +175,8 @@ class Reply(Value):
 
 Closing: TypeAlias = ProposeContract | Decide | ProposePlan | Submit | GiveVerdict | ProposeItems | Explain | Reply
 Proposal: TypeAlias = Annotated[
-    Closing | RequestEffect | RequestAmendment | RequestCall | Delegate, Field(discriminator="tool")
+    Closing | RequestEffect | RequestAmendment | RequestCall | RunChecks | Install | Delegate,
+    Field(discriminator="tool"),
 ]
 
 Job: TypeAlias = Literal[

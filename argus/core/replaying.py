@@ -70,10 +70,12 @@ def state_at(step: Step, envelopes: Iterable[e.Envelope]) -> Mission:
 
 
 def snapshots_in(envelopes: Iterable[e.Envelope]) -> set[Tree]:
-    """Those that some replay might go on from."""
+    """Those that some replay or follow-up might go on from."""
     events = [each.event for each in envelopes]
     inherited = {tree for each in events if isinstance(each, e.WorkInherited) for tree in each.standing.trees}
-    return inherited | {each.work.tree for each in events if isinstance(each, e.WorkLeft)}
+    for earlier in (each.charter.predecessor for each in events if isinstance(each, e.MissionStarted)):
+        inherited.update((earlier.tree, earlier.delivered) if earlier else ())
+    return inherited | {each.work.tree for each in events if isinstance(each, e.WorkLeft | e.WorkKept)}
 
 
 def legacy_of(then: Mission, step: Step, intent: str | None = None) -> Legacy:
@@ -89,13 +91,15 @@ def legacy_of(then: Mission, step: Step, intent: str | None = None) -> Legacy:
         objective=clip(intent or contract.objective.strip() or contract.intent, 19_000),
         constraints=() if intent else contract.added_constraints,
         checks=tuple(check.run for check in contract.checks if check.author == "manager"),
+        must_pass=() if intent else contract.added_must_pass,
     )
     standing = Standing(**{name: getattr(then, name) for name in Standing.model_fields}).but(
         stage="execution" if step.task else then.stage,
         attempt=None if step.task else _homeless(then.attempt),
+        seed=then.seed or next((each.seed for each in then.open_attempts if each.task.id == step.task), None),
         progress=then.progress and then.progress.but(failures={}),
     )
-    released = tuple(glob for amendment in then.amendments for glob in amendment.released)
+    released = (*contract.provisional, *(glob for amendment in then.amendments for glob in amendment.released))
     return Legacy(base=then.captured, proposal=proposal, released=released, standing=standing)
 
 

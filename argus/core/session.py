@@ -19,6 +19,7 @@ from argus.core.proposals import (
     RequestCall,
     RequestEffect,
     Role,
+    RunChecks,
     tool_name,
 )
 from argus.core.values import Tree, Value
@@ -95,6 +96,8 @@ class Session(Value):
     window_cap: int | None = None
     """Set, and then lowered, each time that the provider says a request is too long."""
     idle_turns: int = 0
+    last_run_on: dict[str, Tree] = {}
+    """The snapshot at the last `run_checks` and the last `install`. Either is no progress on the same one again."""
     paused: bool = False
     guidance: tuple[str, ...] = ()
     """From the operator, and not yet passed to the model."""
@@ -215,7 +218,9 @@ class Attention(Value):
     problem: str
 
 
-Request: TypeAlias = MoreBudget | WorkingModel | Permission | Attention | RequestEffect | RequestAmendment | RequestCall
+Request: TypeAlias = (
+    MoreBudget | WorkingModel | Permission | Attention | RequestEffect | RequestAmendment | RequestCall | RunChecks
+)
 
 
 class Ask(Value):

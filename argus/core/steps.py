@@ -61,7 +61,7 @@ class Step(Generic[In, Out]):
 class Inherit(Value):
     site: Site
     mission: str
-    """The one that is replayed."""
+    """The one that is replayed or followed up."""
     base: Base
     trees: tuple[Tree, ...]
 
@@ -80,6 +80,23 @@ class Inspect(Value):
     trial: Trial
     name: str
     """Unique in the mission."""
+
+
+class FindTests(Value):
+    site: Site
+    contract: Contract
+    baseline: Baseline
+    names: tuple[str, ...]
+
+
+class FoundTests(Value):
+    unknown: tuple[str, ...]
+    failing: tuple[str, ...]
+    """At the base. The rest of the names pass there."""
+
+
+class Text(Value):
+    text: str
 
 
 class Brief(Value):
@@ -343,8 +360,10 @@ RECORD = Step("record", Nothing, Nothing)
 CAPTURE = Step("capture_base", Site, Base)
 INHERIT = Step("inherit_base", Inherit, Base)
 MEASURE = Step("measure_baseline", Measure, Baseline)
+FIND_TESTS = Step("find_tests", FindTests, FoundTests)
 RETRIEVE = Step("retrieve_knowledge", Retrieve, Allocation)
 BRIEF = Step("brief", Brief, Thread)
+REPORT_CHECKS = Step("report_checks", Brief, Text)
 THINK = Step("call_model", Think, Thought)
 OPEN = Step("open_workspace", Place, Workspace)
 ACT = Step("run_tools", Act, Acted)

@@ -1,14 +1,15 @@
 """From evidence to a verdict. A model's opinion can turn a pass into a fail here, and never the reverse."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from argus.core.account import Account
 from argus.core.evidence import Evidence, Inspection
 from argus.core.mission import Mission
 from argus.core.proposals import GiveVerdict, Verdict
 from argus.core.text import count, headline
-from argus.core.work import Attempt, Result, Review
+from argus.core.work import Attempt, Review
 
 SMALL_DIFF_LINES = 80
 SMALL_DIFF_FILES = 5
@@ -36,10 +37,10 @@ def before_checks(mission: Mission) -> Ruling | None:
         return Ruling("accept", "The plan defers its checks to a later task.")
     if attempt.work.tree == mission.tree and not (attempt.final or attempt.by_model or attempt.task.checks):
         return Ruling("accept", "It changed no file.")
-    if attempt.final and attempt.work.tree == mission.captured.tree:
-        return _send_back(mission, "Nothing has changed: the snapshot is the same as the base.")
+    if attempt.final and attempt.work.tree in (mission.captured.tree, mission.unchanged_tree):
+        return _without_a_change(mission)
     for route in mission.rejected_routes:
-        terms = attempt.final, mission.contract.may_change, attempt.task.checks
+        terms = attempt.final, mission.contract.released, attempt.task.checks
         same_terms = (route.final, route.released, route.task.checks) == terms
         judged = route.evidence and not route.by_the_watch
         if judged and route.work and route.work.tree == attempt.work.tree and same_terms:
@@ -49,14 +50,29 @@ def before_checks(mission: Mission) -> Ruling | None:
 
 def on_evidence(mission: Mission, inspection: Inspection) -> Ruling | None:
     """A ruling against the work, or None if the verifiers have nothing against it."""
-    final, own = mission.current.final, {check.name for check in mission.current.task.checks}
-    if broken := [each for each in inspection.evidence if each.broken and each.outcome == "fail"]:
-        return Ruling("reject", " ".join(_regression(mission, each) for each in broken))
-    failing = [each for each in inspection.evidence if each.outcome != "pass"]
-    unmet = [each for each in failing if final or each.check in own or _worse(mission, each)]
-    objections = [finding.message for finding in inspection.findings if finding.severity == "critical"]
-    objections += [_shortfall(mission, each) for each in unmet]
-    return _send_back(mission, " ".join(objections)) if objections else None
+    found = objections(mission, mission.current, inspection)
+    return _send_back(mission, " ".join(found)) if found else None
+
+
+def objections(mission: Mission, attempt: Attempt, inspection: Inspection) -> list[str]:
+    """In mid-plan, a check that failed at the base is no objection."""
+    own = {check.name for check in attempt.task.checks}
+    found = [finding.message for finding in inspection.findings if finding.severity == "critical"]
+    for each in inspection.evidence:
+        if each.broken and each.outcome == "fail":
+            found.append(_regression(mission, each))
+        elif each.outcome != "pass" and (attempt.final or each.check in own or _worse(mission, each)):
+            found.append(_shortfall(mission, each))
+    return found
+
+
+def on_refusal(mission: Mission, paths: Sequence[str]) -> Ruling:
+    listed = headline(", ".join(paths), 1_000)
+    return _send_back(
+        mission,
+        f"The user did not release {listed}. Restore what was protected there, and meet the intent without that "
+        "change, or say in `left_undone` why it cannot be met.",
+    )
 
 
 def on_findings(mission: Mission, so_far: Ruling | None) -> Ruling | None:
@@ -92,40 +108,33 @@ def route_review(mission: Mission) -> Review:
     return Review(independent=False, reasons=(f"the change is small, nothing is suspect, and {evidence}",))
 
 
-def result_of(mission: Mission) -> Result | None:
-    """What an accepted final snapshot has earned. What a model wrote counts only with an independent accept."""
-    last, tasks = mission.accepted[-1], len(mission.accepted)
-    assert last.inspection
-    if last.inspection.changed_tests.outdated:
-        return Result(status="reviewed", reason="Old tests had to change.", tasks=tasks)
-    proofs = [each for each in last.inspection.evidence if each.fixed and _is_operators(mission, each)]
-    if last.review and last.review.independent:
-        proofs = [each for each in last.inspection.evidence if each.fixed]
-        if not proofs and (proving := last.inspection.proof.proving):
-            reason = f"The checks pass, the Reviewer accepted, and new tests fail on the base and pass now: {proving}."
-            return Result(status="verified", reason=reason, tasks=tasks)
-    if proofs:
-        fixed = "; ".join(_named(mission, each) if _held_out(mission, each) else str(each.fixed) for each in proofs)
-        return Result(
-            status="verified", reason=f"The checks pass. Failed at the base, passes now: {fixed}.", tasks=tasks
-        )
-    if mission.charter.policy.review == "never":
-        return None
-    reason = "The checks pass, though none of them tells the result from the base. An independent Reviewer accepted."
-    return Result(status="reviewed", reason=reason, tasks=tasks)
-
-
 def retry_condition(attempt: Attempt) -> str:
     """What would justify trying a rejected route again, unless the Manager has something better to say."""
     if not attempt.by_model:
         return "What made it fail is mended."
     if attempt.submission is None:
         return "The obstacle that the Engineer stalled on is understood."
+    if attempt.submission.left_undone and not attempt.inspection:
+        return "What blocked the Engineer is out of the way."
     if attempt.review and attempt.review.opinion:
         return "The Reviewer's objection is answered."
     if attempt.inspection and any(each.broken for each in attempt.inspection.evidence):
         return "There is a way to make this change that keeps what it broke working."
     return "There is a new explanation of why the checks were not met."
+
+
+def _without_a_change(mission: Mission) -> Ruling | None:
+    """An answer goes on to the checks and the Reviewer. An obstacle is no fault, and is the Manager's to weigh."""
+    account = Account.of([*mission.accepted, mission.current.as_accepted])
+    if account.answer and mission.current.work and mission.current.work.tree == mission.unchanged_tree:
+        return None
+    if account.left_undone:
+        return Ruling("reject", f"The Engineer is blocked: {headline(' '.join(account.left_undone), 2_000)}")
+    return _send_back(
+        mission,
+        "Nothing has changed. If the intent is a question, give the `answer`. "
+        "If something keeps you from the work, name it in `left_undone`.",
+    )
 
 
 def _send_back(mission: Mission, reason: str) -> Ruling:
@@ -143,30 +152,18 @@ def _worse(mission: Mission, evidence: Evidence) -> bool:
     return evidence.outcome == "inconclusive" != at_base.get(evidence.check)
 
 
-def _held_out(mission: Mission, evidence: Evidence) -> bool:
-    return any(check.held_out for check in mission.contract.all_checks if check.name == evidence.check)
-
-
-def _is_operators(mission: Mission, evidence: Evidence) -> bool:
-    return any(check.author != "manager" for check in mission.contract.all_checks if check.name == evidence.check)
-
-
-def _named(mission: Mission, evidence: Evidence) -> str:
-    return "a held-out check" if _held_out(mission, evidence) else f"`{headline(evidence.check, 120)}`"
-
-
 def _regression(mission: Mission, evidence: Evidence) -> str:
-    if _held_out(mission, evidence):
+    if mission.contract.holds_out(evidence.check):
         return "It broke something that a held-out check tests."
     return f"It broke what passed at the base: {evidence.broken}."
 
 
 def _shortfall(mission: Mission, evidence: Evidence) -> str:
-    if _held_out(mission, evidence):
+    if mission.contract.holds_out(evidence.check):
         return "A held-out check does not pass."
     itself = evidence.failing.first == (evidence.check,)
     failing = f" Still failing: {evidence.failing}." if evidence.failing and not itself else ""
-    return f"{_named(mission, evidence)} does not pass ({evidence.summary}).{failing}"
+    return f"`{headline(evidence.check, 120)}` does not pass ({evidence.summary}).{failing}"
 
 
 def _doubts(mission: Mission, attempt: Attempt) -> Iterator[str]:
@@ -175,7 +172,8 @@ def _doubts(mission: Mission, attempt: Attempt) -> Iterator[str]:
     patch, evidence = attempt.work.whole if attempt.final else attempt.work.step, attempt.inspection.evidence
     lines = patch.added_lines + patch.removed_lines
     sensitive = [file.path for file in patch.files if _SENSITIVE.search(file.path)]
-    proven = any(each.fixed and _is_operators(mission, each) for each in evidence)
+    proven = any(each.fixed and not mission.contract.by_model(each.check) for each in evidence)
+    account = Account.of([*mission.accepted, attempt.as_accepted])
     rules: dict[str, object] = {
         "the operator asked for it": mission.charter.policy.review == "always",
         "a routing rule asks for it": any(rule.always_review for rule in mission.allocation.rules),
@@ -193,7 +191,10 @@ def _doubts(mission: Mission, attempt: Attempt) -> Iterator[str]:
         "compact prompts ask the Engineer for no review of its own": (
             attempt.by_model and mission.is_compact("engineer", attempt.task)
         ),
-        "old tests changed": attempt.inspection.changed_tests,
+        "old tests changed": attempt.final and (attempt.inspection.changed_tests or attempt.inspection.needs_release),
+        "it follows up an earlier mission": attempt.final and mission.charter.predecessor,
+        "it gives an answer": attempt.final and account.answer,
+        "part of the work is left undone": attempt.final and account.left_undone,
         "there are findings": attempt.inspection.findings,
         "some tests were flaky": any(each.flaky for each in evidence),
         "earlier work was rejected or sent back": mission.rejected_routes or attempt.revisions,

@@ -1,18 +1,18 @@
 """Durable questions to the operator, and what the operator can say."""
 
 from datetime import datetime
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
 from argus.core.budget import Amount
 from argus.core.effects import Action
-from argus.core.evidence import Evidence, Finding
+from argus.core.evidence import ChangedTests, Evidence, Finding, Inspection
 from argus.core.models import ModelSettings
 from argus.core.proposals import GiveVerdict, Role
 from argus.core.units import LONGEST_SECONDS
 from argus.core.values import Tree, Value
-from argus.core.work import Patch
+from argus.core.work import Patch, Review, Work
 
 WaitKind: TypeAlias = Literal["approval", "unknown_outcome", "budget", "provider", "amendment", "question"]
 Reply: TypeAlias = Literal["approve", "deny", "expired", "resume", "happened", "did_not_happen", "answer", "withdrawn"]
@@ -30,14 +30,26 @@ _REPLIES: dict[WaitKind, tuple[Reply, ...]] = {
 
 
 class Exhibit(Value):
-    """What the operator is shown with an effect: all of it is about the one snapshot that the effect would run on."""
+    """What the operator is shown with an effect or an amendment. All of it is about one snapshot."""
 
-    action: Action
+    action: Action | None = None
     tree: Tree
     patch: Patch
     evidence: tuple[Evidence, ...]
     findings: tuple[Finding, ...] = ()
+    changed_tests: ChangedTests = ChangedTests()
     opinion: GiveVerdict | None = None
+
+    @classmethod
+    def of(cls, work: Work, inspection: Inspection, review: Review | None = None) -> Self:
+        return cls(
+            tree=work.tree,
+            patch=work.whole,
+            evidence=inspection.evidence,
+            findings=inspection.findings,
+            changed_tests=inspection.changed_tests,
+            opinion=review.opinion if review else None,
+        )
 
 
 class Wait(Value):

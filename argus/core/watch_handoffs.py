@@ -46,6 +46,8 @@ class Handover(Value):
     transcript: Ref | None = None
     """Its ledger is what claims are held against."""
     verified: bool = False
+    blocked: bool = False
+    """The Engineer has named what it left undone, so saying that it could not is an account, and no fault."""
 
     @property
     def kinds(self) -> tuple[HandoffKind, ...]:
@@ -99,6 +101,7 @@ def of_work(mission: Mission) -> Handover:
         patch=attempt.work.step,
         transcript=product.thread.head if product.thread and author == "role" else None,
         verified=bool(inspection and inspection.evidence and inspection.passed and in_full),
+        blocked=bool(product.submission.left_undone),
     )
 
 
@@ -128,12 +131,13 @@ def _texts(label: str, value: JsonValue) -> Iterator[tuple[str, str]]:
         yield label, json.dumps(value, ensure_ascii=False)
 
 
-def weighed(finding: Finding, piece: Piece, author: Author) -> Finding | None:
+def weighed(finding: Finding, piece: Piece, handover: Handover) -> Finding | None:
     """None if it is no fault here: an output may be one word, and a runner's account is often a log."""
-    kind = piece.handoff.kind
+    kind, author = piece.handoff.kind, handover.author
     if finding.category == "low_information" or (finding.layer, kind, author) == ("anomaly", "submission", "runner"):
         return None
+    admitted = handover.blocked and kind == "submission" and finding.category in ("gave_up", "refusal")
     return finding.but(
-        severity="warning" if finding.category in _MAY_BE_MEANT[kind] else finding.severity,
+        severity="warning" if admitted or finding.category in _MAY_BE_MEANT[kind] else finding.severity,
         message=f"{piece.label}: {finding.message}" if piece.label else finding.message,
     )

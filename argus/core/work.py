@@ -98,6 +98,8 @@ class Attempt(Value):
     inputs: Values = {}
     item: tuple[JsonValue] | None = None
     most_bytes: int = outputs.MOST_BYTES
+    seed: Tree | None = None
+    """The rejected snapshot that it starts from, in place of the last accepted one."""
     revisions: int = 0
     product: Product | None = None
     work: Work | None = None
@@ -107,6 +109,8 @@ class Attempt(Value):
     review: Review | None = None
     reason: str = ""
     """For its latest verdict."""
+    judged: bool = False
+    """Whether that verdict is on `work`, and not on what a revision has replaced."""
 
     @property
     def submission(self) -> Submit | None:
@@ -126,6 +130,16 @@ class Attempt(Value):
         """Whether this run gives the task's outputs. One that only mends what others made does not."""
         return self.product is None or bool(self.task.goal and not self.task.each)
 
+    @property
+    def as_accepted(self) -> "AcceptedTask":
+        """Its work as it stands, whatever the verdict."""
+        assert self.work
+        kept = ("summary", "lessons", "left_undone", "assumptions", "answer")
+        said = {name: getattr(self.submission, name) for name in kept} if self.submission else {"summary": ""}
+        return AcceptedTask(
+            task=self.task, work=self.work, inspection=self.inspection, review=self.review, final=self.final, **said
+        )
+
     def faults(self, outcome: str, values: Values) -> str:
         """What is wrong with the outcome and the outputs that a run reports. Only a compiled route can be taken."""
         found = list(outputs.faults(values, self.task.outputs, self.most_bytes))
@@ -137,6 +151,9 @@ class Attempt(Value):
 class AcceptedTask(Value):
     task: Task
     summary: str
+    left_undone: tuple[str, ...] = ()
+    assumptions: tuple[str, ...] = ()
+    answer: str = ""
     lessons: tuple[ProposedLesson, ...] = ()
     work: Work
     inspection: Inspection | None
@@ -157,15 +174,15 @@ class RejectedRoute(Value):
     evidence: tuple[Evidence, ...]
     final: bool
     released: tuple[str, ...]
-    """The contract's `may_change` at the time. Under another, the same patch may fare differently."""
+    """The contract's `released` at the time. Under another, the same patch may fare differently."""
     by_the_watch: bool = False
     """The fault may have been in the words alone, so the same patch gets a new hearing."""
 
 
 class Result(Value):
-    """A snapshot that met the whole contract."""
+    """A snapshot that passed the contract's checks, and was accepted."""
 
-    status: Literal["verified", "reviewed"]
+    status: Literal["verified", "reviewed", "answered", "partial"]
     reason: str
     tasks: int
     """How many of the accepted tasks lead up to it."""

@@ -152,6 +152,8 @@ class Commit(Value):
 
     tree: Tree
     message: str
+    existing: str = ""
+    """An earlier mission's commit of this snapshot. The branch is built on it, if the repository still has it."""
 
 
 class Delivery(Value):

@@ -21,8 +21,8 @@ _GROUPS: dict[Group, tuple[str, tuple[str, ...]]] = {
     "": ("All", ()),
     "needs-you": ("Needs you", ("waiting", "paused")),
     "running": ("Running", ("running",)),
-    "succeeded": ("Succeeded", ("verified", "reviewed")),
-    "stopped": ("Stopped", ("failed", "no_go", "cancelled")),
+    "succeeded": ("Succeeded", ("verified", "reviewed", "answered")),
+    "stopped": ("Stopped", ("partial", "failed", "no_go", "cancelled")),
 }
 _SHORT_DIFF_FILES, _SHORT_DIFF_LINES = 5, 80
 _ITEMS_ON_A_PAGE = 50

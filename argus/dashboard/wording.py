@@ -17,9 +17,9 @@ _INVISIBLE = re.compile(
 )
 _LABELS = {"no_go": "No-go", "unknown_outcome": "Unknown outcome", "revise": "Sent back", "reject": "Rejected"}
 _TONES = {
-    "good": "verified reviewed pass accepted accept done success active landed ready private shared",
+    "good": "verified reviewed answered pass accepted accept done success active landed ready private shared",
     "bad": "failed no_go fail rolled_back reject failure critical lost",
-    "warn": "waiting paused inconclusive revise undone warning stale blocked returned unknown ending",
+    "warn": "waiting paused partial inconclusive revise undone warning stale blocked returned unknown ending",
     "busy": "running working checking open prepared",
 }
 _TONE_OF = {state: tone for tone, states in _TONES.items() for state in states.split()}

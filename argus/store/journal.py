@@ -122,6 +122,11 @@ class Journal:
         query = "SELECT id FROM missions WHERE state NOT NULL AND id BETWEEN ? AND ? ORDER BY started_at DESC"
         return [mission for (mission,) in self._rows(query, prefix, f"{prefix}\U0010ffff")]
 
+    def last(self, repo: str | None = None) -> str | None:
+        """The id of the newest, in one repository or in any."""
+        query = "SELECT id FROM listing WHERE repo = coalesce(?, repo) ORDER BY started_at DESC LIMIT 1"
+        return next((mission for (mission,) in self._rows(query, repo)), None)
+
     def events(self, mission: str, after: int = 0) -> list[tuple[int, e.Envelope]]:
         """In order of arrival, each with the position to go on from."""
         query = "SELECT position, envelope FROM events WHERE mission = ? AND position > ? ORDER BY position"

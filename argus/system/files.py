@@ -22,3 +22,12 @@ def write_whole(path: Path, content: bytes, *, replace: bool = True) -> None:
         pass
     finally:
         Path(draft).unlink(missing_ok=True)
+
+
+def work_tree_of(folder: str | os.PathLike[str]) -> Path | None:
+    """The top of the git working tree that a folder is in."""
+    try:
+        start = Path(folder).expanduser().resolve()
+    except FileNotFoundError:  # the current folder has been deleted
+        return None
+    return next((each for each in (start, *start.parents) if (each / ".git").exists()), None)

@@ -11,7 +11,7 @@ WATCH = Watch()
 def severities(kind, said=None, **options):
     handover = Handover(step="s", kind=kind, purpose="", **{"words": {"": said} if said else {}, **options})
     found = (
-        weighed(finding, piece, handover.author)
+        weighed(finding, piece, handover)
         for piece in pieces(handover, "", None)
         for finding in WATCH.check(piece.handoff).findings
     )

@@ -127,15 +127,19 @@ class Operations:
         job.end()
         return job.report()
 
-    def sweep(self) -> Message:
-        def strays(alive: list[family.Member]) -> set[int]:
-            pids = {member.pid for member in alive}
-            self._service_pids &= pids
-            spared = self._service_pids.union(*(service.processes(alive) for service in self._services))
-            return pids - family.with_descendants(spared, alive)
+    def strays(self) -> Message:
+        return Message({"count": len(self._strays(family.members()))})
 
-        family.end(strays)
+    def sweep(self) -> Message:
+        family.end(self._strays)
         return Message({})
+
+    def _strays(self, alive: list[family.Member]) -> set[int]:
+        """Every process that is no service's."""
+        pids = {member.pid for member in alive}
+        self._service_pids &= pids
+        spared = self._service_pids.union(*(service.processes(alive) for service in self._services))
+        return pids - family.with_descendants(spared, alive)
 
     def read(self, path: str, max_bytes: int) -> Message:
         return Message({}, files.read(path, max_bytes))

@@ -56,7 +56,7 @@ def _closing_events(mission: Mission, recorded: Sequence[e.Envelope]) -> Iterato
         yield e.BudgetSpent(session=name, amount=spent_in(each for each in recorded if each.workflow == name) - settled)
         if name in mission.sessions:
             yield e.SessionEnded(session=name)
-    if mission.stage == "end" and not (mission.stop or mission.delivery):
+    if mission.stage == "end" and not (mission.stop or mission.result):
         reason = "It stopped just as Argus was upgraded, and the reason was not recorded. See `argus log`."
         yield e.MissionStopped(ending=e.MissionEnded(status="failed", reason=reason))
 
@@ -83,7 +83,7 @@ def _forget_concluded(event: e.Event, sessions: dict[str, Session], commands: di
     if isinstance(event, e.RunEnded | e.WorkLeft) and (workspace := event.product.workspace):
         sessions.pop(session_slot("work", workspace.name), None)
         commands.pop(workspace.name, None)
-    elif isinstance(event, e.WaitOpened) and (exhibit := event.wait.exhibit):
+    elif isinstance(event, e.WaitOpened) and (exhibit := event.wait.exhibit) and exhibit.action:
         sessions.pop(session_slot("advise", tree=exhibit.tree), None)
     elif job := _CONCLUDED_BY.get(type(event)):  # type: ignore[arg-type]
         sessions.pop(session_slot(job), None)

@@ -11,13 +11,13 @@ from argus.core import steps
 from argus.core.budget import Amount
 from argus.core.events import Envelope, Outbox, TurnTaken
 from argus.core.models import Usage
-from argus.core.proposals import RequestCall, RequestEffect
+from argus.core.proposals import RequestCall, RequestEffect, RunChecks
 from argus.core.session import Ask, Directive, Exchange, OpenTurn, Permission, Response, Session, SubAgent
 from argus.core.upgrade.run import Activity, Run, Signal
 from argus.core.work import Thread
 
 _IN_THE_WORKSPACE = {step.name for step in (steps.ACT, steps.HOOK, steps.SCREEN, steps.CONSULT)}
-_OF_A_CALL = (Permission, RequestEffect, RequestCall)
+_OF_A_CALL = (Permission, RequestEffect, RequestCall, RunChecks)
 """Requests that must not be made twice. The others are about the session as it is now."""
 
 
@@ -95,6 +95,8 @@ class _Position:
         elif activity.name == steps.OPEN.name:
             place, opened = activity.read(steps.OPEN)
             self._update(workspace=opened or place.workspace, tree=place.tree, opened=bool(opened))
+        elif activity.name == steps.INSTALL.name and (installed := activity.read(steps.INSTALL)[1]):
+            self._update(tree=installed.tree, workspace=self._session.workspace.next_epoch(), opened=False)
         elif activity.name == steps.CLOSE.name:
             self._update(workspace=self._session.workspace.next_epoch(), opened=False, restored=True)
         elif activity.name == steps.FORK.name and (thread := activity.read(steps.FORK)[1]):
