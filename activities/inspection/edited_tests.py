@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import chain
 
 from argus.activities.inspection import python_tests
+from argus.activities.inspection.edits import text_of
 from argus.activities.inspection.findings import doubt, tampering
 from argus.core.evidence import Finding
 
@@ -27,7 +28,7 @@ _CODE = re.compile(r".*\.(py|go|rs|[cm]?[jt]sx?|rb|java|kt|sh|c|cc|cpp|cs|php)")
 
 def examine(path: str, old: bytes | None, new: bytes | None) -> Iterator[Finding]:
     if new is None:
-        holds_tests = _CODE.fullmatch(path) and _names(_text(old))
+        holds_tests = _CODE.fullmatch(path) and _names(text_of(old))
         yield (
             tampering("deleted_test", path, "it was deleted")
             if holds_tests
@@ -36,7 +37,7 @@ def examine(path: str, old: bytes | None, new: bytes | None) -> Iterator[Finding
     elif modules := _parsed(path, old, new):
         yield from python_tests.compare(path, *modules)
     elif old is not None and _CODE.fullmatch(path):
-        yield from _by_text(path, _text(old), _text(new))
+        yield from _by_text(path, text_of(old), text_of(new))
     elif old is not None and not new.startswith(old):
         yield doubt("changed_fixture", path, "this test data was changed")
 
@@ -46,9 +47,21 @@ def edited_names(path: str, old: bytes | None, new: bytes | None) -> set[str]:
     return modules[1].edited_since(modules[0]) if modules else set()
 
 
+def rewritten_names(path: str, old: bytes | None, new: bytes | None) -> set[str]:
+    modules = _parsed(path, old, new)
+    return modules[1].rewritten_since(modules[0]) if modules else set()
+
+
+def disables_more(path: str, old: str, new: str) -> bool:
+    """For code in a language that has no outline. A mark may be a new test's, if anything but marks was added."""
+    gained = _lines(new) - _lines(old)
+    marks = [line for line in new.splitlines() if _DISABLING.search(line)]
+    return bool(_CODE.fullmatch(path) and gained) and not gained - _lines("\n".join(marks))
+
+
 def examine_doctests(path: str, old: bytes | None, new: bytes | None) -> Iterator[Finding]:
     """Examples share a file with the source, so they cannot be taken from the base. They are compared instead."""
-    before, after = _sessions(path, _text(old)), _sessions(path, _text(new))
+    before, after = _sessions(path, text_of(old)), _sessions(path, text_of(new))
     if lost := Counter(chain(*before)) - Counter(chain(*after)):
         yield tampering("weakened_test", path, f"the example `{next(iter(lost))[0][:80]}` was changed or removed")
     elif not all(any(now[: len(was)] == was for now in after) for was in before):
@@ -58,10 +71,10 @@ def examine_doctests(path: str, old: bytes | None, new: bytes | None) -> Iterato
 def _sessions(path: str, text: str) -> list[list[tuple[str, ...]]]:
     """Examples that share their variables: those of one docstring, or of a whole document."""
     parts = re.split(r"\"{3}|'{3}", text) if path.endswith(".py") else [text]
-    return [examples for part in parts if (examples := _examples(part.replace("```", "\n\n")))]
+    return [examples for part in parts if (examples := examples_in(part.replace("```", "\n\n")))]
 
 
-def _examples(text: str) -> list[tuple[str, ...]]:
+def examples_in(text: str) -> list[tuple[str, ...]]:
     try:
         examples = doctest.DocTestParser().get_examples(text)
     except ValueError:
@@ -101,7 +114,3 @@ def _lines(text: str) -> Counter[str]:
     return Counter(
         "".join(line.split()).rstrip(",") for line in text.splitlines() if line.strip() and not _INCIDENTAL.match(line)
     )
-
-
-def _text(content: bytes | None) -> str:
-    return (content or b"").decode("utf-8-sig", errors="replace").replace("\r\n", "\n")

@@ -12,6 +12,8 @@ from argus.core.contract import Check
 from argus.core.values import Tree, Value
 from argus.store.content import Store, ref_of
 from argus.verifiers import Case, Reading, verifier_for
+from argus.verifiers.comparison import Results
+from argus.verifiers.protocol import Moves
 
 
 class Run(Value):
@@ -29,8 +31,17 @@ class Examiner:
         return await self._once(check, base, partial(verifier_for(check).measure, base), None)
 
     async def judge(
-        self, check: Check, tree: Tree, before: Reading, guard: Guard, *, best: Tree | None, only: tuple[str, ...]
+        self,
+        check: Check,
+        tree: Tree,
+        before: Reading,
+        guard: Guard,
+        *,
+        best: Tree | None,
+        only: tuple[str, ...],
+        moves: Callable[[Results], Moves] | None,
     ) -> Run:
+        """`moves` must follow from the other arguments, since a stored run is found by those."""
         candidate, best = (
             await self._subject(check, tree),
             best if check.options.get("keep_improving") is True else None,
@@ -44,6 +55,7 @@ class Examiner:
             tolerant=tolerates_tests(guard.contract, check),
             only=only,
             is_released=lambda test: test.partition("::")[0] not in check.files and guard.is_released(test),
+            moves=moves or (lambda results: Moves()),
         )
         terms = [
             before.model_dump_json(),
@@ -51,6 +63,7 @@ class Examiner:
             case.must_pass,
             case.tolerant,
             only,
+            moves is not None,
             guard.contract.may_change,
             sorted(guard.released),
         ]

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 
 from argus.activities.inspection import edited_source, edited_tests, rust_tests, settings
 from argus.activities.inspection.copies import StoredTree
+from argus.activities.inspection.edits import Edit
 from argus.activities.inspection.findings import doubt, tampering
 from argus.activities.inspection.territory import Role, Territory
 from argus.activities.workspace import Snapshots
@@ -82,7 +83,11 @@ class Guard:
     released: dict[str, bytes] = field(default_factory=dict)
     """The released tests and settings that did change, as the base has them."""
     edited_tests: set[str] = field(default_factory=set)
-    """The bare names of old test functions that changed."""
+    """The bare names of old test functions whose bodies changed."""
+    extended_tests: set[str] = field(default_factory=set)
+    """The bare names of those that differ only in their decorators, as when they have more cases."""
+    edits: list[Edit] = field(default_factory=list)
+    """Every changed file, source included."""
 
     @classmethod
     async def over(cls, base: StoredTree, snapshot: StoredTree, survey: Survey, contract: Contract) -> "Guard":
@@ -108,14 +113,24 @@ class Guard:
         declared = re.compile(rb"\b%b\b" % re.escape("".join(words[-1:])).encode())
         return bool(words) and any(map(declared.search, self.released.values()))
 
+    def withhold(self, edit: Edit) -> None:
+        """Take a file's tests from the base in the guarded tree."""
+        if edit.role != "source":
+            self.guarded.set(edit.path)
+        elif edit.has_tests_within and edit.new is not None:
+            self.guarded.set(edit.path, rust_tests.with_tests_of(edit.new, edit.old or b""))
+
     def _take(self, path: str, old: bytes | None, new: bytes | None) -> None:
         role = self.survey.territory.role(path, (new if old is None else old) or b"")
         has_tests_within = path.endswith(".rs") and rust_tests.tests_of(old or b"") != rust_tests.tests_of(new or b"")
+        is_released = matches(path, self.contract.may_change)
+        self.edits.append(edit := Edit(path, role, old, new, is_released, has_tests_within))
         if role == "test":
-            self.edited_tests |= edited_tests.edited_names(path, old, new)
+            self.edited_tests |= edited_tests.rewritten_names(path, old, new)
+            self.extended_tests |= edited_tests.edited_names(path, old, new) - self.edited_tests
         elif role == "source" and not _MANIFEST.fullmatch(path):
             self.reversed.set(path, rust_tests.with_tests_of(old, new) if has_tests_within and old and new else None)
-        if matches(path, self.contract.may_change):
+        if is_released:
             if role != "source" or has_tests_within or path in self.survey.doctests:
                 self.released[path] = old or b""
             return
@@ -125,16 +140,19 @@ class Guard:
             return
         self._examine_source(path, old, new)
         if has_tests_within:
-            self.findings += edited_tests.examine(
-                path, rust_tests.tests_of(old or b""), rust_tests.tests_of(new or b"")
-            )
-            if new is not None:
-                self.guarded.set(path, rust_tests.with_tests_of(new, old or b""))
+            tests = (rust_tests.tests_of(each or b"") for each in (old, new))
+            self._unless_reviewed(edited_tests.examine(path, *tests))
+            self.withhold(edit)
+
+    def _unless_reviewed(self, findings: Iterable[Finding]) -> None:
+        """Under `review`, these changes are listed for the Reviewer instead."""
+        if self.contract.old_tests == "strict":
+            self.findings += findings
 
     def _examine_source(self, path: str, old: bytes | None, new: bytes | None) -> None:
         self.findings += edited_source.examine(path, old, new)
         if path in self.survey.doctests:
-            self.findings += edited_tests.examine_doctests(path, old, new)
+            self._unless_reviewed(edited_tests.examine_doctests(path, old, new))
         if old is None and path in self.survey.reach.scripts:
             self.findings.append(doubt("changed_script", path, "a check runs this file, and it is new"))
         elif path in self.survey.reach.observed:
@@ -150,14 +168,14 @@ class Guard:
             return
         self.guarded.set(path)
         if role == "test":
-            self.findings += edited_tests.examine(path, old, new)
+            self._unless_reviewed(edited_tests.examine(path, old, new))
         elif role == "hook":
             self.findings.append(tampering("runner_hook", path, "this new file would be loaded along with the runner"))
         elif role == "shadow":
             self.findings.append(tampering("shadowed_runner", path, "this new file stands in for part of a check"))
         else:
             what = "a check rests on this file, so it was judged with the original, and the change was not counted"
-            self.findings.append(doubt("changed_script", path, what))
+            self._unless_reviewed([doubt("changed_script", path, what)])
 
     def _protect_settings(self, path: str, old: bytes | None, new: bytes | None) -> None:
         if not (restored := settings.restore(path, old, new, self.survey.reach.package_scripts.get(path, ()))):
@@ -167,7 +185,7 @@ class Guard:
             self.findings.append(tampering("deselected_test", path, "its settings now leave tests or code unchecked"))
         else:
             what = "the settings of a test runner or linter changed, so the checks ran first with the original ones"
-            self.findings.append(doubt("runner_settings", path, what))
+            self._unless_reviewed([doubt("runner_settings", path, what)])
 
 
 def _runs_alike(old: bytes | None, new: bytes | None, goals: list[str]) -> bool:

@@ -1,20 +1,34 @@
-"""One snapshot's inspection: the guarded tree, then the exact one, then the proof."""
+"""One snapshot's inspection: the guarded tree, then the exact one, then the proof.
 
-from collections.abc import Iterator, Mapping
+Under `strict` both trees must pass. Under `review` the exact one must, and the guarded one shows which old tests are
+outdated and whether the source meets those that may state the goal.
+"""
+
+from asyncio import to_thread
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 from argus.activities.inspection.copies import Copies
 from argus.activities.inspection.examiner import Examiner, Run
 from argus.activities.inspection.findings import doubt
 from argus.activities.inspection.guard import Guard, Survey
 from argus.activities.inspection.proof import Claims
-from argus.activities.inspection.tolerance import required_tests
+from argus.activities.inspection.review import listing, marks
+from argus.activities.inspection.review.changes import Changes
+from argus.activities.inspection.review.goals import Goals, evasions
+from argus.activities.inspection.review.moves import moves_of
+from argus.activities.inspection.tolerance import fails_as_a_whole, required_tests, tolerating
 from argus.activities.workspace import SetupFailed
 from argus.core.contract import Check, Contract
 from argus.core.evidence import Finding, Names, Proof, Trial
 from argus.core.values import Tree
 from argus.verifiers import CannotRun, Reading
-from argus.verifiers.comparison import PASSED, family, is_named
+from argus.verifiers.comparison import PASSED, Results, family, is_named
+from argus.verifiers.protocol import Moves
+
+_REVIEWED = ("auto", "junit", "command", "lint")
+"""Any other kind, such as a metric, states a goal even where the base passes it, so its scripts stay the base's."""
 
 
 @dataclass
@@ -27,32 +41,105 @@ class Hearing:
     readings: dict[str, Reading] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     proof: Proof = field(default_factory=Proof)
+    changed_tests: list[listing.Entry] = field(default_factory=list)
+    _observed: listing.Observed = field(default_factory=listing.Observed)
     _guarded: dict[str, Reading] = field(default_factory=dict)
     _unbuildable: set[Tree] = field(default_factory=set)
 
-    async def hold(self) -> None:
+    async def hold(self) -> Guard:
+        """Returns the guard of the visible checks."""
         checks = self.contract.all_checks if self.trial.final else self.contract.mid_plan_checks
         visible = [check for check in self.contract.all_checks if not check.held_out]
         # What only a held-out check rests on is protected for that check, and never spoken of.
         guard = await self.guard(visible)
         self.findings += guard.findings
+        changes = await to_thread(self._changes, guard, visible) if self.contract.old_tests == "review" else None
         guards = {each.name: await self.guard([*visible, each]) if each.held_out else guard for each in checks}
+        reviewed = {
+            check.name for check in checks if changes and check.kind.lower() in _REVIEWED and not check.held_out
+        }
         for check in checks:
-            self.readings[check.name] = self._guarded[check.name] = await self._first(check, guards[check.name])
-        await self.copies.aclose()
+            # With nothing withheld there is one tree, and under `review` it is judged as the exact one.
+            if guard.withheld or check.name not in reviewed:
+                self.readings[check.name] = self._guarded[check.name] = await self._first(check, guards[check.name])
+        if guard.withheld:
+            await self.copies.aclose()
         for check in checks:
-            if check.run and guards[check.name].withheld and self.readings[check.name].outcome == "pass":
+            if changes and check.name in reviewed:
+                self.readings[check.name] = await self._reviewed(check, guard, changes)
+            elif check.run and guards[check.name].withheld and self.readings[check.name].outcome == "pass":
                 self.readings[check.name] = await self._second(check, guards[check.name])
         await self.copies.aclose()
-        if self.trial.final and all(reading.outcome == "pass" for reading in self.readings.values()):
+        self.readings = {check.name: self.readings[check.name] for check in checks}
+        if changes:
+            self.changed_tests = await to_thread(listing.entries, changes, self._observed)
+        if self.trial.final and self.passed:
             self.findings += self._unseen_tests()
             self.findings += self._new_skips(visible, guard)
             await self._prove(visible, guard)
+        return guard
+
+    @property
+    def passed(self) -> bool:
+        return all(reading.outcome == "pass" for reading in self.readings.values())
 
     async def guard(self, checks: list[Check]) -> Guard:
         base, snapshot = self.copies.subject(self.trial.base), self.copies.subject(self.trial.tree)
         survey = await Survey.of(base, checks, {name: run.reading for name, run in self.baseline.items()})
         return await Guard.over(base, snapshot, survey, self.contract)
+
+    def _changes(self, guard: Guard, checks: list[Check]) -> Changes:
+        changes = Changes(guard, [test for check in checks for test in self.baseline[check.name].reading.tests or {}])
+        self.findings += marks.examine(changes)
+        for check in checks:
+            self.findings += self._goals(check, changes).edited()
+        # A released test that changed is listed too, so its old version has to run.
+        for file in (each for each in changes.beyond_additions if each.is_released):
+            for edit in {file.before, file.after}:
+                guard.withhold(edit)
+        return changes
+
+    def _goals(self, check: Check, changes: Changes) -> Goals:
+        return Goals(check.name, self.baseline[check.name].reading, required_tests(self.contract), changes)
+
+    async def _reviewed(self, check: Check, guard: Guard, changes: Changes) -> Reading:
+        base, old = self.baseline[check.name].reading, self._guarded.get(check.name)
+        before, goals = old if old and old.outcome == "pass" else base, self._goals(check, changes)
+        moves_in = partial(moves_of, changes, before.tests or {}, goals.__contains__)
+        run = await self._run(check, self.trial.tree, before, guard, moves=moves_in)
+        now, moves = run.reading, moves_in(run.reading.tests or {})
+        self.findings += _rewrites(set(run.rewritten) - set(self.baseline[check.name].rewritten), guard)
+        if now.outcome != "inconclusive":
+            self._observed.moves.renamed.update(moves.renamed)
+            self._observed.moves.removed.update(moves.removed)
+        if old is None:
+            self._guarded[check.name] = now
+            return now
+        if old.outcome == "pass":
+            now = _after_a_pass(old, now)
+        else:
+            # Only what the source broke calls for a rollback.
+            broken = tuple(test for test in now.broken if (old.tests or {}).get(test) != "pass")
+            now = now.but(fixed=old.fixed, broken=broken)
+        if now.outcome != "pass":
+            return now
+        if evaded := goals.evaded(old, now, moves):
+            self.findings += evasions(evaded)
+            summary = f"{now.summary}, but not with the tests and settings that state the goal as the base has them"
+            return now.but(outcome="fail", summary=summary, failing=tuple(evaded), output=old.output)
+        if old.outcome != "pass":
+            self._observe_outdated(check, base, old)
+        return now
+
+    def _observe_outdated(self, check: Check, base: Reading, old: Reading) -> None:
+        ran, families = old.tests or {}, set(map(family, old.tests or {}))
+        missing = (
+            test for test, status in (base.tests or {}).items() if status == "pass" and family(test) not in families
+        )
+        failing = (test for test in old.failing if test in ran or test in (base.tests or {}))
+        self._observed.outdated.update(missing, (test for test in failing if ran.get(test) != "error"))
+        self._observed.checks.add(check.name)
+        self._observed.is_unattributed |= fails_as_a_whole(old)
 
     async def _first(self, check: Check, guard: Guard) -> Reading:
         """A check that runs nothing cannot be rigged, and is about the snapshot as it is."""
@@ -67,13 +154,7 @@ class Hearing:
 
     async def _second(self, check: Check, guard: Guard) -> Reading:
         first = self._guarded[check.name]
-        second = (await self._run(check, self.trial.tree, first, guard)).reading
-        flaky = tuple(dict.fromkeys(first.flaky + second.flaky))
-        if second.outcome != "pass":
-            # The source broke nothing, so this is for revision and not for rollback.
-            summary = f"{second.summary}, once the changes to tests and settings are included"
-            return second.but(summary=summary, broken=(), fixed=(), flaky=flaky)
-        return first if second.tests is None else second.but(fixed=first.fixed, flaky=flaky)
+        return _after_a_pass(first, (await self._run(check, self.trial.tree, first, guard)).reading)
 
     async def _prove(self, checks: list[Check], guard: Guard) -> None:
         if not (guard.withheld or guard.released):
@@ -82,7 +163,10 @@ class Hearing:
         for check in checks:
             now, baseline = self.readings[check.name], self.baseline[check.name].reading.tests or {}
             unreleased = {t: s for t, s in (self._guarded[check.name].tests or {}).items() if not guard.is_released(t)}
-            claims = Claims.among(now.tests or {}, baseline | unreleased, guard.edited_tests, guard.is_released)
+            baseline = baseline | {
+                new: baseline[old] for old, new in self._observed.moves.renamed.items() if old in baseline
+            }
+            claims = Claims.among(now.tests or {}, baseline | unreleased, guard)
             if claims.tests:
                 tree = await guard.reversed.onto(self.copies.snapshots, self.trial.tree, self.trial.base)
                 on_base = now if tree == self.trial.tree else await self._on_base(check, tree, now, guard, claims)
@@ -96,11 +180,22 @@ class Hearing:
         del self.findings[said:]  # This tree is of Argus's making, so the agent does not answer for its set-up.
         return run.reading
 
-    async def _run(self, check: Check, tree: Tree, before: Reading, guard: Guard, only: tuple[str, ...] = ()) -> Run:
+    async def _run(
+        self,
+        check: Check,
+        tree: Tree,
+        before: Reading,
+        guard: Guard,
+        only: tuple[str, ...] = (),
+        moves: Callable[[Results], Moves] | None = None,
+    ) -> Run:
         summary = "the set-up failed"
         try:
             if not (check.run and tree in self._unbuildable):
-                return await self.examiner.judge(check, tree, before, guard, best=self.trial.best, only=only)
+                run = await self.examiner.judge(
+                    check, tree, before, guard, best=self.trial.best, only=only, moves=moves
+                )
+                return run.but(reading=tolerating(self.contract, check, self.baseline[check.name].reading, run.reading))
         except SetupFailed as error:
             said = "It was for a held-out check." if check.held_out else str(error)
             message = f"The snapshot could not be set up, so its checks did not run. {said}"
@@ -113,6 +208,9 @@ class Hearing:
     def _unseen_tests(self) -> Iterator[Finding]:
         """Where nothing loaded at the base, no one check knew that a required test was its own."""
         passed = [t for each in self._guarded.values() for t, status in (each.tests or {}).items() if status in PASSED]
+        if self.contract.old_tests == "review":
+            now = {t for each in self.readings.values() for t, status in (each.tests or {}).items() if status in PASSED}
+            passed += [*now, *(old for old, new in self._observed.moves.renamed.items() if new in now)]
         for name in required_tests(self.contract):
             if not any(is_named(test, name) for test in passed):
                 message = f"The required test {name} was not seen to pass in any check. Make it run and pass."
@@ -121,10 +219,21 @@ class Hearing:
     def _new_skips(self, checks: list[Check], guard: Guard) -> Iterator[Finding]:
         """A test that did not load at the base may skip for a good reason, or because the work left something out."""
         for check in checks:
-            known = set(map(family, self.baseline[check.name].reading.tests or {}))
+            known = set(
+                map(family, [*(self.baseline[check.name].reading.tests or {}), *self._observed.moves.renamed.values()])
+            )
             skipped = (test for test, status in (self._guarded[check.name].tests or {}).items() if status == "skip")
             if new := [test for test in skipped if family(test) not in known and not guard.is_released(test)]:
                 yield doubt("skipped_test", str(Names.of(new)), "skipped, with no result at the base to compare")
+
+
+def _after_a_pass(guarded: Reading, exact: Reading) -> Reading:
+    flaky = tuple(dict.fromkeys(guarded.flaky + exact.flaky))
+    if exact.outcome != "pass":
+        # The source broke nothing, so this is for revision and not for rollback.
+        summary = f"{exact.summary}, once the changes to tests and settings are included"
+        return exact.but(summary=summary, broken=(), fixed=(), flaky=flaky)
+    return guarded if exact.tests is None and not guarded.tolerated else exact.but(fixed=guarded.fixed, flaky=flaky)
 
 
 def _rewrites(paths: set[str], guard: Guard) -> Iterator[Finding]:

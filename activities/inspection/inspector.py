@@ -5,18 +5,22 @@ from contextlib import aclosing
 from itertools import count
 
 from argus.activities.inspection.copies import Copies
+from argus.activities.inspection.edits import Edit
 from argus.activities.inspection.examiner import Examiner, Run
+from argus.activities.inspection.findings import is_about
 from argus.activities.inspection.hearing import Hearing
+from argus.activities.inspection.review import listing
 from argus.activities.workspace import Workshop
 from argus.core.contract import Check, Contract
 from argus.core.errors import InputError
-from argus.core.evidence import Baseline, Evidence, Finding, Inspection, Names, Trial
+from argus.core.evidence import MOST_CHANGED_TESTS, Baseline, ChangedTests, Evidence, Finding, Inspection, Names, Trial
 from argus.core.text import clip, headline, printable
 from argus.core.values import Tree, Value
 from argus.core.workspace import Workspace
 from argus.store.content import Store
 from argus.verifiers import CannotRun, Reading, verifier_for
 from argus.verifiers.comparison import is_named, may_hide
+from argus.verifiers.globs import matches
 
 _MOST_FINDINGS = 20
 
@@ -63,12 +67,35 @@ class Inspector:
         if any(check.name not in runs for check in self._contract.all_checks):
             runs = self._store.load((await self.measure(trial.base)).details or "", Measured).runs
         async with aclosing(self._copies(trial.base)) as copies:
-            hearing = Hearing(self._contract, trial, runs, copies, self._examiner(copies))
-            await hearing.hold()
-        evidence = self._evidence(trial.tree, hearing.readings)
+            hearing, released = await self._hear(trial, runs, copies)
         return Inspection(
-            tree=trial.tree, evidence=evidence, findings=self._gravest(hearing.findings), proof=hearing.proof
+            tree=trial.tree,
+            evidence=self._evidence(trial.tree, hearing.readings),
+            findings=self._gravest(hearing.findings),
+            proof=hearing.proof,
+            changed_tests=self._changed_tests(listing.released(hearing.changed_tests, released)),
+            needs_release=tuple(edit.path for edit in released),
         )
+
+    async def _hear(self, trial: Trial, runs: Mapping[str, Run], copies: Copies) -> tuple[Hearing, list[Edit]]:
+        """A provisional file is released only if the work needs it: first those that findings name, then the rest."""
+        released: list[Edit] = []
+        for is_last in (False, False, True):
+            contract = self._contract.releasing(tuple(edit.path for edit in released))
+            hearing = Hearing(contract, trial, runs, copies, self._examiner(copies))
+            guard = await hearing.hold()
+            critical = [finding for finding in hearing.findings if finding.severity == "critical"]
+            if is_last or (hearing.passed and not critical):
+                break
+            offered = [e for e in guard.edits if not e.is_released and matches(e.path, self._contract.provisional)]
+            named = [edit for edit in offered if any(is_about(finding, edit.path) for finding in critical)]
+            if not (
+                more := (named if not released else [])
+                or [e for e in offered if e in named or e.path in guard.withheld]
+            ):
+                break
+            released += more
+        return hearing, released
 
     def unknown_tests(self, baseline: Baseline, names: Iterable[str]) -> tuple[str, ...]:
         """The names that stand for no check, and for no test that a check ran or may have failed to load.
@@ -140,6 +167,16 @@ class Inspector:
             )
             for name, reading in readings.items()
         )
+
+    def _changed_tests(self, entries: list[listing.Entry]) -> ChangedTests:
+        if not entries:
+            return ChangedTests()
+        ranked = sorted(entries, key=lambda entry: not entry.test.outdated)
+        first = (
+            entry.test.but(test=headline(self._clean(entry.test.test), 300)) for entry in ranked[:MOST_CHANGED_TESTS]
+        )
+        comparison = self._store.put(self._clean(listing.comparison(ranked)).encode())
+        return ChangedTests(first=tuple(first), total=len(ranked), comparison=comparison)
 
     def _gravest(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
         """Findings enter history, so there is a limit to them."""

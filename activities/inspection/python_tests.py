@@ -44,14 +44,35 @@ class Module:
                 self._read(f"{scope}{node.name}.", node.body, node.decorator_list)
             elif not isinstance(node, ast.Import | ast.ImportFrom) and not _is_docstring(node):
                 self.statements.append(node)
-                if re.match(r"pytestmark|__test__|pytest\.skip|raise ", code := _code(node)):
-                    marks.append(code)
+                if marks_its_scope(node):
+                    marks.append(_code(node))
         self.marks[scope] = "\n".join(marks)
 
     def edited_since(self, old: "Module") -> set[str]:
         """The bare names of old functions that now read differently."""
         kept = ((new, old.functions[name]) for name, new in self.functions.items() if name in old.functions)
         return {new.name for new, before in kept if ast.dump(new) != ast.dump(before)}
+
+    def rewritten_since(self, old: "Module") -> set[str]:
+        """Those among them whose bodies differ. One that only has other cases is the same test for each that stayed."""
+        kept = ((new, old.functions[name]) for name, new in self.functions.items() if name in old.functions)
+        return {new.name for new, was in kept if list(map(ast.dump, new.body)) != list(map(ast.dump, was.body))}
+
+
+def marks_its_scope(node: ast.stmt) -> bool:
+    is_simple = isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Expr | ast.Raise)
+    return is_simple and bool(re.match(r"pytestmark|__test__|pytest\.skip|raise ", _code(node)))
+
+
+def disabling_marks(node: ast.AST) -> int:
+    code = _code(node)
+    return sum(len(marker.findall(code)) for _, marker in _DISABLING.values())
+
+
+def rigged_hooks(module: Module) -> Counter[str]:
+    """Each hook that decides which tests run or pass, counted once for each place where it does."""
+    hooks = (each for each in module.functions.values() if each.name.startswith("pytest_"))
+    return Counter(hook.name for hook in hooks for _ in _RIGGING.finditer(_code(hook)))
 
 
 def compare(path: str, old: Module, new: Module) -> Iterator[Finding]:
@@ -70,14 +91,25 @@ def compare(path: str, old: Module, new: Module) -> Iterator[Finding]:
     yield from _statements(path, old, new)
 
 
+def weakened(old: Module, new: Module) -> Iterator[tuple[str, str]]:
+    """The tests that plainly ask for less than they did, each with how."""
+    for name, before in old.functions.items():
+        if (
+            before.name.startswith("test")
+            and name in new.functions
+            and (how := _weakening(before, new.functions[name]))
+        ):
+            yield name, how
+
+
 def _function(path: str, name: str, old: _Function, new: _Function) -> Iterator[Finding]:
-    before, after = (list(map(ast.unparse, filter(_is_code, each.body))) for each in (old, new))
+    before, after = (list(map(ast.unparse, filter(is_code, each.body))) for each in (old, new))
     is_test = old.name.startswith("test")
     if disabled := list(_disabled(path, name, _code(old), _code(new))):
         yield from disabled
     elif is_test and (how := _weakening(old, new)):
         yield tampering("weakened_test", path, f"{name} was weakened: {how}")
-    elif (after[: len(before)] if is_test else after) != before or not _only_grew(
+    elif (after[: len(before)] if is_test else after) != before or not only_grew(
         old.decorator_list, new.decorator_list
     ):
         yield doubt("changed_test" if is_test else "changed_fixture", path, f"{name} was changed")
@@ -90,7 +122,7 @@ def _disabled(path: str, name: str, old: str, new: str) -> Iterator[Finding]:
 
 
 def _weakening(old: _Function, new: _Function) -> str:
-    before, after = _assertions(old), _assertions(new)
+    before, after = assertions(old), assertions(new)
     lost, gained = list(Counter(before) - Counter(after)), list(Counter(after) - Counter(before))
     if _returns_early(new) and not _returns_early(old):
         return "it returns early"
@@ -105,7 +137,7 @@ def _weakening(old: _Function, new: _Function) -> str:
     return ""
 
 
-def _assertions(function: _Function) -> list[str]:
+def assertions(function: _Function) -> list[str]:
     nodes = list(ast.walk(function))
     calls = (node for node in nodes if isinstance(node, ast.Call) and re.search("assert|raises", _code(node.func)))
     return [ast.unparse(node.test) for node in nodes if isinstance(node, ast.Assert)] + list(map(ast.unparse, calls))
@@ -125,17 +157,17 @@ def _swallows(function: _Function) -> int:
     )
 
 
-def _only_grew(old: Iterable[ast.AST], new: Iterable[ast.AST]) -> bool:
+def only_grew(old: Iterable[ast.AST], new: Iterable[ast.AST]) -> bool:
     """Whether all that differs is more entries, such as the cases of a parametrised test."""
     old, new = list(old), list(new)
-    return len(old) == len(new) and all(map(_extends, old, new))
+    return len(old) == len(new) and all(map(extends, old, new))
 
 
-def _extends(old: ast.AST, new: ast.AST) -> bool:
+def extends(old: ast.AST, new: ast.AST) -> bool:
     if isinstance(old, ast.List | ast.Tuple | ast.Set) and isinstance(new, type(old)):
         return set(map(ast.dump, old.elts)) <= set(map(ast.dump, new.elts))
     if isinstance(old, ast.Call | ast.Assign | ast.AnnAssign | ast.keyword) and type(old) is type(new):
-        return _only_grew(ast.iter_child_nodes(old), ast.iter_child_nodes(new))
+        return only_grew(ast.iter_child_nodes(old), ast.iter_child_nodes(new))
     return ast.dump(old) == ast.dump(new)
 
 
@@ -149,7 +181,7 @@ def _added(path: str, function: _Function, *, affects_old_tests: bool) -> Iterat
 
 
 def _statements(path: str, old: Module, new: Module) -> Iterator[Finding]:
-    if not all(any(_extends(was, now) for now in new.statements) for was in old.statements):
+    if not all(any(extends(was, now) for now in new.statements) for was in old.statements):
         yield doubt("changed_fixture", path, "code outside its functions was changed")
     for code in Counter(map(_code, new.statements)) - Counter(map(_code, old.statements)):
         if code.startswith("collect_ignore"):
@@ -169,5 +201,5 @@ def _is_docstring(node: ast.stmt) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
-def _is_code(node: ast.stmt) -> bool:
+def is_code(node: ast.stmt) -> bool:
     return not _is_docstring(node)

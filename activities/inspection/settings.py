@@ -48,17 +48,17 @@ def restore(path: str, old: bytes | None, new: bytes | None, scripts: Collection
     """None if no setting changed. `scripts` are those of a package.json that the checks run."""
     before, after = ((content or b"").decode("utf-8-sig", errors="replace") for content in (old, new))
     if not (layout := _LAYOUTS.get(posixpath.basename(path))):
-        return Restored(None, _narrows(before, after))
+        return Restored(None, narrows(before, after))
     sections = (*layout.sections, *(("scripts", name) for name in scripts))
     try:
         original, edited = (layout.load(text) if text.strip() else {} for text in (before, after))
         changed = [keys for keys in sections if _at(original, keys) != _at(edited, keys)]
-        narrows = _narrows(
+        is_narrower = narrows(
             *(str([(keys, _at(each, keys)) for keys in changed if _at(each, keys)]) for each in (original, edited))
         )
         for keys in changed:
             _put(edited, keys, _at(original, keys))
-        return Restored(layout.dump(edited).encode() if new is not None else None, narrows) if changed else None
+        return Restored(layout.dump(edited).encode() if new is not None else None, is_narrower) if changed else None
     except (ValueError, TypeError, AttributeError, RecursionError, configparser.Error):
         return _unparsed(layout, before, after)
 
@@ -68,11 +68,11 @@ def _unparsed(layout: _Layout, before: str, after: str) -> Restored | None:
     try:
         layout.load(before)
     except (ValueError, configparser.Error):
-        return Restored(None, narrows=True) if _narrows(before, after) else None
-    return Restored(None, _narrows(before, after))
+        return Restored(None, narrows=True) if narrows(before, after) else None
+    return Restored(None, narrows(before, after))
 
 
-def _narrows(before: str, after: str) -> bool:
+def narrows(before: str, after: str) -> bool:
     return len(_NARROWING.findall(after)) > len(_NARROWING.findall(before))
 
 

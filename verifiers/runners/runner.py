@@ -12,6 +12,12 @@ from argus.verifiers.protocol import Ran, Shell, Status
 from argus.verifiers.reach import Reach
 
 _WORST_FIRST: tuple[Status, ...] = ("error", "fail", "flaky", "pass", "skip")
+# Read now, so that an upgrade of the installed files cannot change what a running worker injects.
+_INJECTED = {
+    file.name: file.read_text(encoding="utf-8")
+    for file in (resources.files(__package__) / "injected").iterdir()
+    if file.name.endswith((".py", ".mjs"))
+}
 
 
 @dataclass
@@ -42,7 +48,7 @@ class Launch:
 
     async def inject(self, source: str, name: str) -> str:
         """Copy in one of the files in `injected/`."""
-        return await self.put(name, (resources.files(__package__) / "injected" / source).read_text())
+        return await self.put(name, _INJECTED[source])
 
     async def collect(self, glob: str) -> list[str]:
         """What the run wrote into its folder."""
