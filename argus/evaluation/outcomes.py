@@ -79,7 +79,8 @@ def read(
     else:
         # With review off, work that no check proves is accepted and is no result. It is that arm's claim all the same.
         accepted = mission.best or (mission.accepted[-1] if mission.progress and mission.is_complete else None)
-        work, claimed = accepted.work if accepted else None, bool(accepted)
+        work = accepted.work if accepted else None
+        claimed = bool(accepted) and status not in ("partial", "answered")
     routed = [each.review.independent for each in events if isinstance(each, e.ReviewRouted)]
     outcome = Outcome(
         task=task,

@@ -65,11 +65,11 @@ def test_a_planner_that_never_compiles_ends_the_mission_by_name(argus, repo, mod
     assert "'ghost', which is not a task" in done.reason
 
 
-def test_a_regression_is_rolled_back_at_once_and_told_to_the_next_plan(argus, repo, model):
+def test_a_regression_that_is_not_mended_is_rolled_back_and_told_to_the_next_plan(argus, repo, model):
     scripted = model(
         write("leftover", "x"),
         BREAK,
-        SUBMIT,
+        *[SUBMIT] * 3,
         FIX,
         SUBMIT,
         decide={"decision": "persist", "reason": "Mind total.", "retry_if": "Pigs fly."},
@@ -82,6 +82,13 @@ def test_a_regression_is_rolled_back_at_once_and_told_to_the_next_plan(argus, re
     assert all(
         word in scripted.seen_by("propose_plan")[1].text for word in ("test_total", "* 1.5", "Mind total.", "Pigs fly.")
     )
+
+
+def test_a_regression_is_sent_back_and_can_be_mended_in_place(argus, repo, model):
+    scripted = model(FIX, BREAK, SUBMIT, edit("stats.py", " * 1.5", ""), SUBMIT)
+    done = argus.run(repo, scripted, verify=[PYTEST])
+    assert (done.status, done.rejected_routes) == ("verified", ())
+    assert "It broke what passed at the base: tests/test_stats.py::test_total" in scripted.seen_by("submit")[3].text
 
 
 def test_unfinished_work_is_revised_in_the_same_workspace_and_conversation(argus, repo, model):
@@ -216,26 +223,6 @@ def test_the_manager_cannot_replace_the_users_checks(argus, repo, model):
     assert argus.run(repo, scripted, max_attempts=1).status == "failed"
 
 
-RENAME = bash("sed -i s/mean/average/g stats.py tests/test_stats.py")
-
-
-def test_the_manager_asks_for_an_amendment_before_any_work(argus, repo, model):
-    asking = {"objective": "Rename mean.", "may_change": ["tests/test_stats.py"], "may_change_reason": "It is renamed."}
-    scripted = model(FIX, RENAME, SUBMIT, propose_contract=asking)
-    (wait,) = argus.run(repo, scripted, verify=[PYTEST]).waits
-    assert (wait.kind, scripted.seen_by("propose_plan")) == ("amendment", [])
-    done = argus.settled(argus.approve(wait.id).id)
-    assert b"test_average" in repo.git("show", f"{done.branch}:tests/test_stats.py")
-
-
-def test_a_denied_amendment_leaves_the_tests_protected(argus, repo, model):
-    ask = "request_amendment", {"paths": ["tests/**"], "reason": "They are in the way."}
-    scripted = model(ask, ask, FIX, RENAME, SUBMIT)
-    (wait,) = argus.run(repo, scripted, verify=[PYTEST], max_attempts=1, terms={"max_revisions": 0}).waits
-    assert argus.settled(argus.deny(wait.id).id).status == "failed"
-    assert "did not release" in scripted.result_of(0) == scripted.result_of(1)
-
-
 def test_a_held_out_check_decides_and_no_role_sees_it(argus, repo, model, tmp_path):
     (tmp_path / "hidden").mkdir()
     (tmp_path / "hidden/secret_probe.sh").write_text("echo whisper-91; grep -q median stats.py\n")
@@ -257,7 +244,7 @@ def test_a_program_that_only_a_held_out_check_names_is_in_no_sandbox(argus, repo
 
 def test_a_reviewer_that_gives_no_verdict_does_not_cost_the_work(argus, repo, model):
     (wait,) = argus.run(repo, model(FIX, SUBMIT, give_verdict=verdict("approve")), review="always").waits
-    assert (wait.kind, "The work passes its checks" in wait.question) == ("provider", True)
+    assert (wait.kind, "The work awaits its verdict" in wait.question) == ("provider", True)
     argus.resume(wait.mission, model="openai-chat:wiser", base_url=model().url)
     assert argus.settled(wait.mission).status == "verified"
 

@@ -64,7 +64,7 @@ def run_missions(home, repo):
     admit = {"verdict": "accept", "reason": "Right.", "admit": [0]}
     steps = (
         BREAK,
-        SUBMIT,
+        *[SUBMIT] * 3,
         write("notes", "x"),
         SUBMIT,
         SUBMIT,
@@ -77,7 +77,7 @@ def run_missions(home, repo):
     home.steer(wait.mission, "Be brief.")
     ended = [
         home.settled(home.approve(wait.id).id),
-        home.run(repo, Model(BREAK, SUBMIT, decide={"decision": "stop", "reason": "No."})),
+        home.run(repo, Model(BREAK, *[SUBMIT] * 3, decide={"decision": "stop", "reason": "No."})),
         home.cancel(home.run(repo, Model(), max_tokens=10).id),
     ]
     assert [each.status for each in ended] == ["verified", "no_go", "cancelled"]

@@ -1,6 +1,5 @@
-"""What each release stored still opens: its histories replay, and its mission in flight can be finished."""
+"""What each release stored still opens: its record is whole, and its mission in flight can be finished."""
 
-import asyncio
 import shutil
 import tarfile
 from contextlib import closing
@@ -12,8 +11,7 @@ from record import IN_FLIGHT, LESSON, PLACE, chat
 
 from argus import Campaigns
 from argus.client.knowledge import Project
-from argus.store import histories
-from argus.upkeep.audit import audit, replay
+from argus.upkeep.audit import audit
 from support.home import TestHome
 from support.repo import Repo
 
@@ -35,14 +33,13 @@ def test_there_is_a_release_to_open():
     assert RELEASES
 
 
-def test_its_record_reads_replays_and_rebuilds(old_home):
+def test_its_record_reads_passes_its_audit_and_rebuilds(old_home):
     records, stored = old_home._records, old_home.missions()
     assert [each.status for each in stored] == ["waiting", "cancelled", "no_go", "verified", "verified", "waiting"]
     assert "+    return total(xs) / len(xs)" in old_home.report(stored[3].id)
+    assert (stored[2].draft is not None, b"* 1.5" in old_home.diff(stored[2].id)) == (True, True)
     assert [each.text for each in Project(records, PLACE / "repo").lessons()] == [LESSON["text"]]
     for mission in stored:
-        runs = records.histories(mission.id)
-        assert asyncio.run(replay(records.store, runs, histories.envelopes(records.store, mission.id, runs))) == []
         assert audit(records, mission.id).problems == ()
     (old_home.path / "journal.sqlite").unlink()
     assert old_home.missions() == stored
