@@ -20,7 +20,8 @@ FROM_CONDA = {
     "uv": "uv",
     "weed": "seaweedfs 4.18.*",
 }
-FROM_PYPI = {"mini": "mini-swe-agent==2.4.6"}
+FROM_PYPI = {"mini": "mini-swe-agent==2.4.6", "poetry": "poetry>=2,<3"}
+FROM_NPM = {"pnpm": "pnpm@9", "yarn": "yarn@1"}
 PROBES = {"docker-compose": "version | grep -v 'version 1'", "go": "version", "mini": "--help", "weed": "version"}
 COMPANIONS = {"cargo": ("rustc", "rustdoc"), "npm": ("node",)}
 
@@ -34,6 +35,10 @@ def install(program: str) -> Path:
     prefix = platformdirs.user_cache_path("argus-ci") / program
     if program in FROM_CONDA:
         asyncio.run(from_conda(FROM_CONDA[program], prefix))
+    elif program in FROM_NPM:
+        path = os.environ["PATH"] if works("npm") else f"{install('npm')}:{os.environ['PATH']}"
+        argv = ["npm", "install", "--global", "--ignore-scripts", "--prefix", prefix, FROM_NPM[program]]
+        subprocess.run(argv, env={**os.environ, "PATH": path}, stdout=subprocess.DEVNULL, check=True)
     elif not (prefix / "bin" / program).exists():
         venv.create(prefix, with_pip=True)
         subprocess.run([prefix / "bin/pip", "install", FROM_PYPI[program]], stdout=subprocess.DEVNULL, check=True)

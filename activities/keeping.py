@@ -36,6 +36,12 @@ async def open_workspace(runtime: Runtime, place: steps.Place) -> Workspace:
     return runtime.holding(place.workspace)
 
 
+@implements(steps.INSTALL)
+async def install(runtime: Runtime, place: steps.Place) -> steps.Installed:
+    installed = await runtime.workshop(place.site).install(place.tree, step_id())
+    return installed.but(report=runtime.credentials.redactor(place.site.mission)(installed.report))
+
+
 @implements(steps.SETTLE)
 async def settle(runtime: Runtime, place: steps.Place) -> Snapshot:
     """Jobs are ended first, so that nothing writes after the snapshot that will be judged."""

@@ -21,7 +21,8 @@ from argus.core.events import Batch
 from argus.core.steps import In, Out, Step
 from argus.core.values import Value
 from argus.core.work import Product
-from argus.core.workspace import TOOLCHAIN_VARIABLES, Delivery, Site, Workspace
+from argus.core.workspace import CACHE_VARIABLES, TOOLCHAIN_VARIABLES, Delivery, Site, Workspace
+from argus.projects import registries
 from argus.store.credentials import Credentials
 from argus.store.feed import Feed
 from argus.store.histories import archive_name
@@ -31,7 +32,7 @@ from argus.system.home import Home
 log = structlog.get_logger(__name__)
 
 _NEED_NO_SNAPSHOT = (steps.ACT, steps.CLOSE, steps.CLEAR, steps.ANNOUNCE)
-_MAKE_A_SNAPSHOT = (steps.ACT, steps.SETTLE, steps.EXECUTE, steps.MERGE)
+_MAKE_A_SNAPSHOT = (steps.ACT, steps.INSTALL, steps.SETTLE, steps.EXECUTE, steps.MERGE)
 _TIDY_SECONDS = 60
 
 
@@ -136,5 +137,18 @@ class FleetRuntime(Runtime):
         return Courier(self.store, self.home.missions / site.mission, self._here(site))
 
     def _here(self, site: Site) -> Site:
-        own = {name: os.environ[name] for name in TOOLCHAIN_VARIABLES if name in os.environ}
-        return site.but(path=os.environ.get("PATH", os.defpath), user_home=str(Path.home()), toolchain_env=own)
+        """Toolchains, caches and registries are this worker's own."""
+        found = registries.of_user(os.environ, named=site.env, any_tool=site.sandbox == "docker")
+        proxies = {name: Credentials.of_worker(name) for name in _exported(registries.PROXY_VARIABLES)}
+        return site.but(
+            path=os.environ.get("PATH", os.defpath),
+            user_home=str(Path.home()),
+            toolchain_env=_exported(TOOLCHAIN_VARIABLES),
+            cache_env=_exported(CACHE_VARIABLES),
+            registries=found.but(proxies=proxies),
+            has_checkout=False,
+        )
+
+
+def _exported(names: Iterable[str]) -> dict[str, str]:
+    return {name: os.environ[name] for name in names if name in os.environ}

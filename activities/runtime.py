@@ -74,7 +74,9 @@ class Runtime:
         await asyncio.to_thread(self.journal.append, batch.envelopes)
 
     def workshop(self, site: Site) -> Workshop:
-        return Workshop(self.home.missions / site.mission, site, self.credentials.variables(site.env), [self.home.path])
+        variables, proxies = self.credentials.variables(site.env), site.registries.proxies
+        folder = self.home.missions / site.mission
+        return Workshop(folder, site, variables, [self.home.path], lambda: self.credentials.variables(proxies))
 
 
 Body = Callable[[Runtime, In], Coroutine[Any, Any, Out]]

@@ -35,7 +35,7 @@ class Copies:
         if (tree, owner) not in self._open:
             workspace = next(self._names)
             self._closing.push_async_callback(self._workshop.close, workspace)
-            live = await self._workshop.open(workspace, tree)
+            live = await self._workshop.open(workspace, tree, strict=True)
             self._open[tree, owner] = Copy(live, self._workshop.site.repo, self._clean)
         return self._open[tree, owner]
 

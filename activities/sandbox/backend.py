@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from types import MappingProxyType
 from typing import Literal, NamedTuple, Protocol, TypeAlias
@@ -52,7 +52,11 @@ class Cell:
     """The git objects that the copy's own `.git` borrows."""
     hidden: tuple[Path, ...] = ()
     mounts: tuple[Mount, ...] = ()
+    caches: tuple[Mount, ...] = ()
+    """Each at an absolute path. One with no source starts empty."""
     setting_up: bool = False
+    proxies: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The user's `HTTPS_PROXY` and its like, for the way to the registries."""
     image: str = ""
     """What `Sandbox.keep` made of the cell in which `setup` ran."""
 
@@ -63,6 +67,15 @@ class Cell:
         else:
             (blank := self.folder / "blank-file").touch()
         return blank
+
+    @property
+    def registries(self) -> tuple[str, ...]:
+        return self.site.registries.hosts if self.setting_up else ()
+
+    @property
+    def network(self) -> tuple[str, ...]:
+        """All the hosts that it may reach."""
+        return (*self.site.network, *self.registries)
 
     @property
     def copy(self) -> Path:

@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -58,12 +58,12 @@ class Bubblewrap:
             return "read-only" if _try("--overlay-src", lower, "--overlay", upper, work, "/mnt") else "overlay"
 
     def inside(self, cell: Cell) -> Inside:
-        return Inside(cell.site.repo, SCRATCH, HISTORY, cell.site.path, network.PROXY_ENV if cell.site.network else {})
+        return Inside(cell.site.repo, SCRATCH, HISTORY, cell.site.path, network.PROXY_ENV if cell.network else {})
 
     def start(self, cell: Cell, listener: int) -> Resident:
-        if not cell.site.network:
+        if not cell.network:
             return _spawn(cell, [listener])
-        doors = [network.PROXY_DOOR, *network.direct_doors(cell.site.network)]
+        doors = [network.PROXY_DOOR, *network.direct_doors(cell.network)]
         with network.proxy_for(cell) as tether:
             return _spawn(cell, [listener, tether], json.dumps(doors))
 
@@ -121,7 +121,7 @@ def _system() -> Iterator[_Step]:
 
 
 def _file_system(cell: Cell) -> list[_Step]:
-    found = toolchains.find(cell.site)
+    found = toolchains.find(cell.site, online=bool(cell.network), installing=cell.setting_up)
     places = [place for place in sorted(found.places) if not any(map(place.is_relative_to, cell.hidden))]
     home = Path(cell.site.user_home).resolve()
     private = {Path("/tmp"): "tmp", Path("/var/tmp"): "var-tmp", home: "home"}
@@ -131,10 +131,12 @@ def _file_system(cell: Cell) -> list[_Step]:
             (cell.folder / name).mkdir()
             steps.append(_step(at, "--bind", cell.folder / name))
     links = found.links | ({Path(cell.site.user_home): str(home)} if os.path.islink(cell.site.user_home) else {})
+    caches = dict(_placed(cell.caches, links, read_only=[*places, *toolchains.SYSTEM]))
     return [
         *steps,
         *(_step(link, "--symlink", target) for link, target in links.items() if link not in private),
         *(_step(place, "--ro-bind", place) for place in places),
+        *(step for at, mount in caches.items() for step in _cache(cell, at, mount)),
         *_secrets_masked(cell, places, covered=[home, Path(cell.site.repo)]),
         _step(SUPERVISOR, "--ro-bind", PACKAGE),
         _step(HISTORY, "--ro-bind", cell.history),
@@ -142,6 +144,22 @@ def _file_system(cell: Cell) -> list[_Step]:
         _step(cell.site.repo, "--bind", cell.copy),
         *(step for mount in cell.mounts for step in _mounted(cell, mount)),
     ]
+
+
+def _placed(caches: Iterable[Mount], links: Collection[Path], read_only: list[Path]) -> Iterator[tuple[Path, Mount]]:
+    """bwrap mounts nothing through a link, and can make no mount point in what is read-only."""
+    for mount in caches:
+        at = Path(mount.path)
+        at = at.resolve() if any(step in links for step in (at, *at.parents)) else at
+        if at.is_dir() or not any(map(at.is_relative_to, read_only)):
+            yield at, mount
+
+
+def _cache(cell: Cell, at: Path, mount: Mount) -> Iterator[_Step]:
+    yield _step(at, "--bind", mount.changes) if mount.changes and not mount.sources else _layered(cell, at, mount)
+    for source in mount.sources[:1]:
+        secrets = (secret for secret in credentials.beside_toolchain(source) if not secret.is_symlink())
+        yield from (_step(at / each.relative_to(source), "--ro-bind", cell.blank(like=each)) for each in secrets)
 
 
 def _secrets_masked(cell: Cell, places: list[Path], covered: list[Path]) -> Iterator[_Step]:
@@ -157,10 +175,13 @@ def _secrets_masked(cell: Cell, places: list[Path], covered: list[Path]) -> Iter
 
 def _mounted(cell: Cell, mount: Mount) -> Iterator[_Step]:
     at = Path(cell.site.repo, mount.path)
-    if mount.changes:
-        work = tempfile.mkdtemp(dir=cell.folder, prefix="overlay-")
-        layers = [option for source in mount.sources for option in ("--overlay-src", str(source))]
-        yield _step(at, *layers, "--overlay", mount.changes, work)
-    else:
-        yield _step(at, "--ro-bind", mount.sources[0])
+    yield _layered(cell, at, mount)
     yield from (_step(at / name, "--ro-bind", blank) for name, blank in mount.masks(cell))
+
+
+def _layered(cell: Cell, at: Path, mount: Mount) -> _Step:
+    if not mount.changes:
+        return _step(at, "--ro-bind", mount.sources[0])
+    work = tempfile.mkdtemp(dir=cell.folder, prefix="overlay-")
+    layers = [option for source in mount.sources for option in ("--overlay-src", str(source))]
+    return _step(at, *layers, "--overlay", mount.changes, work)

@@ -24,7 +24,9 @@ class Host:
         copy, repo = cell.copy.resolve(), cell.site.repo
         entries = map(Path, cell.site.path.split(os.pathsep))
         path = (copy / entry.relative_to(repo) if entry.is_relative_to(repo) else entry for entry in entries)
-        return Inside(str(copy), str(cell.scratch.resolve()), str(cell.history), os.pathsep.join(map(str, path)))
+        return Inside(
+            str(copy), str(cell.scratch.resolve()), str(cell.history), os.pathsep.join(map(str, path)), cell.proxies
+        )
 
     def start(self, cell: Cell, listener: int) -> Resident:
         argv = [*command_line("server", python=PYTHON), str(listener)]

@@ -33,7 +33,6 @@ _NEEDED_AT_HOME = {
     ".asdf/shims": (".tool-versions",),
     ".local/share/mise/shims": (".config/mise/config.toml",),
 }
-_PACKAGES_AT_HOME = {"go": "go/pkg/mod", "mvn": ".m2/repository", "mvnw": ".m2/repository"}
 _CERTIFICATES = ("/etc/ssl", "/etc/ssl/certs", "/etc/pki/tls/certs")
 _MOST_LINKS = 40
 
@@ -46,26 +45,33 @@ class Toolchains:
     """The symlinks on the way to them."""
 
 
-def find(site: Site) -> Toolchains:
+def find(site: Site, *, online: bool, installing: bool) -> Toolchains:
     """What a sandbox needs besides the system's folders and the repository. Nothing in it lies within another part."""
     search = _Search(site)
     search.installation(Path(sys.base_prefix))
     search.program(Path(PYTHON))
     for entry in dict.fromkeys(site.path.split(os.pathsep)):
         search.path_entry(Path(site.repo, entry))
-    for value in site.toolchain_env.values():
+    for value in (*site.toolchain_env.values(), *(site.registries.folders if installing else ())):
         for entry in filter(os.path.isabs, value.split(os.pathsep)):
             search.installation(Path(entry))
-    if site.network:
+    if online:
         for entry in filter(os.path.isabs, (*_CERTIFICATES, *site.toolchain_env.get("SSL_CERT_DIR", "").split(":"))):
             search.certificates(Path(entry))
-    for marker in Path(site.repo).glob("*/pyvenv.cfg"):
+    for marker in _virtualenvs(site):
         search.installation(marker.parent)
     for command in (*site.commands, *site.setup, *site.services):
         for word in _words(command):
             if "/" not in word or command not in site.untrusted:
                 search.word(word)
     return search.result()
+
+
+def _virtualenvs(site: Site) -> Iterator[Path]:
+    """The marks of those in the checkout, whose interpreters lie elsewhere."""
+    yield from Path(site.repo, site.folder).glob("*/pyvenv.cfg")
+    for folder in ("*", "*/.venv", "*/venv", "*/*/.venv"):
+        yield from Path(site.repo).glob(f"{folder}/pyvenv.cfg")
 
 
 def _words(command: str, depth: int = 0) -> Iterator[str]:
@@ -97,8 +103,6 @@ class _Search:
         )
 
     def word(self, word: str) -> None:
-        if packages := _PACKAGES_AT_HOME.get(os.path.basename(word)):
-            self._show(self._home / packages)
         if "/" not in word:
             if on_path := shutil.which(word, path=self._site.path):
                 self.program(Path(self._site.repo, on_path))

@@ -4,7 +4,7 @@ import errno
 import os
 import subprocess
 from asyncio import to_thread
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -16,6 +16,7 @@ from argus.activities.workspace.errors import SetupFailed
 from argus.activities.workspace.layers import Layer, Piece
 from argus.activities.workspace.origin import Origin
 from argus.activities.workspace.recorder import Recorder
+from argus.activities.workspace.relocation import relocate
 from argus.core.errors import InputError, WorkspaceLost
 from argus.core.text import clip, printable
 from argus.core.values import Tree
@@ -39,8 +40,16 @@ _ROOM_TO_START_BYTES = 1_000_000
 
 
 class Cells:
-    def __init__(self, site: Site, origin: Origin, variables: Mapping[str, str], hidden: tuple[Path, ...]) -> None:
+    def __init__(
+        self,
+        site: Site,
+        origin: Origin,
+        variables: Mapping[str, str],
+        hidden: tuple[Path, ...],
+        proxies: Callable[[], Mapping[str, str]],
+    ) -> None:
         self._site, self._origin, self._variables, self._hidden = site, origin, variables, hidden
+        self._proxies = proxies
         self.sandbox = sandbox_of(site)
 
     def at(self, folder: Path) -> Cell:
@@ -48,15 +57,17 @@ class Cells:
 
     async def start(self, folder: Path, tree: Tree, layer: Layer, *, setting_up: bool = False) -> Cell:
         pieces, site = layer.pieces, self._site
-        cell = await to_thread(
-            self._build, replace(self.at(folder), image=layer.image, setting_up=setting_up), tree, pieces
-        )
+        cell = replace(self.at(folder), image=layer.image, setting_up=setting_up)
+        if setting_up:
+            cell = replace(cell, proxies=await to_thread(self._proxies))
+        cell = await to_thread(self._build, cell, tree, layer)
         inside = self.sandbox.inside(cell)
         try:
             fields, output = await channel.ask(
                 folder,
                 "configure",
-                env=self._environment(inside),
+                env=self._environment(cell, inside, layer),
+                path_first=[os.path.join(inside.root, each) for each in layer.programs],
                 frozen=self._frozen(inside, pieces),
                 scratch=inside.scratch,
                 services=() if setting_up else site.services,
@@ -66,7 +77,10 @@ class Cells:
         except WorkspaceLost as error:
             raise await to_thread(self._why_no_start, cell) from error
         if "failed_service" in fields:
-            raise failure("service", fields["failed_service"], f"exited with code {fields['exit_code']}", output)
+            raise SetupFailed(
+                f"The service command `{fields['failed_service']}` exited with code {fields['exit_code']}. "
+                f"Mend it in the contract. It printed:\n{clip(printable(output).strip(), _OUTPUT_CHARACTERS)}"
+            )
         return cell
 
     def stop(self, folder: Path) -> None:
@@ -78,23 +92,52 @@ class Cells:
             self.stop(folder)
         delete(folder)
 
-    def _build(self, cell: Cell, tree: Tree, pieces: Sequence[Piece]) -> Cell:
+    def _build(self, cell: Cell, tree: Tree, layer: Layer) -> Cell:
+        pieces, inside = layer.pieces, self.sandbox.inside(cell)
+        mounting = cache(lambda: self.sandbox.mounting(cell.folder))
         cell.scratch.mkdir()
-        Recorder(cell, self._origin).check_out(tree, pieces, self.sandbox.inside(cell).history)
-        cell = replace(cell, mounts=layers.furnish(cell, pieces, cache(lambda: self.sandbox.mounting(cell.folder))))
+        if npmrc := self._site.registries.npmrc:
+            (cell.scratch / "npmrc").write_text(npmrc)
+        Recorder(cell, self._origin).check_out(tree, pieces, inside.history)
+        cell = replace(cell, mounts=layers.furnish(cell, pieces, mounting))
+        if self._site.sandbox == "bubblewrap":
+            cell = replace(cell, caches=layers.cache_mounts(cell, layer, mounting))
+        if inside.root != self._site.repo:
+            for venv in (piece.path for piece in pieces if (cell.copy / piece.path / "pyvenv.cfg").exists()):
+                relocate(Path(inside.root, venv), (self._site.repo, *layer.made_in), inside.root)
         Recorder(cell, self._origin).remember(pieces)
         with channel.listening(cell.folder) as listener:
             supervisor = self.sandbox.start(cell, listener)
         supervisors.record(cell.folder, supervisor)
         return cell
 
-    def _environment(self, inside: Inside) -> dict[str, str]:
+    def _environment(self, cell: Cell, inside: Inside, layer: Layer) -> dict[str, str]:
         site = self._site
         local = {"USER": os.path.basename(site.user_home), **site.toolchain_env, "HOME": site.user_home}
         # Without a ceiling, git would find whatever repository lies above a copy whose `.git` is gone.
         ceiling = {"GIT_CEILING_DIRECTORIES": os.path.dirname(inside.root)}
         usual = {} if inside.path is None else {**local, "PATH": inside.path}
-        return {**UNATTENDED, **usual, **ceiling, **self._variables, **inside.env}
+        return {
+            **UNATTENDED,
+            **usual,
+            **ceiling,
+            **self._for_tools(cell, inside, layer),
+            **self._variables,
+            **inside.env,
+        }
+
+    def _for_tools(self, cell: Cell, inside: Inside, layer: Layer) -> dict[str, str]:
+        """Package managers get the user's settings in every sandbox, or they would take a lock file for outdated."""
+        site = self._site
+        env = dict(site.registries.env)
+        if site.registries.npmrc and site.sandbox != "host":
+            env["NPM_CONFIG_USERCONFIG"] = f"{inside.scratch}/npmrc"
+        if site.sandbox != "host" and not cell.network:  # They then use their caches without asking first.
+            env |= {"UV_OFFLINE": "1", "CARGO_NET_OFFLINE": "true"}
+        venvs = [os.path.dirname(each) for each in layer.programs if os.path.basename(each) == "bin"]
+        if venvs and "VIRTUAL_ENV" in site.toolchain_env:
+            env["VIRTUAL_ENV"] = os.path.join(inside.root, venvs[0])
+        return env
 
     def _frozen(self, inside: Inside, pieces: Sequence[Piece]) -> dict[str, str]:
         frozen = {os.path.join(inside.root, piece.path): piece.frozen for piece in pieces if piece.frozen}
@@ -112,13 +155,6 @@ class Cells:
             f"The {self._site.sandbox} sandbox did not start: {clip(said, _OUTPUT_CHARACTERS)}\n"
             "Run `argus doctor`, or choose another with `--sandbox`."
         )
-
-
-def failure(kind: str, command: str, outcome: str, output: bytes, hint: str = "") -> SetupFailed:
-    printed = clip(printable(output).strip(), _OUTPUT_CHARACTERS)
-    return SetupFailed(
-        f"The {kind} command `{command}` {outcome}. Mend it in the contract.{hint} It printed:\n{printed}"
-    )
 
 
 def delete(path: Path) -> None:

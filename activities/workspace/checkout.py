@@ -24,7 +24,7 @@ from argus.activities.sandbox.host import Host
 from argus.activities.sandbox.supervisor import files
 from argus.activities.sandbox.supervisor.launch import command_line
 from argus.activities.sandbox.supervisor.wire import Refusal, portable
-from argus.activities.workspace import channel, git, merging
+from argus.activities.workspace import channel, drafts, git, merging
 from argus.activities.workspace.cells import UNATTENDED
 from argus.activities.workspace.errors import GitFailed
 from argus.activities.workspace.git import ABSENT, SYMLINK, Entry, Git
@@ -216,7 +216,7 @@ class Checkout(Workshop):
         self.changes = folder / "changes"
         """A folder for each prompt, with a file for each change."""
 
-    async def open(self, workspace: Workspace, tree: Tree) -> LiveWorkspace:
+    async def open(self, workspace: Workspace, tree: Tree, *, strict: bool = False) -> LiveWorkspace:
         async def build(draft: Path) -> None:
             await to_thread(self._start, draft)
             env = {**UNATTENDED, "HOME": self.site.user_home, "PATH": self.site.path, **self._env}
@@ -225,7 +225,7 @@ class Checkout(Workshop):
             await channel.ask(draft, "configure", env=env, frozen={}, scratch=scratch, services=[], timeout_seconds=0)
 
         await to_thread(self._end, workspace.name, workspace.epoch - 1)
-        await self._once(self._link(workspace), build)
+        await drafts.once(self._link(workspace), build, self._cells.discard)
         await channel.ask(self._link(workspace), "ping")
         return self.attach(workspace)
 

@@ -12,7 +12,7 @@ class FileProblem(Exception):
 
 
 class SetupFailed(InputError):
-    """A `setup` command or a service failed. The message ends with its output."""
+    """An install, a `setup` command or a service failed. The message ends with its output."""
 
 
 class GitFailed(ArgusError):

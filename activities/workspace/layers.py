@@ -5,22 +5,19 @@ copied into each workspace. Large ones stay where they are and are mounted, if t
 """
 
 import os
-import re
 import shutil
 import stat
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from fnmatch import translate
-from hashlib import sha256
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
 
-from argus.activities.sandbox import Cell, Mount, Mounting
+from argus.activities.sandbox import Cell, Mount, Mounting, caches
 from argus.activities.sandbox.credentials import looks_secret
 from argus.activities.workspace.git import Git
 from argus.activities.workspace.paths import obstructed, within
 from argus.core.values import Tree
+from argus.projects import virtualenvs
 
 CACHES = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".DS_Store"})
 
@@ -30,10 +27,6 @@ _SMALL_FILES = 200
 _SMALL_FOLDER_BYTES = 20_000_000
 _SMALL_FILE_BYTES = 100_000_000
 _COPYABLE_BYTES = 1_000_000_000
-_MANIFESTS = """*.lock *.lockb *-lock.json *-lock.yaml *.lockfile npm-shrinkwrap.json package.json pnpm-workspace.yaml
-    pyproject.toml setup.py setup.cfg *requirements*.txt *requirements*.in requirements/*.txt constraints*.txt
-    pylock*.toml Pipfile environment.y*ml pixi.toml Cargo.toml go.mod go.sum Gemfile *.gemspec composer.json pom.xml
-    *.gradle *.gradle.kts mix.exs *.csproj pubspec.yaml Package.resolved .python-version .tool-versions"""
 
 
 @dataclass(frozen=True)
@@ -51,9 +44,24 @@ class Piece:
     """What it is, if it stands in for an entry of the tree and so cannot be changed."""
 
 
-class Layer(NamedTuple):
+@dataclass(frozen=True)
+class Layer:
     pieces: tuple[Piece, ...]
     image: str = ""
+    caches: tuple[Piece, ...] = ()
+    """What installs added to the toolchains' caches, by their paths in the sandbox."""
+    made_in: tuple[str, ...] = ()
+    """The copies in which installs ran, as those saw them."""
+    toolchains: tuple[str, ...] = ()
+    programs: tuple[str, ...] = ()
+    """The folders of the copy that come first on `PATH`."""
+    failures: dict[str, str] = field(default_factory=dict)
+    """By project, why it could not be installed."""
+    report: str = ""
+    tree: Tree = ""
+    """The copy as the install left it."""
+    updated: tuple[str, ...] = ()
+    """The lock files that the install changed there."""
 
 
 def is_environment(piece: Piece) -> bool:
@@ -62,12 +70,19 @@ def is_environment(piece: Piece) -> bool:
     return not piece.frozen and (installed or any(Path(piece.sources[0], mark).exists() for mark in _ENVIRONMENT_MARKS))
 
 
-def manifests_key(git: Git, tree: Tree) -> str:
-    """The same for any two trees whose dependencies are declared alike."""
-    entries = git.entries(tree).values()
-    manifest = re.compile("|".join(translate(f"*/{name}") for name in _MANIFESTS.split()))
-    declared = [entry for entry in entries if manifest.match(f"/{entry.path}")]
-    return sha256(ascii(declared).encode()).hexdigest()[:16]
+def program_folders(pieces: Sequence[Piece], folders: Iterable[str]) -> tuple[str, ...]:
+    """What goes on `PATH`: the programs that are installed for the projects in these folders."""
+
+    def has(path: str) -> bool:
+        around = [piece for piece in pieces if within(path, {piece.path})]
+        return any(os.path.lexists(source + path[len(piece.path) :]) for piece in around for source in piece.sources)
+
+    found = []
+    for folder in folders:
+        venvs = [os.path.join(folder, name) for name in virtualenvs.NAMES]
+        found += [f"{venv}/bin" for venv in venvs if has(f"{venv}/pyvenv.cfg")][:1]
+        found += filter(has, [os.path.join(folder, "node_modules/.bin")])
+    return tuple(found)
 
 
 def is_cache(path: str) -> bool:
@@ -181,6 +196,32 @@ def after_setup(cell: Cell, git: Git, before: Iterable[Piece]) -> tuple[Piece, .
     fresh = [measured(path, cell.copy / path) for path in made if not within(path, kept) and not is_cache(path)]
     # Mounts go last: one of them may lie inside a folder that is copied.
     return (*fresh, *kept.values())
+
+
+def cache_mounts(cell: Cell, layer: Layer, mounting: Callable[[], Mounting]) -> tuple[Mount, ...]:
+    """The user's caches, with what installs have added on top. Without overlays, one that exists is read-only."""
+    added, mounts = {piece.path: piece.sources for piece in layer.caches}, list[Mount]()
+    for at, source in caches.of(cell.site, layer.toolchains):
+        real, repo = source.resolve(), Path(cell.site.repo)
+        if any(real.is_relative_to(place) or place.is_relative_to(real) for place in (*cell.hidden, repo, cell.folder)):
+            continue
+        sources = (*[real] * real.is_dir(), *map(Path, added.get(str(at), ())))
+        if not (sources or cell.setting_up):
+            continue
+        if not sources or mounting() == "overlay":
+            (changes := cell.folder / "caches" / str(len(mounts))).mkdir(parents=True)
+            mounts.append(Mount(str(at), sources, changes))
+        else:
+            mounts.append(Mount(str(at), sources[-1:]))
+    return tuple(mounts)
+
+
+def caches_after_setup(cell: Cell, before: Iterable[Piece]) -> tuple[Piece, ...]:
+    added = {piece.path: piece.sources for piece in before}
+    for mount in cell.caches:
+        if mount.changes and any(mount.changes.iterdir()):
+            added[mount.path] = (*added.get(mount.path, ()), str(mount.changes))
+    return tuple(Piece(path, sources) for path, sources in added.items())
 
 
 def edited(piece: Piece, copy: Path) -> bool:

@@ -1,6 +1,7 @@
 """Bringing an index up to date with a copy: what a snapshot takes, and what it leaves out."""
 
 import os
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -19,6 +20,7 @@ LISTING_SECONDS = 60
 _LISTING_ALLOCATION = "256m"
 _MOST_NESTING = 20
 _LARGE_FILE_BYTES = 1_000_000
+_INSTALLED_PROGRAMS = re.compile(r"(?:^|/)(?:\.venv|node_modules/\.bin)(?:/|$)")
 _UNREADABLE = "because they cannot be read"
 
 
@@ -93,6 +95,8 @@ class Scan:
             return self._leave_out(path, _UNREADABLE)
         if found.st_size > self._max_file_bytes and path not in self._in_base:
             return self._leave_out(path, f"because they are new and over {self._max_file_bytes:,} bytes")
+        if _INSTALLED_PROGRAMS.search(path) and path not in self._in_base:
+            return self._leave_out(path, "because they would stand in for installed programs")
         if paths.is_secret(self._root, path) and path not in self._in_base:
             return self._leave_out(path, "because they look secret")
         if found.st_size > _LARGE_FILE_BYTES and path not in self._in_base:

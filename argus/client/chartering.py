@@ -35,7 +35,8 @@ from argus.core.plan import Plan
 from argus.core.proposals import Role
 from argus.core.text import headline, sendable
 from argus.core.waits import Resume
-from argus.core.workspace import TOOLCHAIN_VARIABLES, Site
+from argus.core.workspace import CACHE_VARIABLES, TOOLCHAIN_VARIABLES, Registries, Site
+from argus.projects import registries
 from argus.store.content import Store
 from argus.store.credentials import Credentials
 from argus.system.home import Home
@@ -66,6 +67,7 @@ class Drafter:
         settings, folder = self._settings, file.parent if file else Path()
         if file and written.effects:
             self._require_trust(file.resolve())
+        infers_setup = not as_written and "setup" not in written.model_fields_set | settings.model_fields_set
         written = written if as_written else written.over(settings)
         if settings.permission_mode == "planning":
             raise InputError("A mission in `planning` mode could change nothing. Use yolo, edit-only or locked.")
@@ -83,6 +85,7 @@ class Drafter:
         site = siting.sandboxed(
             self._site(written, contract, playbook), settings, written, self._tell, here=not self._home.bucket
         )
+        site = site.but(infers_setup=infers_setup, registries=self._registries(site))
         wanted = [written.runner, *(task.runner for task in (playbook.tasks if playbook else ()))]
         charter = Charter(
             id=self._id,
@@ -121,7 +124,9 @@ class Drafter:
         return old.but(
             id=self._id,
             contract=old.contract.but(effects=effects),
-            site=old.site.but(mission=self._id, start=None, env=self._variables(old.site.env)),
+            site=old.site.but(
+                mission=self._id, start=None, env=self._variables(old.site.env), registries=self._registries(old.site)
+            ),
             routes=routes,
             named_models=named,
             limits=limits,
@@ -269,6 +274,7 @@ class Drafter:
             path=sendable(self._path),
             user_home=self._env.get("HOME") or str(Path.home()),
             toolchain_env=self._exported(TOOLCHAIN_VARIABLES),
+            cache_env=self._exported(CACHE_VARIABLES),
             commands=tuple(filter(None, commands)),
             untrusted=tuple(sorted(self._settings.untrusted_commands)),
             setup=written.setup,
@@ -278,6 +284,13 @@ class Drafter:
             carry=written.carry,
             max_file_bytes=self._settings.max_file_mb * 1_000_000,
         )
+
+    def _registries(self, site: Site) -> Registries:
+        """A fleet's workers have their own. A proxy's address may hold a password, so it is kept as a credential."""
+        if self._home.bucket:
+            return Registries()
+        found = registries.of_user(self._env, named=site.env, any_tool=site.sandbox == "docker")
+        return found.but(proxies=self._variables([name for name in registries.PROXY_VARIABLES if self._env.get(name)]))
 
     def _notify(self) -> Notify | None:
         notify = self._settings.notify

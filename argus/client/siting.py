@@ -51,6 +51,4 @@ def sandboxed(
         why = "" if settings.sandbox else "Bubblewrap cannot run here, so the sandbox is Docker. "
         image = image_for(Path(site.repo))
         tell(f"{why}No `image` was given, so this mission uses {image}.")
-        if not written.setup:
-            tell("It has none of the project's dependencies. A contract's `setup` and `network` can install them.")
     return site.but(sandbox=kind, limits=limits, image=image, docker_host=sandboxes.docker_host() if here else "")

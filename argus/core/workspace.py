@@ -17,6 +17,12 @@ TOOLCHAIN_VARIABLES = """
 """.split()  # noqa: SIM905
 """These only locate a toolchain or set the locale, so they can be recorded and passed into the sandbox."""
 
+CACHE_VARIABLES = """
+    XDG_CACHE_HOME XDG_DATA_HOME UV_CACHE_DIR PIP_CACHE_DIR npm_config_cache COREPACK_HOME GOCACHE
+    PLAYWRIGHT_BROWSERS_PATH
+""".split()  # noqa: SIM905
+"""These say where the user's caches are. In the sandbox each cache is at its usual place."""
+
 _ENDPOINT = re.compile(r"(?:\[(?P<ipv6>[0-9a-f:.]+)\]|(?P<name>[^:]+?)\.?)(?::(?P<port>[0-9]{1,5}))?")
 _NAME = re.compile(r"(?:\*\.)?(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}")
 _ENDS_IN_NUMBER = re.compile(r"(?:.*\.)?(?:[0-9]+|0x[0-9a-f]*)")
@@ -72,12 +78,29 @@ class Limits(Value):
     gpus: int | Literal["all"] = 0
 
 
+class Registries(Value):
+    """Where the user's own tools get packages. It holds no login."""
+
+    hosts: tuple[str, ...] = ()
+    """Reached by the sandbox in which dependencies are installed, and by no other."""
+    folders: tuple[str, ...] = ()
+    """Indexes and certificates on this machine, which that sandbox can read."""
+    env: dict[str, str] = Field(default_factory=dict)
+    npmrc: str = ""
+    proxies: dict[str, str] = Field(default_factory=dict)
+    """`HTTPS_PROXY` and its like, each with the name of the credential that holds its value."""
+
+
 class Site(Value):
     """All that it takes to build a mission's workspaces. The worker adds nothing from its own environment."""
 
     mission: str
     repo: str
     """The real path of the user's working tree, and so of the copy inside the sandbox."""
+    folder: str = ""
+    """Where in the repository the mission was started. Empty for its root."""
+    has_checkout: bool = True
+    """Whether the user's working tree is on the worker's machine."""
     start: str | None = None
     """A commit to take as the base, in place of the working tree. Ignored files come from the checkout all the same."""
     sandbox: SandboxKind = "bubblewrap"
@@ -89,17 +112,21 @@ class Site(Value):
     user_home: str
     toolchain_env: dict[str, str] = Field(default_factory=dict)
     """Variables that only locate a toolchain or set the locale, such as `VIRTUAL_ENV`. Never secrets."""
+    cache_env: dict[str, str] = Field(default_factory=dict)
     commands: tuple[str, ...] = ()
     """The contract's checks. The sandbox sees the toolchains that they name."""
     untrusted: tuple[str, ...] = ()
     """Commands that are the repository's words and not the user's, so a path in one shows the sandbox nothing."""
     setup: tuple[str, ...] = ()
+    infers_setup: bool = False
+    """Whether, with no `setup`, the manifests say what to install."""
+    registries: Registries = Registries()
     services: tuple[str, ...] = ()
     env: dict[str, str] = Field(default_factory=dict)
     """Variables passed into the sandbox, each with the name of the credential that holds its value."""
     carry: tuple[str, ...] = ()
     network: tuple[str, ...] = ()
-    """The only hosts that the sandbox can reach."""
+    """The only hosts that an agent or a check can reach."""
     park_seconds: float = 600
     """How long a session waits for the operator before it gives up its workspace."""
     max_file_bytes: int = 50_000_000

@@ -43,7 +43,8 @@ def grade(home: Home, charter: Charter, secrets: Mapping[str, str], patch: bytes
 async def _inspect(home: Home, charter: Charter, secrets: Mapping[str, str], patch: bytes) -> Inspection:
     site, store = charter.site, Store.of(home)
     folder, variables = Path(f"{site.repo}-grading"), {name: secrets[kept] for name, kept in site.env.items()}
-    workshop = Workshop(folder, site, variables, [home.path])
+    proxies = {name: secrets[kept] for name, kept in site.registries.proxies.items()}
+    workshop = Workshop(folder, site, variables, [home.path], lambda: proxies)
     redact = Redactor.of((f"env.{name}", value) for name, value in variables.items())
     inspector = Inspector(workshop, store, charter.contract, mission=charter.id, name="grade", epoch=1, redact=redact)
     await _clear(workshop, folder)  # a killed run may have left it

@@ -50,12 +50,12 @@ class Docker:
         return "read-only"
 
     def inside(self, cell: Cell) -> Inside:
-        env = {"HOME": images.HOME, **(network.PROXY_ENV if cell.site.network else {})}
+        env = {"HOME": images.HOME, **(network.PROXY_ENV if cell.network else {})}
         return Inside(cell.site.repo, SCRATCH, HISTORY, None, env | (_ANYONES_REPOSITORY if cell.setting_up else {}))
 
     def start(self, cell: Cell, listener: int) -> Resident:
         base, site = images.prepared(self._engine, self._site.image), self._site
-        doors = [network.PROXY_DOOR, *network.direct_doors(site.network)] if site.network else []
+        doors = [network.PROXY_DOOR, *network.direct_doors(cell.network)] if cell.network else []
         local = (f"{site.repo}/{folder}" for folder in (".venv/bin", "node_modules/.bin"))
         if cell.setting_up:
             (cell.folder / _AS_ROOT).write_text(base.id)
@@ -73,10 +73,12 @@ class Docker:
                 healthcheck={"test": ["NONE"]},
                 host_config=self._confines(cell, base),
             )
-        orders = network.Orders(tether=listener, network=site.network, homes=cell.hidden).model_dump_json()
+        orders = network.Orders.for_cell(cell, listener).model_dump_json()
         argv = [sys.executable, "-P", "-m", f"{__name__}.bridge", site.docker_host, _name(cell), orders]
         env = {name: value for name, value in os.environ.items() if name.startswith(("HOME", "PYTHONPATH", "DOCKER_"))}
-        return Resident.spawn(argv, log=cell.log, env=env, cwd=Path("/"), pass_fds=[listener])
+        return Resident.spawn(
+            argv, log=cell.log, env=env | network.proxies_env(cell), cwd=Path("/"), pass_fds=[listener]
+        )
 
     def keep(self, cell: Cell) -> str:
         return images.committed(self._engine, _name(cell))

@@ -6,6 +6,7 @@ and connects from there. They go over the tether, a socket pair that then stays 
 process ends, the other sees it close and ends too.
 """
 
+import json
 import os
 import socket
 import sys
@@ -13,6 +14,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from ipaddress import ip_address
 from pathlib import Path
+from typing import Self
 
 from argus.activities.sandbox.backend import Cell
 from argus.core.values import Value
@@ -21,6 +23,8 @@ from argus.system.processes import Resident
 
 # Above the ports that the kernel gives out, and not one that a service is likely to want.
 PROXY_DOOR = ("127.0.0.1", 61128)
+
+USER_PROXIES = "ARGUS_USER_PROXIES"
 
 _FIRST_UNPRIVILEGED_PORT = 1024
 _URL = f"http://{Endpoint(*PROXY_DOOR)}"
@@ -36,6 +40,12 @@ class Orders(Value):
     network: tuple[str, ...]
     homes: tuple[Path, ...]
     """Folders that may be an `ARGUS_HOME`."""
+    registries: tuple[str, ...] = ()
+    """The entries of `network` that are reached through the user's own proxy, if they have one."""
+
+    @classmethod
+    def for_cell(cls, cell: Cell, tether: int) -> Self:
+        return cls(tether=tether, network=cell.network, homes=cell.hidden, registries=cell.registries)
 
 
 def direct_doors(network: Iterable[str]) -> dict[tuple[str, int], Endpoint]:
@@ -49,14 +59,19 @@ def direct_doors(network: Iterable[str]) -> dict[tuple[str, int], Endpoint]:
     return {door: entry for door, entry in doors.items() if door != PROXY_DOOR}
 
 
+def proxies_env(cell: Cell) -> dict[str, str]:
+    """They may hold a password, so they are no argument. Under their own names, libraries would heed them too."""
+    return {USER_PROXIES: json.dumps(dict(cell.proxies))}
+
+
 @contextmanager
 def proxy_for(cell: Cell) -> Iterator[int]:
     """Start a proxy, and yield the end of its tether that the supervisor is to inherit."""
     inner, outer = socket.socketpair()
     with inner:
         with outer:
-            orders = Orders(tether=outer.fileno(), network=cell.site.network, homes=cell.hidden)
+            orders = Orders.for_cell(cell, outer.fileno())
             argv = [sys.executable, "-P", "-m", f"{__name__}.proxy", orders.model_dump_json()]
             env = {name: os.environ[name] for name in ("HOME", "PYTHONPATH") if name in os.environ}
-            Resident.spawn(argv, log=cell.log, env=env, cwd=Path("/"), pass_fds=[outer.fileno()])
+            Resident.spawn(argv, log=cell.log, env=env | proxies_env(cell), cwd=Path("/"), pass_fds=[outer.fileno()])
         yield inner.fileno()

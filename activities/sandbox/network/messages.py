@@ -21,7 +21,7 @@ class Request(NamedTuple):
 
 def read_request(stream: IO[bytes]) -> Request:
     """Raises `ValueError` for anything but a CONNECT or a request for an `http://` URL."""
-    first, *headers = _head(stream) or [""]
+    first, *headers = read_head(stream) or [""]
     method, wanted, version = first.split(" ")
     if method == "CONNECT":
         return Request(_target(wanted, usual_port=443), to_client=TUNNEL_OPEN)
@@ -42,7 +42,7 @@ def refusal(status: HTTPStatus, sentence: str) -> bytes:
     return f"{head}Content-Length: {len(sentence) + 1}\r\n\r\n{sentence}\n".encode("ascii", errors="replace")
 
 
-def _head(stream: IO[bytes]) -> list[str]:
+def read_head(stream: IO[bytes]) -> list[str]:
     lines: list[str] = []
     room = _LONGEST_HEAD_BYTES
     while (line := stream.readline(room)).endswith(b"\n"):

@@ -1,6 +1,7 @@
 """The proxy's process. It runs outside the sandbox, and all that comes through a door is an agent's word."""
 
 import json
+import os
 import socket
 import sys
 from collections.abc import Iterable
@@ -13,7 +14,7 @@ from time import monotonic
 
 import psutil
 
-from argus.activities.sandbox.network import Orders, direct_doors, rules
+from argus.activities.sandbox.network import USER_PROXIES, Orders, direct_doors, rules, upstream
 from argus.activities.sandbox.network.messages import Request, read_request, refusal
 from argus.core.workspace import Endpoint
 
@@ -29,6 +30,8 @@ class Proxy:
     def __init__(self, orders: Orders) -> None:
         self._allowed = [Endpoint.parse(entry) for entry in orders.network]
         self._direct = direct_doors(orders.network)
+        self._registries = {Endpoint.parse(entry) for entry in orders.registries} - {*self._direct.values()}
+        self._proxies = json.loads(os.environ.get(USER_PROXIES, "{}"))
         self._homes = orders.homes
         self._room = BoundedSemaphore(_MOST_CONNECTIONS)
 
@@ -59,15 +62,21 @@ class Proxy:
         except ValueError:
             return _refuse(client, HTTPStatus.BAD_REQUEST, "The sandbox's proxy takes CONNECT and http:// URLs only.")
         try:
-            server = self._connect(request.target)
+            server, first = self._reach(request)
         except rules.Forbidden as forbidden:
             return _refuse(client, HTTPStatus.FORBIDDEN, str(forbidden))
         except OSError as error:
             return _refuse(client, HTTPStatus.BAD_GATEWAY, f"{request.target} cannot be reached: {error}.")
         with server:
-            server.sendall(request.to_server)
+            server.sendall(first)
             client.sendall(request.to_client)
             return _splice(client, stream, server)
+
+    def _reach(self, request: Request) -> tuple[socket.socket, bytes]:
+        """A connection, and what to send on it first."""
+        if request.target in self._registries and (proxy := upstream.proxy_for(request, self._proxies)):
+            return upstream.connect(proxy, request, _CONNECT_SECONDS)
+        return self._connect(request.target), request.to_server
 
     def _connect(self, target: Endpoint) -> socket.socket:
         """The name is looked up once, so the addresses that are judged are the ones that are used."""

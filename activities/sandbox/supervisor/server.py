@@ -10,7 +10,7 @@ import signal
 import socket
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -77,9 +77,11 @@ class Operations:
         services: list[str],
         timeout_seconds: float,
         limits: dict[str, Any] | None = None,
+        path_first: Sequence[str] = (),
     ) -> Message:
         _restrain(**limits or {})
         env = self._env = self._env | env
+        env["PATH"] = os.pathsep.join([*path_first, env["PATH"]])
         self._frozen, self._scratch = frozen, scratch
         os.environ["HOME"] = env["HOME"]
         shells = (os.path.join(folder, "bash") for folder in ("/bin", *env["PATH"].split(os.pathsep)))

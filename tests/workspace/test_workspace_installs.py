@@ -1,0 +1,296 @@
+"""A workspace has the dependencies that its own tree declares. The package managers are real."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from argus.activities.workspace import SetupFailed, Workshop
+from argus.core.workspace import TOOLCHAIN_VARIABLES, Workspace
+from argus.projects import registries
+from support import need
+from support.registry import Registry
+
+pytestmark = pytest.mark.anyio
+slow = pytest.mark.slow
+
+APP = {
+    "pyproject.toml": """
+[build-system]
+requires = ["builder"]
+build-backend = "builder"
+
+[project]
+name = "app"
+version = "1.0"
+requires-python = ">=3.11"
+dependencies = ["shout==1.0.0"]
+scripts = {app = "app:main"}
+""",
+    "src/app/__init__.py": "import shout\n\n\ndef main():\n    print('first', dir(shout)[-1])\n",
+}
+NODE = {"package.json": json.dumps({"name": "app", "version": "1.0.0", "dependencies": {"shout": "1.0.0"}})}
+
+
+@pytest.fixture
+def registry(tmp_path):
+    yield (served := Registry(tmp_path / "registry"))
+    served.close()
+
+
+class User:
+    """Someone whose tools are set to use the registry."""
+
+    def __init__(self, bench, registry):
+        self.bench, home = bench, bench.user_home
+        self.env = {name: os.environ[name] for name in TOOLCHAIN_VARIABLES if name in os.environ}
+        for name in ("CARGO_HOME", "GOPATH", "GOMODCACHE", "XDG_CONFIG_HOME", "VIRTUAL_ENV"):
+            self.env.pop(name, None)
+        if (rustup := Path.home() / ".rustup").is_dir():
+            self.env.setdefault("RUSTUP_HOME", str(rustup))
+        self.env |= {
+            "HOME": str(home),
+            "PATH": os.pathsep.join([os.path.join(sys.base_prefix, "bin"), os.environ["PATH"]]),
+            "PIP_INDEX_URL": f"{registry.url}/simple",
+            "UV_DEFAULT_INDEX": f"{registry.url}/simple",
+            "GOPROXY": f"{registry.url}/go",
+            "GOSUMDB": "off",
+            "YARN_DISABLE_SELF_UPDATE_CHECK": "true",
+        }
+        (home / ".npmrc").write_text(f"registry={registry.url}/npm/\n")
+        (home / ".cargo").mkdir()
+        (home / ".cargo/config.toml").write_text(
+            f'[source.crates-io]\nreplace-with = "own"\n[source.own]\nregistry = "sparse+{registry.url}/cargo/"\n'
+        )
+
+    def run(self, command, folder=""):
+        subprocess.run(command, shell=True, cwd=self.bench.repo.path / folder, env=self.env, check=True)
+
+    async def start(self, **site):
+        found = registries.of_user(self.env)
+        # No test may reach a public registry.
+        found = found.but(hosts=tuple(host for host in found.hosts if host.startswith("127.")))
+        toolchains = {name: value for name, value in self.env.items() if name in TOOLCHAIN_VARIABLES}
+        usual = {"infers_setup": True, "registries": found, "path": self.env["PATH"], "toolchain_env": toolchains}
+        await self.bench.start(**usual | site)
+
+
+@pytest.fixture
+def user(bench, registry):
+    return User(bench, registry)
+
+
+async def after(bench, command):
+    """Make a change, and go on in a fresh workspace."""
+    await bench.sh(command)
+    await bench.reopen(tree := await bench.tree())
+    return tree
+
+
+async def installing(bench, command):
+    await bench.sh(command)
+    installed = await bench.workshop.install(await bench.tree(), command)
+    assert not installed.failed, installed.report
+    await bench.reopen(installed.tree)
+    return installed
+
+
+@slow
+async def test_a_fresh_python_clone_runs_its_own_command_on_what_each_tree_declares(bench, user, registry):
+    bench.repo.commit(APP)
+    await user.start()
+    assert await bench.sh("sed -i s/first/edited/ src/app/__init__.py; app") == "edited shout\n"
+    await after(bench, "sed -i s/shout==1/shout==2/ pyproject.toml")
+    assert await bench.sh("app") == "edited loud\n"
+    registry.requests.clear()
+    await after(bench, "printf '[tool.ruff]\\nline-length = 99\\n' >> pyproject.toml")
+    assert (await bench.sh("app"), registry.requests) == ("edited loud\n", [])
+    assert await bench.changed() == dict.fromkeys(APP, "modified")
+    assert not (bench.repo.path / ".venv").exists()
+
+
+@slow
+async def test_the_users_virtualenv_serves_until_a_requirement_goes(bench, user, registry):
+    bench.repo.commit(APP)
+    user.run("python3 -m venv .venv && .venv/bin/pip install -qe .")
+    registry.requests.clear()
+    await user.start()
+    assert (await bench.sh("app"), registry.requests) == ("first shout\n", [])
+    await after(bench, "sed -i 's/\"shout==1.0.0\"//' pyproject.toml")
+    assert b"No module named 'shout'" in (await bench.run("app")).output
+    user.run(".venv/bin/app")
+
+
+@slow
+@pytest.mark.parametrize("installed", [True, False])
+async def test_on_the_host_a_virtualenv_runs_the_copy_and_not_the_checkout(bench, user, installed):
+    bench.repo.commit(APP)
+    bench.kind = "host"
+    if installed:
+        user.run("python3 -m venv .venv && .venv/bin/pip install -qe .")
+    await user.start()
+    assert await bench.sh("sed -i s/first/edited/ src/app/__init__.py; app") == "edited shout\n"
+
+
+async def test_a_broken_manifest_fails_the_checks_copy_and_still_opens_for_the_engineer(bench, user):
+    bench.repo.commit({"requirements.txt": "shout==1.0.0\n"})
+    await user.start()
+    tree = await after(bench, "echo shout==9 > requirements.txt")
+    await bench.sh("python -c 'from shout import shout'")
+    with pytest.raises(SetupFailed, match="No matching distribution found for shout==9"):
+        await bench.workshop.open(Workspace(name="check"), tree, strict=True)
+    installed = await bench.workshop.install(tree, "first")
+    assert (installed.failed, installed.tree, "shout==9" in installed.report) == (True, tree, True)
+
+
+async def test_a_setup_that_the_work_broke_still_opens_for_the_engineer(bench):
+    bench.repo.commit({"requirements.txt": "good\n"})
+    await bench.start(setup=("grep good requirements.txt && mkdir scratch && touch scratch/made",))
+    tree = await after(bench, "echo bad > requirements.txt")
+    await bench.sh("test -e scratch/made")
+    with pytest.raises(SetupFailed, match="exited with code 1"):
+        await bench.workshop.open(Workspace(name="check"), tree, strict=True)
+
+
+async def test_only_an_install_reaches_the_registry_and_with_no_login(bench, user, registry):
+    bench.repo.commit({"requirements.txt": "shout\n"})
+    user.env["PIP_INDEX_URL"] = f"http://me:hunter2@{registry.address}/simple"
+    await user.start()
+    assert "hunter2" not in await bench.sh("python -c 'import shout'; env") + bench.site.model_dump_json()
+    assert registry.requests
+    assert not any("Authorization" in headers for _, headers in registry.requests)
+    registry.requests.clear()
+    fetch = f"python -c 'import urllib.request as r; r.urlopen(\"{registry.url}/simple/\")'"
+    assert ((await bench.run(fetch)).exit_code, registry.requests) == (1, [])
+
+
+async def test_a_registry_that_only_the_tree_names_is_not_reached(bench, user, tmp_path):
+    bench.repo.commit({"requirements.txt": ""})
+    other = Registry(tmp_path / "other")
+    await user.start(variables={"PIP_RETRIES": "0"})
+    await bench.sh(f"printf -- '--index-url {other.url}/simple\\nshout\\n' > requirements.txt")
+    installed = await bench.workshop.install(await bench.tree(), "first")
+    other.close()
+    assert (installed.failed, other.requests) == (True, [])
+
+
+async def test_a_registry_is_reached_through_the_users_proxy_whose_login_stays_outside(bench, registry):
+    mirror = registries.of_user({"HOME": str(bench.user_home), "PIP_INDEX_URL": "http://mirror.test/simple"})
+    fetch = f"{bench.python} -c 'import urllib.request as r; r.urlopen(\"http://mirror.test/simple/\")'"
+    bench.configure(setup=(f"mkdir scratch; env > scratch/env; {fetch}",), registries=mirror)
+    proxies = {"HTTP_PROXY": f"http://me:hunter2@{registry.address}"}
+    bench.workshop = Workshop(bench.folder, bench.site, {}, [bench.argus_home], lambda: proxies)
+    bench.live = await bench.workshop.open(Workspace(name="work"), (await bench.workshop.capture()).tree)
+    [(path, headers)] = registry.requests
+    assert (path, headers["Proxy-Authorization"]) == ("http://mirror.test:80/simple/", "Basic bWU6aHVudGVyMg==")
+    assert "hunter2" not in await bench.sh("cat scratch/env")
+
+
+async def test_a_cache_can_be_written_and_the_users_stays_as_it_was(bench):
+    bench.repo.commit({"Cargo.toml": "", "package.json": "{}"})
+    for name in (".cargo/registry/old", ".cargo/credentials.toml", ".cache/node/corepack/tool", ".cache/pip/other"):
+        (file := bench.user_home / name).parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("content\n")
+    await bench.start()
+    assert await bench.sh("cat ~/.cache/node/corepack/tool ~/.cargo/credentials.toml") == "content\n"
+    await bench.sh("echo new > ~/.cargo/registry/old; test ! -e ~/.cache/pip/other")
+    await bench.reopen(bench.base.tree)
+    assert await bench.sh("cat ~/.cargo/registry/old") == (bench.user_home / ".cargo/registry/old").read_text()
+
+
+async def test_no_snapshot_can_bring_a_program_onto_the_path(bench):
+    await bench.start()
+    await bench.sh("echo '!.venv' >> .gitignore; mkdir -p .venv/bin; echo exit 0 > .venv/bin/pytest")
+    assert await bench.changed() == {".gitignore": "modified"}
+
+
+@slow
+@pytest.mark.parametrize(
+    ("tool", "lock"), [("npm", "package-lock.json"), ("pnpm", "pnpm-lock.yaml"), ("yarn", "yarn.lock")]
+)
+async def test_a_node_package_in_a_folder_is_upgraded_with_its_lock_file(bench, user, registry, tool, lock):
+    need(tool)
+    bench.repo.commit({"web/package.json": NODE["package.json"], ".gitignore": "node_modules\n"})
+    user.run(f"{tool} install", "web")
+    bench.repo.commit({})
+    registry.requests.clear()
+    await user.start()
+    assert (await bench.sh("shout"), registry.requests) == ("shout 1.0.0\n", [])
+    stale = await after(bench, """sed -i 's/"shout": "1/"shout": "2/' web/package.json""")
+    assert await bench.sh("shout") == "shout 2.0.0\n"
+    assert await bench.workshop.outdated_locks(stale) == (f"web/{lock}",)
+    installed = await installing(bench, "true")
+    assert await bench.changed() == {"web/package.json": "modified", f"web/{lock}": "modified"}
+    assert (await bench.sh("shout"), await bench.workshop.outdated_locks(installed.tree)) == ("shout 2.0.0\n", ())
+    assert "1.0.0" in (bench.repo.path / "web/node_modules/shout/package.json").read_text()
+
+
+@slow
+async def test_packages_that_lag_behind_the_users_own_lock_file_are_not_used(bench, user):
+    need("npm")
+    bench.repo.commit(NODE | {".gitignore": "node_modules\n"})
+    user.run("npm install && npm install --package-lock-only shout@2")
+    await user.start()
+    assert await bench.sh("shout") == "shout 2.0.0\n"
+
+
+@slow
+@pytest.mark.parametrize("synced", [True, False])
+async def test_uv_rebuilds_the_project_offline_and_upgrades_on_request(bench, user, synced):
+    need("uv")
+    bench.repo.commit(APP)
+    user.run("uv sync" if synced else "uv lock")
+    bench.repo.commit({})
+    await user.start()
+    assert await bench.sh("touch pyproject.toml; uv run -q app") == "first shout\n"
+    await installing(bench, "sed -i s/shout==1/shout==2/ pyproject.toml")
+    assert await bench.sh("uv run -q --locked app") == "first loud\n"
+    assert await bench.changed() == {"pyproject.toml": "modified", "uv.lock": "modified"}
+
+
+@slow
+async def test_poetry_installs_a_fresh_clone_and_upgrades_on_request(bench, user, registry):
+    need("poetry")
+    manifest = f"""
+[tool.poetry]
+package-mode = false
+dependencies = {{python = "^3.11", shout = "1.0.0"}}
+source = [{{name = "own", url = "{registry.url}/simple"}}]
+"""
+    bench.repo.commit({"pyproject.toml": manifest})
+    user.run("poetry lock")
+    bench.repo.commit({})
+    await user.start()
+    await bench.sh("python -c 'from shout import shout'")
+    await installing(bench, """sed -i 's/"1.0.0"/"2.0.0"/' pyproject.toml""")
+    await bench.sh("poetry run python -c 'from shout import loud'")
+    assert await bench.changed() == {"pyproject.toml": "modified", "poetry.lock": "modified"}
+
+
+@slow
+async def test_cargo_builds_offline_with_the_crates_that_each_tree_declares(bench, user):
+    need("cargo")
+    manifest = '[package]\nname = "app"\nversion = "1.0.0"\nedition = "2021"\n[dependencies]\nshout = "1"\n'
+    main = 'fn main() { print!("{}", shout::shout("a")) }'
+    bench.repo.commit({"Cargo.toml": manifest, "src/main.rs": main, ".gitignore": "target\n"})
+    user.run("cargo generate-lockfile")
+    bench.repo.commit({})
+    await user.start()
+    assert await bench.sh("cargo run -q") == "A"
+    await installing(bench, """sed -i 's/shout = "1"/shout = "2"/' Cargo.toml; sed -i s/::shout/::loud/ src/main.rs""")
+    assert await bench.sh("cargo run -q --locked") == "A"
+    assert not list(bench.user_home.glob(".cargo/registry/cache/*/*"))
+
+
+@slow
+async def test_go_gets_a_new_module_and_its_sums(bench, user):
+    need("go")
+    bench.repo.commit({"go.mod": "module app\n\ngo 1.20\n", "main.go": "package main\n\nfunc main() {}\n"})
+    await user.start()
+    main = 'package main\nimport "example.com/shout"\nfunc main() { print(shout.Loud()) }'
+    await installing(bench, f"echo '{main}' > main.go")
+    assert await bench.sh("go run .") == "A"
+    assert await bench.changed() == {"main.go": "modified", "go.mod": "modified", "go.sum": "added"}
