@@ -13,6 +13,7 @@ from argus.activities.inspection.copies import Copies
 from argus.activities.inspection.examiner import Examiner, Run
 from argus.activities.inspection.findings import doubt
 from argus.activities.inspection.guard import Guard, Survey
+from argus.activities.inspection.outlines.parts import is_in_file
 from argus.activities.inspection.proof import Claims
 from argus.activities.inspection.review import listing, marks
 from argus.activities.inspection.review.changes import Changes
@@ -76,6 +77,7 @@ class Hearing:
         if self.trial.final and self.passed:
             self.findings += self._unseen_tests()
             self.findings += self._new_skips(visible, guard)
+            self.findings += self._unrun_tests(visible, guard)
             await self._prove(visible, guard)
         return guard
 
@@ -215,6 +217,18 @@ class Hearing:
             if not any(is_named(test, name) for test in passed):
                 message = f"The required test {name} was not seen to pass in any check. Make it run and pass."
                 yield Finding(category="missing_test", severity="critical", message=message)
+
+    def _unrun_tests(self, checks: list[Check], guard: Guard) -> Iterator[Finding]:
+        readings = [self.readings[check.name] for check in checks]
+        unloaded = [
+            t for each in readings for t in each.tolerated if (each.tests or {}).get(t) == "error" and "::" not in t
+        ]
+        for edit in (each for each in guard.edits if each.role == "test" and each.new is not None):
+            if any(is_in_file(test, edit.path) for test in unloaded):
+                message = (
+                    f"{edit.path}: it does not load, as at the base, so the tests that were written in it never ran."
+                )
+                yield Finding(category="unrun_test", severity="warning", message=message)
 
     def _new_skips(self, checks: list[Check], guard: Guard) -> Iterator[Finding]:
         """A test that did not load at the base may skip for a good reason, or because the work left something out."""

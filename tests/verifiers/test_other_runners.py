@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from dataclasses import dataclass
 
 import pytest
@@ -118,6 +119,31 @@ async def judge_thoroughly(lab, project):
     ).outcome == "fail"
     assert (await lab.judge({project.source: source.replace("a + b", "a - b").replace("sum(xs)", "0")})).broken
     assert (await lab.judge({project.source: "(" + source})).outcome != "pass"
+    await review_thoroughly(lab, project)
+    lab.contract = lab.contract.but(old_tests="strict")
+
+
+async def review_thoroughly(lab, project):
+    lab.contract = lab.contract.but(old_tests="review")
+    fixed = project.files | project.fixed()
+    for edit, change in [
+        (lambda text: re.sub(r"(?i)(total\(\[?1, )2(\]?\)(?:,| !=) )3", r"\g<1>3\g<2>4", text), ("changed", False)),
+        (lambda text: text.replace("mean", "middle").replace("Mean", "Middle"), ("renamed", True)),
+        (lambda text: re.sub(r"(?mi)^.*(test_?total|it\(.total).*\n(.*assertEqual.*\n)?", "", text), ("removed", True)),
+    ]:
+        files = {
+            path: edit(fixed[path]).replace("#[test]\n    #[test]", "#[test]")
+            for path in (project.source, project.tests)
+        }
+        inspection = await lab.inspect(files)
+        assert (inspection.passed, inspection.findings) == (True, ()), lab.output(inspection.evidence[0])
+        changed = [(each.change, each.outdated) for each in inspection.changed_tests.first if each.test]
+        assert changed == [change]
+
+    tests = project.files[project.tests].replace("(2, 4)", "(4, 5)").replace("[2, 4]", "[4, 5]")
+    inspection = await lab.inspect({project.tests: tests})
+    assert not inspection.passed
+    assert "weakened_test" in {each.category for each in inspection.findings if each.severity == "critical"}
 
 
 async def test_unittest_behind_make(lab):

@@ -84,6 +84,8 @@ def _test(change: TestChange, changes: Changes, *, is_stale: bool) -> Entry:
     shown += f"--- after{place}\n{_shown([change.new.part])}"
     # An example shares its file with the source, so its old version cannot be run.
     is_stale |= change.old.is_doctest and _differs(change)
+    # With both another name and other code, it may as well be another test.
+    is_stale |= change.is_renamed and change.extent == "changed"
     kind: Literal["renamed", "changed"] = "renamed" if change.is_renamed and change.extent != "changed" else "changed"
     return Entry(ChangedTest(path=path, test=change.old.name, change=kind, outdated=is_stale), shown)
 
