@@ -3,16 +3,18 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 
 from temporalio import activity
 
+from argus.activities import preflight
 from argus.activities.inspection import Inspector
 from argus.activities.models import warm_up
 from argus.activities.runtime import Runtime, implements
 from argus.core import steps
 from argus.core.contract import Contract
 from argus.core.errors import ArgusError, WorkspaceLost
-from argus.core.evidence import Baseline, Inspection
+from argus.core.evidence import Baseline, Finding, Inspection, Names
 from argus.core.workspace import Site
 
 
@@ -40,9 +42,19 @@ def _tried_again_if_lost() -> Iterator[None]:
 @implements(steps.MEASURE)
 async def measure(runtime: Runtime, request: steps.Measure) -> Baseline:
     name = f"baseline-{activity.info().activity_id}"
-    measuring = _inspector(runtime, request.site, request.contract, name).measure(request.base)
     with _tried_again_if_lost():
-        return (await asyncio.gather(measuring, warm_up(request.provider)))[0]
+        return (await asyncio.gather(_measured(runtime, request, name), warm_up(request.provider)))[0]
+
+
+async def _measured(runtime: Runtime, request: steps.Measure, name: str) -> Baseline:
+    site, numbers, redact = request.site, count(1), runtime.credentials.redactor(request.site.mission)
+
+    def inspector_for(contract: Contract) -> Inspector:
+        return _inspector(runtime, site, contract, f"{name}-{next(numbers)}")
+
+    return await preflight.measure(
+        request.contract, request.base, runtime.workshop(site), runtime.store, inspector_for, redact
+    )
 
 
 @implements(steps.FIND_TESTS)
@@ -58,5 +70,10 @@ async def find_tests(runtime: Runtime, request: steps.FindTests) -> steps.FoundT
 @implements(steps.INSPECT)
 async def inspect(runtime: Runtime, request: steps.Inspect) -> Inspection:
     name = f"{request.name}-{activity.info().activity_id}"  # a step that is called anew counts its epochs from 1
+    contract = preflight.as_tried(request.contract, request.trial.baseline)
     with _tried_again_if_lost():
-        return await _inspector(runtime, request.site, request.contract, name).inspect(request.trial)
+        inspection = await _inspector(runtime, request.site, contract, name).inspect(request.trial)
+    locks = await runtime.workshop(request.site).environments.outdated_locks(request.trial.tree)
+    message = f"{Names.of(locks)}: installing what the manifests declare changes this. Call `install` to update it."
+    outdated = [Finding(category="outdated_lock_file", severity="warning", message=message)] if locks else []
+    return inspection.but(findings=(*inspection.findings, *outdated))

@@ -38,7 +38,7 @@ async def open_workspace(runtime: Runtime, place: steps.Place) -> Workspace:
 
 @implements(steps.INSTALL)
 async def install(runtime: Runtime, place: steps.Place) -> steps.Installed:
-    installed = await runtime.workshop(place.site).install(place.tree, step_id())
+    installed = await runtime.workshop(place.site).environments.install(place.tree, step_id())
     return installed.but(report=runtime.credentials.redactor(place.site.mission)(installed.report))
 
 

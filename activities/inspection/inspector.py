@@ -48,7 +48,7 @@ class Inspector:
         self._workspaces = (Workspace(name=f"{name}-{number}", epoch=epoch) for number in count(1))
 
     async def measure(self, base: Tree) -> Baseline:
-        """Raises `InputError` for a check that cannot run."""
+        """Raises `CannotRun` for a check that cannot run."""
         runs = {}
         async with aclosing(self._copies(base)) as copies:
             try:
@@ -57,7 +57,7 @@ class Inspector:
                 for check in self._contract.all_checks:
                     runs[check.name] = await self._examiner(copies).measure(check)
             except CannotRun as error:
-                raise InputError(self._clean(f"The check {_title(check)} cannot run: {error}")) from None
+                raise CannotRun(self._clean(f"The check {_title(check)} cannot run: {error}")) from None
         self._require_named_tests([run.reading for run in runs.values()])
         evidence = self._evidence(base, {name: run.reading for name, run in runs.items()})
         return Baseline(evidence=evidence, details=self._store.save(Measured(runs=runs)))

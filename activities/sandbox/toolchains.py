@@ -45,7 +45,7 @@ class Toolchains:
     """The symlinks on the way to them."""
 
 
-def find(site: Site, *, online: bool, installing: bool) -> Toolchains:
+def find(site: Site, *, online: bool = False, installing: bool = False) -> Toolchains:
     """What a sandbox needs besides the system's folders and the repository. Nothing in it lies within another part."""
     search = _Search(site)
     search.installation(Path(sys.base_prefix))

@@ -7,14 +7,17 @@ from functools import cache, lru_cache
 from hashlib import sha256
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
+
 from argus.activities.sandbox import caches
 from argus.activities.workspace.git import SUBMODULE, Git
 from argus.core.values import Tree
 from argus.core.workspace import Site
-from argus.projects import discovery
+from argus.projects import discovery, node
 from argus.projects.discovery import Project
 from argus.projects.files import Files, lies_in
 from argus.projects.installers import Installer
+from argus.projects.requirements import sections
 
 _MANIFESTS = """*.lock *.lockb *-lock.json *-lock.yaml *.lockfile npm-shrinkwrap.json package.json pnpm-workspace.yaml
     pyproject.toml setup.py setup.cfg *requirements*.txt *requirements*.in requirements/*.txt constraints*.txt
@@ -60,6 +63,17 @@ class Declared:
         while folder:
             above.append(folder := posixpath.dirname(folder))
         return list(dict.fromkeys([*above, *(each.folder for each in self.in_use)]))
+
+    @property
+    def dependencies(self) -> set[str]:
+        """The names of the packages that the projects in use require, in lower case with hyphens."""
+        names: set[str] = set()
+        for project in self.in_use:
+            if project.ecosystem == "python":
+                names.update(*(section.names for section in sections(self.files, project) if section.purpose))
+            elif project.ecosystem == "node":
+                names.update(map(canonicalize_name, node.required(self.files, project.folder)))
+        return names
 
     def changed_since(self, other: "Declared") -> list[Project]:
         return [each for each in self.projects if self.fingerprints.get(each.id) != other.fingerprints.get(each.id)]

@@ -12,6 +12,7 @@ import os
 from asyncio import to_thread
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
+from hashlib import sha256
 from pathlib import Path
 from secrets import token_hex
 from typing import NamedTuple
@@ -52,7 +53,7 @@ class Environments:
 
     async def layer_for(self, tree: Tree, *, strict: bool) -> Layer:
         """If the tree's own dependencies cannot be installed: `SetupFailed` when `strict`, and else the base's."""
-        declared, base = await self._read(tree), await self._base()
+        declared, base = await self.declared(tree), await self._base()
         layer = await (self._of_base() if declared.key == base.key else self._of_other(declared, base))
         if layer.failures and declared.key != base.key:
             if strict:
@@ -61,16 +62,20 @@ class Environments:
         programs = await to_thread(layers.program_folders, layer.pieces, declared.folders)
         return replace(layer, toolchains=declared.toolchains, programs=programs)
 
+    async def base_failures(self) -> dict[str, str]:
+        """By project, why the base's dependencies could not be installed."""
+        return (await self._of_base()).failures
+
     async def outdated_locks(self, tree: Tree) -> tuple[str, ...]:
         """The lock files that the install for this tree, if there was one, had to change."""
-        if (key := (await self._read(tree)).key) == (await self._base()).key:
+        if (key := (await self.declared(tree)).key) == (await self._base()).key:
             return ()
         link = self._folder / key
         return (await to_thread(_loaded, link)).updated if await to_thread(link.is_symlink) else ()
 
     async def install(self, tree: Tree, request: str) -> Installed:
-        """A repeat of the same `request` returns the first result."""
-        declared, base = await self._read(tree), await self._base()
+        """Install what the tree declares, and bring its lock files up to date. A repeat of a `request` does nothing."""
+        declared, base = await self.declared(tree), await self._base()
         if not (self._site.setup or declared.fingerprints):
             why = "has no manifest of npm, pnpm, Yarn, uv, Poetry, pip, Cargo or Go"
             why = why if self._site.infers_setup else "is used as it is, since the contract has no `setup`"
@@ -83,12 +88,12 @@ class Environments:
             projects = list(dict.fromkeys([*declared.changed_since(base), *due])) or declared.in_use
             await self._build(draft, declared, under, await self._jobs(declared, projects, on_request=True))
 
-        layer = await self._once(link := self._folder / f"install-{request}", build)
+        layer = await self._once(link := self._folder / f"install-{sha256(request.encode()).hexdigest()[:16]}", build)
         if layer.failures:
             return Installed(tree=tree, report="\n".join(layer.failures.values()), failed=True)
         updated = await self._snapshots.graft(tree, take_from=layer.tree, paths=layer.updated)
         # The base is judged on a layer that no agent's tree had a part in, unless it has none that works.
-        if (key := (await self._read(updated)).key) != base.key or (await self._of_base()).failures:
+        if (key := (await self.declared(updated)).key) != base.key or (await self._of_base()).failures:
             await to_thread(_publish, link, key, replace(layer, updated=()))
         locks = f"\nBrought up to date: {clip(', '.join(layer.updated), 500)}." if layer.updated else ""
         return Installed(tree=updated, report=f"{layer.report}{locks}")
@@ -204,9 +209,9 @@ class Environments:
         return await to_thread(self._given) if self._site.setup else await self._of_base()
 
     async def _base(self) -> Declared:
-        return await self._read((await to_thread(self._origin.base)).tree)
+        return await self.declared((await to_thread(self._origin.base)).tree)
 
-    async def _read(self, tree: Tree) -> Declared:
+    async def declared(self, tree: Tree) -> Declared:
         return await to_thread(declared_by, self._site.model_dump_json(), self._origin.snapshots, tree)
 
     async def _once(self, link: Path, build: Callable[[Path], Awaitable[None]]) -> Layer:

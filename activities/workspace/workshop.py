@@ -9,7 +9,6 @@ workspaces/NAME/ended-EPOCH         this epoch and all before it are over
 from asyncio import to_thread
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
-from hashlib import sha256
 from pathlib import Path
 from urllib.parse import quote
 
@@ -22,7 +21,6 @@ from argus.activities.workspace.live import LiveWorkspace
 from argus.activities.workspace.origin import Origin
 from argus.activities.workspace.snapshots import Snapshots
 from argus.core.errors import InputError, WorkspaceLost
-from argus.core.steps import Installed
 from argus.core.values import Tree
 from argus.core.workspace import Base, Commit, Delivery, Site, Workspace
 from argus.system import supervisors
@@ -48,7 +46,7 @@ class Workshop:
         self._origin = Origin(self._folder / "origin")
         self._git = Git.private(site, self._origin.snapshots)
         self._cells = cells.Cells(site, self._origin, variables, self._hidden, proxies)
-        self._environments = Environments(self._folder, site, self._origin, self._git, self._cells)
+        self.environments = Environments(self._folder, site, self._origin, self._git, self._cells)
         self.snapshots = Snapshots(self._git, self._folder)
 
     async def capture(self, heirloom: Heirloom | None = None) -> Base:
@@ -76,7 +74,7 @@ class Workshop:
         """
 
         async def build(draft: Path) -> None:
-            await self._cells.start(draft, tree, await self._environments.layer_for(tree, strict=strict))
+            await self._cells.start(draft, tree, await self.environments.layer_for(tree, strict=strict))
 
         await self._require_current(workspace)
         await to_thread(self._end, workspace.name, workspace.epoch - 1)
@@ -90,18 +88,7 @@ class Workshop:
     async def prepare(self, workspace: Workspace, tree: Tree) -> None:
         """Run `setup` now if opening the workspace would. What it makes serves every workshop of the mission."""
         await self._require_current(workspace)
-        await self._environments.layer_for(tree, strict=False)
-
-    async def install(self, tree: Tree, request: str) -> Installed:
-        """Install what the tree declares, and bring its lock files up to date. A repeat of a `request` does nothing."""
-        return await self._environments.install(tree, sha256(request.encode()).hexdigest()[:16])
-
-    async def install_failures(self, base: Tree) -> dict[str, str]:
-        """By project, why the base's dependencies could not be installed."""
-        return (await self._environments.layer_for(base, strict=False)).failures
-
-    async def outdated_locks(self, tree: Tree) -> tuple[str, ...]:
-        return await self._environments.outdated_locks(tree)
+        await self.environments.layer_for(tree, strict=False)
 
     def attach(self, workspace: Workspace) -> LiveWorkspace:
         return LiveWorkspace(self._cells.sandbox, self._cells.at(self._link(workspace)), self._origin)

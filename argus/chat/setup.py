@@ -185,5 +185,5 @@ class Setup:
 
     def _project(self, settings: Settings) -> tuple[Path, str]:
         with suppress(InputError):
-            return repository.find(self.folder, settings.projects)
+            return repository.find(self.folder, settings.projects)[:2]
         return self.folder, hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:12]

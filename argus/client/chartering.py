@@ -1,6 +1,7 @@
 """From what the user typed and wrote to a charter. All that can be refused without running anything is refused here."""
 
 import os
+import posixpath
 import secrets
 import shlex
 import shutil
@@ -11,7 +12,7 @@ from pathlib import Path
 from argus.client import casting, siting
 from argus.client.outfitting import Outfitter
 from argus.client.rekeying import Rekeyer
-from argus.client.repository import Repository
+from argus.client.repository import Repository, files_of
 from argus.config.contract_file import ContractFile
 from argus.config.limits import LARGEST_HELD_OUT_BYTES
 from argus.config.playbook_file import Playbook
@@ -19,7 +20,6 @@ from argus.config.routing import Router, checked_address
 from argus.config.settings import Overrides, Settings
 from argus.config.terms import CheckEntry, EffectEntry, HeldOutEntry
 from argus.config.trust import Trust
-from argus.config.usual_tests import usual_test_command
 from argus.core.budget import DEFAULT_LIMITS
 from argus.core.charter import Charter, Notify, Route
 from argus.core.compiler import Problem
@@ -36,13 +36,14 @@ from argus.core.proposals import Role
 from argus.core.text import headline, sendable
 from argus.core.waits import Resume
 from argus.core.workspace import CACHE_VARIABLES, TOOLCHAIN_VARIABLES, Registries, Site
-from argus.projects import registries
+from argus.projects import registries, suites
 from argus.store.content import Store
 from argus.store.credentials import Credentials
 from argus.system.home import Home
 
 _DESKTOP_VARIABLES = "DISPLAY WAYLAND_DISPLAY DBUS_SESSION_BUS_ADDRESS XDG_RUNTIME_DIR"
 _MOST_HELD_OUT_FILES = 2_000
+_MOST_SUITES = 12
 
 
 class Drafter:
@@ -167,30 +168,50 @@ class Drafter:
     def _contract(self, written: ContractFile, folder: Path, as_written: bool) -> Contract:
         if not written.intent.strip():
             raise InputError('The mission has no intent. Say what you want: argus run "Fix the failing test".')
-        verify = written.verify
-        if not verify and not as_written:
-            usual = usual_test_command(self._repo.root, self._path)
-            self._tell(
-                f"No check was given, so this mission uses `{usual}`."
-                if usual
-                else "No check was given and no test command was found, so the Manager will propose one."
-            )
-            verify = (CheckEntry(run=usual),) if usual else ()
-        if written.must_pass and not verify:
-            raise InputError("--must-pass names tests, but there is no check that runs any. Add --verify.")
         names: set[str] = set()
-        checks = tuple(self._check(entry, folder, names) for entry in verify)
-        checks = checks if written.verify else tuple(check.but(author="runtime") for check in checks)
+        checks = tuple(self._check(entry, folder, names) for entry in written.verify)
+        if written.was_typed("verify"):
+            checks = tuple(check.but(run=suites.run_in(self._repo.folder, check.run)) for check in checks)
+        if not checks and not as_written:
+            checks = self._usual_checks(names)
+        if written.must_pass and not checks:
+            raise InputError("--must-pass names tests, but there is no check that runs any. Add --verify.")
         return Contract(
             intent=written.intent,
             constraints=written.constraints,
             checks=(*checks, *(self._check(entry, folder, names) for entry in written.held_out)),
             quick=tuple(self._check(entry, folder, names) for entry in written.quick),
-            must_pass=written.must_pass,
+            must_pass=tuple(map(self._from_root, written.must_pass))
+            if written.was_typed("must_pass")
+            else written.must_pass,
             old_tests=self._settings.old_tests or ("strict" if as_written else "review"),
             may_change=written.may_change,
             effects={name: self._effect(name, entry) for name, entry in written.effects.items()},
         )
+
+    def _usual_checks(self, taken: set[str]) -> tuple[Check, ...]:
+        root, start = self._repo.root, self._repo.folder
+        has_python = shutil.which("python", path=self._path) or any(root.glob("*/pyvenv.cfg"))
+        found = suites.find(files_of(root), start, "python" if has_python else "python3")
+        used = " and ".join(f"`{sendable(commands[0])}`" for commands in found[:_MOST_SUITES])
+        self._tell(
+            f"No check was given, so this mission uses {used}."
+            if found
+            else "No check was given and no test command was found, so the Manager will propose one."
+        )
+        if len(found) > _MOST_SUITES:
+            self._tell(f"{len(found) - _MOST_SUITES} more suites are left out. Start in a package, or pass --verify.")
+        return tuple(
+            self._check(CheckEntry(run=sendable(first)), root, taken).but(
+                author="runtime", fallbacks=tuple(map(sendable, others))
+            )
+            for first, *others in found[:_MOST_SUITES]
+        )
+
+    def _from_root(self, test: str) -> str:
+        """The id of a test that was typed in a folder, as reports have it."""
+        path = posixpath.normpath(posixpath.join(self._repo.folder, file := test.partition("::")[0]))
+        return path + test[len(file) :] if self._repo.folder and os.path.exists(self._repo.root / path) else test
 
     def _playbook(
         self, written: ContractFile, folder: Path, contract: Contract, router: Router, usual: Route
@@ -271,6 +292,7 @@ class Drafter:
         return Site(
             mission=self._id,
             repo=str(self._repo.root),
+            folder=self._repo.folder,
             path=sendable(self._path),
             user_home=self._env.get("HOME") or str(Path.home()),
             toolchain_env=self._exported(TOOLCHAIN_VARIABLES),

@@ -75,7 +75,7 @@ class Project:
         records.home.create()
         if not isinstance(repo, repository.Repository):
             repo = repository.find(repo, Settings.load(records.home, os.environ).projects)
-        self._root, self._id = repo
+        self._root, self._id, _ = repo
         self._library = Library(records.store, self._id)
 
     @classmethod

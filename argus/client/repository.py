@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from argus.core.errors import InputError
 from argus.core.text import printable, sendable
+from argus.projects.files import Files
 from argus.system.files import work_tree_of
 
 os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # a missing git is reported below, and not at import
@@ -26,6 +27,8 @@ _HEADER = re.compile(
 class Repository(NamedTuple):
     root: Path
     project: str
+    folder: str = ""
+    """Where in it the user is. Empty at its root."""
 
 
 def root_of(folder: str | os.PathLike[str]) -> Path:
@@ -51,7 +54,16 @@ def find(folder: str | os.PathLike[str], project_ids: Mapping[str, str]) -> Repo
     except git.GitError as error:
         raise InputError(f"{root} is not a usable git repository: {error!r}.") from None
     configured = {Path(path).expanduser().resolve(): name for path, name in project_ids.items()}
-    return Repository(root, configured.get(root) or hashlib.sha256(os.fsencode(common)).hexdigest()[:12])
+    project = configured.get(root) or hashlib.sha256(os.fsencode(common)).hexdigest()[:12]
+    inner = Path(folder).expanduser().resolve().relative_to(root).parts
+    return Repository(root, project, "" if ".git" in inner else sendable("/".join(inner)))
+
+
+def files_of(root: Path) -> Files:
+    """Those that a mission's base would have."""
+    command = ["git", "-c", "core.fsmonitor=", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    listed = git.Git(root).execute([*command, "-x", "node_modules", "-x", ".venv"], with_exceptions=False)
+    return Files.in_folder(root, filter(None, str(listed).split("\0")))
 
 
 def apply(root: Path, patch: bytes) -> bool:

@@ -15,6 +15,12 @@ class ContractFile(Bounds, Terms):
     intent: str = ""
     resources: ResourcesEntry = ResourcesEntry()
 
+    _typed: frozenset[str] = frozenset()
+
+    def was_typed(self, key: str) -> bool:
+        """Whether a flag gave it, so that its paths start where the user is and not at the repository's root."""
+        return key in self._typed
+
     def over(self, defaults: Terms) -> Self:
         """A key that is written here, even as an empty list, replaces its default whole."""
         unset = Terms.model_fields.keys() - self.model_fields_set
@@ -46,4 +52,7 @@ def load(
         "playbook": str(playbook.absolute()) if playbook else "",
         "runner": (runner or "").strip().lower(),
     }
-    return written.model_copy(update={name: value for name, value in flags.items() if value})
+    given = {name: value for name, value in flags.items() if value}
+    written = written.model_copy(update=given)
+    written._typed = frozenset(given)
+    return written

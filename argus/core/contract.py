@@ -27,6 +27,8 @@ class Check(Value):
     """Laid over the snapshot, by path, for this check alone."""
     author: Literal["operator", "manager", "runtime"] = "operator"
     """The runtime's own choice is the project's usual tests, and tolerates whatever failed at the base."""
+    fallbacks: tuple[str, ...] = ()
+    """For the runtime's own choice, the commands to try if this one runs no test at the base."""
 
 
 class Contract(Value):

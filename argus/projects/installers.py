@@ -42,7 +42,7 @@ class Installer:
         """A shell script, for the repository's root. One that runs `on_request` may change manifests too."""
         match self.project.ecosystem:
             case "python":
-                body = self._python().script(before, runs_pytest=not {"pytest", "py.test"}.isdisjoint(self.words))
+                body = self._python().script(before)
             case "node":
                 body = node.script(self.project)
             case "cargo":

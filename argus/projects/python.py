@@ -37,6 +37,7 @@ class Python:
         self.own_venv = next((folder for folder in folders if (folder / "pyvenv.cfg").is_file()), None)
         self._installed = virtualenvs.packages_in(self.own_venv or (virtualenvs.on_path(path) if checkout else None))
         self._sections = sections(files, project)
+        self._runs_pytest = not {"pytest", "py.test"}.isdisjoint(words)
 
     @property
     def commands(self) -> set[str]:
@@ -47,6 +48,8 @@ class Python:
         versions, locked = self._installed.versions, locked_versions(self._files, self._project)
         if not all(each.is_met_by(versions) for each in self._needed()):
             return False
+        if self._runs_pytest and "pytest" not in versions:
+            return False
         if any(versions.get(name, version) != version for name, version in locked.items()):
             return False
         if self._checkout and (self._checkout / self._project.folder).resolve() in self._installed.editable:
@@ -56,7 +59,7 @@ class Python:
         is_opaque = self._project.path("setup.py") in self._files.paths
         return not (self._is_package() and (has_src or is_opaque or self.commands or not self._checkout))
 
-    def script(self, before: Files | None, *, runs_pytest: bool) -> str:
+    def script(self, before: Files | None) -> str:
         """`before` is the tree that the environment was made for, if that is another."""
         earlier = sections(before, self._project) if before else self._sections
         chosen, tool = self._chosen(earlier), self._project.tool
@@ -77,7 +80,7 @@ class Python:
             lines += [f"if command -v {tool} >/dev/null; then\n{by_tool(chosen)}\nelse\n{absent}\n{by_pip}\nfi"]
         else:
             lines += [by_pip]
-        if runs_pytest and "pytest" not in _names(chosen):
+        if self._runs_pytest and "pytest" not in _names(chosen):
             lines += [f"{venv}/bin/python -c 'import pytest' 2>/dev/null || pip install pytest"]
         return "\n".join(lines)
 

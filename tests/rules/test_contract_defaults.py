@@ -87,3 +87,18 @@ def test_a_bad_value_names_its_source(repo, draft):
     repo.put(CONFIG, "verify: {timeout: soon}")
     with pytest.raises(InputError, match=r"argus_config\.yaml: `verify\.1\.timeout`"):
         draft()
+
+
+def test_a_check_that_is_typed_in_a_folder_runs_there(repo, home):
+    written = contract_file.load(None, intent="Mend it.", verify=["pytest -q"], must_pass=["test_stats.py::test_mean"])
+    found = repository.find(repo.path / "tests", {})
+    charter = Drafter(Settings.load(home, os.environ), found, home, os.environ, print).charter(written, None)
+    assert [(check.name, check.run) for check in charter.contract.checks] == [("pytest -q", "cd tests && pytest -q")]
+    assert (charter.contract.must_pass, charter.site.folder) == (("tests/test_stats.py::test_mean",), "tests")
+
+
+@pytest.mark.parametrize(("terms", "infers"), [({}, True), ({"setup": []}, False), ({"setup": ["make deps"]}, False)])
+def test_setup_is_inferred_unless_it_is_written(repo, home, terms, infers):
+    written = contract_file.ContractFile(intent="Mend it.", **terms)
+    drafter = Drafter(Settings.load(home, os.environ), repository.find(repo.path, {}), home, os.environ, print)
+    assert drafter.charter(written, None).site.infers_setup is infers

@@ -9,7 +9,6 @@ from argus.config import contract_file
 from argus.config.routing import Router
 from argus.config.settings import Overrides, Settings
 from argus.config.trust import HOOKS, Trust
-from argus.config.usual_tests import usual_test_command
 from argus.core.units import format_seconds, parse_seconds
 from argus.system.home import Home
 
@@ -172,24 +171,6 @@ def test_a_placeholder_is_a_missing_key(tmp_path, placeholder):
 def test_an_exported_key_is_enough_and_its_default_model_has_a_price(tmp_path, variable):
     env = {variable: "a-real-key"}
     assert Router(settings(tmp_path, {}), env, "m").routes()["engineer"][0].price
-
-
-@pytest.mark.parametrize(
-    ("files", "command"),
-    [
-        ({"package.json": '{"scripts": {"test": "vitest"}}', "pnpm-lock.yaml": ""}, "pnpm test"),
-        ({"package.json": '{"scripts": {"test": "echo no test specified"}}', "go.mod": ""}, "go test ./..."),
-        ({"tests/test_a.py": "", ".venv/bin/pytest": "", "Makefile": "test:\n"}, ".venv/bin/python -m pytest -q"),
-        ({"tests/test_a.py": ""}, "python3 -m unittest discover"),
-        ({"Makefile": "test := 1\ncheck: all\n"}, "make check"),
-        ({"README": ""}, None),
-    ],
-)
-def test_the_usual_test_command_is_found(tmp_path, files, command):
-    for name, text in files.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
-    assert usual_test_command(tmp_path, "") == command
 
 
 @pytest.mark.parametrize(

@@ -92,7 +92,7 @@ async def after(bench, command):
 
 async def installing(bench, command):
     await bench.sh(command)
-    installed = await bench.workshop.install(await bench.tree(), command)
+    installed = await bench.workshop.environments.install(await bench.tree(), command)
     assert not installed.failed, installed.report
     await bench.reopen(installed.tree)
     return installed
@@ -142,7 +142,7 @@ async def test_a_broken_manifest_fails_the_checks_copy_and_still_opens_for_the_e
     await bench.sh("python -c 'from shout import shout'")
     with pytest.raises(SetupFailed, match="No matching distribution found for shout==9"):
         await bench.workshop.open(Workspace(name="check"), tree, strict=True)
-    installed = await bench.workshop.install(tree, "first")
+    installed = await bench.workshop.environments.install(tree, "first")
     assert (installed.failed, installed.tree, "shout==9" in installed.report) == (True, tree, True)
 
 
@@ -172,7 +172,7 @@ async def test_a_registry_that_only_the_tree_names_is_not_reached(bench, user, t
     other = Registry(tmp_path / "other")
     await user.start(variables={"PIP_RETRIES": "0"})
     await bench.sh(f"printf -- '--index-url {other.url}/simple\\nshout\\n' > requirements.txt")
-    installed = await bench.workshop.install(await bench.tree(), "first")
+    installed = await bench.workshop.environments.install(await bench.tree(), "first")
     other.close()
     assert (installed.failed, other.requests) == (True, [])
 
@@ -221,10 +221,13 @@ async def test_a_node_package_in_a_folder_is_upgraded_with_its_lock_file(bench, 
     assert (await bench.sh("shout"), registry.requests) == ("shout 1.0.0\n", [])
     stale = await after(bench, """sed -i 's/"shout": "1/"shout": "2/' web/package.json""")
     assert await bench.sh("shout") == "shout 2.0.0\n"
-    assert await bench.workshop.outdated_locks(stale) == (f"web/{lock}",)
+    assert await bench.workshop.environments.outdated_locks(stale) == (f"web/{lock}",)
     installed = await installing(bench, "true")
     assert await bench.changed() == {"web/package.json": "modified", f"web/{lock}": "modified"}
-    assert (await bench.sh("shout"), await bench.workshop.outdated_locks(installed.tree)) == ("shout 2.0.0\n", ())
+    assert (await bench.sh("shout"), await bench.workshop.environments.outdated_locks(installed.tree)) == (
+        "shout 2.0.0\n",
+        (),
+    )
     assert "1.0.0" in (bench.repo.path / "web/node_modules/shout/package.json").read_text()
 
 

@@ -1,0 +1,92 @@
+"""Telling a base that is red from a check that fails for want of something in the sandbox."""
+
+import re
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from argus.core.contract import Check
+from argus.core.text import headline
+from argus.verifiers import Reading
+from argus.verifiers.comparison import PASSED
+
+_MISSING = re.compile(r"No module named '([\w.]+)'|Cannot find (?:module|package) '((?:@[\w.-]+/)?\w[\w.-]*)")
+_DENIED = {
+    "it needs the network. List the hosts with --network": re.compile(
+        r"Temporary failure in name resolution|Could not resolve host|EAI_AGAIN|Network is unreachable"
+        r"|The sandbox may not reach|network connectivity is disabled|dial tcp: lookup|dial udp|"
+        r"--offline was specified",
+        re.IGNORECASE,
+    ),
+    "it writes outside the repository, its home and /tmp": re.compile(r"Read-only file system|EROFS", re.IGNORECASE),
+}
+_REMEDY = (
+    "Declare it in the project's manifest, activate the environment that has it, or add a `setup` to the contract."
+)
+
+
+class Situation(NamedTuple):
+    intent: str
+    paths: Collection[str]
+    dependencies: Collection[str]
+    """The names that the manifests declare, in lower case with hyphens."""
+    install_failures: Mapping[str, str]
+
+
+class Diagnosis(NamedTuple):
+    text: str
+    blocks: bool = False
+    """Whether no change to the code could make the check pass."""
+
+
+def has_passes(reading: Reading) -> bool:
+    return reading.outcome == "pass" or any(status in PASSED for status in (reading.tests or {}).values())
+
+
+def diagnose(check: Check, reading: Reading, situation: Situation) -> Diagnosis | None:
+    """A check of a kind that the user chose, such as `command`, is doubted but never refused."""
+    if reading.outcome == "pass":
+        return None
+    nothing_ran = not has_passes(reading) and "fail" not in (reading.tests or {}).values()
+    may_block = check.kind.lower() in ("auto", "junit") and not has_passes(reading)
+    title = f"The check `{headline(check.name, 200)}`"
+    modules = list(dict.fromkeys(python or node for python, node in _MISSING.findall(reading.output)))
+    denials = [
+        (why, line) for why, sign in _DENIED.items() for line in reading.output.splitlines() if sign.search(line)
+    ]
+    if may_block and situation.install_failures and (modules or denials):
+        return Diagnosis("\n".join([f"{title} cannot run.", *situation.install_failures.values()]), blocks=True)
+    for module in modules:
+        if found := _of_missing(module, check, reading.output, situation):
+            verb = "cannot run" if may_block and found.blocks else "fails, at least in part"
+            return Diagnosis(f"{title} {verb}: {found.text}", may_block and found.blocks)
+    for why, line in denials:
+        verb = "cannot run" if may_block and nothing_ran else "fails, at least in part,"
+        text = f"{title} {verb} in the sandbox: {why}. It printed: {headline(line.strip(), 200)}"
+        return Diagnosis(text, may_block and nothing_ran)
+    if nothing_ran and (reading.tests is not None or modules):
+        cause = f": `{modules[0]}` cannot be imported" if modules else ""
+        return Diagnosis(f"{title} loads no test at the base{cause}.")
+    return (
+        Diagnosis(f"{title} cannot find a module of the project's.")
+        if nothing_ran and "Cannot find module" in reading.output
+        else None
+    )
+
+
+def _of_missing(module: str, check: Check, output: str, situation: Situation) -> Diagnosis | None:
+    """None for a module that the work may be meant to write or to add."""
+    if re.sub(r"[_.]", "-", module.lower()) in situation.dependencies:
+        return Diagnosis(
+            f"the dependency `{module}` is not installed. Install it, or add a `setup` to the contract.", True
+        )
+    if "." in module or re.search(rf"\b{re.escape(module)}\b", situation.intent, re.IGNORECASE):
+        return None
+    is_chosen = check.author == "runtime"
+    endings = (f"/{module}.py", f"/{module}/__init__.py")
+    if own := next((path for path in sorted(situation.paths) if path.endswith(endings)), None):
+        return Diagnosis(f"the project's own {own} is not on Python's path.", is_chosen)
+    # A test may import what has yet to be written. The project's source would not.
+    importers = re.findall(rf"([\w./-]+\.py)\W[^\n]*\n\s*(?:import|from) {re.escape(module)}\b", output)
+    if any("test" not in path.rpartition("/")[2] for path in importers):
+        return Diagnosis(f"`{module}` is not installed. {_REMEDY}", is_chosen)
+    return None
