@@ -106,6 +106,7 @@ def test_a_mission_is_paused_steered_and_cancelled(argus, dashboard, repo, model
 
 
 def test_attempts_are_retold_through_a_pivot_and_in_a_replay(argus, dashboard, repo, model):
+    argus.configure(max_revisions=0)
     scripted = model(
         *(write("notes", "a"), SUBMIT, BREAK, SUBMIT, FIX, SUBMIT),
         propose_plan=[plan({"id": "a"}, {"id": "b", "needs": ["a"]}), plan({"id": "c"})],

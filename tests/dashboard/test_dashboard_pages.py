@@ -28,7 +28,7 @@ def night(tmp_path_factory):
         decide={"decision": "persist", "reason": f"Look again. {HOSTILE}"},
         give_verdict={"verdict": "accept", "reason": HOSTILE, "admit": [0]},
     )
-    home.configure(context={"observation_tokens": 1_000})
+    home.configure(context={"observation_tokens": 1_000}, max_revisions=0)
     try:
         with pytest.MonkeyPatch.context() as patch:
             patch.delenv("OPENAI_API_KEY", raising=False)

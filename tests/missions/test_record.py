@@ -122,7 +122,7 @@ def test_temporals_ui_tells_the_story(argus, repo, model):
 @pytest.mark.slow
 def test_the_record_outlives_the_server_the_journal_and_collection(own_home, repo, model, tmp_path):
     argus, records = own_home, own_home._records
-    done = argus.run(repo, model(bash("seq 20000"), BREAK, SUBMIT, FIX, SUBMIT))
+    done = argus.run(repo, model(bash("seq 20000"), BREAK, SUBMIT, FIX, SUBMIT), terms={"max_revisions": 0})
     live = argus.run(repo, model(bash("seq 9"), FIX, SUBMIT), max_tokens=5_000)
     argus.archived(done.id)
     before = argus.missions(), argus.report(done.id), argus.diff(done.id), argus.log(done.id)

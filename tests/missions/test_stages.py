@@ -7,6 +7,8 @@ from support.home import IS_FIXED, PYTEST, eventually
 from support.model import BREAK, FIX, SUBMIT, bash, edit, plan, read, write
 from support.repo import FIXED
 
+AT_ONCE = {"max_revisions": 0}
+
 
 def verdict(word, reason="Because."):
     return {"verdict": word, "reason": reason}
@@ -111,12 +113,14 @@ def test_attempts_and_revisions_are_bounded_and_failure_leaves_no_branch(argus, 
 
 
 def test_a_task_that_changes_nothing_does_not_renew_the_attempts(argus, repo, model):
-    done = argus.run(repo, model(SUBMIT, BREAK, SUBMIT, propose_plan=plan({"id": "idle"}, {"id": "hard"})))
+    done = argus.run(
+        repo, model(SUBMIT, BREAK, SUBMIT, propose_plan=plan({"id": "idle"}, {"id": "hard"})), terms=AT_ONCE
+    )
     assert (done.status, len(done.rejected_routes)) == ("failed", 2)
 
 
 def test_a_patch_identical_to_a_rejected_one_is_refused_without_the_checks(argus, repo, model):
-    done = argus.run(repo, model(BREAK, SUBMIT))
+    done = argus.run(repo, model(BREAK, SUBMIT), terms=AT_ONCE)
     assert "identical to that of attempt 1" in done.rejected_routes[1].reason
     assert sum(line.kind == "work.inspected" for line in argus.log(done.id)) == len(done.checks)
 
@@ -180,9 +184,8 @@ def test_the_manager_can_stop_on_evidence(argus, repo, model):
 def test_a_pivot_changes_the_objective_and_may_undo_whole_tasks(argus, repo, model, undo, kept):
     pivot = {"decision": "pivot", "reason": "Wrong way.", "objective": "Go east.", "undo_tasks": undo}
     plans = [plan({"id": "a"}, {"id": "b"}), plan({"id": "c"})]
-    done = argus.run(
-        repo, model(write("from-a", "x"), SUBMIT, BREAK, SUBMIT, FIX, SUBMIT, propose_plan=plans, decide=pivot)
-    )
+    scripted = model(write("from-a", "x"), SUBMIT, BREAK, SUBMIT, FIX, SUBMIT, propose_plan=plans, decide=pivot)
+    done = argus.run(repo, scripted, terms=AT_ONCE)
     assert (done.status, done.objective, done.intent) == ("verified", "Go east.", "Make mean() return the mean.")
     assert (b"from-a" in repo.git("ls-tree", done.branch)) is kept
 
@@ -205,7 +208,7 @@ def test_a_failed_mission_still_offers_its_accepted_tasks(argus, repo, model):
         argus.apply(done.id)
     assert "a (not verified)" in argus.cli("apply", done.id, "--partial").stdout
     assert repo.git("status", "--porcelain") == b"?? good\n"
-    assert "not verified as a whole" in argus.report(done.id)
+    assert "--partial` puts the accepted tasks" in argus.report(done.id)
 
 
 def test_with_no_check_the_managers_counts_only_with_a_reviewer(argus, repo, model):

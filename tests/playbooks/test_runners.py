@@ -12,7 +12,7 @@ from support.playbooks import MEND, in_a_row, write_playbook
 
 def test_a_runner_is_judged_like_an_engineer_and_needs_its_artifacts(argus, repo, model, monkeypatch):
     script = f"""prompt=$(cat); echo "my key is $AGENT_KEY"
-        case $prompt in *"sent back"*) {MEND}; date > "$0/report";; *"Rejected routes"*) touch draft; date > "$0/report";; esac"""  # noqa: E501
+        case $prompt in *"was sent back"*) {MEND}; date > "$0/report";; *"Rejected routes"*) touch draft; date > "$0/report";; esac"""  # noqa: E501
     agent = {"run": ["sh", "-c", script, "{out}"], "env": ["AGENT_KEY"], "artifacts": ["{out}/report"]}
     argus.configure(runners={"Mine": agent})
     monkeypatch.setenv("AGENT_KEY", "agent-secret-1234")

@@ -64,7 +64,7 @@ def test_what_is_shown_is_what_runs_and_it_runs_once(argus, repo, model, world, 
 
 def test_a_rollback_and_a_new_plan_do_not_make_an_action_new(argus, repo, model, world):
     scripted = model([BREAK, publish(), publish("broken")], SUBMIT, [FIX, publish(), publish("broken")], SUBMIT)
-    view = argus.run(repo, scripted, terms=world.terms([granted("1"), granted("broken")]))
+    view = argus.run(repo, scripted, terms={**world.terms([granted("1"), granted("broken")]), "max_revisions": 0})
 
     assert (view.status, len(view.rejected_routes), len(scripted.seen_by("propose_plan"))) == ("verified", 1, 2)
     assert world.published == ["1", "broken"]

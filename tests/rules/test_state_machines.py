@@ -120,7 +120,9 @@ class LeaseWalk(RuleBasedStateMachine):
     @rule(action=st.sampled_from(ACTIONS), tree=st.sampled_from("xyz"))
     def request(self, action, tree):
         found = standing(self.leases.values(), action, self.now)
-        if isinstance(found, Lease):
+        if isinstance(found, Lease) and found.prepared:
+            assert (found.id, found.runs) in self.runs, "the run that is under way is seen to its end"
+        elif isinstance(found, Lease):
             assert (found.action, found.revoked, found.expires_at > self.now) == (action, False, True)
             lease = self.leases[found.id] = found.prepare(tree, self.now)
             assert lease.tree == (found.tree or tree), "the snapshot stays pinned"

@@ -45,6 +45,7 @@ def test_a_failed_mission_goes_on_from_a_task_with_another_model(argus, repo, mo
     ]
     assert [line for line in compared.patch.splitlines() if line.startswith("+")] == [
         "+++ b/stats.py",
+        "+    return sum(xs)",  # the original is at its draft
         "+    return total(xs) / len(xs)",
     ]
     for step, options, cause in [
