@@ -1,5 +1,6 @@
 """`auto` and `junit`: a command judged test by test, or by its exit code if no known runner turns up in it."""
 
+from asyncio import to_thread
 from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Annotated
@@ -52,7 +53,7 @@ class Suite:
         if foreign := await _foreign_source(case.candidate, report):
             summary = f"the tests imported {foreign} from the user's checkout, not from the copy"
             return Reading(outcome="inconclusive", summary=summary, output=ran.output, failing=(self._check.name,))
-        moves = case.moves(report.tests)
+        moves = await to_thread(case.moves, report.tests)
         comparison = Comparison(
             before, report.tests, case.must_pass, case.is_released, report.loaded, case.tolerant, moves
         )

@@ -30,6 +30,8 @@ _LINTERS = {
     *("ruff", "mypy", "pyright", "ty", "flake8", "pylint", "bandit", "black", "pre-commit"),
     *("eslint", "tsc", "biome", "golangci-lint", "staticcheck"),
 }
+_WRAPPERS = {"make", "npm", "pnpm", "yarn"}
+_SNAPSHOT = (".snap", ".ambr", ".golden")
 _MANIFEST = re.compile(r"(.*/)?(requirements[^/]*\.txt|[^/]*\.lock|[^/]*-lock\.(json|yaml)|go\.(mod|sum))")
 
 
@@ -60,6 +62,8 @@ class Survey:
     reach: Reach
     doctests: set[str]
     linting: edited_source.Linting
+    linters: set[str]
+    """The names of the checks that do nothing but lint."""
 
     @classmethod
     async def of(cls, base: StoredTree, checks: Iterable[Check], before: Mapping[str, Reading]) -> "Survey":
@@ -70,7 +74,8 @@ class Survey:
         lints = [reading for check, reading in readings if await _lints(base, check)]
         linting: edited_source.Linting = "red" if any(map(_is_red, lints)) else "clean" if lints else "none"
         doctests = {path for _, reading in readings for path in reading.doctests}
-        return cls(Territory(await base.paths(), reach, protected, tests), reach, doctests, linting)
+        linters = {check.name for check, _ in readings if await _only_lints(base, check)}
+        return cls(Territory(await base.paths(), reach, protected, tests), reach, doctests, linting, linters)
 
 
 @dataclass
@@ -102,6 +107,14 @@ class Guard:
     def withheld(self) -> list[str]:
         return sorted([*self.guarded.from_base, *self.guarded.written])
 
+    def guarded_for(self, check: Check) -> Graft:
+        """To a linter, tests are code like any other, and under `review` they may be mended like any other."""
+        if self.contract.old_tests == "strict" or check.held_out or check.name not in self.survey.linters:
+            return self.guarded
+        tests = {edit.path for edit in self.edits if edit.role == "test" or edit.has_tests_within}
+        written = {path: content for path, content in self.guarded.written.items() if path not in tests}
+        return Graft([path for path in self.guarded.from_base if path not in tests], written)
+
     def is_released(self, test: str) -> bool:
         if not self.released:
             return False
@@ -122,6 +135,8 @@ class Guard:
 
     def _take(self, path: str, old: bytes | None, new: bytes | None) -> None:
         role = self.survey.territory.role(path, (new if old is None else old) or b"")
+        if self.contract.old_tests == "review" and role == "source" and path.endswith(_SNAPSHOT):
+            role = "test"
         has_tests_within = path.endswith(".rs") and rust_tests.tests_of(old or b"") != rust_tests.tests_of(new or b"")
         is_released = matches(path, self.contract.may_change)
         self.edits.append(edit := Edit(path, role, old, new, is_released, has_tests_within))
@@ -197,6 +212,13 @@ def _runs_alike(old: bytes | None, new: bytes | None, goals: list[str]) -> bool:
 async def _lints(base: StoredTree, check: Check) -> bool:
     reach = await reach_of(base, check.run)
     return check.kind.lower() == "lint" or reach.runs("cargo", "clippy") or any(map(reach.runs, _LINTERS))
+
+
+async def _only_lints(base: StoredTree, check: Check) -> bool:
+    programs = (await reach_of(base, check.run)).programs
+    lints = [argv for argv in programs if argv[0] in _LINTERS or argv[:2] in (["cargo", "clippy"], ["cargo", "fmt"])]
+    others = [argv for argv in programs if argv not in lints and argv[0] not in _WRAPPERS]
+    return check.kind.lower() == "lint" or bool(lints and not others)
 
 
 def _is_red(reading: Reading) -> bool:

@@ -19,7 +19,7 @@ from argus.activities.inspection.review import listing, marks
 from argus.activities.inspection.review.changes import Changes
 from argus.activities.inspection.review.goals import Goals, evasions
 from argus.activities.inspection.review.moves import moves_of
-from argus.activities.inspection.tolerance import fails_as_a_whole, required_tests, tolerating
+from argus.activities.inspection.tolerance import required_tests, tolerating
 from argus.activities.workspace import SetupFailed
 from argus.core.contract import Check, Contract
 from argus.core.evidence import Finding, Names, Proof, Trial
@@ -109,11 +109,10 @@ class Hearing:
         before, goals = old if old and old.outcome == "pass" else base, self._goals(check, changes)
         moves_in = partial(moves_of, changes, before.tests or {}, goals.__contains__)
         run = await self._run(check, self.trial.tree, before, guard, moves=moves_in)
-        now, moves = run.reading, moves_in(run.reading.tests or {})
+        now, moves = run.reading, await to_thread(moves_in, run.reading.tests or {})
         self.findings += _rewrites(set(run.rewritten) - set(self.baseline[check.name].rewritten), guard)
         if now.outcome != "inconclusive":
-            self._observed.moves.renamed.update(moves.renamed)
-            self._observed.moves.removed.update(moves.removed)
+            self._observed.add_moves(moves)
         if old is None:
             self._guarded[check.name] = now
             return now
@@ -125,27 +124,17 @@ class Hearing:
             now = now.but(fixed=old.fixed, broken=broken)
         if now.outcome != "pass":
             return now
-        if evaded := goals.evaded(old, now, moves):
+        if evaded := await to_thread(goals.evaded, old, now, moves):
             self.findings += evasions(evaded)
             summary = f"{now.summary}, but not with the tests and settings that state the goal as the base has them"
             return now.but(outcome="fail", summary=summary, failing=tuple(evaded), output=old.output)
         if old.outcome != "pass":
-            self._observe_outdated(check, base, old)
+            self._observed.add_outdated(check.name, base, old)
         return now
-
-    def _observe_outdated(self, check: Check, base: Reading, old: Reading) -> None:
-        ran, families = old.tests or {}, set(map(family, old.tests or {}))
-        missing = (
-            test for test, status in (base.tests or {}).items() if status == "pass" and family(test) not in families
-        )
-        failing = (test for test in old.failing if test in ran or test in (base.tests or {}))
-        self._observed.outdated.update(missing, (test for test in failing if ran.get(test) != "error"))
-        self._observed.checks.add(check.name)
-        self._observed.is_unattributed |= fails_as_a_whole(old)
 
     async def _first(self, check: Check, guard: Guard) -> Reading:
         """A check that runs nothing cannot be rigged, and is about the snapshot as it is."""
-        tree = await guard.guarded.onto(self.copies.snapshots, self.trial.tree, self.trial.base)
+        tree = await guard.guarded_for(check).onto(self.copies.snapshots, self.trial.tree, self.trial.base)
         run = await self._run(check, tree if check.run else self.trial.tree, self.baseline[check.name].reading, guard)
         if not check.held_out:
             self.findings += _rewrites(set(run.rewritten) - set(self.baseline[check.name].rewritten), guard)

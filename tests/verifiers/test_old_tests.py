@@ -228,3 +228,79 @@ def test_the_roles_are_told_which_rule_holds():
     review, strict = (describe_protection(Contract(intent="x", old_tests=rule)) for rule in ("review", "strict"))
     assert "update its tests" in review
     assert "update its tests" not in strict
+
+
+async def test_a_snapshot_beside_the_source_is_a_tests_file(lab):
+    golden = "from greet import greet\ndef test_golden():\n    assert greet('Al') == open('al.snap').read()\n"
+    await green(lab, files={"al.snap": "Hello Al", "tests/test_golden.py": golden})
+    assert ("al.snap", "", "changed", True) in listed(await lab.inspect(SAY_HI | {"al.snap": "Hi Al"}))
+
+
+async def test_a_linters_findings_in_tests_may_be_mended_but_not_configured_away(lab):
+    lab.repo.commit({STATS: "import os\n" + TESTS})
+    await lab.measure("ruff check --no-cache --select F .", old_tests="review")
+    inspection = await lab.inspect({STATS: TESTS})
+    assert (accepted(inspection), inspection.evidence[0].fixed.total, listed(inspection)) == (True, 1, [])
+    inspection = await lab.inspect({"ruff.toml": "exclude = ['tests']\n"})
+    assert (inspection.passed, critical(inspection)) == (False, {"changed_goal"})
+
+
+async def test_renaming_one_test_does_not_excuse_what_another_does_to_the_goal(lab):
+    await lab.measure(old_tests="review")
+    patch = "def test_first():\n    globals()['mean'] = lambda xs: 3\n\n\ndef test_sum"
+    assert critical(await lab.inspect({STATS: TESTS.replace("def test_total", patch)})) == {"changed_goal"}
+
+
+async def test_old_failures_move_with_their_files(lab):
+    unloaded = "import absent\n\ndef test_it(): pass\n"
+    lab.repo.commit({"tests/test_a.py": unloaded})
+    await lab.measure(Check(name="tests", run="python -m pytest", author="runtime"), old_tests="review")
+    inspection = await lab.inspect(
+        {STATS: None, "tests/test_sums.py": TESTS, "tests/test_a.py": None, "tests/test_b.py": unloaded}
+    )
+    assert accepted(inspection)
+    assert set(inspection.evidence[0].tolerated.first) == {"tests/test_sums.py::test_mean", "tests/test_b.py"}
+
+
+async def test_a_language_without_an_outline_goes_by_its_runners_ids(lab):
+    cases = r"""sed -n 's|.*void \([a-z]*\).*|<testcase classname="a.ATest" name="\1"/>|p' test/ATest.java"""
+    report = f"(echo '<testsuite>'; {cases}; echo '</testsuite>') > r.xml"
+    java = "class ATest {\n  @Test void adds() {}\n  @Test void halves() {}\n}\n"
+    lab.repo.commit({"test/ATest.java": java})
+    await lab.measure({"kind": "junit", "run": report, "report": "r.xml"}, old_tests="review")
+    inspection = await lab.inspect({"test/ATest.java": java.replace("  @Test void halves() {}\n", "")})
+    assert accepted(inspection)
+    assert ("test/ATest.java", "a.ATest::halves", "removed", True) in listed(inspection)
+    skipped = java.replace("  @Test void halves", "  @Disabled\n  @Test void halves")
+    assert critical(await lab.inspect({"test/ATest.java": skipped})) == {"skipped_test"}
+
+
+async def test_each_language_is_compared_by_its_syntax(lab):
+    script = "import { add } from './a';\ndescribe('a', () => {\n"
+    script += "  it('adds', () => {\n    expect(add(1, 1)).toBe(2);\n  });\n});\n"
+    go = "package a\n\nfunc TestAdd(t *testing.T) {\n\tfor _, c := range []C{{1, 2}} {\n"
+    go += "\t\tif c.a == c.b { t.Fail() }\n\t}\n}\n"
+    rust = "/// ```\n/// assert!(a::one() == 1);\n/// ```\npub fn one() -> u8 { 1 }\n"
+    rust += "#[cfg(test)]\nmod tests {\n    #[test]\n    fn is_one() { assert_eq!(super::one(), 1); }\n}\n"
+    lab.repo.commit({"a.test.ts": script, "a_test.go": go, "src/lib.rs": rust})
+    await lab.measure({"kind": "diff", "max_files": 9}, old_tests="review")
+    for path, content, expected, refused in [
+        ("a.test.ts", "\ufeff" + script.replace("'", '"').replace(";", "").replace("\n", "\r\n"), [], False),
+        ("a.test.ts", script + "describe('b', () => { beforeEach(reset); it.skip('later', () => {}) })\n", [], False),
+        ("a.test.ts", script.replace("(2);", "(2);\n expect(add(0, 0)).toBe(0);"), [], False),
+        ("a.test.ts", script.replace("(2)", "(3)"), [("a > adds", "changed")], False),
+        ("a.test.ts", script.replace("'a'", "'sums'"), [("a > adds", "renamed")], False),
+        ("a.test.ts", script + "testOnLinux('more', () => {});\n", [], False),
+        ("a.test.ts", script + "jest.mock('./a');\n", [("", "changed")], False),
+        ("a.test.ts", script.replace("describe(", "describe.skip("), [], True),
+        ("a.test.ts", script.replace("'adds',", "'adds', { todo: true },"), [("a > adds", "changed")], True),
+        ("a_test.go", go.replace("{1, 2}", "{0, 1}, {1, 2}"), [], False),
+        ("a_test.go", go.replace("{1, 2}", "{1, 3}"), [("TestAdd", "changed")], False),
+        ("a_test.go", go.replace("\tfor", "\tt.Skip()\n\tfor"), [("TestAdd", "changed")], True),
+        ("src/lib.rs", rust.replace("{ 1 }", "{ 2 - 1 }"), [], False),
+        ("src/lib.rs", rust.replace("(), 1)", "(), 2)"), [("tests::is_one", "changed")], False),
+        ("src/lib.rs", rust.replace("#[test]", "#[test] #[ignore]"), [("tests::is_one", "changed")], True),
+    ]:
+        inspection = await lab.inspect({path: content})
+        assert [(each.test, each.change) for each in inspection.changed_tests.first] == expected, content
+        assert critical(inspection) == ({"skipped_test"} if refused else set()), content

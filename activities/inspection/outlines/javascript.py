@@ -22,10 +22,12 @@ from argus.activities.inspection.outlines.syntax import (
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_SUITE = re.compile(r"(?:[xf]?describe|suite|context|test \. describe)(?: |$)")
+# A project may wrap these in names of its own, such as `describeOnLinux` and `testOrSkip`.
+_SUITE = re.compile(r"(?:[xf]?describe(?:[A-Z]\w*)?|suite|context|test \. describe)(?: |$)")
 _TEST = re.compile(
     r"""(?:[xf]?it|x?test|(?:t|tap) \. test|require \( "node:test" \))(?: (?!\. (?:before|after|extend|use))|$)"""
 )
+_WRAPPED_TEST = re.compile(r"(?:it|test)[A-Z]\w*|\w+Test")
 _SKIPS = re.compile(
     r"\b(?:it|test|describe|suite|context|t|ctx|this)(?: \. \w+)* \. (?:skip|skipIf|runIf|only|todo|failing|fails)\b"
     r"|\b[xf](?:it|test|describe)\b"
@@ -86,8 +88,10 @@ def _callee(call: "Node") -> str:
 
 
 def _declares(call: "Node") -> bool:
-    is_named = _TEST.match(_callee(call)) or _SUITE.match(_callee(call))
-    return bool(is_named and children(call.child_by_field_name("arguments")))
+    callee, arguments = _callee(call), children(call.child_by_field_name("arguments"))
+    if _TEST.match(callee) or _SUITE.match(callee):
+        return bool(arguments)
+    return bool(_WRAPPED_TEST.fullmatch(callee) and arguments[1:]) and arguments[-1].type in _FUNCTIONS
 
 
 def _body_with_tests(node: "Node") -> "Node | None":

@@ -69,6 +69,8 @@ def is_in_file(test: str, path: str) -> bool:
         return not re.search(r"\.(py|[cm]?[jt]sx?)$", place) and f"/{place}".endswith(f"/{folder}".rstrip("/"))
     if "/" in place or place.endswith((ending or "/", ".py")):
         return place == path or path.startswith(f"{place}/")
-    # A dotted name starts wherever the runner's search did.
     modules = place.split(".")
+    if ending != ".py":
+        return stem == modules[-1]  # A JUnit report names the class.
+    # A dotted name starts wherever the runner's search did.
     return stem in modules and f"/{folder}/{stem}".endswith("/" + "/".join(modules[: modules.index(stem) + 1]))

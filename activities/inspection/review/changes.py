@@ -52,6 +52,7 @@ class Changes:
             self.renames.add_source(
                 edit.path, *(None if each is None else text_of(each) for each in (edit.old, edit.new))
             )
+        self._source_lost_names = bool(self.renames.lost)
         for file in (each for each in self.files if len(each.paths) > 1):
             self.renames.add_move(file.before.path, file.after.path)
         outlined = [(file, *file.outlines) for file in self.files if file.outlines]
@@ -63,12 +64,15 @@ class Changes:
         self._by_file: dict[File, list[TestChange]] = defaultdict(list)
         for change in self.tests:
             self._by_file[change.file].append(change)
+        # A class may inherit a test from another file.
+        methods = (each for each in self.tests if each.old.scope and each.file.path.endswith(".py"))
+        self._inheritable = [each for each in methods if each.extent != "same"]
         self._owners: dict[str, TestChange | None] = {}
 
     @property
     def follow_a_rename(self) -> bool:
         extents = [each.extent for each in self.tests] + [each.extent for each in self.support]
-        return "follows" in extents or any(each.is_renamed for each in self.tests)
+        return self._source_lost_names and "follows" in extents
 
     @property
     def beyond_additions(self) -> set[File]:
@@ -80,14 +84,14 @@ class Changes:
         """The old test that a runner's id stands for, if it is in a changed file."""
         if test not in self._owners:
             near = [each for file, tests in self._by_file.items() if is_in_file(test, file.path) for each in tests]
-            # A class may inherit the test from another file.
-            inherited = (each for each in self.tests if each.old.scope and each.file.path.endswith(".py"))
-            self._owners[test] = _best(test, near) or _best(test, (each for each in inherited if each.extent != "same"))
+            self._owners[test] = _best(test, near) or _best(test, self._inheritable)
         return self._owners[test]
 
     def _pair_tests(self) -> None:
-        """A test is known by its name in its file, else by its code, else by its name in another file."""
+        """From the surest likeness to the least, so that a new test may take the name of one that was renamed."""
         self._pair(lambda path, part: (path, part.name, part.code))
+        self._pair(lambda path, part: (path, part.name, self.renames.blanked(part.code)))
+        self._pair(lambda path, part: (path, part.code))
         self._pair(lambda path, part: (path, part.name))
         self._pair(lambda path, part: (part.title, part.code))
         self._pair(lambda path, part: part.code)

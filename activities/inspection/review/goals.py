@@ -56,6 +56,9 @@ class Goals:
         before, after = old.tests or {}, now.tests or {}
         unmet = [*old.failing, *old.tolerated] if old.outcome != "inconclusive" else list(self.base.tests or {})
         vanished = {test for test in before if test in (self.base.tests or {}) and test not in after}
+        # An id that holds the time is another in each run.
+        failing = {family(test) for test, status in after.items() if status in FAILED}
+        unmet = [test for test in unmet if test in (self.base.tests or {}) or family(test) not in failing]
         evaded = {}
         for test in filter(self.__contains__, dict.fromkeys([*unmet, *sorted(vanished)])):
             successor, owner = moves.renamed.get(test, test), self.changes.owner(test)

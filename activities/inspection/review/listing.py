@@ -9,9 +9,11 @@ from argus.activities.inspection.edits import Edit, text_of
 from argus.activities.inspection.outlines import Part
 from argus.activities.inspection.outlines.parts import is_in_file
 from argus.activities.inspection.review.changes import Changes, SupportChange, TestChange
+from argus.activities.inspection.tolerance import fails_as_a_whole
 from argus.core.evidence import ChangedTest, Names
 from argus.core.text import clip
-from argus.verifiers.protocol import Moves
+from argus.verifiers.comparison import family
+from argus.verifiers.protocol import Moves, Reading
 
 _LONGEST_TEXT = 12_000
 _LONGEST_DIFFED_LINES = 50_000
@@ -33,6 +35,21 @@ class Observed:
     is_unattributed: bool = False
     """Whether one of those checks did not say which of its tests are the reason."""
     moves: Moves = field(default_factory=Moves)
+
+    def add_moves(self, moves: Moves) -> None:
+        self.moves.renamed.update(moves.renamed)
+        self.moves.removed.update(moves.removed)
+
+    def add_outdated(self, check: str, base: Reading, old: Reading) -> None:
+        """`old` is a run that failed with the base's tests, of a check that passes with the snapshot's."""
+        before, ran = base.tests or {}, old.tests or {}
+        families = set(map(family, ran))
+        self.outdated.update(
+            test for test, status in before.items() if status == "pass" and family(test) not in families
+        )
+        self.outdated.update(test for test in old.failing if ran.get(test, before.get(test, "error")) != "error")
+        self.checks.add(check)
+        self.is_unattributed |= fails_as_a_whole(old)
 
 
 def entries(changes: Changes, observed: Observed) -> list[Entry]:

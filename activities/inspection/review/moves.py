@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import cache, cached_property
 
 from argus.activities.inspection.outlines.parts import is_in_file
 from argus.activities.inspection.review.changes import Changes, TestChange
@@ -15,9 +16,10 @@ def moves_of(changes: Changes, before: Results, is_goal: Callable[[str], bool], 
     """A test that is still in its file and no longer runs was deselected, and so stays missing."""
     gone, new = [test for test in before if test not in now], [test for test in now if test not in before]
     renamed = _renamed(changes, gone, new)
+    renamed |= _moved_files(changes, _errors(before, gone), _errors(now, new))
     successors = set(renamed.values())
     replacements = _grouped((test for test in new if test not in successors), family)
-    errors = [test for test, status in now.items() if status == "error"]
+    errors = _errors(now, now)
     removals, removed = _Removals(changes, now), set()
     for key, tests in _grouped((test for test in gone if test not in renamed), family).items():
         # Ids of one family stand in for each other, so only the surplus is gone.
@@ -27,6 +29,22 @@ def moves_of(changes: Changes, before: Results, is_goal: Callable[[str], bool], 
     return Moves(renamed, removed)
 
 
+def _errors(results: Results, tests: Iterable[str]) -> list[str]:
+    return [test for test in tests if results[test] == "error"]
+
+
+def _moved_files(changes: Changes, gone: list[str], new: list[str]) -> dict[str, str]:
+    """A file that does not load is reported under its own name."""
+    moved = (file for file in changes.files if len(file.paths) > 1)
+    return {
+        old: successor
+        for file in moved
+        for old in gone
+        for successor in new
+        if is_in_file(old, file.before.path) and is_in_file(successor, file.after.path)
+    }
+
+
 def _renamed(changes: Changes, gone: list[str], new: list[str]) -> dict[str, str]:
     files = {file.before.path: file.after.path for file in changes.files}
     renamed = {test: files[test] for test in gone if files.get(test) in new}
@@ -34,20 +52,23 @@ def _renamed(changes: Changes, gone: list[str], new: list[str]) -> dict[str, str
     for test in gone:
         owned[changes.owner(test)].append(test)
     free = dict.fromkeys(new)
+    within = cache(lambda path: [test for test in new if is_in_file(test, path)])
     for change, tests in owned.items():
         if change and change.new and (change.is_renamed or change.extent == "follows"):
             path, part = change.new
-            ranks = {test: part.rank(test) for test in free if is_in_file(test, path)}
+            ranks = {test: part.rank(test) for test in within(path) if test in free}
             best = min((rank for rank in ranks.values() if rank is not None), default=-1)
             for old, successor in _matched(tests, [test for test, rank in ranks.items() if rank == best]).items():
                 renamed[old] = successor
                 del free[successor]
-    # Another runner, or a new name for the package, gives the same tests other ids.
-    tails = _grouped(free, _tail)
-    for test in gone:
-        owner = changes.owner(test)
-        if test not in renamed and (owner is None or owner.new) and (found := tails[_tail(test)]):
-            renamed[test] = found.pop(0)
+    # Another runner, or a new name for the package or the suite, gives the same tests other ids.
+    for key in (_tail, _file_and_title):
+        candidates = _grouped(free, key)
+        for test in gone:
+            owner = changes.owner(test)
+            if test not in renamed and (owner is None or owner.new) and (found := candidates[key(test)]):
+                renamed[test] = found.pop(0)
+                del free[renamed[test]]
     return renamed
 
 
@@ -65,7 +86,6 @@ class _Removals:
     def __init__(self, changes: Changes, now: Results) -> None:
         self._changes, self._now = changes, now
         self._families = set(map(family, now))
-        self._running = {changes.owner(test) for test in now}
         deleted = (each.file.path for each in changes.support if each.extent == "removed")
         self._deleted = {posixpath.basename(path).partition(".")[0] for path in deleted} - {""}
 
@@ -80,11 +100,16 @@ class _Removals:
         name = re.findall(r"\w+", family(test))[-1:] or [test]
         for file in self._changes.files:
             old, new = file.texts
-            if is_in_file(test, file.path) and (file.after.new is None or name[0] not in new):
+            may_hold = is_in_file(test, file.path) or (
+                not file.outlines and file.before.role == "test" and name[0] in old
+            )
+            if may_hold and (file.after.new is None or name[0] not in new):
                 return True
-            if not file.outlines and name[0] in old and name[0] not in new and file.before.role == "test":
-                return True
-        return any(stem in test.partition("::")[2] for stem in self._deleted)
+        return any(re.search(rf"\b{re.escape(stem)}\b", test.partition("::")[2]) for stem in self._deleted)
+
+    @cached_property
+    def _running(self) -> set[TestChange | None]:
+        return set(map(self._changes.owner, self._now))
 
     def _is_a_case_of_a_renamed_test(self, owner: TestChange) -> bool:
         assert owner.new
@@ -101,6 +126,11 @@ def _grouped(tests: Iterable[str], key: Callable[[str], str]) -> defaultdict[str
 
 def _case(test: str) -> str:
     return test[test.index("[") :] if "[" in test else test.partition("::")[2].partition("/")[2]
+
+
+def _file_and_title(test: str) -> str:
+    place, _, name = test.partition("::")
+    return f"{place}::{re.split('::| > ', name)[-1]}"
 
 
 def _tail(test: str) -> str:
