@@ -26,6 +26,7 @@ from argus.activities import (  # noqa: F401 - each registers its steps
     keeping,
     learning,
     measures,
+    notifying,
     telling,
     thinking,
     watching,
@@ -39,6 +40,7 @@ from argus.config.fleet_file import WorkerEntry
 from argus.core.errors import ArgusError, InputError
 from argus.core.version import versioned
 from argus.system import logs
+from argus.system.awake import hold_awake
 from argus.system.home import Home
 from argus.system.preload import preload
 from argus.temporal.connection import connect
@@ -56,6 +58,8 @@ _OWN_SLOTS = 10_000
 _CACHED_WORKFLOWS = 300
 _DRAIN_SECONDS = 25
 _THREADS = 64
+_AWAKE_SECONDS = 600
+"""After the last step. That is longer than a mission pauses between tries at a model."""
 
 
 def workflow_runner() -> SandboxedWorkflowRunner:
@@ -108,6 +112,8 @@ async def serve(home: Home, settings: WorkerEntry) -> None:
             build(client, runtime, versioned(runtime.queue), slots=_OWN_SLOTS, grace_seconds=grace, own=True)
         )
         chores.append(asyncio.ensure_future(runtime.keep_tidy()))
+    else:
+        chores.append(asyncio.ensure_future(hold_awake(lambda: runtime.flights.idle_seconds < _AWAKE_SECONDS)))
     running = [asyncio.ensure_future(worker.run()) for worker in workers]
     local.enrol_worker(os.getpid())
     log.info("worker started", home=str(home.path), pid=os.getpid(), queue=home.task_queue)

@@ -14,7 +14,7 @@ from argus.activities.models.fences import fenced
 from argus.activities.runtime import Runtime, implements
 from argus.activities.tools import TOOLS, plugins, spec
 from argus.core import steps, verdicts
-from argus.core.account import Account
+from argus.core.briefs import Brief
 from argus.core.context import CHARS_PER_TOKEN, Limits
 from argus.core.conversation import UserMessage
 from argus.core.errors import InputError
@@ -79,7 +79,7 @@ def render(template: str, *, compact: bool = False, **values: object) -> str:
 
 
 @implements(steps.BRIEF)
-async def brief(runtime: Runtime, request: steps.Brief) -> Thread:
+async def brief(runtime: Runtime, request: Brief) -> Thread:
     mission, job = request.mission, request.job
     tree = _tree(request)
     snapshots = runtime.workshop(mission.charter.site).snapshots
@@ -96,7 +96,7 @@ async def brief(runtime: Runtime, request: steps.Brief) -> Thread:
 
 
 @implements(steps.REPORT_CHECKS)
-async def report_checks(runtime: Runtime, request: steps.Brief) -> steps.Text:
+async def report_checks(runtime: Runtime, request: Brief) -> steps.Text:
     mission, attempt = request.mission, request.mission.current
     assert attempt.inspection
     objections = verdicts.objections(mission, attempt, attempt.inspection)
@@ -131,7 +131,7 @@ async def _catalogue(runtime: Runtime, mission: Mission) -> Catalogue:
     return await to_thread(runtime.store.remember, name, listed)
 
 
-def _tree(request: steps.Brief) -> Tree:
+def _tree(request: Brief) -> Tree:
     attempt = request.mission.attempt
     if request.exhibit:
         return request.exhibit.tree
@@ -141,13 +141,14 @@ def _tree(request: steps.Brief) -> Tree:
 
 
 class _Briefing:
-    def __init__(self, runtime: Runtime, request: steps.Brief, paths: tuple[str, ...], guidance: bytes) -> None:
+    def __init__(self, runtime: Runtime, request: Brief, paths: tuple[str, ...], guidance: bytes) -> None:
         mission = request.mission
         self._store, self._request, self._paths, self._guidance = runtime.store, request, paths, guidance
         self._redact = runtime.credentials.redactor(mission.id)
         self._role = JOBS[request.job][0]
-        tokens = min(Limits.of(model, mission.charter.policy.context).prompt for model in mission.route(self._role))
         task = mission.current.task if request.job == "work" else None
+        route = mission.route(self._role, task)
+        tokens = min(Limits.of(model, mission.charter.policy.context).prompt for model in route)
         self.compact = mission.is_compact(self._role, task)
         self.files: dict[str, str] = {}
         self._scale = min(1, tokens / _FULL_SIZE_TOKENS)
@@ -197,9 +198,8 @@ class _Briefing:
             outputs=self._outputs() if template == "review" else {},
             stored=self._stored,
             goal=self._excerpt("task", mission.attempt.task.goal, self._longest_intent // 2) if mission.attempt else "",
-            account=Account.of(
-                [*mission.accepted, mission.current.as_accepted] if template == "review" else mission.accepted
-            ),
+            account=self._request.account,
+            other_tasks=self._request.other_tasks,
             **more,
         )
         return self._redact(text)

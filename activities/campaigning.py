@@ -15,6 +15,7 @@ from argus.core import campaign_steps as own
 from argus.core import events as e
 from argus.core.budget import Amount
 from argus.core.campaign import Campaign, Outcome
+from argus.core.campaign_changes import Changes
 from argus.core.fold import folded
 from argus.core.steps import MissionId, Nothing
 from argus.core.tally import Tally
@@ -29,6 +30,12 @@ _CLOSING_SECONDS = 60
 @implements(own.PUBLISH)
 async def publish(runtime: Runtime, campaign: Campaign) -> Nothing:
     await to_thread(CampaignRecords(runtime.home.store).put, campaign)
+    return Nothing()
+
+
+@implements(own.PUBLISH_CHANGES)
+async def publish_changes(runtime: Runtime, changes: Changes) -> Nothing:
+    await to_thread(CampaignRecords(runtime.home.store).change, changes)
     return Nothing()
 
 

@@ -5,6 +5,8 @@ the second waits for it, so an hour of tests or a half-streamed reply is not thr
 """
 
 import asyncio
+import math
+import time
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -28,6 +30,11 @@ class _Flight:
 class Flights:
     def __init__(self) -> None:
         self._flights: dict[str, _Flight] = {}
+        self._last_ended = -math.inf
+
+    @property
+    def idle_seconds(self) -> float:
+        return 0 if self._flights else time.monotonic() - self._last_ended
 
     async def join(self, start: Callable[[], Coroutine[Any, Any, T]]) -> T:
         key = step_id()
@@ -59,6 +66,7 @@ class Flights:
     def _forget(self, key: str, flight: _Flight) -> None:
         if self._flights.get(key) is flight:  # a later try may have started another
             del self._flights[key]
+            self._last_ended = time.monotonic()
 
 
 def step_id() -> str:

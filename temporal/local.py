@@ -12,7 +12,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -24,11 +24,12 @@ from argus.core.errors import ArgusError
 from argus.core.text import printable
 from argus.core.values import Value
 from argus.core.version import WORKFLOW_VERSION
-from argus.system import programs
+from argus.system import disk, programs
 from argus.system.files import write_whole
 from argus.system.home import Home
 from argus.system.processes import Resident
 from argus.system.release import fingerprint
+from argus.temporal import relay
 
 _START_SECONDS = 90
 _PORT_SECONDS = 3
@@ -38,6 +39,8 @@ _SERVER_SETTINGS = (
     "history.transferProcessorMaxPollRPS=1000",
     "system.enableActivityEagerExecution=true",
     "frontend.enableServerVersionCheck=false",
+    # Nothing of Argus's uses the HTTP API, which a web page could reach where there is no namespace.
+    'frontend.httpAllowedHosts=["none.invalid"]',
 )
 CLUSTER_VARIABLE = "ARGUS_KEPT_CLUSTER"
 """How the keeper, which reads no configuration, learns that there is no server of this home's to keep."""
@@ -55,6 +58,8 @@ class Process(Value):
     ready: bool = True
     port: int = 0
     ui_port: int = 0
+    relayed: bool = False
+    """A server that is not lets in anybody on this machine, and is replaced."""
 
     @property
     def address(self) -> str:
@@ -99,6 +104,8 @@ class Local:
         """Start whatever is not running, and replace what runs other code than this."""
         if self._home.bucket:
             return  # a fleet's workers are its operator's to start
+        if disk.is_full(self._home):
+            disk.release_reserve(self._home)
         with self._lock():
             self._ensure_server(on_progress)
             self.stop_older_workers()
@@ -152,7 +159,9 @@ class Local:
             yield
 
     def _ensure_server(self, on_progress: Callable[[str], None]) -> None:
-        server = self.server()
+        if (server := self.server()) and not server.relayed:
+            server.resident.stop()
+            server = None
         if self._home.cluster or (server and server.ready):
             return
         if not server:
@@ -166,30 +175,22 @@ class Local:
 
     def _spawn_server(self, program: Path) -> Process:
         last = _read(self._server)
-        port, ui_port = _ports(last.port if last else 0, last.ui_port if last else 0)
-        if last and port != last.port:
-            for worker in self.workers():  # they would go on calling the old port
-                worker.resident.stop(grace_seconds=1)
         self._home.temporal.mkdir(mode=0o700, exist_ok=True)
-        argv = [
-            str(program),
-            "server",
-            "start-dev",
-            "--ip",
-            "127.0.0.1",
-            "--port",
-            str(port),
-            "--ui-port",
-            str(ui_port),
-        ]
+        argv = [str(program), "server", "start-dev"]
         argv += ["--db-filename", str(self._home.temporal / "temporal.sqlite"), "--sqlite-pragma", "journal_mode=WAL"]
         argv += ["--disable-config-env", "--disable-config-file", "--log-level", "error"]
         argv += [word for setting in _SERVER_SETTINGS for word in ("--dynamic-config-value", setting)]
         for attribute in (names.PROJECT_ATTRIBUTE, names.STATUS_ATTRIBUTE):
             argv += ["--search-attribute", f"{attribute}=Keyword"]
         env = {"HOME": str(self._home.temporal), "TEMPORAL_VERSION_CHECK_DISABLED": "1"}
-        resident = Resident.spawn(argv, log=self._log("server"), env=env, cwd=self._home.temporal)
-        server = Process(resident=resident, ready=False, port=port, ui_port=ui_port)
+        with _listen(last.port if last else 0) as grpc, _listen(last.ui_port if last else 0) as ui:
+            port, ui_port, sockets = grpc.getsockname()[1], ui.getsockname()[1], (grpc.fileno(), ui.fileno())
+            if last and port != last.port:
+                for worker in self.workers():  # they would go on calling the old port
+                    worker.resident.stop(grace_seconds=1)
+            argv = [sys.executable, "-I", relay.__file__, *map(str, sockets), *argv]
+            resident = Resident.spawn(argv, log=self._log("server"), env=env, cwd=self._home.temporal, pass_fds=sockets)
+        server = Process(resident=resident, ready=False, port=port, ui_port=ui_port, relayed=True)
         _write(self._server, server)
         return server
 
@@ -260,12 +261,6 @@ def _write(file: Path, process: Process) -> None:
     write_whole(file, process.model_dump_json().encode())
 
 
-def _ports(*wanted: int) -> list[int]:
-    """The wanted ones where they are free, and otherwise any that are."""
-    with ExitStack() as held:
-        return [held.enter_context(_listen(port)).getsockname()[1] for port in wanted]
-
-
 def _listen(port: int) -> socket.socket:
     """A killed server looks dead a moment before its last thread lets go of its ports."""
     deadline = time.monotonic() + _PORT_SECONDS
@@ -277,6 +272,8 @@ def _listen(port: int) -> socket.socket:
 
 
 def _answers(port: int) -> bool:
-    with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=1):
-        return True
+    """The relay takes connections before the server does, so only a page shows that this has started."""
+    with suppress(OSError), socket.create_connection((relay.LOOPBACK, port), timeout=5) as connection:
+        connection.sendall(b"HEAD / HTTP/1.0\r\nHost: localhost\r\n\r\n")
+        return bool(connection.recv(1))
     return False

@@ -18,7 +18,7 @@ from temporalio.service import RPCError, RPCStatusCode
 from argus.core import names
 from argus.core.events import Batch
 from argus.core.session import Session
-from argus.core.steps import MissionId
+from argus.core.steps import Archiving
 from argus.core.upgrade import campaign as campaigns
 from argus.core.upgrade import mission as missions
 from argus.core.upgrade.run import ChildSession, Run
@@ -73,7 +73,7 @@ class Upgrade:
         if old and _is_older(old) and old.status == WorkflowExecutionStatus.RUNNING:
             await self._client.start_workflow(
                 names.ARCHIVE,
-                MissionId(mission=mission),
+                Archiving(mission=mission),
                 id=old.id,
                 task_queue=self._home.task_queue,
                 id_conflict_policy=WorkflowIDConflictPolicy.TERMINATE_EXISTING,

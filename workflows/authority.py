@@ -25,7 +25,7 @@ from argus.workflows.desk import Desk
 from argus.workflows.link import Interrupted, StepFailed
 
 _MOST_RUNS = 2
-"""Under one use of a lease. There is a second only if the first is known not to have happened."""
+"""Under one use of a lease, unless the operator asks for more."""
 _DENIED = "The user did not approve this action, so it was not run. Go on without it, and say so when you submit."
 
 
@@ -147,22 +147,28 @@ class Authority:
         return self.issue(grant, exhibit.tree)
 
     async def _use(self, lease_id: str, tree: Tree, workspace: Workspace | None = None) -> EffectResult:
-        desk = self._desk
+        """A run that did not happen is made again: once on a probe's word, and on the operator's however often."""
+        desk, runs_left = self._desk, _MOST_RUNS
         result = EffectResult(outcome="did_not_happen", detail="Its lease ended before it could run.")
-        for _ in range(_MOST_RUNS):
-            if result.outcome != "did_not_happen":
-                break
+        while runs_left and result.outcome == "did_not_happen":
+            runs_left -= 1
             if not desk.mission.leases[lease_id].prepared:
                 await desk.unpaused()
                 if desk.mission.leases[lease_id].state(workflow.now()) != "ready":
                     break
                 desk.emit(e.LeasePrepared(lease=lease_id, tree=tree))
             result = await self._perform(desk.mission.leases[lease_id], workspace)
-            if result.outcome == "unknown":
+            if asked := result.outcome == "unknown":
                 with suppress(Interrupted):
                     result = await self._resolve(desk.mission.leases[lease_id].action, result)
             desk.emit(e.LeaseCommitted(lease=lease_id, result=result))
+            if asked and result.outcome == "did_not_happen":
+                lease_id, runs_left = self._renewed(desk.mission.leases[lease_id]).id, runs_left or 1
         return result
+
+    def _renewed(self, lease: Lease) -> Lease:
+        """The operator has just said to run it again, and may have taken longer to say so than the lease lasted."""
+        return self.issue(Grant(action=lease.action), lease.tree) if lease.state(workflow.now()) == "expired" else lease
 
     async def _perform(self, lease: Lease, workspace: Workspace | None) -> EffectResult:
         """Steady, because an action that has begun must be seen to its end, even by a cancelled mission."""

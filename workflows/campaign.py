@@ -40,13 +40,14 @@ class CampaignWorkflow:
     @workflow.run
     async def run(self, campaign: Campaign) -> None:
         office = self._office
-        publisher = asyncio.create_task(office.keep_published())
+        beside = [asyncio.create_task(each) for each in (office.keep_published(), office.keep_operator_told())]
         await office.link.run(self._work(), on_cancel=self._end_now)
         await office.published()
         await workflow.wait_condition(workflow.all_handlers_finished)
         if not office.campaign.ending:
             workflow.continue_as_new(office.carried)
-        publisher.cancel()
+        for task in beside:
+            task.cancel()
         if office.campaign.deleting:
             await office.call(own.ERASE, own.CampaignId(campaign=campaign.id), "Delete the record")
 

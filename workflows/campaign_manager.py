@@ -7,6 +7,7 @@ from temporalio.exceptions import ChildWorkflowError, FailureError
 
 from argus.core import campaign_rules as rules
 from argus.core import names, steps
+from argus.core.briefs import Brief
 from argus.core.budget import Amount, Slice
 from argus.core.errors import InputError
 from argus.core.evidence import Baseline
@@ -50,7 +51,7 @@ class Manager:
         campaign = self._office.campaign
         charter = campaign.pattern.but(site=site)
         setting = Mission.begun(charter, workflow.now()).but(base=base, baseline=baseline)
-        thread = await self._office.call(steps.BRIEF, steps.Brief(mission=setting, job="backlog"), "Brief the Manager")
+        thread = await self._office.call(steps.BRIEF, Brief(mission=setting, job="backlog"), "Brief the Manager")
         return Session(
             id=f"{site.mission}-manager",
             mission=campaign.id,

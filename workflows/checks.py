@@ -1,6 +1,7 @@
 """Running a mission's checks: for a verdict, for an approval, or because the Engineer asks."""
 
 from argus.core import steps
+from argus.core.briefs import Brief
 from argus.core.budget import Need
 from argus.core.contract import Contract
 from argus.core.evidence import Inspection, Trial
@@ -40,8 +41,8 @@ class Checks:
             return Response(granted=False, text=f"The checks could not run on your files. {failure}")
         if inspection.passed:
             self._passed_on_request = (contract, trial, task), inspection
-        mission = desk.mission.but(attempt=attempt.but(task=task, inspection=inspection), guardians={})
-        report = await desk.call(steps.REPORT_CHECKS, steps.Brief(mission=mission, job="work"), "Report the checks")
+        brief = Brief.of(desk.mission, "work", attempt.but(task=task, inspection=inspection))
+        report = await desk.call(steps.REPORT_CHECKS, brief, "Report the checks")
         return Response(text=report.text)
 
     async def _run(self, name: str, contract: Contract, trial: Trial, task: Task | None) -> Inspection:

@@ -10,6 +10,7 @@ from temporalio.exceptions import ChildWorkflowError, FailureError
 
 from argus.core import events as e
 from argus.core import names, steps
+from argus.core.briefs import Brief
 from argus.core.budget import Amount, Need, Slice
 from argus.core.charter import Charter, Route
 from argus.core.fold import fold
@@ -25,6 +26,7 @@ from argus.core.values import Tree
 from argus.core.waits import Exhibit
 from argus.core.work import Attempt, Thread, Work
 from argus.core.workspace import Snapshot, Workspace
+from argus.workflows import notices
 from argus.workflows.link import Interrupted, Link, Scope, StepFailed
 from argus.workflows.waits import Waits
 
@@ -67,6 +69,8 @@ class Desk:
         self.link = Link(self.mission.id, given.outbox)
         self.legacy = given.legacy
         self.stop: Stop | None = None
+        self.cancelled = False
+        """It may have stopped for another reason first."""
         self.seats: dict[str, Seat] = {}
         self.unfinished: list[tuple[Task, Tree]] = []
         """How far each task had come that the mission's stop cut short."""
@@ -156,7 +160,8 @@ class Desk:
     async def afford(self, need: Need) -> Slice:
         """A slice that meets the need, once the operator has raised the budget if that is what it takes."""
         while True:
-            room, alone = self.mission.budget.slice_for(need), self.mission.budget.but(reserved={}).slice_for(need)
+            budget, ways = self.mission.budget, self.mission.ways
+            room, alone = budget.slice_for(need, ways), budget.but(reserved={}).slice_for(need)
             if room and alone and (alone.last or not room.last):
                 return room
             if alone:  # another session may not need all that it holds, so no reply is cut short for its sake
@@ -173,22 +178,22 @@ class Desk:
         await self.link.until(lambda: self.mission.budget != budget)
 
     def reserve(self, session: str, room: Slice | None = None) -> Slice:
-        room = room or self.mission.budget.slice_for(Need()) or Slice()
+        room = room or self.mission.budget.slice_for(Need(), self.mission.ways) or Slice()
         self.emit(e.BudgetReserved(session=session, amount=room.amount))
         return room
 
-    async def announce(self, key: str, status: str, text: str) -> None:
+    async def announce(self, key: str, status: str, text: str) -> steps.Announce | None:
+        """Returns what is left to send."""
         charter = self.mission.charter
-        if notify := charter.policy.notify:
-            request = steps.Announce(key=key, site=charter.site, notify=notify, status=status, text=text)
-            with suppress(StepFailed):
-                await self.link.call(steps.ANNOUNCE, request, f"Announce: {status}", steady=True)
+        if not (notify := charter.policy.notify):
+            return None
+        notice = steps.Announce(key=key, site=charter.site, notify=notify, status=status, text=text)
+        return await notices.announce(self.link, notice)
 
     # Sessions
 
     async def brief(self, job: Job, attempt: Attempt | None = None, exhibit: Exhibit | None = None) -> Thread:
-        mission = self.mission.but(attempt=attempt or self.mission.attempt, guardians={})
-        request = steps.Brief(mission=mission, job=job, exhibit=exhibit)
+        request = Brief.of(self.mission, job, attempt, exhibit)
         return await self.call(steps.BRIEF, request, f"Brief the {JOBS[job][0].capitalize()}")
 
     async def session(

@@ -98,7 +98,7 @@ class Hands:
                 key=key,
                 place=steps.Place(site=site, workspace=workspace, tree=tree),
                 attempt=attempt.but(product=attempt.product and attempt.product.but(thread=None, outputs={})),
-                seconds=min(seconds, desk.mission.budget.free.seconds),
+                seconds=min(seconds, desk.mission.budget.seconds_for_one_of(desk.mission.ways)),
                 runner=runner,
                 thread=thread,
             )

@@ -17,10 +17,12 @@ from argus.core.leases import Grant
 from argus.core.mission import MissionInput
 from argus.core.narration import debrief, notice
 from argus.core.proposals import RequestAmendment, RequestCall, RequestEffect, RunChecks
+from argus.core.results import effects_not_done
 from argus.core.session import Ask, Attention, MoreBudget, Permission, Response, WorkingModel
 from argus.core.text import clip, sendable
 from argus.core.waits import LONGEST_GUIDANCE, Answer, Approve, Resolve, Resume, Say
 from argus.core.workspace import Snapshot
+from argus.workflows import notices
 from argus.workflows.amendments import request_amendment
 from argus.workflows.authority import Authority
 from argus.workflows.campaign_herald import keep_campaign_told, tell_campaign
@@ -54,6 +56,7 @@ class MissionWorkflow:
     @workflow.init
     def __init__(self, given: MissionInput) -> None:
         self._desk = Desk(given)
+        self._unsent: steps.Announce | None = None
         self._checks = Checks(self._desk)
         self._authority = Authority(self._desk, self._checks)
         self._stages = Stages(self._desk, self._authority, self._checks)
@@ -112,7 +115,7 @@ class MissionWorkflow:
         if failed and (blame := watch_blame.for_ending(desk.mission, ending.reason)):
             desk.emit(e.CulpritNamed(blame=blame))
         delivering = desk.mission.result and desk.mission.stage != "delivery"
-        if delivering and ending.status != "cancelled":  # a cancelled mission delivers, and runs no effect
+        if delivering and not desk.cancelled:  # a cancelled mission delivers, and runs no effect
             desk.stop, desk.link.interrupted = None, False
         desk.emit(e.StageEnded(trigger="stop_with_result" if delivering else "stop"))
 
@@ -133,7 +136,9 @@ class MissionWorkflow:
     async def _end(self) -> None:
         desk, mission = self._desk, self._desk.mission
         if mission.result and (mission.delivery or mission.result.status == "answered"):
-            ending = e.MissionEnded(status=mission.result.status, reason=mission.result.reason)
+            ending = e.MissionEnded(
+                status=mission.result.status, reason=" ".join([mission.result.reason, *effects_not_done(mission)])
+            )
         else:
             assert mission.stop
             ending = mission.stop
@@ -145,13 +150,13 @@ class MissionWorkflow:
         with suppress(StepFailed):
             await desk.link.call(steps.CLEAR, mission.charter.site, "Clear the workspaces", steady=True)
         desk.emit(ending)
-        await desk.announce("end", ending.status, notice(desk.mission))
+        self._unsent = await desk.announce("end", ending.status, notice(desk.mission))
 
     async def _archive(self) -> None:
         mission = self._desk.mission.id
         await workflow.start_child_workflow(
             names.ARCHIVE,
-            steps.MissionId(mission=mission),
+            steps.Archiving(mission=mission, unsent=self._unsent),
             id=f"{mission}-archive",
             parent_close_policy=workflow.ParentClosePolicy.ABANDON,
             static_summary="Export the closed histories",
@@ -262,6 +267,7 @@ class MissionWorkflow:
     @workflow.signal
     @_typed_by_hand
     def cancel(self) -> None:
+        self._desk.cancelled = True
         self._desk.halt(Stop("cancelled", "The operator cancelled the mission."))
 
     @workflow.signal
@@ -286,5 +292,9 @@ class ArchiveWorkflow:
     """Outlives its mission, because a history can be exported whole only once it is closed."""
 
     @workflow.run
-    async def run(self, mission: steps.MissionId) -> None:
-        await Link(mission.mission, e.Outbox()).call(steps.ARCHIVE, mission, "Export the histories to the store")
+    async def run(self, request: steps.Archiving) -> None:
+        link = Link(request.mission, e.Outbox())
+        await link.call(steps.ARCHIVE, request, "Export the histories to the store")
+        if request.unsent:
+            await notices.retry(link, request.unsent, lambda seconds: link.until(lambda: False, seconds))
+            await link.call(steps.ARCHIVE, request.but(unsent=None), "Forget the credentials")

@@ -178,6 +178,8 @@ class SessionWorkflow:
                 await self._sitting.ask(MoreBudget(need=thought.need), "The budget for one prompt is spent.")
             return thought
         self._report(model.label, thought)
+        if thought.fault and self.state.route != state.route:
+            return thought  # the operator has changed the models meanwhile, and the fault is none of theirs
         if thought.fault:
             await self._recover(thought.fault, thought.estimated_tokens)
         elif thought.calls or thought.said is not None:
@@ -224,7 +226,7 @@ class SessionWorkflow:
         if fault.kind == "transient" and delay is not None:
             self._sitting.note(f"tries again in {format_seconds(delay)}")
             self._update(failures=state.failures + 1)
-            await self._link.until(lambda: False, delay)
+            await self._link.until(lambda: self.state.route != state.route, delay)
             return None
         self._update(failures=0, overflows=0, window_cap=None)
         if fault.kind != "quota" and state.model_index + 1 < len(state.route):

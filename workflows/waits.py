@@ -1,7 +1,9 @@
 """A mission's waits: opening one, taking its answer, and going on with those that an earlier run left open."""
 
+import math
 from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 from typing import Protocol
 
 from temporalio import workflow
@@ -9,7 +11,9 @@ from temporalio import workflow
 from argus.core import events as e
 from argus.core.mission import Mission
 from argus.core.narration import notice
+from argus.core.steps import Announce
 from argus.core.waits import Answer, Exhibit, Wait, WaitKind
+from argus.workflows import notices
 from argus.workflows.link import Interrupted, Link
 
 
@@ -19,7 +23,7 @@ class Host(Protocol):
 
     def emit(self, event: e.MissionEvent) -> None: ...
 
-    async def announce(self, key: str, status: str, text: str) -> None: ...
+    async def announce(self, key: str, status: str, text: str) -> Announce | None: ...
 
     async def idle_until(self, condition: Callable[[], bool], seconds: float | None = None) -> bool: ...
 
@@ -62,23 +66,28 @@ class Waits:
         if "expired" in wait.replies:
             wait = wait.but(expires_at=now + timedelta(seconds=seconds or mission.charter.policy.wait_expiry_seconds))
         host.emit(e.WaitOpened(wait=wait))
-        await host.announce(wait.id, "waiting", notice(host.mission, wait))
-        return await self.answer_to(wait)
+        return await self.answer_to(wait, await host.announce(wait.id, "waiting", notice(host.mission, wait)))
 
     def inherited(self, wanted: Callable[[Wait], object]) -> Wait | None:
         if wait := next(filter(wanted, self._inherited), None):
             self._inherited.remove(wait)
         return wait
 
-    async def answer_to(self, wait: Wait) -> Answer:
-        seconds = (wait.expires_at - workflow.now()).total_seconds() if wait.expires_at else None
+    async def answer_to(self, wait: Wait, unsent: Announce | None = None) -> Answer:
         try:
-            if not await self._host.idle_until(lambda: wait.id in self._answers, seconds):
-                self.answer(wait.id, Answer(reply="expired"))
+            await notices.retry(self._host.link, unsent, partial(self._is_closed_within, wait))
+            await self._is_closed_within(wait, math.inf)
         except Interrupted:
             self._host.emit(e.WaitClosed(wait=wait.id, answer=Answer(reply="withdrawn")))
             raise
         return self._answers.pop(wait.id)
+
+    async def _is_closed_within(self, wait: Wait, seconds: float) -> bool:
+        left = (wait.expires_at - workflow.now()).total_seconds() if wait.expires_at else math.inf
+        patience = None if min(seconds, left) == math.inf else min(seconds, left)
+        if not await self._host.idle_until(lambda: wait.id in self._answers, patience) and left <= seconds:
+            self.answer(wait.id, Answer(reply="expired"))
+        return wait.id in self._answers
 
     async def see_out_inherited(self) -> None:
         """What these ask for is settled in the mission's state, so no stage opens them again."""

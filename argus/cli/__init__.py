@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import sqlite3
 import sys
 from typing import NoReturn
 
@@ -21,7 +22,7 @@ def main() -> None:
         if ending.code == 2 and (usage := getattr(ending.__context__, "format_message", None)):
             _fail(usage(), 2)  # Typer has said it already
         raise
-    except (ArgusError, OSError) as error:
+    except (ArgusError, OSError, sqlite3.OperationalError) as error:
         from argus.cli.app import say
 
         say(f"argus: {error}")

@@ -58,7 +58,13 @@ def chat(
         str, typer.Option("--output-format", "--output_format", metavar="FORMAT", help="text, json or stream-json.")
     ] = "text",
     json: Json = False,
+    version: Annotated[bool, typer.Option("--version", help="Print the release, and exit.")] = False,
 ) -> None:
+    if version:
+        from argus.system.release import RELEASE
+
+        answer({"version": RELEASE}, json, f"argus {RELEASE}")
+        raise typer.Exit
     if command := context.invoked_subcommand:
         if sys.argv[1:2] != [command] and command in sys.argv:
             raise InputError(f"Options before `{command}` are chat's. Put those for `{command}` after it.")

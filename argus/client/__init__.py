@@ -88,7 +88,9 @@ class Client(Steerer):
         drafter = Drafter(settings, found, self._home, os.environ, self._tell)
         if not earlier:
             return self._launch(drafter.charter(written, file), drafter.secrets)
-        charter = drafter.charter(following_up.with_earlier_terms(written, earlier), file)
+        routes, named = drafter.models_again(earlier.charter, flags)
+        charter = drafter.charter(following_up.with_earlier_terms(written, earlier), file, routes=routes)
+        charter = charter if charter.playbook else charter.but(named_models=named)
         charter = following_up.followed_up(charter, earlier, written, old_tests_given=bool(settings.old_tests))
         return self._launch(charter, drafter.secrets)
 

@@ -16,7 +16,7 @@ from argus.client.repository import Repository, files_of
 from argus.config.contract_file import ContractFile
 from argus.config.limits import LARGEST_HELD_OUT_BYTES
 from argus.config.playbook_file import Playbook
-from argus.config.routing import Router, checked_address
+from argus.config.routing import Router
 from argus.config.settings import Overrides, Settings
 from argus.config.terms import CheckEntry, EffectEntry, HeldOutEntry
 from argus.config.trust import Trust
@@ -63,8 +63,18 @@ class Drafter:
         self._path = env.get("PATH", os.defpath)
         self.secrets: dict[str, str] = {}
 
-    def charter(self, written: ContractFile, file: Path | None, *, as_written: bool = False) -> Charter:
-        """`file` is the contract's, which its own paths start from. `as_written` fills in no missing key."""
+    def charter(
+        self,
+        written: ContractFile,
+        file: Path | None,
+        *,
+        as_written: bool = False,
+        routes: dict[Role, Route] | None = None,
+    ) -> Charter:
+        """`file` is the contract's, which its own paths start from. `as_written` fills in no missing key.
+
+        `routes` take the place of the configured ones.
+        """
         settings, folder = self._settings, file.parent if file else Path()
         if file and written.effects:
             self._require_trust(file.resolve())
@@ -73,9 +83,11 @@ class Drafter:
         if settings.permission_mode == "planning":
             raise InputError("A mission in `planning` mode could change nothing. Use yolo, edit-only or locked.")
         router = Router(settings, self._env, self._id, fleet=bool(self._home.bucket))
-        routes = router.routes()
-        if not settings.model and not settings.roles:
-            self._tell(f"No model is configured, so this mission uses {routes['engineer'][0].label}.")
+        router.keys |= self.secrets
+        if not routes:
+            routes = router.routes()
+            if not settings.model and not settings.roles:
+                self._tell(f"No model is configured, so this mission uses {routes['engineer'][0].label}.")
         if settings.max_cost:
             require_prices(routes.values())
         named = {} if settings.model_is_imposed else router.named_models()
@@ -116,7 +128,7 @@ class Drafter:
     def renewed(self, original: Mission, flags: Overrides) -> Charter:
         """The same terms for a new mission. It has no grant and no campaign, and every secret is read afresh."""
         old = original.charter
-        routes, named = self._models_again(old, flags)
+        routes, named = self.models_again(old, flags)
         resume = Resume(max_tokens=flags.max_tokens, max_cost_usd=flags.max_cost, max_seconds=flags.max_time)
         limits = resume.applied_to(original.budget.limits)
         if flags.max_cost or (flags.model and limits.cost_usd != DEFAULT_LIMITS.cost_usd):
@@ -139,9 +151,9 @@ class Drafter:
             campaign=None,
         )
 
-    def _models_again(self, old: Charter, flags: Overrides) -> tuple[dict[Role, Route], dict[str, ModelSettings]]:
+    def models_again(self, old: Charter, flags: Overrides) -> tuple[dict[Role, Route], dict[str, ModelSettings]]:
         rekeyer = Rekeyer(self._settings, self._env, self._id)
-        routes = rekeyer.routes() if flags.model else rekeyer.moved(old.routes, flags.base_url)
+        routes = rekeyer.renewed(old.routes, flags)
         own = {task.model for task in (old.playbook.tasks if old.playbook else ())}
         named = {name: rekeyer.afresh(model) for name, model in old.named_models.items() if name in own}
         for name, model in () if flags.model else old.named_models.items():
@@ -316,22 +328,32 @@ class Drafter:
 
     def _notify(self) -> Notify | None:
         notify = self._settings.notify
-        if not notify or not (notify.command or notify.webhook):
+        if not notify or not (notify.command or notify.webhook or notify.urls):
             return None
         if notify.command and not shutil.which(notify.command[0], path=self._path):
             raise InputError(
                 f"The notify command {notify.command[0]} is missing or not executable. Mend it in the configuration."
             )
-        name = Credentials.name(self._id, "webhook", "url")
-        if self._home.bucket:
-            name = Credentials.of_worker("ARGUS_WEBHOOK", optional=True)
-        elif notify.webhook:
-            self.secrets[name] = notify.webhook
+        for number, url in enumerate(notify.urls, 1):
+            import apprise
+
+            if not apprise.Apprise().add(url):
+                raise InputError(f"Number {number} of `notify.urls` is not a URL that Apprise knows, or lacks a part.")
         return Notify(
             command=notify.command,
             desktop_env=self._exported(_DESKTOP_VARIABLES.split()),
-            webhook=name if notify.webhook else None,
+            webhook=self._channel("url", notify.webhook or "", "ARGUS_WEBHOOK"),
+            urls=self._channel("urls", " ".join(notify.urls), "ARGUS_NOTIFY_URLS"),
         )
+
+    def _channel(self, label: str, secret: str, variable: str) -> str | None:
+        """The name of its credential. A fleet's workers have theirs in the variable."""
+        if not secret:
+            return None
+        if self._home.bucket:
+            return Credentials.of_worker(variable, optional=True)
+        self.secrets[name := Credentials.name(self._id, "webhook", label)] = secret
+        return name
 
     def _exported(self, variables: Iterable[str]) -> dict[str, str]:
         return {name: sendable(self._env[name]) for name in variables if name in self._env}
@@ -352,16 +374,9 @@ def renewal(
     mission: Mission, settings: Settings, flags: Overrides, env: Mapping[str, str], *, fleet: bool = False
 ) -> tuple[Resume, dict[str, str]]:
     """What `resume` sends to a mission, and the keys to leave for it."""
-    charter, router = mission.charter, Router(settings, env, mission.id, fleet=fleet)
-    if flags.model:
-        routes, named = router.routes(), {}
-    else:
-        moved = {"base_url": checked_address(flags.base_url)} if flags.base_url else {}
-        routes = {
-            role: tuple(router.rekey(model, role) for model in (first.but(**moved), *rest))
-            for role, (first, *rest) in charter.routes.items()
-        }
-        named = {name: router.rekey(model) for name, model in charter.named_models.items()}
+    charter, router = mission.charter, Rekeyer(settings, env, mission.id, fleet=fleet)
+    routes = router.resumed(charter.routes, flags)
+    named = {} if flags.model else {name: router.rekey(model) for name, model in charter.named_models.items()}
     if flags.max_cost or (flags.model and mission.budget.limits.cost_usd != DEFAULT_LIMITS.cost_usd):
         require_prices(routes.values())
     resume = Resume(max_tokens=flags.max_tokens, max_cost_usd=flags.max_cost, max_seconds=flags.max_time)

@@ -34,13 +34,14 @@ class Reader:
 
     def missions(self, *, limit: int | None = None) -> list[MissionView]:
         """The newest first."""
-        return [MissionView.of(entry) for entry in self._records.journal.entries(limit=-1 if limit is None else limit)]
+        entries = self._records.journal.entries(limit=-1 if limit is None else limit)
+        return [MissionView.of(self._records.as_it_stands(entry)) for entry in entries]
 
     def mission(self, mission: str) -> MissionView:
         return MissionView.of(self._records.entry(mission))
 
     def waits(self) -> list[WaitView]:
-        return [wait for entry in self._records.journal.entries(alive=True) for wait in MissionView.of(entry).waits]
+        return [wait for entry in self._records.alive() for wait in MissionView.of(entry).waits]
 
     def log(self, mission: str) -> list[LogLine]:
         events = self._records.journal.events(self._records.entry(mission).mission.id)

@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING
 from argus.core.errors import ArgusError, InputError
 from argus.core.text import headline
 from argus.core.version import WORKFLOW_VERSION
+from argus.core.waits import Wait
 from argus.core.workspace import Delivery
 from argus.store.content import STARTED, Store
 from argus.store.feed import Feed
 from argus.store.journal import Entry, Journal
+from argus.system import disk
 from argus.system.files import write_whole
 from argus.system.home import Home
 
@@ -103,7 +105,24 @@ class Records:
         mission = entry.mission
         if mission.delivery and not mission.delivery.commit:
             mission = mission.but(delivery=self.store.recall(f"{DELIVERED}/{mission.id}", Delivery) or mission.delivery)
-        return entry._replace(mission=mission)
+        return self.as_it_stands(entry._replace(mission=mission))
+
+    def as_it_stands(self, entry: Entry) -> Entry:
+        """On a full disk a mission cannot go on, and cannot record that either, so the client says it."""
+        mission = entry.mission
+        if mission.status != "running" or self.home.cluster or not disk.is_full(self.home):
+            return entry
+        wait = Wait(
+            id=f"{mission.id}-w0",
+            mission=mission.id,
+            kind="question",
+            question=f"The disk that holds {self.home.path} is full. Free some space; `argus gc` may help.",
+            opened_at=mission.stage_began_at or mission.started_at,
+        )
+        return entry._replace(mission=mission.but(waits={wait.id: wait}))
+
+    def alive(self) -> list[Entry]:
+        return [self.as_it_stands(entry) for entry in self.journal.entries(alive=True)]
 
     def _last(self) -> str:
         anywhere = self.journal.last()

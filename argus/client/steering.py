@@ -17,6 +17,7 @@ from argus.core.text import headline, sendable
 from argus.core.units import parse_seconds
 from argus.core.waits import LONGEST_GUIDANCE, Answer, Approve, Reply, Resolve, Say
 from argus.store.credentials import Credentials
+from argus.system import disk
 
 if TYPE_CHECKING:
     from argus.config.settings import Bounds, Overrides, Settings
@@ -195,6 +196,10 @@ class Steerer(Reader):
         from argus.client.remote import NotRunning
 
         self._up()
+        if not self._home.cluster and disk.is_full(self._home):
+            raise ArgusError(
+                f"The disk that holds {self._home.path} is full, so nothing can be recorded. Free some space."
+            )
         try:
             self._records.remote.signal(state.id, name, *arguments)
         except NotRunning:

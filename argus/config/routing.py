@@ -28,6 +28,7 @@ PRESETS = {
 """Chat Completions servers that can be named as providers."""
 
 _VARIABLES: dict[Provider, str] = {"anthropic": "ANTHROPIC", "openai": "OPENAI", "openai-chat": "OPENAI"}
+_HOSTED = {"ANTHROPIC": "https://api.anthropic.com", "OPENAI": "https://api.openai.com/v1"}
 _PLACEHOLDER = re.compile(
     r"(sk-(ant-)?)?(change[-_ ]?me|replace[-_ ]?me|todo|tbd|none|null|placeholder|(your|my)[-_ ].*key.*"
     r"|x+|\.+|…|\*+|<.*>|\$\{?\w+\}?)?",
@@ -120,10 +121,10 @@ class Router:
         return entry
 
     def _model(self, entry: ModelEntry) -> ModelSettings:
-        provider, name = _split(entry)
-        entry = _with_preset(entry)
-        address, key = self._address(entry), self._key(entry)
-        variable, needed = entry.api_key_env or f"{_VARIABLES[provider]}_API_KEY", not address or entry.api_key_env
+        provider, _ = _split(entry)
+        keyed = _with_preset(entry)
+        address, key = self._address(keyed), self._key(keyed)
+        variable, needed = keyed.api_key_env or f"{_VARIABLES[provider]}_API_KEY", not address or keyed.api_key_env
         if self._fleet:
             credential = None if key == "no-key" else Credentials.of_worker(variable, optional=not needed)
         elif key or not needed:
@@ -134,15 +135,25 @@ class Router:
                 f"There is no key for {entry.model}: {variable} {found}. "
                 "Export it, or set `api_key` in the configuration."
             )
-        found_out = {
-            "window_tokens": entry.window_tokens or known_window(provider, name) or DEFAULT_WINDOW_TOKENS,
-            "price": known_price(provider, name, address) if not entry.price else None,
-            "credential": credential,
-        }
-        given = entry.model_dump(include=_PASSED_THROUGH, exclude_none=True)
-        return ModelSettings.model_validate(
-            {"provider": provider, "name": name, "base_url": address, **found_out, **given}
-        )
+        return _described(entry, address).but(credential=credential)
+
+    def in_place_of(self, old: ModelSettings, name: str) -> ModelSettings | None:
+        """A model that the user gave by name alone, at the address and with the key of the one that it replaces.
+
+        None if its name says where it is, or if both are at their providers' own addresses.
+        """
+        entry = self._named(ModelEntry(model=name))
+        if _with_preset(entry).base_url:
+            return None
+        provider, _ = _split(entry)
+        if _VARIABLES[provider] == _VARIABLES[old.provider]:
+            return _described(entry, old.base_url).but(credential=old.credential)
+        if old.base_url:
+            raise InputError(
+                f"This mission's model is at {old.base_url}, and {name} is another provider's. Say where the code is "
+                f"to go, with --base-url. That provider's own address is {_HOSTED[_VARIABLES[provider]]}."
+            )
+        return None
 
     def _address(self, entry: ModelEntry) -> str | None:
         entry = _with_preset(entry)
@@ -162,6 +173,16 @@ class Router:
         while self.keys.setdefault(name, key) != key:  # two keys for one endpoint
             name += "+"
         return name
+
+
+def _described(entry: ModelEntry, address: str | None) -> ModelSettings:
+    provider, name = _split(entry)
+    found_out = {
+        "window_tokens": entry.window_tokens or known_window(provider, name) or DEFAULT_WINDOW_TOKENS,
+        "price": known_price(provider, name, address) if not entry.price else None,
+    }
+    given = entry.model_dump(include=_PASSED_THROUGH, exclude_none=True)
+    return ModelSettings.model_validate({"provider": provider, "name": name, "base_url": address, **found_out, **given})
 
 
 def _with_preset(entry: ModelEntry) -> ModelEntry:

@@ -98,6 +98,7 @@ class ContextEntry(ContextPolicy, Section):
 class NotifyEntry(Section):
     command: Argv = ()
     webhook: Annotated[str, Field(pattern="^https?://")] | None = Field(None, repr=False)
+    urls: Annotated[tuple[Annotated[str, Field(pattern=r"^\S+$")], ...], Listed] = Field((), repr=False)
 
 
 class Settings(Overrides, Terms, ChatSettings, FleetSettings):

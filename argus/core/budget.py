@@ -11,6 +11,7 @@ from argus.core.values import Value
 
 SHORTEST_REPLY_TOKENS = 1_024
 _SLICES = 4
+_SHORTEST_SHARE_SECONDS = 5
 
 
 class Amount(Value):
@@ -60,20 +61,23 @@ class Budget(Value):
 
     @property
     def free(self) -> Amount:
-        # Sessions overlap in time, so only tokens and money are set aside.
-        held = sum((amount.but(seconds=0) for amount in self.reserved.values()), Amount())
-        return self.limits - self.spent - held
+        return self.limits - self.spent - sum(self.reserved.values(), Amount())
 
-    def slice_for(self, need: Need) -> Slice | None:
-        """A share of what is free, or None if that is less than the least."""
+    def slice_for(self, need: Need, ways: int = 1) -> Slice | None:
+        """A share of what is free, or None if that is less than the least. So many may work at the same time."""
         free = self.free
         if free.lacks(need.least):
             return None
-        amount = free.but(
+        amount = Amount(
+            seconds=self.seconds_for_one_of(ways),
             tokens=min(free.tokens, max(free.tokens // _SLICES, need.most.tokens)),
             cost_usd=min(free.cost_usd, max(free.cost_usd / _SLICES, need.most.cost_usd)),
         )
         return Slice(amount=amount, last=amount.lacks(need.most) is not None)
+
+    def seconds_for_one_of(self, ways: int) -> float:
+        """One command may need all the time that there is, so it is divided only among those who work side by side."""
+        return min(self.free.seconds, max((self.limits - self.spent).seconds / ways, _SHORTEST_SHARE_SECONDS))
 
     def reserve(self, holder: str, amount: Amount) -> Self:
         return self.but(reserved={**self.reserved, holder: amount})

@@ -234,6 +234,17 @@ def _settled(campaign: Campaign, mission: str, fate: Fate, state: State, why: st
     return campaign.with_assignment(mission, fate=fate, note=note, outcome=outcome, due=False)
 
 
+def problems(campaign: Campaign) -> tuple[str, ...]:
+    """What needs the operator. A wave that is still being opened may yet meet those of the last one again."""
+    waves = campaign.waves[
+        -1 if campaign.waves and (campaign.waves[-1].commit or campaign.waves[-1].ended_at) else -2 :
+    ]
+    held = (f"Mission {each.mission} cannot land. {each.note}" for each in campaign.open_assignments if each.note)
+    return tuple(
+        dict.fromkeys(filter(None, [campaign.problem, *(each for wave in waves for each in wave.problems), *held]))
+    )
+
+
 def digest(campaign: Campaign) -> str:
     """What the Manager is told of the backlog."""
     lines = [

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from argus.core.campaign import Campaign, Outcome, Timetable
+from argus.core.campaign_changes import Changes
 from argus.core.steps import Nothing, Step
 from argus.core.values import Tree, Value
 from argus.core.workspace import Site
@@ -83,6 +84,7 @@ class CampaignId(Value):
 
 
 PUBLISH = Step("publish_campaign", Campaign, Nothing)
+PUBLISH_CHANGES = Step("publish_campaign_changes", Changes, Nothing)
 SCHEDULE = Step("schedule_campaign", Scheduling, Upcoming)
 DISBAND = Step("disband_campaign", CampaignId, Nothing)
 ERASE = Step("erase_campaign", CampaignId, Nothing)

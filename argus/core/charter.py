@@ -60,6 +60,8 @@ class Notify(Value):
     """What a command needs in order to find the user's screen."""
     webhook: str | None = None
     """The name of the credential that holds the URL, which is often a secret."""
+    urls: str | None = None
+    """The name of the credential that holds Apprise's URLs, with spaces between."""
 
 
 class Policy(Value):

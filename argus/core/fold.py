@@ -3,9 +3,11 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from functools import reduce
 from typing import assert_never
 
 from argus.core import events as e
+from argus.core.benches import Benches
 from argus.core.draft import Draft
 from argus.core.guardian import Guardian
 from argus.core.leases import Lease
@@ -291,8 +293,11 @@ def _rolled_back(mission: Mission, event: e.RolledBack) -> Mission:
         benches=mission.benches.given(attempt.product.but(reusable=False)),
         progress=mission.planned.failed_once_more(attempt.task.id),
     )
+    if mission.charter.playbook:
+        return mission
     # The Planner starts again from what is accepted, so the rest of its plan is dropped.
-    return mission if mission.charter.playbook else mission.but(guardians={}, progress=mission.planned.but(ended=True))
+    benches = reduce(Benches.given, (each.product for each in mission.guardians.values()), mission.benches)
+    return mission.but(guardians={}, benches=benches, progress=mission.planned.but(ended=True))
 
 
 def _decided(mission: Mission, decision: Decide) -> Mission:

@@ -153,6 +153,13 @@ class Mission(Value):
         return next((task for task in self.planned.ready if task.id not in busy and (room or task.ask)), None)
 
     @property
+    def ways(self) -> int:
+        """Among how many the time that is left is divided: the runs under way, and one that judges or advises them."""
+        runs = [run for each in self.guardians.values() if not each.task.ask for run in each.runs.values()]
+        working = sum(run.product is None for run in runs)
+        return working + 1 if working > 1 or (working and self.attempt) else 1
+
+    @property
     def is_complete(self) -> bool:
         """Whether the plan is over, and its last accepted snapshot answered for the whole contract."""
         return not self.planned.remaining and not self.planned.failure and any(a.final for a in self.accepted[-1:])

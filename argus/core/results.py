@@ -1,5 +1,6 @@
 """What an accepted final snapshot has earned. The headline is the weakest statement that is true."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from argus.core.account import Account
@@ -68,3 +69,13 @@ def _undone(account: Account) -> str:
     named = [headline(each, 300).rstrip(".") for each in account.left_undone[:_MOST_ITEMS_NAMED]]
     more = len(account.left_undone) - len(named)
     return f"Not done: {'; '.join(named)}{f'; and {more} more' if more else ''}." if named else ""
+
+
+def effects_not_done(mission: Mission) -> Iterator[str]:
+    """A result is only as good as the user will take it to be, and they expect its effects to have run."""
+    for effect in mission.contract.effects.values() if mission.delivery else ():
+        leases = [each for each in mission.leases.values() if each.action.effect == effect.name]
+        outcomes = {result.outcome for each in leases for result in each.results}
+        if "success" not in outcomes and (effect.when == "accepted" or any(each.runs for each in leases)):
+            how = "may not have run" if "unknown" in outcomes else "failed" if outcomes else "did not run"
+            yield f"The effect {effect.name} {how}."

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Generic, Literal, TypeVar
 
+from argus.core.briefs import Brief
 from argus.core.budget import Need, Slice
 from argus.core.calls import Call
 from argus.core.charter import ContextPolicy, Notify
@@ -13,7 +14,6 @@ from argus.core.evidence import Baseline, Finding, Inspection, Trial
 from argus.core.hooks import Heard
 from argus.core.kit import HookEvent, McpServer
 from argus.core.knowledge import Allocation, Change, Lesson, ProposedLesson
-from argus.core.mission import Mission
 from argus.core.models import ModelFault, ModelSettings, Provider, Usage
 from argus.core.outputs import Values
 from argus.core.permissions import PermissionMode
@@ -21,7 +21,6 @@ from argus.core.proposals import Job
 from argus.core.runners import Runner
 from argus.core.session import Response
 from argus.core.values import Ref, Tree, Value
-from argus.core.waits import Exhibit
 from argus.core.watch import HandoffKind, WatchPolicy
 from argus.core.watch_handoffs import Handover
 from argus.core.watch_signatures import Proposal as ProposedSignature
@@ -97,14 +96,6 @@ class FoundTests(Value):
 
 class Text(Value):
     text: str
-
-
-class Brief(Value):
-    """A role's opening message is made from the mission's typed state, never from another role's transcript."""
-
-    mission: Mission
-    job: Job
-    exhibit: Exhibit | None = None
 
 
 class Think(Value):
@@ -305,6 +296,12 @@ class Announce(Value):
     notify: Notify
     status: str
     text: str
+    only: tuple[str, ...] | None = None
+    """The channels that have yet to take it, on a later try."""
+
+
+class Announced(Value):
+    failed: tuple[str, ...] = ()
 
 
 class Retrieve(Value):
@@ -342,6 +339,12 @@ class Revised(Value):
 
 class MissionId(Value):
     mission: str
+
+
+class Archiving(Value):
+    mission: str
+    unsent: Announce | None = None
+    """The notice of its end, if a channel has yet to take that. The mission's credentials are kept for it."""
 
 
 def place_of(request: Value) -> Place | None:
@@ -384,7 +387,7 @@ LEARN = Step("learn_signature", Learn, Learned)
 GATE = Step("gate_lessons", Gate, Gated)
 REVISE = Step("revise_knowledge", Revise, Revised)
 PERFORM = Step("perform_effect", Perform, EffectResult)
-ANNOUNCE = Step("announce", Announce, Nothing)
+ANNOUNCE = Step("announce", Announce, Announced)
 DELIVER = Step("deliver", Deliver, Delivery)
 CLEAR = Step("clear_site", Site, Nothing)
-ARCHIVE = Step("archive", MissionId, Nothing)
+ARCHIVE = Step("archive", Archiving, Nothing)

@@ -5,6 +5,8 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from argus.core.campaign import Campaign
+from argus.core.campaign_changes import Changes
+from argus.core.errors import InputError
 from argus.system.files import write_whole
 
 
@@ -31,6 +33,12 @@ class CampaignRecords:
         known = self.get(campaign.id)
         if not known or known.revision < campaign.revision:
             write_whole(self._file(campaign.id), campaign.model_dump_json().encode())
+
+    def change(self, changes: Changes) -> None:
+        known = self.get(changes.campaign.id)
+        if not known or known.revision < changes.since:
+            raise InputError("The record is not the one that these changes lead on from.")
+        self.put(changes.applied_to(known))
 
     def erase(self, campaign: str) -> None:
         self._file(campaign).unlink(missing_ok=True)

@@ -23,9 +23,10 @@ class Heirlooms:
         folder = self._home.missions / mission / "origin" / "snapshots.git"
         return folder if folder.is_dir() else None
 
-    def keep(self, mission: str, pack: bytes) -> None:
-        if len(pack) <= MOST_PACK_BYTES:
+    def keep(self, mission: str, pack: bytes) -> bool:
+        if fits := len(pack) <= MOST_PACK_BYTES:
             self._store.remember(f"snapshots/{mission}", _Kept(pack=self._store.put(pack)))
+        return fits
 
     def pack(self, mission: str) -> bytes:
         return self._store.get(self._kept(mission).pack)

@@ -29,6 +29,7 @@ class Home:
         self.logs = self.path / "logs"
         self.missions = self.path / "missions"
         self.projects = self.path / "projects"
+        self.reserve = self.path / "reserve"
         self.run = self.path / "run"
         self.skills = self.path / "skills"
         self.store = self.path / "store"

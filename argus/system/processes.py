@@ -27,10 +27,13 @@ class Resident(Value):
     pid: int
     started: float
     boot: str
+    identity: int | None = None
+    """psutil's hash of the id and the kernel's own start time. On macOS it moves `started` when the clock is set."""
 
     @classmethod
     def of(cls, pid: int) -> Self:
-        return cls(pid=pid, started=_started(psutil.Process(pid)), boot=_boot())
+        process = psutil.Process(pid)
+        return cls(pid=pid, started=_started(process), boot=_boot(), identity=hash(process))
 
     @classmethod
     def spawn(
@@ -57,7 +60,7 @@ class Resident(Value):
         """The process, if it is still alive."""
         with suppress(psutil.Error):
             found = psutil.Process(self.pid)
-            same = self.boot == _boot() and abs(_started(found) - self.started) < 0.5
+            same = self.boot == _boot() and (hash(found) == self.identity or abs(_started(found) - self.started) < 0.5)
             if same and found.status() != psutil.STATUS_ZOMBIE:
                 return found
         return None

@@ -14,6 +14,7 @@ from argus.activities.workspace import Workshop
 from argus.activities.workspace.heirloom import packed
 from argus.client.records import Records
 from argus.client.remote import NotRunning
+from argus.config.fleet import located
 from argus.core.errors import ArgusError
 from argus.core.mission import Mission
 from argus.core.replaying import snapshots_in
@@ -25,8 +26,9 @@ from argus.store.content import STARTED
 from argus.store.credentials import Credentials
 from argus.store.heirlooms import Heirlooms
 from argus.store.histories import archive_name
-from argus.system import supervisors
+from argus.system import disk, supervisors
 
+USUAL_AGE_SECONDS = 86_400
 _GRACE_SECONDS = 3_600
 """Content this young may be on its way into a history."""
 
@@ -39,16 +41,10 @@ class Collected(Value):
 
 def collect(records: Records, *, older_than_seconds: float) -> Collected:
     now, store = time.time(), records.store
-    with_sandboxes = _with_sandboxes(records)
-    old = [
-        each
-        for each, _ in records.journal.entries()
-        if each.ended_at and (each.id in with_sandboxes or now - each.ended_at.timestamp() >= older_than_seconds)
-    ]
-    for mission in old:
-        _pack_snapshots(records, mission)
-    sites = [*(mission.charter.site for mission in old), *_forsaken_benches(records)]
-    sizes = [_clear(records, site) for site in sites]
+    if disk.is_full(records.home):
+        disk.release_reserve(records.home)
+    sizes = clear_missions(records, older_than_seconds, with_drafts=True)
+    sizes += [_clear(records, site) for site in _forsaken_benches(records)]
     for host in {
         mission.charter.site.docker_host
         for mission, _ in records.journal.entries()
@@ -60,6 +56,26 @@ def collect(records: Records, *, older_than_seconds: float) -> Collected:
     return Collected(missions=sum(map(bool, sizes)), objects=sum(map(bool, freed)), freed_bytes=sum(sizes) + sum(freed))
 
 
+def clear_missions(
+    records: Records, older_than_seconds: float = USUAL_AGE_SECONDS, *, with_drafts: bool = False
+) -> list[int]:
+    """Returns the bytes freed for each. Work that is on no branch is cleared only once its snapshots are packed."""
+    with_sandboxes, alive = _with_sandboxes(records), [each.charter for each, _ in records.journal.entries(alive=True)]
+    followed = {earlier.mission for each in alive for earlier in (each.predecessor, each.replay) if earlier}
+    sizes = []
+    for mission, _ in records.journal.entries():
+        if (name := mission.id) in followed or not mission.ended_at:
+            continue
+        age = time.time() - mission.ended_at.timestamp()
+        on_no_branch = bool(mission.work and not mission.delivery and mission.status != "answered")
+        due = name in with_sandboxes or (age >= older_than_seconds and (with_drafts or not on_no_branch))
+        if due and (_pack_snapshots(records, mission) or not on_no_branch):
+            sizes.append(_clear(records, mission.charter.site))
+        elif name in with_sandboxes:
+            asyncio.run(Workshop(records.home.missions / name, mission.charter.site, {}).close_all())
+    return sizes
+
+
 def _with_sandboxes(records: Records) -> set[str]:
     """A mission closes its own before it ends. One that is terminated cannot, and does not tell the journal either."""
     owners = {each.owner for each in supervisors.alive(records.home)}.intersection(records.journal.ids())
@@ -68,13 +84,15 @@ def _with_sandboxes(records: Records) -> set[str]:
     return owners & {each.owner for each in supervisors.alive(records.home)}  # one may have ended calmly meanwhile
 
 
-def _pack_snapshots(records: Records, mission: Mission) -> None:
-    """A replay is worth less than a disk with room on it, so nothing here stands in the way of clearing."""
+def _pack_snapshots(records: Records, mission: Mission) -> bool:
+    """False if they are too large to keep, or the disk has no room."""
     heirlooms = Heirlooms(records.home)
-    if mission.base and (repository := heirlooms.repository(mission.id)):
-        trees = snapshots_in(envelope for _, envelope in records.journal.events(mission.id))
-        with suppress(ArgusError, OSError):
-            heirlooms.keep(mission.id, packed(mission.charter.site, repository, mission.base, trees))
+    with suppress(ArgusError, OSError):
+        if mission.base and (repository := heirlooms.repository(mission.id)):
+            trees = snapshots_in(envelope for _, envelope in records.journal.events(mission.id))
+            return heirlooms.keep(mission.id, packed(mission.charter.site, repository, mission.base, trees))
+        return True
+    return False
 
 
 def _clear(records: Records, site: Site) -> int:
@@ -120,3 +138,7 @@ def _roots(records: Records) -> Iterator[bytes]:
 
 def _size(folder: Path) -> int:
     return sum(file.lstat().st_size for file in folder.rglob("*") if not file.is_dir())
+
+
+if __name__ == "__main__":  # as the keeper runs it
+    clear_missions(Records(located()))

@@ -17,6 +17,7 @@ from argus.core.backlog import Backlog, Item, ProposedItem
 from argus.core.budget import Amount
 from argus.core.campaign import Campaign, Daemon, Outcome, Timetable
 from argus.core.campaign_budget import Cap, Purse
+from argus.core.campaign_changes import Changes
 from argus.core.campaign_signals import Progress
 from argus.core.charter import Charter
 from argus.core.contract import Contract
@@ -222,3 +223,13 @@ def test_the_manager_can_neither_change_an_item_nor_tie_a_knot(proposed):
     backlog = Backlog().adding([dropped]).adopting(proposed)
     assert backlog.items[dropped.id] == dropped
     assert {item.text for item in backlog.items.values()} == {"A", *(each.text for each in proposed)}
+
+
+def test_a_change_is_published_without_the_rest_of_the_backlog():
+    items = [Item(id=f"i{number}", text=f"Do {number}. " * 40) for number in range(500)]
+    old = rules.wave_begun(campaign(backlog=Backlog().adding(items)), START)
+    new = rules.assigned(rules.wave_begun(old, START), "i7", "m1")
+    new = new.but(backlog=Backlog(items={name: each for name, each in new.backlog.items.items() if name != "i3"}))
+    sent = Changes.between(old, new).model_dump_json()
+    assert Changes.model_validate_json(sent).applied_to(old).model_dump_json() == new.model_dump_json()
+    assert len(sent) < len(new.model_dump_json()) / 50

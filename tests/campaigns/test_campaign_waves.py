@@ -210,3 +210,13 @@ def test_deleting_cancels_its_missions_and_gc_keeps_what_it_needs(campaigns, cre
     assert not (argus.path / "credentials/v1" / campaign).exists()
     assert not list(argus.path.glob(f"missions/{campaign}-*"))
     assert repo.git("rev-parse", view.branch)
+
+
+def test_a_problem_is_announced_once_though_every_wave_meets_it(campaigns, repo, argus, tmp_path):
+    argus.configure(notify={"command": ["sh", "-c", 'cat >> "$0"; echo >> "$0"', str(heard := tmp_path / "heard")]})
+    campaign = campaigns.begin(job("echo ours > notes"))
+    campaigns.wave(campaign)
+    repo.commit({"notes": "theirs\n"})
+    for _ in range(2):
+        assert "conflicts in notes" in campaigns.wave(campaign).waves[-1].problems[0]
+    assert ["conflicts in notes" in line for line in heard.read_text().splitlines() if '"problem"' in line] == [True]

@@ -4,7 +4,8 @@ import pytest
 
 from argus import InputError
 from argus.demo.loopback import Response, reply
-from support.home import KEY
+from recovery.staging import HeldCall
+from support.home import KEY, eventually
 from support.model import FIX, SUBMIT, bash, refusal
 
 QUICK = {"retries": 2, "first_delay_seconds": 0.01}
@@ -125,3 +126,20 @@ def test_each_role_can_have_its_own_model(argus, repo, model):
 def test_talk_without_tool_calls_is_not_completion(argus, repo, model):
     done = argus.run(repo, model("All done, the tests pass."), max_attempts=1)
     assert (done.status, "no usable tool call" in done.reason) == ("failed", True)
+
+
+def test_a_new_model_ends_a_back_off_and_is_not_blamed_for_it(argus, repo, model):
+    argus.configure(retry={"first_delay_seconds": 3_000, "longest_delay_seconds": 3_000})
+    mission = argus.launch(repo, model(intercept=lambda request: refusal(503)))
+    eventually(lambda: any("tries again in" in line.text for line in argus.log(mission)))
+    argus.resume(mission, model="openai-chat:other", base_url=model(FIX, SUBMIT).url)
+    assert argus.settled(mission, 100).status == "verified"
+
+
+def test_the_fault_of_a_model_that_was_replaced_in_mid_call_opens_no_wait(argus, repo, model):
+    call = HeldCall(step=0, response=lambda request: refusal(401))
+    mission = argus.launch(repo, model(FIX, SUBMIT, intercept=call))
+    assert call.arrived.wait(60)
+    argus.resume(mission, model="openai-chat:other", base_url=model(FIX, SUBMIT).url)
+    call.released.set()
+    assert argus.settled(mission).status == "verified"

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from functools import partial
+from importlib.metadata import version
 
 import pytest
 from markdown_it import MarkdownIt
@@ -194,3 +195,7 @@ def test_the_demo_shows_a_rejection_a_rollback_and_a_verified_result(argus):
     ran = argus.cli("demo", "--json")
     assert (ran.code, ran.json["status"], len(ran.json["rejected_routes"])) == (0, "verified", 1)
     assert all(words in ran.stderr for words in ("The model is scripted", "Rejected.", "Rolled back"))
+
+
+def test_it_names_its_release(argus):
+    assert argus.cli("--version").stdout == f"argus {version('argus-runtime')}\n"

@@ -3,6 +3,7 @@
 import pytest
 
 from argus import InputError
+from argus.upkeep.gc import clear_missions
 from support.home import IS_FIXED, PYTEST, eventually
 from support.model import BREAK, FIX, SUBMIT, bash, edit, submit, write
 from support.repo import Repo
@@ -101,3 +102,11 @@ def test_last_and_apply_keep_to_the_repository_that_the_user_is_in(argus, repo, 
     refused = argus.cli("apply", theirs, cwd=repo.path)
     assert (refused.code, str(other.path) in refused.stderr) == (2, True)
     assert repo.git("status", "--porcelain") == other.git("status", "--porcelain") == b""
+
+
+def test_clearing_spares_a_draft_and_a_mission_that_is_followed_up(own_home, repo, model):
+    draft = own_home.run(repo, model(BREAK, SUBMIT), max_attempts=1, terms=AT_ONCE)
+    followed, spare = (own_home.run(repo, model(FIX, SUBMIT)) for _ in range(2))
+    own_home.settled(own_home.start("More.", follows=followed.id, max_tokens=10).id)
+    clear_missions(own_home._records, older_than_seconds=0)
+    assert [(own_home.path / "missions" / each.id).exists() for each in (draft, followed, spare)] == [True, True, False]

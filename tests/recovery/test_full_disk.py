@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager, suppress
 
 import pytest
 
+from argus.system import disk
 from recovery.staging import HOLD, delivered, finish, held, next_wait, release, repeated_calls
 from support import need
 from support.home import INTENT, IS_FIXED, TestHome, eventually
@@ -17,9 +18,11 @@ COMMAND = bash(f"echo once >> log.txt; {HOLD}")
 
 
 @contextmanager
-def home_with_small_disk(path, *, at):
+def home_with_small_disk(path, *, at, size="64m"):
     (place := path / at).mkdir(parents=True)
-    if subprocess.run([need("mount"), "-t", "tmpfs", "-o", "size=64m", "tmpfs", place], capture_output=True).returncode:
+    if subprocess.run(
+        [need("mount"), "-t", "tmpfs", "-o", f"size={size}", "tmpfs", place], capture_output=True
+    ).returncode:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("this user cannot mount a tmpfs")
     home = TestHome(path)
     try:
@@ -59,9 +62,14 @@ def test_a_full_disk_under_temporal_too_is_a_clear_error_and_loses_nothing(tmp_p
         scripted = model(COMMAND, FIX, SUBMIT)
         mission = home.launch(repo, scripted, max_attempts=1)
         command = held(home, mission)
+        eventually((home.path / "reserve").exists)
+        (home.path / "reserve").write_bytes(b"")  # as if that had been used up too
         with filled(home.path):
             release(command)
             eventually(lambda: not (command / "held").exists())
+            shown, gc = home.cli("attach", mission), home.cli("gc")
+            assert (shown.code, "is full" in shown.stdout, "is full" in home.cli("approvals").stdout) == (3, True, True)
+            assert gc.code in (0, 1)
             flags = ("--verify", IS_FIXED, "--model", "openai-chat:scripted", "--base-url", scripted.url)
             refused = home.cli("run", INTENT, *flags, cwd=repo.path)
         assert refused.code
@@ -72,3 +80,16 @@ def test_a_full_disk_under_temporal_too_is_a_clear_error_and_loses_nothing(tmp_p
             home.resume(mission)
         assert delivered(repo, finish(home, mission), "log.txt") == "once\n"
         assert home.cli("audit", mission).code == 0
+
+
+def test_an_agent_that_fills_the_disk_gets_the_room_to_clear_up(tmp_path, repo, model):
+    with home_with_small_disk(tmp_path / "home", at=".", size="400m") as home:
+        home.up()
+        eventually((home.path / "reserve").exists)
+        mission = home.launch(repo, model(bash("cat /dev/zero > /tmp/big"), bash("rm /tmp/big"), FIX, SUBMIT))
+        eventually(
+            lambda: (view := home.mission(mission)).ended_at or (view.waits and not disk.is_full(home._home)), 240
+        )
+        if not home.mission(mission).ended_at:
+            home.resume(mission)
+        assert finish(home, mission).status == "verified"

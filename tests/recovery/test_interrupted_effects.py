@@ -3,6 +3,7 @@
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import pytest
 
@@ -110,3 +111,21 @@ def test_a_cancelled_mission_sees_its_effect_to_the_end_and_records_it(argus, wo
 
     assert (view.status, world.published) == ("cancelled", ["1"])
     assert [lease.outcomes for lease in view.leases] == [("success",)]
+
+
+def test_the_operators_word_runs_it_again_however_often_and_however_late(argus, repo, model, world):
+    world.stop_at("before")
+    mission = argus.launch(repo, model(FIX, effect("publish", version="1"), SUBMIT), terms=world.terms(timeout="2s"))
+    argus.approve(next_wait(argus, mission, "approval").id, expires="8s")
+    argus.resolve(next_wait(argus, mission, "unknown_outcome").id, happened=False)
+    wait = next_wait(argus, mission, "unknown_outcome")
+    eventually(lambda: argus.mission(mission).leases[0].expires_at < datetime.now(UTC))
+    world.go_on()
+    argus.resolve(wait.id, happened=False)
+    assert (argus.settled(mission).status, len(world.lines("starts")), world.published) == ("verified", 3, ["1"])
+
+
+def test_a_result_says_which_effects_did_not_run(argus, repo, model, world):
+    effects = {name: {"run": ["./scripts/publish", name], "when": "accepted"} for name in ("broken", "later")}
+    done = argus.run(repo, model(FIX, SUBMIT), terms={"effects": effects, "leases": list(effects)})
+    assert done.reason.endswith("The effect broken failed. The effect later did not run.")

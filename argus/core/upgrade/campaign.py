@@ -5,14 +5,20 @@ from collections.abc import Collection, Mapping
 from argus.core import campaign_rules as rules
 from argus.core import campaign_steps as own
 from argus.core.campaign import Campaign
+from argus.core.campaign_changes import Changes
 from argus.core.campaign_signals import Wake
 from argus.core.upgrade.run import Run
 from argus.core.upgrade.session import spent_in
 
 
 def last_published(run: Run) -> Campaign:
-    states = [each.request for each in run.activities if each.name == own.PUBLISH.name]
-    return Campaign.model_validate_json(states[-1] if states else run.input)
+    campaign = Campaign.model_validate_json(run.input)
+    for each in run.activities:
+        if each.name == own.PUBLISH.name:
+            campaign = Campaign.model_validate_json(each.request)
+        elif each.name == own.PUBLISH_CHANGES.name:
+            campaign = Changes.model_validate_json(each.request).applied_to(campaign)
+    return campaign
 
 
 def restarted(run: Run, sessions: Mapping[str, Run], unstarted: Collection[str]) -> Campaign:

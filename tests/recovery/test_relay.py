@@ -1,0 +1,102 @@
+"""Only the owner reaches the embedded server, and only by a loopback name."""
+
+import http.client
+import os
+import socket
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from argus.system.processes import Resident
+from argus.temporal import relay
+from support.home import eventually
+
+NOBODY = 65_534
+ASKS = """
+import os, socket, sys
+os.setuid(int(sys.argv[1]))
+with socket.socket() as connection:
+    connection.connect((b"127.0.0.1", int(sys.argv[2])))
+    try:
+        connection.sendall(sys.argv[3].encode())
+        print(len(connection.recv(99)))
+    except ConnectionError:
+        print(0)
+"""
+
+
+def unless_in_ci(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture
+def server(argus):
+    argus.up()
+    return argus._records.local.server()
+
+
+@pytest.mark.parametrize(
+    ("headers", "fits"),
+    [
+        ("Host: 127.0.0.1:8233", True),
+        ("Accept: */*\r\nhOST:localhost ", True),
+        ("Host: rebound.example:8233", False),
+        ("Host: localhost.rebound.example", False),
+        ("Host: localhost\r\nHost: rebound.example", False),
+        ("Accept: */*\r\n\r\nHost: localhost", False),
+    ],
+)
+def test_a_request_must_name_a_loopback_host_and_no_other(headers, fits):
+    assert relay.names_loopback(f"GET / HTTP/1.1\r\n{headers}\r\n\r\n".encode()) is fits
+
+
+@pytest.mark.parametrize(("host", "status"), [("localhost", 200), ("rebound.example", 403)])
+def test_the_ui_answers_its_owner_and_no_web_page(server, host, status):
+    connection = http.client.HTTPConnection(relay.LOOPBACK, server.ui_port, timeout=30)
+    connection.request("GET", "/api/v1/namespaces/default/workflows", headers={"Host": host})
+    assert connection.getresponse().status == status
+    connection.close()
+
+
+def test_an_owner_whose_socket_is_ipv6_is_known_too():
+    with socket.create_server((relay.LOOPBACK, 0)) as listener, socket.socket(socket.AF_INET6) as client:
+        client.connect(("::ffff:127.0.0.1", listener.getsockname()[1]))
+        with listener.accept()[0] as accepted:
+            assert relay.Peers().is_owner(accepted)
+
+
+def test_another_user_gets_no_answer_on_either_port(server):
+    if os.getuid():
+        pytest.skip("becoming another user takes root")
+
+    def answered(uid, port, request):
+        return int(subprocess.check_output([sys.executable, "-c", ASKS, str(uid), str(port), request])) > 0
+
+    asks = [
+        (server.port, "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"),
+        (server.ui_port, "GET / HTTP/1.1\r\nHost: localhost\r\n\r\n"),
+    ]
+    assert [answered(uid, *ask) for uid in (0, NOBODY) for ask in asks] == [True, True, False, False]
+
+
+def test_the_servers_own_ports_are_not_on_this_machines_network(server):
+    if not relay.can_isolate():
+        unless_in_ci("this system allows no network namespace")
+    (temporal,) = psutil.Process(server.resident.pid).children()
+    assert os.readlink(f"/proc/{temporal.pid}/ns/net") != os.readlink("/proc/self/ns/net")
+
+
+def test_the_server_ends_with_its_relay_so_that_two_never_share_the_database(own_home):
+    own_home.up()
+    (temporal,) = psutil.Process(own_home.pids("server")[0]).children()
+    temporal = Resident.of(temporal.pid)
+    own_home.kill("server")
+    eventually(lambda: not temporal.alive)
+
+
+def test_a_process_is_still_known_after_the_clock_is_set():
+    me = Resident.of(os.getpid())
+    assert me.but(started=me.started + 3_600).alive
+    assert not me.but(started=me.started + 3_600, identity=0).alive
