@@ -156,7 +156,7 @@ class Inspector:
                 check=name,
                 tree=tree,
                 outcome=reading.outcome,
-                summary=headline(self._clean(reading.summary), 300),
+                summary=headline(self._clean(reading.summary), 300) + _remark(name, reading),
                 failing=Names.of(reading.failing),
                 broken=Names.of(reading.broken),
                 fixed=Names.of(reading.fixed),
@@ -188,6 +188,12 @@ def _may_report(readings: Iterable[Reading], name: str) -> bool:
     # A run that crashed may not have reached the test, so it counts as one that could not load anything.
     suites = [{} if each.outcome == "inconclusive" else each.tests for each in readings if each.tests is not None]
     return any(not tests or may_hide(tests, name) or any(is_named(t, name) for t in tests) for tests in suites)
+
+
+def _remark(check: str, reading: Reading) -> str:
+    """Or a pass would stand beside a count of failures, with nothing to explain it."""
+    excused = reading.outcome == "pass" and reading.tolerated and check not in reading.tolerated
+    return "; the base has the same failures" if excused else ""
 
 
 def _title(check: Check) -> str:

@@ -155,8 +155,8 @@ def _checks(mission: Mission, view: MissionView, furthest: AcceptedTask | None) 
     if mission.result and furthest and furthest.inspection:
         proof = furthest.inspection.proof
         lists = {
-            "New tests that fail on the base and pass now": proof.proving,
-            "New tests that pass either way": proof.idle,
+            "New or changed tests that fail on the base and pass now": proof.proving,
+            "New or changed tests that pass either way": proof.idle,
         }
         yield from (f"- {title}: {_text(str(names))}" for title, names in lists.items() if names)
 
