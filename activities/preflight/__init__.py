@@ -17,6 +17,7 @@ from argus.store.content import Store
 from argus.verifiers import CannotRun, Reading
 
 _FINDS_NO_TESTS = ("selects no tests", "reported no tests")
+_QUOTED_CHARACTERS = 600
 _BUILDS_FIRST = ("cargo test", "go test")
 
 
@@ -61,10 +62,10 @@ class _Preflight:
         try:
             baseline = await self.inspector_for(contract).measure(self.base)
         except CannotRun as error:
-            raise InputError(self._with_failures(error)) from None
+            raise InputError("\n".join([str(error), *self.situation.install_failures.values()])) from None
         notes += self._doubts(contract, baseline)
         failures = self.situation.install_failures.values()
-        notes += [f"{headline(each, 600)} The checks run on what was there." for each in failures]
+        notes += [f"{_in_short(each)} The checks run on what was there." for each in failures]
         return baseline.but(checks=None if contract == self.contract else contract.checks, notes=tuple(notes))
 
     def _doubts(self, contract: Contract, baseline: Baseline) -> list[str]:
@@ -98,15 +99,19 @@ class _Preflight:
         try:
             reading = self._readings(await self.inspector_for(alone).measure(self.base))[check.name]
         except CannotRun as error:
-            return None, Diagnosis(self._with_failures(error), blocks=True)
+            return None, Diagnosis("\n".join([str(error), *self.situation.failures_for(check)]), blocks=True)
         return reading, diagnose(check, reading, self.situation)
-
-    def _with_failures(self, error: CannotRun) -> str:
-        return "\n".join([str(error), *self.situation.install_failures.values()])
 
     def _readings(self, baseline: Baseline) -> dict[str, Reading]:
         runs = self.store.load(baseline.details or "", Measured).runs
         return {name: run.reading for name, run in runs.items()}
+
+
+def _in_short(failure: str) -> str:
+    """An installer's reason comes last, after its progress."""
+    sentence, _, printed = failure.partition("\n")
+    words = " ".join(printed.split())
+    return f"{sentence} {'…' * (len(words) > _QUOTED_CHARACTERS)}{words[-_QUOTED_CHARACTERS:]}"
 
 
 def as_tried(contract: Contract, baseline: Baseline) -> Contract:

@@ -10,6 +10,7 @@ from argus.verifiers import Reading
 from argus.verifiers.comparison import PASSED
 
 _MISSING = re.compile(r"No module named '([\w.]+)'|Cannot find (?:module|package) '((?:@[\w.-]+/)?\w[\w.-]*)")
+_PROGRAMS = {"python": "python3?|pytest|uv|poetry", "node": "node|npm|npx|pnpm|yarn", "cargo": "cargo", "go": "go"}
 _DENIED = {
     "it needs the network. List the hosts with --network": re.compile(
         r"Temporary failure in name resolution|Could not resolve host|EAI_AGAIN|Network is unreachable"
@@ -30,6 +31,14 @@ class Situation(NamedTuple):
     dependencies: Collection[str]
     """The names that the manifests declare, in lower case with hyphens."""
     install_failures: Mapping[str, str]
+    """By the project's id, which begins with its ecosystem."""
+
+    def failures_for(self, check: Check) -> list[str]:
+        """All of them for a command such as `make test`, which may need any."""
+        kinds = tuple(
+            f"{kind}:" for kind, programs in _PROGRAMS.items() if re.search(rf"\b(?:{programs})\b", check.run)
+        )
+        return [failure for project, failure in self.install_failures.items() if project.startswith(kinds or "")]
 
 
 class Diagnosis(NamedTuple):
@@ -53,8 +62,10 @@ def diagnose(check: Check, reading: Reading, situation: Situation) -> Diagnosis 
     denials = [
         (why, line) for why, sign in _DENIED.items() for line in reading.output.splitlines() if sign.search(line)
     ]
-    if may_block and situation.install_failures and (modules or denials):
-        return Diagnosis("\n".join([f"{title} cannot run.", *situation.install_failures.values()]), blocks=True)
+    is_the_goal = modules and all(_is_named(module, situation.intent) for module in modules)
+    lacks_something = modules or denials or (nothing_ran and reading.tests is not None)
+    if may_block and lacks_something and not is_the_goal and (failures := situation.failures_for(check)):
+        return Diagnosis("\n".join([f"{title} cannot run.", *failures]), blocks=True)
     for module in modules:
         if found := _of_missing(module, check, reading.output, situation):
             verb = "cannot run" if may_block and found.blocks else "fails, at least in part"
@@ -73,13 +84,17 @@ def diagnose(check: Check, reading: Reading, situation: Situation) -> Diagnosis 
     )
 
 
+def _is_named(module: str, intent: str) -> bool:
+    return bool(re.search(rf"\b{re.escape(module)}\b", intent, re.IGNORECASE))
+
+
 def _of_missing(module: str, check: Check, output: str, situation: Situation) -> Diagnosis | None:
     """None for a module that the work may be meant to write or to add."""
     if re.sub(r"[_.]", "-", module.lower()) in situation.dependencies:
         return Diagnosis(
             f"the dependency `{module}` is not installed. Install it, or add a `setup` to the contract.", True
         )
-    if "." in module or re.search(rf"\b{re.escape(module)}\b", situation.intent, re.IGNORECASE):
+    if "." in module or _is_named(module, situation.intent):
         return None
     is_chosen = check.author == "runtime"
     endings = (f"/{module}.py", f"/{module}/__init__.py")

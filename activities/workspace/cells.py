@@ -129,7 +129,7 @@ class Cells:
     def _for_tools(self, cell: Cell, inside: Inside, layer: Layer) -> dict[str, str]:
         """Package managers get the user's settings in every sandbox, or they would take a lock file for outdated."""
         site = self._site
-        env = dict(site.registries.env)
+        env = site.registries.env | layer.env
         if site.registries.npmrc and site.sandbox != "host":
             env["NPM_CONFIG_USERCONFIG"] = f"{inside.scratch}/npmrc"
         if site.sandbox != "host" and not cell.network:  # They then use their caches without asking first.

@@ -175,7 +175,10 @@ class Environments:
         changes = await self._snapshots.changes(declared.tree, after)
         edited = {each.path for each in changes if each.status == "modified" and is_manifest(each.path)}
         outputs = edited if self._site.setup else outputs
+        # Where `uv sync` has just failed, `uv run` would fail alike, though the user's virtualenv may well serve.
+        unsynced = any(job.project and job.project.tool == "uv" and job.project.id in failures for job in jobs)
         return Layer(
+            env=under.env | ({"UV_NO_SYNC": "1"} if unsynced else {}),
             pieces=tuple(piece for piece in pieces if not within(piece.path, outputs)),
             image=image,
             caches=await to_thread(layers.caches_after_setup, cell, under.caches),

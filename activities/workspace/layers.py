@@ -52,6 +52,7 @@ class Layer:
     """What installs added to the toolchains' caches, by their paths in the sandbox."""
     made_in: tuple[str, ...] = ()
     """The copies in which installs ran, as those saw them."""
+    env: dict[str, str] = field(default_factory=dict)
     toolchains: tuple[str, ...] = ()
     programs: tuple[str, ...] = ()
     """The folders of the copy that come first on `PATH`."""

@@ -29,6 +29,8 @@ class Installer:
             if fingerprint(in_checkout, project) != fingerprint(self.files, project):
                 return False
         match project.ecosystem:
+            case "python" if project.tool == "uv" and project.locks and shutil.which("uv", path=self.path):
+                return False  # `uv run` builds the project again in each copy, so its cache must have what that takes.
             case "python":
                 return self._python().is_installed()
             case "node":

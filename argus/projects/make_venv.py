@@ -20,7 +20,8 @@ def main(folder: str) -> None:
     inherited = [*([site.getusersitepackages()] if site.ENABLE_USER_SITE else []), *site.getsitepackages()]
     # The project's own source comes before any installed copy of it, even if its install fails.
     lines = [os.path.abspath("src")] if os.path.isdir("src") and not os.path.exists("src/__init__.py") else []
-    lines += [f"import site; site.addsitedir({each!r})" for each in inherited]
+    # pip finds what to hide from a build by reading these lines again with `known_paths` empty.
+    lines += [f"import site; site.addsitedir({each!r}, locals().get('known_paths'))" for each in inherited]
     [packages] = glob.glob(os.path.join(glob.escape(folder), "lib", "*", "site-packages"))
     with open(os.path.join(packages, "zz-inherited.pth"), "w", encoding="utf-8") as file:
         file.write("\n".join([*lines, ""]))

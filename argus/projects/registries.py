@@ -27,6 +27,7 @@ _CRATES = "https://index.crates.io https://static.crates.io"
 _GO_PROXY = "https://proxy.golang.org"
 _GO_DOWNLOADS = "https://storage.googleapis.com"  # where the public proxy sends a request for a large module
 _NPM_SETTINGS = re.compile(r"(@[\w.-]+:)?registry|cafile|strict-ssl|legacy-peer-deps|ignore-scripts")
+_BESIDE_AN_INDEX = ("files", "packages", "wheels")
 _URL = re.compile(r"(?:https?|file)://[^\s,|\"']+")
 
 
@@ -57,11 +58,13 @@ class _Reader:
         self._npmrc: list[str] = []
 
     def result(self) -> Registries:
-        hosts, folders = set(), set()
+        hosts, folders = set[str](), set[str]()
         for url in (url for place in self._places for url in _URL.findall(_without_logins(place))):
             with suppress(ValueError):
                 if (parts := urlsplit(url)).scheme == "file":
-                    folders.add(unquote(parts.path))
+                    folders.add(index := os.path.normpath(unquote(parts.path)))
+                    # A local index holds only links, to files that by custom lie beside it.
+                    folders.update(filter(os.path.isdir, (str(Path(index).parent / name) for name in _BESIDE_AN_INDEX)))
                 elif "*" not in parts.netloc:
                     host, port = Endpoint.parse(parts.netloc)
                     hosts.add(str(Endpoint(host, port or (443 if parts.scheme == "https" else 80))))

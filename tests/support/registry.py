@@ -122,7 +122,9 @@ def wheel(name, version, files):
 
 _BUILDER = """
 # A build back end for a project called `app`, with its code in `src`.
-import os, tomllib, zipfile
+import importlib.util, os, tomllib, zipfile
+
+assert not importlib.util.find_spec("pip"), "The build sees packages that it did not ask for."
 
 def build_editable(folder, config_settings=None, metadata_directory=None):
     project, info = tomllib.load(open("pyproject.toml", "rb"))["project"], "app-1.0.dist-info"

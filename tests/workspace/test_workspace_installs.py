@@ -255,6 +255,15 @@ async def test_uv_rebuilds_the_project_offline_and_upgrades_on_request(bench, us
 
 
 @slow
+async def test_uv_runs_the_users_virtualenv_if_it_cannot_build_the_project(bench, user, tmp_path):
+    need("uv")
+    bench.repo.commit(APP)
+    user.run(f"uv sync --cache-dir {tmp_path}/elsewhere")
+    await user.start(registries=registries.of_user(user.env).but(hosts=()))
+    assert await bench.sh("sed -i s/first/edited/ src/app/__init__.py; uv run -q app") == "edited shout\n"
+
+
+@slow
 async def test_poetry_installs_a_fresh_clone_and_upgrades_on_request(bench, user, registry):
     need("poetry")
     manifest = f"""

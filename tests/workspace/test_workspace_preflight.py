@@ -97,6 +97,13 @@ async def test_an_install_that_fails_is_only_noted_if_they_do_not(measure, repo)
     assert "could not be installed" in baseline.notes[0]
 
 
+async def test_one_projects_failed_install_does_not_stop_the_check_of_another(measure, repo):
+    repo.git("rm", "stats.py")
+    repo.commit({"web/package.json": '{"dependencies": {"gone": "file:gone.tgz"}}'})
+    baseline = await measure(given(PYTEST), infers_setup=True)
+    assert "the npm project in web could not be installed" in baseline.notes[-1]
+
+
 async def test_a_check_that_writes_where_the_sandbox_cannot_is_named(measure):
     with pytest.raises(InputError, match="cannot run in the sandbox: it writes outside"):
         await measure(given("touch /report"))
