@@ -65,6 +65,9 @@ class Hearing:
                 self.readings[check.name] = self._guarded[check.name] = await self._first(check, guards[check.name])
         if guard.withheld:
             await self.copies.aclose()
+        if reviewed and self.trial.tree not in self._unbuildable:
+            # The base's scripts need not be able to set up the new source. The exact tree answers for that.
+            self.findings = [finding for finding in self.findings if finding.category != "setup_failed"]
         for check in checks:
             if changes and check.name in reviewed:
                 self.readings[check.name] = await self._reviewed(check, guard, changes)

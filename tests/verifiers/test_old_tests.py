@@ -304,3 +304,20 @@ async def test_each_language_is_compared_by_its_syntax(lab):
         inspection = await lab.inspect({path: content})
         assert [(each.test, each.change) for each in inspection.changed_tests.first] == expected, content
         assert critical(inspection) == ({"skipped_test"} if refused else set()), content
+
+
+async def test_an_outdated_test_that_stops_its_file_loading_does_not_block_the_goal_beside_it(lab):
+    await lab.measure(old_tests="review")
+    tests = "from stats import mean\n\n\ndef test_mean" + TESTS.split("def test_mean")[1]
+    inspection = await lab.inspect({"stats.py": "def mean(xs):\n    return sum(xs) / len(xs)\n", STATS: tests})
+    assert (accepted(inspection), listed(inspection)) == (True, [(STATS, "test_total", "removed", True)])
+
+
+async def test_only_the_delivered_tree_has_to_be_set_up(lab):
+    makefile = "test: deps\n\tpython -m pytest\ndeps:\n\tgrep old requirements.txt\n"
+    files = {"Makefile": makefile, "requirements.txt": "old\n"}
+    await green(lab, "make test", files=files, site={"setup": ("make deps",)})
+    edited = {path: text.replace("old", "new") for path, text in files.items()}
+    inspection = await lab.inspect(edited)
+    assert (accepted(inspection), listed(inspection)) == (True, [("Makefile", "", "changed", True)])
+    assert critical(await lab.inspect(edited | {"requirements.txt": "other\n"})) == {"setup_failed"}

@@ -72,18 +72,16 @@ class Goals:
             is_gone = test in vanished and before[test] != "error" and successor not in after
             if is_gone and owner:
                 evaded[test] = [owner.file.path]
-            elif before.get(test) not in PASSED and (
-                causes := self._causes(test, is_required=test not in old.tolerated)
-            ):
-                evaded[test] = causes
+            elif before.get(test) not in PASSED:
+                evaded[test] = self._causes(test, old)
         was_unmet = fails_as_a_whole(old) or self.check in old.tolerated
         if fails_as_a_whole(self.base) and was_unmet and self.check not in now.tolerated:
-            evaded[self.check] = self._causes(self.check, is_required=self.check not in old.tolerated)
+            evaded[self.check] = self._causes(self.check, old)
         return {test: causes for test, causes in evaded.items() if causes}
 
-    def _causes(self, test: str, *, is_required: bool) -> list[str]:
-        """Empty if the tests only followed a rename, or only released files changed."""
-        owner, is_whole = self.changes.owner(test), test == self.check
+    def _causes(self, test: str, old: Reading) -> list[str]:
+        """Empty if nothing that the test rests on changed, except by a rename or in a released file."""
+        owner, is_whole, is_required = self.changes.owner(test), test == self.check, test not in old.tolerated
         edited = [
             change
             for change in self.changes.tests
@@ -98,7 +96,9 @@ class Goals:
             and (is_required or (change.file.before.role == "test" and change.file.before.old is not None))
         ]
         files = [change.file for change in edited] or [change.file for change in around]
-        if files or self.changes.follow_a_rename or not is_required:
+        # One outdated test keeps its whole file from loading, or its whole package from compiling.
+        was_blocked = not is_whole and test not in (old.tests or {}) and bool(self.changes.beyond_additions)
+        if files or was_blocked or self.changes.follow_a_rename or not is_required:
             return sorted({file.path for file in files if not file.is_released})
         return sorted(file.path for file in self.changes.files if not file.is_released)
 
