@@ -70,7 +70,9 @@ class Inspector:
             hearing, released = await self._hear(trial, runs, copies)
         return Inspection(
             tree=trial.tree,
-            evidence=self._evidence(trial.tree, hearing.readings),
+            evidence=self._evidence(
+                trial.tree, {name: _remarked(name, each) for name, each in hearing.readings.items()}
+            ),
             findings=self._gravest(hearing.findings),
             proof=hearing.proof,
             changed_tests=self._changed_tests(listing.released(hearing.changed_tests, released)),
@@ -156,7 +158,7 @@ class Inspector:
                 check=name,
                 tree=tree,
                 outcome=reading.outcome,
-                summary=headline(self._clean(reading.summary), 300) + _remark(name, reading),
+                summary=headline(self._clean(reading.summary), 300),
                 failing=Names.of(reading.failing),
                 broken=Names.of(reading.broken),
                 fixed=Names.of(reading.fixed),
@@ -190,10 +192,10 @@ def _may_report(readings: Iterable[Reading], name: str) -> bool:
     return any(not tests or may_hide(tests, name) or any(is_named(t, name) for t in tests) for tests in suites)
 
 
-def _remark(check: str, reading: Reading) -> str:
+def _remarked(check: str, reading: Reading) -> Reading:
     """Or a pass would stand beside a count of failures, with nothing to explain it."""
     excused = reading.outcome == "pass" and reading.tolerated and check not in reading.tolerated
-    return "; the base has the same failures" if excused else ""
+    return reading.but(summary=f"{reading.summary}; the base has the same failures") if excused else reading
 
 
 def _title(check: Check) -> str:
