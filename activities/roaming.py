@@ -138,7 +138,7 @@ class FleetRuntime(Runtime):
 
     def _here(self, site: Site) -> Site:
         """Toolchains, caches and registries are this worker's own."""
-        found = registries.of_user(os.environ, named=site.env, any_tool=site.sandbox == "docker")
+        found = registries.of_user(os.environ, named=site.env, in_container=site.sandbox == "docker")
         proxies = {name: Credentials.of_worker(name) for name in _exported(registries.PROXY_VARIABLES)}
         return site.but(
             path=os.environ.get("PATH", os.defpath),

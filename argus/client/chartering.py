@@ -323,7 +323,7 @@ class Drafter:
         """A fleet's workers have their own. A proxy's address may hold a password, so it is kept as a credential."""
         if self._home.bucket:
             return Registries()
-        found = registries.of_user(self._env, named=site.env, any_tool=site.sandbox == "docker")
+        found = registries.of_user(self._env, named=site.env, in_container=site.sandbox == "docker")
         return found.but(proxies=self._variables([name for name in registries.PROXY_VARIABLES if self._env.get(name)]))
 
     def _notify(self) -> Notify | None:

@@ -31,7 +31,7 @@ def main(folder: str) -> None:
         program, launcher = shutil.which(name, path=programs), os.path.join(folder, "bin", name)
         if program and not os.path.lexists(launcher):
             with open(launcher, "w", encoding="utf-8") as file:
-                file.write(f'#!/bin/sh\nexec "$(dirname "$0")/python" {shlex.quote(program)} "$@"\n')
+                file.write(f'#!/bin/sh\nexec "${{0%/*}}/python" {shlex.quote(program)} "$@"\n')
             os.chmod(launcher, 0o755)
 
 

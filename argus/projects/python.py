@@ -137,7 +137,7 @@ class Python:
             for word in ("-e", f"./{Path(member).relative_to(self._project.folder)}")
         ]
         if wanted:
-            yield f"pins=$(mktemp); printf '%s\\n' {shlex.join(self._pins() or [''])} > \"$pins\""
+            yield f"pins=$VIRTUAL_ENV/locked.txt; printf '%s\\n' {shlex.join(self._pins() or [''])} > \"$pins\""
             yield f'pip install -c "$pins" {shlex.join(wanted)}'
 
     def _pins(self) -> list[str]:

@@ -31,9 +31,9 @@ _BESIDE_AN_INDEX = ("files", "packages", "wheels")
 _URL = re.compile(r"(?:https?|file)://[^\s,|\"']+")
 
 
-def of_user(env: Mapping[str, str], *, named: Collection[str] = (), any_tool: bool = False) -> Registries:
-    """`named` are the variables that the contract passes in. With `any_tool`, a tool need not be on `PATH` to count."""
-    reader = _Reader(env, named, any_tool)
+def of_user(env: Mapping[str, str], *, named: Collection[str] = (), in_container: bool = False) -> Registries:
+    """`named` are the variables that the contract passes in. A container may have any tool, and has no local index."""
+    reader = _Reader(env, named, in_container)
     reader.pip()
     reader.uv()
     reader.npm()
@@ -48,8 +48,8 @@ def _without_logins(text: str) -> str:
 
 
 class _Reader:
-    def __init__(self, env: Mapping[str, str], named: Collection[str], any_tool: bool) -> None:
-        self._env, self._named, self._any_tool = env, named, any_tool
+    def __init__(self, env: Mapping[str, str], named: Collection[str], in_container: bool) -> None:
+        self._env, self._named, self._in_container = env, named, in_container
         self._home = Path(env.get("HOME") or Path.home())
         self._config = Path(env.get("XDG_CONFIG_HOME") or self._home / ".config")
         self._system = [Path("/etc"), *map(Path, (env.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(os.pathsep))]
@@ -157,12 +157,13 @@ class _Reader:
     def _take(self, settings: Mapping[str, str], names: Iterable[str]) -> None:
         """Each of these variables as it is exported, or else as the tool's settings have it."""
         for name in names:
-            if value := self._env.get(name) or settings.get(name):
-                self._variables[name] = " ".join(_without_logins(value).split())
+            words = _without_logins(self._env.get(name) or settings.get(name, "")).split()
+            if usable := [word for word in words if not (self._in_container and word.startswith(("/", "file:")))]:
+                self._variables[name] = " ".join(usable)
                 self._places.append(self._variables[name])
 
     def _has(self, *tools: str) -> bool:
-        return self._any_tool or any(shutil.which(tool, path=self._env.get("PATH")) for tool in tools)
+        return self._in_container or any(shutil.which(tool, path=self._env.get("PATH")) for tool in tools)
 
     def _file_in(self, variable: str) -> list[Path]:
         return [Path(self._env[variable])] if self._env.get(variable) else []

@@ -17,7 +17,7 @@ def read(tmp_path):
         for name, text in (files or {}).items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(text)
-        return registries.of_user({"HOME": str(tmp_path), "PATH": "", **env}, named=named, any_tool=True)
+        return registries.of_user({"HOME": str(tmp_path), "PATH": "", **env}, named=named, in_container=True)
 
     return of
 

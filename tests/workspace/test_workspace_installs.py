@@ -12,6 +12,7 @@ from argus.activities.workspace import SetupFailed, Workshop
 from argus.core.workspace import TOOLCHAIN_VARIABLES, Workspace
 from argus.projects import registries
 from support import need
+from support.engine import WITH_PYTHON
 from support.registry import Registry
 
 pytestmark = pytest.mark.anyio
@@ -133,6 +134,24 @@ async def test_on_the_host_a_virtualenv_runs_the_copy_and_not_the_checkout(bench
         user.run("python3 -m venv .venv && .venv/bin/pip install -qe .")
     await user.start()
     assert await bench.sh("sed -i s/first/edited/ src/app/__init__.py; app") == "edited shout\n"
+
+
+async def test_an_inherited_command_sees_what_is_installed_for_the_project(bench, user):
+    bench.repo.commit({"requirements.txt": "shout\n", "tests/test_shout.py": "import shout\n\ndef test_it(): ...\n"})
+    path = os.pathsep.join([os.path.dirname(sys.executable), user.env["PATH"]])
+    await user.start(path=path, variables={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"})
+    assert "1 passed" in await bench.sh("pytest -q tests/test_shout.py")
+
+
+async def test_a_container_installs_what_each_tree_declares(contained, registry):
+    contained.repo.commit(APP)
+    env = {"HOME": str(contained.user_home), "PIP_INDEX_URL": f"{registry.url}/simple"}
+    found = registries.of_user(env, in_container=True).but(hosts=(registry.address,))
+    await contained.start(image=WITH_PYTHON, infers_setup=True, registries=found)
+    assert await contained.workshop.environments.base_failures() == {}
+    assert await contained.sh("app") == "first shout\n"
+    await installing(contained, "sed -i s/shout==1/shout==2/ pyproject.toml")
+    assert await contained.sh("app") == "first loud\n"
 
 
 async def test_a_broken_manifest_fails_the_checks_copy_and_still_opens_for_the_engineer(bench, user):
