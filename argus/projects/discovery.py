@@ -94,6 +94,11 @@ def words_in(commands: Iterable[str]) -> set[str]:
     return {word.removeprefix("./") for command in commands for word in re.findall(r"[^\s;&|()='\"]+", command)}
 
 
+def has_setup_script(files: Files, folder: str) -> bool:
+    """An application may have a `setup.py` that has nothing to do with packaging."""
+    return bool(re.search(r"setuptools|distutils|skbuild", files.text(posixpath.join(folder, "setup.py"))))
+
+
 def is_auxiliary(folder: str) -> bool:
     return bool(_AUXILIARY.search(folder))
 
@@ -113,7 +118,7 @@ def _declares(files: Files, folder: str, kind: Ecosystem) -> bool:
     data = files.toml(path)
     is_broken = not data and bool(re.search(r"^\s*[^#\s]", files.text(path), re.M))
     tables = ("project", "build-system", "dependency-groups", "tool.poetry", "tool.uv")
-    has_others = any(name == "setup.py" or REQUIREMENTS.fullmatch(name) for name in files.under(folder))
+    has_others = has_setup_script(files, folder) or any(map(REQUIREMENTS.fullmatch, files.under(folder)))
     return is_broken or has_others or any(at(data, *name.split(".")) for name in tables)
 
 

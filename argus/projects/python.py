@@ -8,7 +8,7 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 from argus.projects import virtualenvs
-from argus.projects.discovery import Project
+from argus.projects.discovery import Project, has_setup_script
 from argus.projects.files import Files, at, table
 from argus.projects.requirements import Section, allows, locked_versions, sections
 
@@ -56,7 +56,7 @@ class Python:
             return True
         # Without an editable install, only code that lies in the project's own folder is imported from the copy.
         has_src = any(name.endswith(".py") for name in self._files.under(self._project.path("src")))
-        is_opaque = self._project.path("setup.py") in self._files.paths
+        is_opaque = has_setup_script(self._files, self._project.folder)
         return not (self._is_package() and (has_src or is_opaque or self.commands or not self._checkout))
 
     def script(self, before: Files | None) -> str:
@@ -157,7 +157,7 @@ class Python:
             return False
         # One that cannot be read counts, so that the installer says what is wrong with it.
         is_broken = not data and self._project.path("pyproject.toml") in self._files.paths
-        has_setup = self._project.path("setup.py") in self._files.paths
+        has_setup = has_setup_script(self._files, self._project.folder)
         has_src = bool(self._files.under(self._project.path("src")))
         is_buildable = "project" in data and self._project.tool != "uv" and (has_src or self.commands)
         return bool(is_broken or has_setup or is_buildable or ("build-system" in data and self._has_metadata()))

@@ -100,6 +100,11 @@ def test_a_workspace_is_one_project_and_tool_settings_are_none():
     assert (project.id, project.members) == ("node:", ("packages/a", "packages/b"))
 
 
+@pytest.mark.parametrize(("script", "count"), [("from setuptools import setup\nsetup()\n", 1), ("make_tables()\n", 0)])
+def test_a_setup_script_makes_a_project_only_if_it_packages_one(script, count):
+    assert len(discovery.find(files({"setup.py": script}))) == count
+
+
 @pytest.mark.parametrize(
     ("manifest", "differs"),
     [
