@@ -5,7 +5,7 @@ from argus.core import steps, watch_handoffs
 from argus.core.contract import Check, Contract
 from argus.core.evidence import Names
 from argus.core.legacy import Legacy
-from argus.core.narration import red_base_notes
+from argus.core.narration import advice_on_a_red_base
 from argus.core.proposals import ProposeContract
 from argus.core.workspace import Base
 from argus.workflows.amendments import request_amendment
@@ -67,8 +67,8 @@ class Contracting:
         provider = mission.route("manager")[0].provider
         request = steps.Measure(site=self._site, contract=contract, base=mission.captured.tree, provider=provider)
         baseline = await self._desk.call(steps.MEASURE, request, "Run the checks on the base")
-        notes = baseline.notes + red_base_notes(contract, baseline.evidence)
-        self._desk.emit(e.BaselineMeasured(baseline=baseline.but(notes=notes), of_tasks=of_tasks))
+        advice = advice_on_a_red_base(contract, baseline.evidence)
+        self._desk.emit(e.BaselineMeasured(baseline=baseline, of_tasks=of_tasks, advice=advice))
 
     async def _agree_again(self, proposal: ProposeContract, legacy: Legacy) -> None:
         """The Manager is not asked a second time, but the operator is, for whatever they allowed the first."""

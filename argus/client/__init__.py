@@ -16,6 +16,7 @@ from argus.core.errors import InputError
 from argus.core.legacy import Legacy
 from argus.core.mission import Mission
 from argus.store.content import STARTED
+from argus.system.files import work_tree_of
 
 
 class Client(Steerer):
@@ -80,7 +81,8 @@ class Client(Steerer):
         )
         earlier = following_up.finished(self._records, follows) if follows else None
         if earlier:
-            repo = self._repository_of(earlier, repository.root_of(repo) if repo else self._records.repository)
+            root = self._repository_of(earlier, repository.root_of(repo) if repo else self._records.repository)
+            repo = repo or ("." if work_tree_of(".") == root else root)
         repo = repo or "."
         settings = Settings.of_repository(self._home, repository.root_of(repo), self._tell, written, flags)
         settings = settings.with_key(api_key) if api_key else settings

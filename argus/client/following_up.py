@@ -47,7 +47,8 @@ def with_earlier_terms(written: ContractFile, earlier: Mission) -> ContractFile:
         "image": site.image,
         **{name: getattr(site, name) for name in ("setup", "services", "network", "carry")},
     }
-    return written.model_copy(update={k: v for k, v in terms.items() if v and k not in written.model_fields_set})
+    terms = {key: value for key, value in terms.items() if value or (key == "setup" and not site.infers_setup)}
+    return written.model_copy(update={key: terms[key] for key in terms.keys() - written.model_fields_set})
 
 
 def followed_up(charter: Charter, earlier: Mission, written: ContractFile, *, old_tests_given: bool) -> Charter:

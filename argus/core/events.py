@@ -48,6 +48,8 @@ class BaselineMeasured(Value):
     baseline: Baseline
     of_tasks: bool = False
     """It is of the checks that a playbook's tasks have of their own."""
+    advice: tuple[str, ...] = ()
+    """For the operator."""
 
 
 class ContractAgreed(Value):

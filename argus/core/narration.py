@@ -29,7 +29,7 @@ def changed_tests_line(changed: ChangedTests) -> str:
     return str(Names(total=changed.total, first=tuple(headline(name, 200) for name in named)))
 
 
-def red_base_notes(contract: Contract, evidence: tuple[Evidence, ...]) -> tuple[str, ...]:
+def advice_on_a_red_base(contract: Contract, evidence: tuple[Evidence, ...]) -> tuple[str, ...]:
     """A user who names a check may not know that it has failures which the intent is not about."""
     strict = {check.name for check in contract.visible.checks if check.author == "operator" and not contract.must_pass}
     return tuple(
@@ -56,7 +56,11 @@ def narrate(event: e.Event) -> list[str]:  # noqa: C901 - a table, in effect
         case e.BaseCaptured(base=base):
             return ["The base includes your uncommitted work."] * base.dirty + list(base.notes)
         case e.BaselineMeasured(baseline=baseline):
-            return [*(f"At the base, {evidence_line(each)}" for each in baseline.evidence), *baseline.notes]
+            return [
+                *(f"At the base, {evidence_line(each)}" for each in baseline.evidence),
+                *baseline.notes,
+                *event.advice,
+            ]
         case e.ContractAgreed(contract=contract):
             required = [f"Required: {Names.of(contract.added_must_pass)}"] * bool(contract.added_must_pass)
             return [f"Objective: {headline(contract.objective, 300)}", *required]
