@@ -1,19 +1,20 @@
 """Running the operator's hooks. They run in the session's workspace, so in a mission they see its copy alone."""
 
+import hashlib
 import json
 import shlex
 from asyncio import to_thread
 from contextlib import suppress
-from itertools import count
-from posixpath import basename, join, normpath
+from posixpath import join, normpath
 
+from argus.activities.hook_conditions import Folders, Match, match
 from argus.activities.runtime import Runtime
 from argus.activities.tools import Refusal, Tool, parse
 from argus.activities.workspace import FileProblem
 from argus.core import steps
 from argus.core.conversation import ToolCall
 from argus.core.hooks import Heard, hear, matches
-from argus.core.kit import Hook, HookEvent
+from argus.core.kit import Hook, HookEvent, file_variable
 from argus.core.outputs import Values
 from argus.core.permissions import PermissionMode
 from argus.core.text import printable
@@ -67,13 +68,26 @@ class Hooks:
             given = {_THEIR_NAMES.get(name, name): value for name, value in given.items()}
         heard, rulings = Heard(), set()
         for number, path in enumerate(paths or [""]):
-            own = given | ({"file_path": normpath(join(self._live.root, path))} if path else {})
+            own = given | ({"file_path": self._absolute(path)} if path else {})
             details: Values = {"tool_name": (*known_as, call.name)[0], "tool_input": own, "tool_use_id": call.id}
             of_one = await self._run(event, f"{key}/{number}", details | more, [call.name, *known_as])
             heard = heard.plus(of_one)
             rulings.add(of_one.ruling)
         # Leave for one file is not leave for the others.
         return heard.but(ruling=None) if rulings == {"allow", None} else heard
+
+    def _absolute(self, path: str) -> str:
+        return normpath(
+            join(self._opening.site.user_home, path[2:]) if path[:2] == "~/" else join(self._live.root, path)
+        )
+
+    def _match(self, hook: Hook, details: Values, names: list[str] | None) -> Match:
+        if names is not None and not matches(hook.matcher, names):
+            return "no"
+        if not hook.condition or not isinstance(given := details.get("tool_input"), dict):
+            return "wholly"
+        folders = Folders(self._live.root, self._live.project, self._opening.site.user_home)
+        return match(hook.condition, names or (), given, folders)
 
     async def _run(self, event: HookEvent, key: str, details: Values, names: list[str] | None) -> Heard:
         common = {
@@ -85,11 +99,15 @@ class Hooks:
         }
         heard = Heard()
         for number, hook in enumerate(self._opening.kit.hooks):
-            if hook.event == event and (names is None or matches(hook.matcher, names)):
-                heard = heard.plus(await self._one(hook, f"{key}/{event}/{number}", json.dumps(common | details)))
+            if hook.event == event and (matched := self._match(hook, details, names)) != "no":
+                said = await self._one(hook, f"{key}/{event}/{number}", json.dumps(common | details))
+                # Leave for one command is not leave for those that are chained to it.
+                heard = heard.plus(said.but(ruling=None) if (matched, said.ruling) == ("partly", "allow") else said)
         return heard
 
     async def _one(self, hook: Hook, key: str, stdin: str) -> Heard:
+        if hook.cannot_run:
+            return Heard(ruling="deny", reason=hook.cannot_run)
         live, errors = self._live, f"{self._live.scratch}/hook-errors"
         redact = self._runtime.credentials.redactor(self._opening.site.mission)
         # Trust and the guard on scripts take a relative path from the project's root, wherever a chat was started.
@@ -110,15 +128,19 @@ class Hooks:
         return hear(hook, result.exit_code, printable(redact(result.output)), printable(redact(said)))
 
     async def _command(self, hook: Hook, key: str) -> str:
-        """Its scripts are written afresh for each run, from the store."""
-        command, ready = hook.command, []
-        for number, word in zip(count(), sorted(hook.scripts, key=len, reverse=True)):
-            ref = hook.scripts[word]
-            path = f"{self._live.scratch}/hooks/{ref[:12]}/{basename(shlex.split(word)[0])}"
-            await self._live.write(f"{key}/{number}", path, await to_thread(self._runtime.store.get, ref))
-            command = command.replace(word, f'"$ARGUS_SCRIPT_{number}"')
-            ready.append(f'ARGUS_SCRIPT_{number}={shlex.quote(path)}; chmod u+x "$ARGUS_SCRIPT_{number}"')
-        return "\n".join([*ready, command])
+        command = await self._pinned(hook, key) if hook.files else hook.command
+        if not hook.background:
+            return command
+        return f'input=$(cat)\n{{ printf %s "$input" | (\n{command}\n); }} >/dev/null 2>&1 &'
+
+    async def _pinned(self, hook: Hook, key: str) -> str:
+        """Each run has a new folder, so that nothing which an agent has put beside a script is loaded."""
+        folder = f"{self._live.scratch}/hook-files/{hashlib.sha256(key.encode()).hexdigest()[:16]}"
+        for number, (path, ref) in enumerate(hook.files.items()):
+            await self._live.write(f"{key}/{number}", folder + path, await to_thread(self._runtime.store.get, ref))
+        exports = (f"export {file_variable(at)}={shlex.quote(folder + path)}" for at, path in enumerate(hook.files))
+        prepare = f"""pinned={shlex.quote(folder)}; chmod -R u+x "$pinned"; trap 'rm -rf "$pinned"' EXIT"""
+        return "\n".join([*exports, prepare, "(", hook.pinned_command, ")"])
 
     async def _write_transcript(self, key: str) -> None:
         lines = await to_thread(lambda: as_lines(turns(self._runtime.store, [self._scene.thread.head])))

@@ -5,7 +5,6 @@ import posixpath
 import re
 import shlex
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
 from itertools import dropwhile, groupby, pairwise
 
 from argus.core.workspace import Site
@@ -51,7 +50,7 @@ def _run_by(words: Sequence[str], is_file: Callable[[str], bool]) -> Iterator[st
         script = next((index for index, word in enumerate(arguments) if is_file(word)), len(arguments))
         options = arguments[: script + 1]
         if is_shell and (text := _after(options, r"-[a-z]*c[a-z]*")):
-            yield from (program for command in _commands(text[0]) for program in _run_by(command, is_file))
+            yield from (program for command in simple_commands(text[0]) for program in _run_by(command, is_file))
         elif not is_shell and (module := _after(options, "-m")):
             yield from (module[0].replace(".", "/") + ending for ending in (".py", "/__main__.py"))
         elif is_shell or not _after(options, "-c|-e|--eval"):
@@ -62,13 +61,16 @@ def _after(words: Sequence[str], option: str) -> list[str]:
     return [value for word, value in pairwise(words) if re.fullmatch(option, word)]
 
 
-def _commands(script: str) -> list[list[str]]:
+def simple_commands(script: str, *, strict: bool = False) -> list[list[str]]:
     """The simple commands of a shell script, as far as it can be read without running it."""
     lexer = shlex.shlex(script, posix=True, punctuation_chars=_SEPARATORS)
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t", True, ""
     words: list[str] = []
-    with suppress(ValueError):  # an unclosed quote, as in a comment
+    try:
         words.extend(lexer)
+    except ValueError:  # an unclosed quote, as in a comment
+        if strict:
+            raise
     runs = groupby(words, key=lambda word: bool(word.strip(_SEPARATORS)))
     return [list(run) for is_command, run in runs if is_command]
 

@@ -4,10 +4,13 @@ import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from argus.client.pinning import pinned
 from argus.config import guidance, hooks_file, mcp_file, trust
 from argus.config.routing import real_key
+from argus.config.scripts import Scripts
 from argus.config.settings import Settings
 from argus.core.errors import InputError
+from argus.core.hooks import GUARDS
 from argus.core.kit import Hook, Kit, McpServer, StoredSkill, Web
 from argus.store.content import Store
 from argus.store.credentials import Credentials
@@ -28,26 +31,32 @@ class Outfitter:
     def kit(self, *, sandboxed: bool) -> Kit:
         files = [*filter(Path.exists, [self._home.hooks]), *filter(None, [self._usable(trust.HOOKS)])]
         hooks = [hook for file in files for hook in hooks_file.load(file, self.notices)]
+        scripts = Scripts(self._root, {**self._env, "ARGUS_HOME": str(self._home.path)})
+        ready = (pinned(hook, scripts, self._root, self._store) if sandboxed else hook for hook in hooks)
         kit = Kit(
-            hooks=tuple(map(self._pinned, hooks) if sandboxed else hooks),
+            hooks=(*ready, *self._lapsed_guards()),
             servers=tuple(self._servers()),
             skills=tuple(self._stored(each, sandboxed) for each in self.skills),
             web=self._web(sandboxed),
             tools=self._settings.engineer_tools,
         )
         commands = [] if sandboxed else [*(hook.command for hook in hooks), *self._launched]
-        return kit.but(scripts=tuple(str(file.resolve()) for each in commands for _, file in self._scripts(each)))
-
-    def _scripts(self, command: str) -> Iterator[tuple[str, Path]]:
-        return hooks_file.scripts(command, self._root, {**self._env, "ARGUS_HOME": str(self._home.path)})
+        return kit.but(scripts=tuple(str(file.resolve()) for each in commands for file in scripts.reached_by(each)))
 
     def _usable(self, name: str) -> Path | None:
         return self._trust.usable(name, self.notices)
 
-    def _pinned(self, hook: Hook) -> Hook:
-        """The sandbox cannot see the user's scripts, and an agent could edit the repository's."""
-        scripts = self._scripts(hook.command)
-        return hook.but(scripts={word: self._store.put(file.read_bytes()) for word, file in scripts})
+    def _lapsed_guards(self) -> list[Hook]:
+        """A change to a guard must not be a way to switch it off."""
+        if not self._trust.has_lapsed(file := self._root / trust.HOOKS):
+            return []
+        problem = (
+            f"{trust.HOOKS} or one of its scripts has changed since you trusted it, so its guards block. "
+            "Run `argus trust`, or `argus trust --revoke` to go without them."
+        )
+        guards = [hook for hook in hooks_file.load(file, []) if hook.event in GUARDS and not hook.background]
+        self.notices += [problem] * bool(guards)
+        return [hook.but(command="", cannot_run=problem) for hook in guards]
 
     def _stored(self, found: guidance.Found, sandboxed: bool) -> StoredSkill:
         skill, folder = found.skill, found.folder

@@ -2,28 +2,25 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
-from string import Template
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict
+from pydantic import AfterValidator, AliasChoices, BeforeValidator, ConfigDict, Field, model_validator
 
-from argus.config.documents import Listed, Seconds, Section, Short, read, text_of, validated
-from argus.config.limits import LONGEST_COMMAND
+from argus.config.documents import Listed, Seconds, Section, Short, read, short, text_of, validated
 from argus.core.errors import InputError
+from argus.core.hooks import GUARDS
 from argus.core.kit import Hook, HookEvent
 from argus.core.text import headline
 from argus.core.values import AnyCase
 
 _EVENTS: dict[str, HookEvent] = {event.lower(): event for event in get_args(HookEvent)}
-_OF_OTHER_PROGRAMS = re.compile(r"notification|subagent.*|p(re|ost)compact|sessionend|permission.*|posttoolusefailure")
-_TOKEN = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s;&|<>()"'])+|\d?[<>]+&?|[;&|(\n]+""")
-_STARTS_ANOTHER = re.compile(r"(ba|da|z)?sh|python[\d.]*|node|ruby|perl|deno|bun|uv|run|env|exec|source|\.|\w+=.*")
-_LONGEST_LINE = 2 * LONGEST_COMMAND + 1
-"""An MCP server's `command` with its `args`. A file that holds a longer one is refused, so nothing in it runs."""
+_TOOL_EVENTS = ("PreToolUse", "PostToolUse")
+_PLACEHOLDER = re.compile(r"(\$\{(?:CLAUDE|ARGUS)_PROJECT_DIR\})")
+_WITHOUT_EFFECT = {"statusmessage", "once", "description"}
+"""The format itself ignores `once` in a file of settings."""
 
 
 def _matcher(written: str) -> str:
@@ -34,21 +31,61 @@ def _matcher(written: str) -> str:
     return written
 
 
-class CommandEntry(Section):
-    model_config = ConfigDict(extra="ignore")
+def _rule(written: str) -> str:
+    rule = written.strip()
+    if rule and (not re.fullmatch(r"[\w*-]+(\(.*\))?", rule, re.DOTALL) or re.search(r"\)\s*[,|&]+\s*\w+\(", rule)):
+        raise ValueError("should be one permission rule, such as `Bash(git push *)` or `Edit(*.ts)`")
+    return rule
 
-    type: Annotated[Literal["command"], AnyCase] = "command"
-    command: Annotated[Short, BeforeValidator(lambda word: str(word).lower() if isinstance(word, bool) else word)]
+
+def _word(written: object) -> object:
+    return str(written).lower() if isinstance(written, bool) else written
+
+
+def command_line(program: str, args: Iterable[str]) -> str:
+    """The shell's spelling of a program that is run with no shell: only the project's placeholder expands."""
+
+    def quoted(word: str) -> str:
+        parts = filter(None, _PLACEHOLDER.split(word))
+        return "".join(f'"{part}"' if _PLACEHOLDER.fullmatch(part) else shlex.quote(part) for part in parts) or "''"
+
+    return " ".join(["exec", *map(quoted, (program, *args))])
+
+
+class HandlerEntry(Section):
+    model_config = ConfigDict(extra="allow")
+
+    type: Annotated[Short, AnyCase] = "command"
+    command: Annotated[Short, BeforeValidator(_word)] = ""
+    args: tuple[Annotated[str, BeforeValidator(_word)], ...] | None = None
+    shell: Annotated[Literal["bash", "powershell"], AnyCase] = "bash"
     timeout: Seconds = 600
+    condition: Annotated[Short, AfterValidator(_rule)] = Field("", alias="if")
+    background: bool = Field(False, alias="async")
+    rewake: bool = Field(False, validation_alias=AliasChoices("asyncrewake", "async_rewake"))
 
     @classmethod
     def _expand(cls, written: Any) -> Any:
         return {"command": written} if isinstance(written, str) else written
 
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.type == "command" and not self.command.strip():
+            raise ValueError("has no `command`")
+        short(" ".join(self.args or ()))
+        return self
+
+    @property
+    def line(self) -> str:
+        if self.args is not None:
+            return command_line(self.command, self.args)
+        return self.command if self.shell == "bash" else shlex.join(["pwsh", "-NoProfile", "-Command", self.command])
+
 
 class GroupEntry(Section):
     matcher: Annotated[Short, AfterValidator(_matcher)] = ""
-    hooks: Annotated[tuple[CommandEntry, ...], Listed]
+    hooks: Annotated[tuple[HandlerEntry, ...], Listed]
+    description: str = ""
 
 
 class HooksFile(Section):
@@ -57,25 +94,48 @@ class HooksFile(Section):
 
 def load(file: Path, notices: list[str]) -> list[Hook]:
     """A misspelt event is an error, because its guards would otherwise be silently absent."""
-    hooks, written = [], document(file)
+    hooks, written = list[Hook](), document(file)
     if isinstance(written, dict) and "hooks" in map(_squeezed, written) and (others := _other_settings(written)):
         notices.append(f"{file}: only `hooks` is read, and not: {headline(', '.join(map(str, others)), 200)}.")
         written = {key: written[key] for key in written.keys() - others}
     for name, groups in validated(HooksFile, written, str(file)).hooks.items():
-        key = _squeezed(name)
-        if _OF_OTHER_PROGRAMS.fullmatch(key):
-            notices.append(f"{file}: Argus has no {name} event, so those hooks are not run.")
-        elif key not in _EVENTS:
-            raise InputError(
-                f"{file}: {headline(name)!r} is not an event. The events are: {', '.join(_EVENTS.values())}."
-            )
+        if event := _EVENTS.get(_squeezed(name)):
+            entries = ((group.matcher, entry) for group in groups for entry in group.hooks)
+            hooks += filter(None, (_hook(file, event, matcher, entry, notices) for matcher, entry in entries))
+        elif near := get_close_matches(_squeezed(name), _EVENTS, 1, cutoff=0.8):
+            raise InputError(f"{file}: {headline(name)!r} is not an event. Did you mean {_EVENTS[near[0]]}?")
         else:
-            hooks += [
-                Hook(event=_EVENTS[key], matcher=group.matcher, command=each.command, timeout_seconds=each.timeout)
-                for group in groups
-                for each in group.hooks
-            ]
+            notices.append(f"{file}: Argus has no {headline(name)} event, so those hooks are not run.")
     return hooks
+
+
+def _hook(file: Path, event: HookEvent, matcher: str, entry: HandlerEntry, notices: list[str]) -> Hook | None:
+    hook = Hook(
+        event=event,
+        matcher=matcher,
+        command=entry.line,
+        timeout_seconds=entry.timeout,
+        condition=entry.condition,
+        background=entry.background or entry.rewake,
+    )
+    which = f"{file}: the {event} hook `{headline(entry.command or entry.type)}`"
+    if hook.condition and event not in _TOOL_EVENTS:
+        notices.append(f"{which} is not run, because `if` can only match a tool call.")
+        return None
+    if entry.type != "command":
+        problem = f"{file}: Argus runs only `command` hooks, so the `{headline(entry.type)}` hook for {event}"
+        if event not in GUARDS or hook.background:
+            notices.append(f"{problem} is not run.")
+            return None
+        notices.append(problem := f"{problem} blocks all that it guards. Make it a command, or remove it.")
+        return hook.but(command="", cannot_run=problem)
+    if entry.rewake:
+        notices.append(f"{which} runs in the background, but `asyncRewake` does not wake the agent.")
+    elif hook.background and event in GUARDS:
+        notices.append(f"{which} is `async`, so it cannot block anything.")
+    if unused := sorted(key for key in entry.model_extra or () if _squeezed(key) not in _WITHOUT_EFFECT):
+        notices.append(f"{which} has keys that are not used: {headline(', '.join(unused), 200)}.")
+    return hook
 
 
 def document(file: Path) -> object:
@@ -95,24 +155,3 @@ def _squeezed(name: object) -> str:
 def _other_settings(written: dict[object, object]) -> list[object]:
     """The file may be a whole `settings.json`. An event that has slipped out of `hooks` is not one of these."""
     return [key for key in written if not get_close_matches(_squeezed(key), ["hooks", *_EVENTS], cutoff=0.8)]
-
-
-def scripts(command: str, root: Path, env: Mapping[str, str]) -> Iterator[tuple[str, Path]]:
-    """The words that name a script which the command runs, as they are spelt in it, and their files."""
-    runs, variables = True, {**env, "CLAUDE_PROJECT_DIR": str(root), "ARGUS_PROJECT_DIR": str(root)}
-    for word in _TOKEN.findall(command[:_LONGEST_LINE]):
-        if word[0] in ";&|(\n":
-            runs = True
-        elif runs and not (word.startswith("-") and word not in ("-m", "-c", "-e")):
-            with suppress(ValueError, OSError, RuntimeError):
-                plain = Template(shlex.split(word)[0]).safe_substitute(variables)
-                runs = bool(_STARTS_ANOTHER.fullmatch(plain.rpartition("/")[2]))
-                if not runs and (file := root / Path(plain).expanduser()).is_file() and _is_script(file):
-                    yield word, file
-
-
-def _is_script(file: Path) -> bool:
-    """One that is part of an installed toolchain needs its neighbours, and is left where it is."""
-    installed = any(part in ("bin", ".bin", "node_modules") for part in file.parts[-3:-1]) and not file.suffix
-    with file.open("rb") as stream:
-        return not installed and b"\0" not in stream.read(8_000)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from argus.config import hooks_file
+from argus.config.scripts import Scripts
 from argus.core.errors import InputError
 from argus.system.files import write_whole
 from argus.system.home import Home
@@ -38,19 +39,22 @@ class Trust:
     def grant(self, file: Path) -> None:
         write_whole(self._mark(file), os.fsencode(file))
 
+    def has_lapsed(self, file: Path) -> bool:
+        """Whether it was trusted, and it or one of its scripts has changed since."""
+        return file.is_file() and bool(self._marks(file)) and not self.covers(file)
+
     def revoke(self, file: Path) -> None:
-        for mark in self._home.trust.glob("v1/*"):
-            if mark.read_bytes() == os.fsencode(file):
-                mark.unlink()
+        for mark in self._marks(file):
+            mark.unlink()
+
+    def _marks(self, file: Path) -> list[Path]:
+        return [mark for mark in self._home.trust.glob("v1/*") if mark.read_bytes() == os.fsencode(file)]
 
     def scripts(self, file: Path) -> list[Path]:
-        """The repository's own, which its commands run."""
+        """The repository's own, which its commands run or those load."""
         with suppress(InputError):
-            found = (
-                each
-                for text in _commands(hooks_file.document(file))
-                for _, each in hooks_file.scripts(text, self._root, os.environ)
-            )
+            scripts = Scripts(self._root, os.environ)
+            found = (each for text in _commands(hooks_file.document(file)) for each in scripts.reached_by(text))
             return sorted({script for script in found if script.is_relative_to(self._root)})
         return []
 
@@ -70,6 +74,8 @@ def _commands(written: object) -> Iterator[str]:
     if isinstance(written, dict):
         keys = {str(key).lower(): value for key, value in written.items()}
         yield from (line(keys[key], keys.get("args")) for key in ("command", "run", "probe") if key in keys)
+        if isinstance(args := keys.get("args"), list) and isinstance(program := keys.get("command"), str):
+            yield hooks_file.command_line(program, (each for each in args if isinstance(each, str)))
         short = keys.get("hooks")
         yield from (each for each in (short if isinstance(short, list) else [short]) if isinstance(each, str))
     for each in written.values() if isinstance(written, dict) else written if isinstance(written, list) else ():

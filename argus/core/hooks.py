@@ -18,6 +18,12 @@ _TAKES_PLAIN_CONTEXT: tuple[HookEvent, ...] = ("SessionStart", "UserPromptSubmit
 _STRENGTH: tuple[Ruling | None, ...] = (None, "allow", "ask", "deny")
 _DECISIONS: dict[object, Ruling | None] = {None: None, "approve": "allow", "block": "deny"}
 _LONGEST = 10_000
+_PART_MISSING = re.compile(
+    r"^.*(: command not found|\d: [^:]+: not found|\.: (cannot open|Can't open) .*"
+    r"|(\.(ba)?sh|/hook-files/[^:]*): No such file or directory)$",
+    re.MULTILINE,
+)
+"""A shell goes on after these, so a guard can exit with 0 and have checked nothing."""
 
 
 class Heard(Value):
@@ -63,6 +69,8 @@ def hear(hook: Hook, exit_code: int | None, stdout: str, stderr: str) -> Heard:
         return _broken(hook, f"took over {hook.timeout_seconds:g} s")
     if exit_code:
         return _broken(hook, f"exited with code {exit_code}. {headline(stderr, 500)}".strip(". "))
+    if hook.event in GUARDS and (missing := _PART_MISSING.search(stderr)):
+        return _broken(hook, f"could not run in full: {headline(missing[0], 500)}")
     try:
         return _decoded(json.loads(stdout)) if stdout else Heard()
     except (ValueError, TypeError, AttributeError, KeyError, RecursionError):

@@ -1,10 +1,19 @@
 """What the operator has added to a session: hooks, MCP servers, skills and the web. It is fixed when it starts."""
 
-from typing import Literal, TypeAlias
+import re
+import shlex
+from typing import Any, Literal, TypeAlias
+
+from pydantic import model_validator
 
 from argus.core.values import Ref, Value
 
 HookEvent: TypeAlias = Literal["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"]
+
+
+def file_variable(number: int) -> str:
+    """The variable that holds the path to which one of a hook's `files` is written."""
+    return f"ARGUS_HOOK_FILE_{number}"
 
 
 class Hook(Value):
@@ -12,8 +21,27 @@ class Hook(Value):
     matcher: str = ""
     command: str
     timeout_seconds: float = 600
-    scripts: dict[str, Ref] = {}
-    """In a mission: each word of the command that names a script, with that script as it was at the start."""
+    condition: str = ""
+    """Its `if`: a permission rule that a call must match."""
+    background: bool = False
+    cannot_run: str = ""
+    """Why not. Only a guard is kept in that state, so that it blocks."""
+    files: dict[str, Ref] = {}
+    """In a mission: its scripts and what they load, by absolute path, as they were at the start."""
+    pinned_command: str = ""
+    """The command, with those in place of the files that it names."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_0_1(cls, stored: Any) -> Any:
+        """Release 0.1 stored `scripts`, by the words that name them."""
+        if not isinstance(stored, dict) or not (scripts := stored.get("scripts")):
+            return stored
+        order = sorted(scripts, key=len, reverse=True)
+        files = {f"/{at}/{shlex.split(word)[0].rpartition('/')[2]}": scripts[word] for at, word in enumerate(order)}
+        words = re.compile("|".join(map(re.escape, order)))
+        command = words.sub(lambda word: f'"${file_variable(order.index(word[0]))}"', stored["command"])
+        return stored | {"files": files, "pinned_command": command}
 
 
 class McpServer(Value):
