@@ -1,6 +1,7 @@
 """The model's half of a turn: fit the transcript to the window and the budget, and make one call."""
 
 from asyncio import to_thread
+from itertools import count, takewhile
 
 from temporalio import activity
 
@@ -10,11 +11,12 @@ from argus.activities.models import Completion, complete, estimate_input_tokens
 from argus.activities.runtime import Runtime, implements
 from argus.activities.tools.files import page
 from argus.core import context, steps
-from argus.core.budget import Need, fit_reply
+from argus.core.budget import Amount, Need, fit_reply
+from argus.core.calibration import TokenCount, most_tokens, token_ratio
 from argus.core.context import CHARS_PER_TOKEN, Limits
-from argus.core.conversation import Message, Prompt, UserMessage
+from argus.core.conversation import AssistantMessage, Message, Prompt, UserMessage
 from argus.core.ledger import Knows, version_of
-from argus.core.models import ModelError, Usage
+from argus.core.models import UNUSABLE_REPLY, ModelError, Usage
 from argus.core.proposals import JOBS, Reply
 from argus.core.steps import Thought
 from argus.core.text import clip
@@ -28,12 +30,13 @@ _LEDGER_ENTRIES = 20
 async def think(runtime: Runtime, request: steps.Think) -> Thought:
     """The reply is kept under the call's name before Temporal hears of it, so a crash in between costs nothing."""
     name = f"missions/{request.mission}/replies/{request.key}"
-    if (activity.info().attempt > 1 or request.retried) and (
-        kept := await to_thread(runtime.store.recall, name, Thought)
-    ):
-        return kept
+    lost: list[Usage] = []
+    if activity.info().attempt > 1 or request.retried:
+        if kept := await to_thread(runtime.store.recall, name, Thought):
+            return kept
+        lost = await to_thread(_sent_before, runtime, name)
     transcript = await to_thread(runtime.transcripts.load, request.thread.head)
-    thought, node = await _Thinking(runtime, request, transcript).think()
+    thought, node = await _Thinking(runtime, request, transcript, name, lost).think()
 
     def keep() -> Thought:
         return runtime.store.remember(name, thought.but(head=runtime.transcripts.extend(node)))
@@ -41,15 +44,26 @@ async def think(runtime: Runtime, request: steps.Think) -> Thought:
     return await to_thread(keep)
 
 
+def _sent_before(runtime: Runtime, name: str) -> list[Usage]:
+    """The requests that earlier tries sent. They left no reply, and were billed all the same."""
+    recorded = (runtime.store.recall(f"{name}.sent-{number}", Usage) for number in count())
+    return [usage for usage in takewhile(lambda usage: usage is not None, recorded) if usage]
+
+
 class _Thinking:
-    def __init__(self, runtime: Runtime, request: steps.Think, transcript: Transcript) -> None:
+    def __init__(
+        self, runtime: Runtime, request: steps.Think, transcript: Transcript, name: str, lost: list[Usage]
+    ) -> None:
         self._runtime, self._request = runtime, request
-        self._limits = Limits.of(request.model, request.context, request.window_cap)
+        self._record_name = f"{name}.sent-{len(lost)}"
+        self._ratio = token_ratio(request.model, transcript.token_count)
+        self._limits = Limits.of(request.model, request.context, request.window_cap, request.truncations, self._ratio)
         self._transcript = transcript.saying(request.thread.pending)
+        self._can_shrink = any(isinstance(message, AssistantMessage) for message in transcript.messages)
         self._kept = self._limits
         self._reshaped = False
         self._tokens = estimate_input_tokens(self._prompt())
-        self._thought = Thought(head=request.thread.head)
+        self._thought = Thought(head=request.thread.head, usage=sum(lost, Usage()))
 
     async def think(self) -> tuple[Thought, Node]:
         if self._request.job == "compact":
@@ -70,6 +84,9 @@ class _Thinking:
         )
         said = reply.message.text if not calls and JOBS[self._request.job][1] is Reply else None
         node = self._node(reply.message).but(model=self._request.model.label, usage=reply.usage)
+        if not reply.usage.estimated_calls:
+            counted = TokenCount(model=node.model, estimated=self._tokens, reported=reply.usage.input_tokens)
+            node = node.but(token_count=counted)
         return self._thought.but(calls=calls, said=said), node
 
     async def _compact_on_request(self) -> tuple[Thought, Node]:
@@ -86,7 +103,7 @@ class _Thinking:
         ask = UserMessage(text=f"<record>\n{past}\n</record>\nWrite the notes now.")
         reply = await self._call(Prompt(system=render("summary"), messages=(ask,), max_output_tokens=0))
         fault = self._thought.fault
-        if reply is None and not (fault and fault.kind in ("malformed", "overflow")):
+        if reply is None and not (fault and fault.kind in (*UNUSABLE_REPLY, "overflow")):
             return self._thought, self._node()
         await self._replace_past(reply.message.text if reply else None)
         return self._thought.but(fault=None, compacted=True), self._node()
@@ -120,31 +137,28 @@ class _Thinking:
 
     async def _call(self, prompt: Prompt) -> Completion | None:
         """Make the call if the budget allows. The thought records what it cost, or why there is no reply."""
-        request, model = self._request, self._request.model
-        tokens = estimate_input_tokens(prompt) if not prompt.tools else self._tokens
-        longest = fit_reply(request.room, model.price, tokens, self._limits.reply)
+        request, model, lost = self._request, self._request.model, self._thought.usage
+        tokens, counted = self._tokens, self._transcript.token_count
+        if not prompt.tools:
+            tokens, counted = estimate_input_tokens(prompt), counted and counted.but(is_prefix=False)
+        room = request.room.but(amount=request.room.amount - Amount.of(lost, 0))
+        longest = fit_reply(room, model.price, most_tokens(model, counted, tokens), self._limits.reply)
         if isinstance(longest, Need):
             self._thought = self._thought.but(need=longest)
             return None
         key = self._runtime.credentials.get(model.credential) if model.credential else None
-        lost = self._lost_to_crashes(tokens)
+        sent = model.priced(Usage(input_tokens=int(tokens * self._ratio), estimated_calls=1))
+        await to_thread(self._runtime.store.remember, self._record_name, sent)
         audience = self._runtime.audience
         audience.reply_begins(aside=request.job == "assist" or not prompt.tools)
         try:
             reply = await complete(model, key, prompt.but(max_output_tokens=longest), on_text=audience.text)
         except ModelError as error:
-            self._thought = self._thought.but(
-                usage=lost + error.fault.usage, fault=error.fault, estimated_tokens=tokens
-            )
+            fault = error.fault.but(may_be_overflow=error.fault.may_be_overflow and self._can_shrink)
+            self._thought = self._thought.but(usage=lost + fault.usage, fault=fault, estimated_tokens=tokens)
             return None
         self._thought = self._thought.but(usage=lost + reply.usage)
         return reply
-
-    def _lost_to_crashes(self, input_tokens: int) -> Usage:
-        """An earlier try that left no reply may have been billed all the same, and unknown usage is not zero."""
-        tries, price = activity.info().attempt - 1 + self._request.retried, self._request.model.price
-        usage = Usage(input_tokens=input_tokens * tries, estimated_calls=tries)
-        return usage.but(cost_usd=tries * price.cost(Usage(input_tokens=input_tokens))) if price else usage
 
     def _crowded(self) -> bool:
         return context.crowded(self._transcript, self._limits, self._tokens)
@@ -164,11 +178,13 @@ class _Thinking:
         return self._transcript.prompt(ledger=self._request.context.ledger, cache_key=self._cache_key)
 
     def _reshape(self, transcript: Transcript) -> None:
-        self._transcript, self._reshaped = transcript, True
+        counted = transcript.token_count and transcript.token_count.but(is_prefix=False)
+        self._transcript, self._reshaped = transcript.but(token_count=counted), True
         self._tokens = estimate_input_tokens(self._prompt())
 
     def _node(self, *said: Message) -> Node:
-        thread = self._request.thread
-        if self._reshaped:
+        """A transcript that was shortened on a guess stays whole unless that helped."""
+        thread, fault = self._request.thread, self._thought.fault
+        if self._reshaped and not (fault and fault.may_be_overflow):
             return Node(parent=thread.head, checkpoint=self._transcript, absorbed=thread.pending, messages=said)
         return Node(parent=thread.head, messages=thread.pending + said)

@@ -12,8 +12,8 @@ from argus.core.events import TurnTaken
 from argus.core.models import ModelFault
 from argus.core.permissions import RULINGS
 from argus.core.proposals import Closing, Delegate, Reply
+from argus.core.recovery import recover
 from argus.core.session import (
-    MOST_OVERFLOWS,
     MOST_STOPS_REFUSED,
     Directive,
     MoreBudget,
@@ -27,8 +27,6 @@ from argus.core.units import format_seconds
 from argus.workflows.gate import Gate
 from argus.workflows.link import Interrupted, StepFailed, history_is_long
 from argus.workflows.sitting import Halted, Sitting
-
-_SHRINK_TO = 0.7
 
 
 @workflow.defn(name=names.SESSION)
@@ -60,7 +58,7 @@ class SessionWorkflow:
         if directive.paused is not None:
             self._update(paused=directive.paused)
         if directive.route:
-            self._update(route=directive.route, model_index=0, failures=0, window_cap=None)
+            self._sitting.state = self.state.routed(directive.route)
         if directive.guidance:
             self._update(guidance=(*self.state.guidance, directive.guidance))
 
@@ -156,7 +154,7 @@ class SessionWorkflow:
 
     async def _think(self, *, retried: bool) -> steps.Thought:
         key, state = self._sitting.key(), self.state
-        model = state.route[state.model_index]
+        model = state.model
         request = steps.Think(
             key=key,
             mission=state.mission,
@@ -166,24 +164,26 @@ class SessionWorkflow:
             room=state.spendable,
             context=state.policy.context,
             window_cap=state.window_cap,
+            truncations=state.truncations,
             show_calls="ask" in RULINGS[state.policy.permission_mode].values(),
             retried=retried,
         )
         thought = await self._call_model(request, f"{state.role.capitalize()} thinks ({model.name})")
         self._update(thread=state.thread.but(head=thought.head, pending=()))
+        if thought.usage.tokens or not thought.need:
+            self._report(model.label, thought)
         if thought.need:
-            if state.allowance and state.allowance.lacks(thought.need.least):
+            if self.state.allowance and self.state.allowance.lacks(thought.need.least):
                 self._update(exhausted=True)
             else:
                 await self._sitting.ask(MoreBudget(need=thought.need), "The budget for one prompt is spent.")
             return thought
-        self._report(model.label, thought)
         if thought.fault and self.state.route != state.route:
             return thought  # the operator has changed the models meanwhile, and the fault is none of theirs
         if thought.fault:
             await self._recover(thought.fault, thought.estimated_tokens)
         elif thought.calls or thought.said is not None:
-            self._update(failures=0, overflows=0, missteps=0, turns=state.turns + 1)
+            self._update(failures=0, overflows=0, missteps=0, refused=False, returns=0, turns=state.turns + 1)
         elif not thought.compacted:
             self._misstep(f"A reply with no tool call does nothing. Use a tool, or {state.way_out}.")
         return thought
@@ -216,25 +216,20 @@ class SessionWorkflow:
         self._sitting.state = state.but(unreported_seconds=0, usage=state.usage + thought.usage)
 
     async def _recover(self, fault: ModelFault, estimated_tokens: int) -> None:
-        """Back off, then fall back, then ask the operator."""
-        state = self.state
-        if fault.kind == "malformed":
-            return self._misstep(fault.message)
-        if fault.kind == "overflow" and state.overflows < MOST_OVERFLOWS:
-            return self._update(overflows=state.overflows + 1, window_cap=int(estimated_tokens * _SHRINK_TO))
-        delay = state.policy.patience.delay_seconds(state.failures + 1, fault.retry_after_seconds)
-        if fault.kind == "transient" and delay is not None:
+        route, label = self.state.route, self.state.model.label
+        step, self._sitting.state, delay = recover(self.state, fault, estimated_tokens, workflow.time())
+        if step == "advise":
+            self._sitting.tell(fault.message)
+        elif step == "fall back":
+            self._sitting.note(f"falls back to {self.state.model.label}")
+        elif step == "ask":
+            problem = "The model refused, or the provider's filter did." if fault.kind == "refused" else fault.message
+            blamed = fault.but(message=f"{label}: {problem}")
+            response = await self._sitting.ask(WorkingModel(fault=blamed), blamed.message)
+            self._sitting.state = self.state.routed(response.route)
+        elif delay:
             self._sitting.note(f"tries again in {format_seconds(delay)}")
-            self._update(failures=state.failures + 1)
-            await self._link.until(lambda: self.state.route != state.route, delay)
-            return None
-        self._update(failures=0, overflows=0, window_cap=None)
-        if fault.kind != "quota" and state.model_index + 1 < len(state.route):
-            self._sitting.note(f"falls back to {state.route[state.model_index + 1].label}")
-            return self._update(model_index=state.model_index + 1)
-        blamed = fault.but(message=f"{state.route[state.model_index].label}: {fault.message}")
-        response = await self._sitting.ask(WorkingModel(fault=blamed), blamed.message)
-        return self._update(route=response.route, model_index=0)
+            await self._link.until(lambda: self.state.route != route, delay)
 
     def _misstep(self, advice: str) -> None:
         self._sitting.tell(advice)

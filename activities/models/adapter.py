@@ -11,6 +11,9 @@ from argus.core.models import ModelSettings
 Json: TypeAlias = dict[str, Any]
 """A piece of a provider's wire format. It stays a plain dict so that fields we do not know survive the round trip."""
 
+DONE: Json = {"type": "[DONE]"}
+"""The event that stands for the last line of a Chat Completions stream."""
+
 
 @dataclass(frozen=True)
 class Request:

@@ -81,6 +81,7 @@ class AnthropicMessages:
     def _open(self, index: int, start: Json) -> None:
         block = self._blocks[index] = _Block(start)
         self.reply.progress += 1
+        self.reply.thinking = start["type"] in ("thinking", "redacted_thinking")
         self._extend(block, start)
 
     def _extend(self, block: _Block, delta: Json) -> None:

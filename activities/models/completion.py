@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import time
 from collections.abc import Callable
 from contextlib import aclosing
 from dataclasses import replace
@@ -10,15 +11,17 @@ from dataclasses import replace
 from argus.activities.models import text_calls
 from argus.activities.models.adapter import Adapter, Request
 from argus.activities.models.anthropic_messages import AnthropicMessages
-from argus.activities.models.endpoints import is_first_party
-from argus.activities.models.faults import ServerError, explained, fault
+from argus.activities.models.endpoints import base_url, is_first_party
+from argus.activities.models.faults import ServerError, explained, fault, lower_output_limit
 from argus.activities.models.openai_chat import OpenAIChat
 from argus.activities.models.openai_responses import OpenAIResponses
 from argus.activities.models.reply import Reply
-from argus.activities.models.tokens import BYTES_PER_TOKEN, estimate_input_tokens, was_cut
+from argus.activities.models.tokens import estimate_input_tokens, was_cut
 from argus.activities.models.transcript import validated
 from argus.activities.models.transport import Connection, connect
+from argus.core.calibration import BYTES_PER_TOKEN
 from argus.core.conversation import AssistantMessage, Prompt
+from argus.core.model_names import usual_token_ratio
 from argus.core.models import ModelError, ModelFault, ModelSettings, Provider, Usage
 from argus.core.text import headline, sendable
 from argus.core.values import Value
@@ -32,6 +35,11 @@ MOST_REPLY_CHARACTERS = 32_000_000
 MOST_FAULT_CHARACTERS = 1_000
 LINGER_SECONDS = 5
 """After the terminal event, how long to wait for the usage and for the end that frees the connection."""
+_THINKING_TOKENS_PER_SECOND = 100
+_LEAST_THINKING_TOKENS = 1_024
+
+_output_limits: dict[tuple[str, str], int] = {}
+"""By address and model, the limit that a server took after it had refused a higher one."""
 
 
 class Completion(Value):
@@ -61,6 +69,8 @@ class _Call:
         self._prompt = prompt
         self._on_text = on_text
         self._reply = Reply()
+        self._began = time.monotonic()
+        self._thought = False
 
     async def run(self, key: str | None) -> Completion:
         model = self._model
@@ -71,6 +81,7 @@ class _Call:
             async with asyncio.timeout(model.deadline_seconds):
                 adapter = await self._ask(connection)
         except TimeoutError:
+            self._thought |= self._reply.thinking
             problem = f"The reply took more than {model.deadline_seconds:g} s, the model's deadline_seconds."
             raise fault("transient", problem) from None
         self._check_prompt_was_read()
@@ -81,7 +92,12 @@ class _Call:
 
     async def _ask(self, connection: Connection) -> Adapter:
         refused: list[tuple[Request, ServerError]] = []
+        endpoint = (base_url(self._model), self._model.name)
+        asked = limit = min(
+            self._prompt.max_output_tokens, _output_limits.get(endpoint, self._prompt.max_output_tokens)
+        )
         while True:
+            self._prompt = self._prompt.but(max_output_tokens=limit)
             adapter = ADAPTERS[self._model.provider](self._model, self._prompt)
             self._reply = adapter.reply
             request = adapter.request()
@@ -91,22 +107,23 @@ class _Call:
             try:
                 await self._listen(connection, request, adapter)
             except ServerError as error:
-                if self._reply.progress or not adapter.learn(error):
+                lower = lower_output_limit(error, limit)
+                if self._reply.progress or not (lower or adapter.learn(error)):
                     raise
+                limit = lower or limit
                 refused.append((request, error))
             else:
+                if limit < asked:
+                    _output_limits[endpoint] = limit
                 return adapter
 
     async def _listen(self, connection: Connection, request: Request, adapter: Adapter) -> None:
         reply, stall_seconds = self._reply, self._model.stall_seconds
-        now = asyncio.get_running_loop().time
         try:
-            async with asyncio.timeout(stall_seconds) as stall, aclosing(connection.events(request)) as events:
+            async with asyncio.timeout_at(self._stalls_at()) as stall, aclosing(connection.events(request)) as events:
                 async for event in events:
                     if self._read(adapter, event):
-                        stall.reschedule(
-                            now() + (min(LINGER_SECONDS, stall_seconds) if reply.ending else stall_seconds)
-                        )
+                        stall.reschedule(self._stalls_at())
             return
         except TimeoutError:
             problem = f"The reply made no progress for {stall_seconds:g} s, the model's stall_seconds."
@@ -117,6 +134,13 @@ class _Call:
         if reply.ending is None:
             raise fault("transient", problem)
 
+    def _stalls_at(self) -> float | None:
+        """Thinking may be silent for any length of time, so only the deadline bounds it."""
+        now, seconds = asyncio.get_running_loop().time(), self._model.stall_seconds
+        if self._reply.ending:
+            return now + min(LINGER_SECONDS, seconds)
+        return None if self._reply.thinking else now + seconds
+
     def _read(self, adapter: Adapter, event: object) -> bool:
         """Whether the event moved the reply on."""
         reply = self._reply
@@ -126,6 +150,7 @@ class _Call:
                 adapter.read(event)
         except (LookupError, TypeError, AttributeError, ValueError) as error:
             raise fault("transient", f"The server sent an event of an unknown shape ({error!r}).") from None
+        self._thought |= reply.thinking
         if reply.progress > MOST_REPLY_CHARACTERS:
             raise fault("malformed", "Your reply went on without end, so nothing was run. Send a shorter one.")
         if self._on_text:
@@ -145,15 +170,24 @@ class _Call:
 
     def usage(self) -> Usage:
         """What the server reported, with an estimate for what it left out. A call that it never took up is free."""
-        reply, price = self._reply, self._model.price
-        if not (reply.usage or reply.progress or reply.ending):
+        reply, ratio = self._reply, usual_token_ratio(self._model.name)
+        if not (reply.usage or reply.progress or reply.ending or self._thought):
             return Usage()
         usage = reply.usage or Usage()
         if not usage.input_tokens:
-            usage = usage.but(input_tokens=estimate_input_tokens(self._prompt), estimated_calls=1)
-        if not usage.output_tokens and reply.progress:
-            usage = usage.but(output_tokens=reply.progress // BYTES_PER_TOKEN + 1, estimated_calls=1)
-        return usage.but(cost_usd=price.cost(usage)) if price else usage.but(unpriced_calls=1)
+            usage = usage.but(input_tokens=int(estimate_input_tokens(self._prompt) * ratio), estimated_calls=1)
+        if not usage.output_tokens and (reply.progress or self._thought):
+            seen = int(reply.progress * ratio) // BYTES_PER_TOKEN + 1
+            usage = usage.but(output_tokens=max(seen, self._unseen_tokens()), estimated_calls=1)
+        return self._model.priced(usage)
+
+    def _unseen_tokens(self) -> int:
+        """Thinking is billed whether or not it is shown, and the time that it took is all there is to go by."""
+        limit = self._prompt.max_output_tokens
+        if self._reply.ending == "output_limit":
+            return limit
+        by_time = int((time.monotonic() - self._began) * _THINKING_TOKENS_PER_SECOND)
+        return min(limit, max(by_time, _LEAST_THINKING_TOKENS)) if self._thought else 0
 
 
 def _fit_to_record(cause: ModelFault, key: str | None) -> ModelFault:

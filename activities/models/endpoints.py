@@ -3,10 +3,8 @@
 import re
 from urllib.parse import urlsplit
 
+from argus.core.model_names import claude_version, gpt_version
 from argus.core.models import ModelSettings
-
-_GPT_VERSION = re.compile(r"gpt-(\d)(?:\.(\d+))?(?!\d)")
-_CLAUDE_VERSION = re.compile(r"claude-[a-z]+-(\d+)(?:[-.](\d{1,2})(?!\d))?")
 
 
 def base_url(model: ModelSettings) -> str:
@@ -31,18 +29,13 @@ def takes_cache_hints(model: ModelSettings) -> bool:
 
 def needs_cache_breakpoints(model: ModelSettings) -> bool:
     """From GPT-5.6 the cache is written only at breakpoints, and the default one would come after the tail."""
-    return takes_cache_hints(model) and _version(_GPT_VERSION, model.name) >= (5, 6)
+    return takes_cache_hints(model) and gpt_version(model.name) >= (5, 6)
 
 
 def binds_thinking(model: ModelSettings) -> bool:
     """From Claude 5.1 a thinking block's signature covers the whole conversation before it."""
-    return _version(_CLAUDE_VERSION, model.name) >= (5, 1)
+    return claude_version(model.name) >= (5, 1)
 
 
 def _host(model: ModelSettings) -> str:
     return urlsplit(base_url(model)).hostname or ""
-
-
-def _version(pattern: re.Pattern[str], name: str) -> tuple[int, int]:
-    match = pattern.search(name)
-    return (int(match[1]), int(match[2] or 0)) if match else (0, 0)

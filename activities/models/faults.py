@@ -44,7 +44,17 @@ _OVERFLOW = _any_of(
 )
 _UNPARSED_CALL = _any_of(r"tool_use_failed|(error parsing|failed to parse) tool call")
 _NEVER = _any_of(r"invalid_request_error|not_found_error|invalid_prompt|_policy\b|policy_violation|residency_mismatch")
+_ABOUT_POLICY = _any_of(r"invalid_prompt|_policy\b|policy_?violation|content_filter|residency_mismatch")
+_ABOUT_SIZE = _any_of(r"context|tokens|length|too (long|large|big)|out of memory")
+_WINDOW = _any_of(
+    r"context (?:length|size|window) (?:is |of )?(?:only )?\(?(\d{4,})",  # vLLM, OpenAI, LM Studio, llama.cpp
+    r"(\d{4,}) maximum context length",  # Mistral
+    r'"n_ctx": (\d{4,})',  # llama.cpp
+)
+_OUTPUT_LIMIT = _any_of(r"max_?(completion_|output_?|new_)?tokens|maximum tokens you requested")
+_SHORTEST_OUTPUT_LIMIT = 1_000
 
+ABOUT_THE_VALUE = _any_of(r"too (large|big|high)|less than|at (most|least)|range|exceed|[<>]=| > ")
 UNPARSED_CALL = "Your tool call could not be parsed, so nothing was run. Send it again, with valid JSON arguments."
 
 
@@ -67,7 +77,32 @@ def explained(error: ServerError) -> ModelFault:
     if kind == "malformed":
         return ModelFault(kind=kind, message=UNPARSED_CALL)
     lead = f"The server answered {error.status}" if error.status else "The server broke off its reply"
-    return ModelFault(kind=kind, message=f"{lead}: {_message(error)}", retry_after_seconds=_retry_after(error))
+    window = _WINDOW.search(error.text) if kind == "overflow" else None
+    return ModelFault(
+        kind=kind,
+        message=f"{lead}: {_message(error)}",
+        retry_after_seconds=_retry_after(error),
+        may_be_overflow=kind in ("fatal", "transient") and _may_be_overflow(error),
+        window_tokens=int(window[window.lastindex or 0]) if window else None,
+    )
+
+
+def lower_output_limit(error: ServerError, asked: int) -> int | None:
+    """The limit to ask for instead, if the server refused this one as too high."""
+    text = error.text
+    if kind_of(error) != "fatal" or not (_OUTPUT_LIMIT.search(text) and ABOUT_THE_VALUE.search(text)):
+        return None
+    named = [int(number) for number in re.findall(r"(?<![\w-])\d{4,7}(?![\w-])", _message(error))]
+    limit = max((number for number in named if number < asked), default=asked // 2)
+    return limit if limit >= _SHORTEST_OUTPUT_LIMIT else None
+
+
+def _may_be_overflow(error: ServerError) -> bool:
+    """Every compatible server has its own words for it, and some answer 500."""
+    status = error.status or _inner_status(error.body)
+    if _ABOUT_POLICY.search(error.text):
+        return False
+    return status in (400, 422) or (status in (None, 500) and _ABOUT_SIZE.search(error.text) is not None)
 
 
 def kind_of(error: ServerError) -> FaultKind:

@@ -5,15 +5,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from argus.activities.models.adapter import Json, Request
+from argus.activities.models.adapter import DONE, Json, Request
 from argus.activities.models.endpoints import base_url, is_first_party, needs_cache_breakpoints
-from argus.activities.models.faults import ServerError, kind_of
+from argus.activities.models.faults import ABOUT_THE_VALUE, ServerError, kind_of
 from argus.activities.models.openai_cache import cache_fields, mark_breakpoints
 from argus.activities.models.reply import Ending, RawCall, Reply
 from argus.activities.models.tokens import encoded
 from argus.activities.models.transcript import packed
 from argus.activities.models.wellformed import joined
 from argus.core.conversation import AssistantMessage, Message, NativeBlocks, Prompt, ToolMessage
+from argus.core.model_names import reasons_by_default
 from argus.core.models import ModelSettings, Usage
 from argus.core.text import sendable
 
@@ -31,7 +32,6 @@ _ENDINGS: dict[str, Ending] = {
     "insufficient_system_resource": "interrupted",
 }
 _OTHER_SPELLING = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
-_ABOUT_THE_VALUE = re.compile(r"too (large|big|high)|less than|at (most|least)|range|exceed|[<>]=", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,10 @@ class _Call(RawCall):
 
 class OpenAIChat:
     def __init__(self, model: ModelSettings, prompt: Prompt) -> None:
-        self.reply = Reply()
+        # This API has no event for the start of reasoning, so all the time before the answer may be that.
+        self.reply = Reply(
+            thinking=model.reasoning != "none" and bool(model.reasoning or reasons_by_default(model.name))
+        )
         self._model = model
         self._prompt = prompt
         self._calls: list[_Call] = []
@@ -91,13 +94,15 @@ class OpenAIChat:
         spelling = self._dialect.max_tokens_field
         if self._dialect.takes_stream_options and re.search("stream_options|include_usage", error.text):
             _learned[self._endpoint] = replace(self._dialect, takes_stream_options=False)
-        elif not self._model.max_tokens_field and spelling in error.text and not _ABOUT_THE_VALUE.search(error.text):
+        elif not self._model.max_tokens_field and spelling in error.text and not ABOUT_THE_VALUE.search(error.text):
             _learned[self._endpoint] = replace(self._dialect, max_tokens_field=_OTHER_SPELLING[spelling])
         else:
             return False
         return True
 
     def read(self, event: Json) -> None:
+        if event is DONE:
+            self._end_without_a_reason()
         if event.get("object") == "error":
             raise ServerError(event)
         if usage := event.get("usage") or (event.get("x_groq") or {}).get("usage"):
@@ -110,6 +115,13 @@ class OpenAIChat:
                 self.reply.ending = "refused" if self._refused else _ENDINGS.get(reason, "finished")
                 if "MALFORMED_FUNCTION_CALL" in f"{reason} {choice.get('native_finish_reason')}".upper():
                     self.reply.ending = "unparsed_call"
+
+    def _end_without_a_reason(self) -> None:
+        """A gateway may send `[DONE]` after its upstream broke off, but it has no usage to report then."""
+        reply = self.reply
+        if reply.ending is None and reply.usage and reply.usage.output_tokens:
+            is_cut = reply.usage.output_tokens >= self._prompt.max_output_tokens
+            reply.ending = "refused" if self._refused else "output_limit" if is_cut else "finished"
 
     def _read_delta(self, delta: Json) -> None:
         reply = self.reply
@@ -132,6 +144,7 @@ class OpenAIChat:
             self._extras["extra_content"] = delta["extra_content"]
         for piece in delta.get("tool_calls") or []:
             self._read_call(piece)
+        reply.thinking &= not (reply.text or reply.calls)
 
     def _read_call(self, piece: Json) -> None:
         function = piece.get("function") or {}

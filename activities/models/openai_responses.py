@@ -57,6 +57,7 @@ class OpenAIResponses:
                 self.reply.progress += len(event["delta"])
             case "response.output_item.added":
                 self.reply.progress += 1
+                self.reply.thinking = event["item"]["type"] == "reasoning"
             case "response.output_item.done":
                 self.reply.progress += 1
                 self._items.append(event["item"])

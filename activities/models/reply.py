@@ -1,4 +1,4 @@
-"""What a stream adds up to, and whether that is a turn. The messages of `malformed` faults are written to the model."""
+"""What a stream adds up to, and whether that is a turn. An unusable reply's fault is written to the model."""
 
 import hashlib
 import json
@@ -21,9 +21,9 @@ _BAD_ENDINGS: dict[Ending | None, tuple[FaultKind, str]] = {
     "interrupted": ("transient", "The server stopped before the reply was finished."),
     "window_full": ("overflow", "The context window filled up in the middle of the reply."),
     "unparsed_call": ("malformed", UNPARSED_CALL),
-    "refused": ("malformed", "Your reply was a refusal, or the provider's filter stopped it, so nothing was run."),
+    "refused": ("refused", "Your reply was a refusal, or the provider's filter stopped it, so nothing was run."),
     "output_limit": (
-        "malformed",
+        "truncated",
         "Your reply was cut off at the output limit, so nothing was run. "
         "Send a shorter one, and split large content over several calls.",
     ),
@@ -53,6 +53,8 @@ class Reply:
     """Set by the terminal event alone. The SDKs raise nothing when a stream just stops."""
     progress: int = 0
     """About how many characters have come. A keep-alive adds none."""
+    thinking: bool = False
+    """The model is reasoning, of which the stream may show nothing for a long time."""
 
     def add(self, pieces: list[str], piece: str | None) -> None:
         """Append a delta to `text`, `reasoning` or a call's arguments."""

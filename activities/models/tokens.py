@@ -7,9 +7,8 @@ from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_json
 
+from argus.core.calibration import BYTES_PER_TOKEN
 from argus.core.conversation import AssistantMessage, Prompt, ToolMessage
-
-BYTES_PER_TOKEN = 4
 
 # The JSON around each part of a request, in the wordiest of the three wire formats.
 _REQUEST_BYTES = 300

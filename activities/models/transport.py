@@ -7,11 +7,12 @@ every message of a request and build a model of every event, on each turn of a l
 import asyncio
 import importlib
 from collections.abc import AsyncGenerator
+from contextlib import aclosing
 from functools import lru_cache
 from types import ModuleType
 from typing import Any
 
-from argus.activities.models.adapter import Request
+from argus.activities.models.adapter import DONE, Request
 from argus.activities.models.endpoints import base_url, is_local
 from argus.activities.models.faults import ServerError, fault
 from argus.activities.models.tokens import encoded
@@ -28,6 +29,20 @@ _clients: dict[tuple[object, ...], tuple[ModuleType, Any]] = {}
 async def warm_up(provider: Provider) -> None:
     """Import the provider's SDK ahead of the first call. It takes seconds."""
     await asyncio.to_thread(importlib.import_module, _SDKS[provider])
+
+
+class _EndMarker:
+    """Watches a stream for `[DONE]`. OpenAI's SDK ends in the same way with it and without."""
+
+    def __init__(self, stream: Any) -> None:
+        self.seen = False
+        self._events, stream._iter_events = stream._iter_events, self._watched
+
+    async def _watched(self) -> AsyncGenerator[Any]:
+        async with aclosing(self._events()) as events:
+            async for event in events:
+                self.seen |= event.data.startswith("[DONE]")
+                yield event
 
 
 class Connection:
@@ -50,9 +65,12 @@ class Connection:
                 stream=True,
                 stream_cls=sdk.AsyncStream[object],
             )
+            end = _EndMarker(stream)
             async with stream:
                 async for event in stream:
                     yield event
+            if end.seen:
+                yield DONE
         except sdk.APIStatusError as error:
             status = None if error.status_code == 200 else error.status_code
             raise ServerError(error.body or error.message, status, error.response.headers) from None

@@ -16,7 +16,7 @@ from argus.client.repository import Repository, files_of
 from argus.config.contract_file import ContractFile
 from argus.config.limits import LARGEST_HELD_OUT_BYTES
 from argus.config.playbook_file import Playbook
-from argus.config.routing import Router
+from argus.config.routing import Router, unpriced_notice
 from argus.config.settings import Overrides, Settings
 from argus.config.terms import CheckEntry, EffectEntry, HeldOutEntry
 from argus.config.trust import Trust
@@ -90,6 +90,8 @@ class Drafter:
                 self._tell(f"No model is configured, so this mission uses {routes['engineer'][0].label}.")
         if settings.max_cost:
             require_prices(routes.values())
+        elif notice := unpriced_notice(routes.values()):
+            self._tell(notice)
         named = {} if settings.model_is_imposed else router.named_models()
         named = {name: model for name, model in named.items() if model.price or not settings.max_cost}
         contract = self._contract(written, folder, as_written)

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import cast, get_args
 from urllib.parse import urlsplit
@@ -53,6 +53,15 @@ def real_key(key: str | None) -> str | None:
 
 def default_model(env: Mapping[str, str]) -> str | None:
     return next((model for variable, model in DEFAULT_MODELS.items() if real_key(env.get(variable))), None)
+
+
+def unpriced_notice(routes: Iterable[Route]) -> str | None:
+    if unpriced := sorted({model.label for route in routes for model in route if not model.price}):
+        return (
+            f"No price is known for {', '.join(unpriced)}, so only the token and time budgets bound it. "
+            "For a cost cap, give it a `price` in the configuration."
+        )
+    return None
 
 
 class Router:

@@ -38,6 +38,10 @@ class Patience(Value):
         back_off = min(self.first_delay_seconds * 2.0 ** (failures - 1), self.longest_delay_seconds)
         return max(back_off, min(retry_after or 0, 86_400))
 
+    def is_too_long(self, retry_after: float | None) -> bool:
+        """Whether a fallback is better than the pause that a server asks for."""
+        return (retry_after or 0) > self.longest_delay_seconds
+
 
 class ContextPolicy(Value):
     """When a session sheds context. Shares are of the model's window, less the room for its reply."""
@@ -45,8 +49,8 @@ class ContextPolicy(Value):
     ledger: bool = True
     output_chars: int = Field(16_000, ge=500)
     """A command's output is cut to this, head and tail."""
-    observation_tokens: int = Field(24_000, ge=1_000)
-    """Old results of commands and searches are dropped, in one batch, when those in context pass this."""
+    observation_tokens: int | None = Field(None, ge=1_000)
+    """Old results of commands and searches are dropped in one batch when they pass this. None goes by the model."""
     drop_at: float = Field(0.6, gt=0, le=1)
     compact_at: float = Field(0.75, gt=0, le=1)
     compactions: int = Field(4, ge=0)

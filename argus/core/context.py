@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from argus.core.charter import ContextPolicy
 from argus.core.conversation import AssistantMessage, Message, ToolCall, ToolMessage, ToolResult, UserMessage
+from argus.core.model_names import is_claude, output_limit, usual_token_ratio
 from argus.core.models import ModelSettings
 from argus.core.text import clip
 from argus.core.transcript import Transcript
@@ -23,10 +24,17 @@ _MOST_MESSAGES = 600
 _MOST_TURNS_KEPT = 10
 _SHORT_CHARS = 200
 _LONG_ARGUMENT_CHARS = 2_000
+_OBSERVATION_TOKENS = 24_000
+_CLAUDE_OBSERVATION_TOKENS = 120_000
+"""A drop voids Claude's later thinking blocks, and its cache costs twenty times more to write than to read."""
+_FIRST_REPLY_TOKENS = 64_000
+"""The whole limit is reserved from the budget, and providers count it against their rate limits."""
+_UNKNOWN_MODEL_REPLY_TOKENS = 16_000
+_LEAST_CAPPED_REPLY_TOKENS = 2_048
 
 
 class Limits(NamedTuple):
-    """In tokens."""
+    """`reply` is in real tokens, and the others in estimated ones."""
 
     reply: int
     prompt: int
@@ -35,11 +43,30 @@ class Limits(NamedTuple):
     compact: int
 
     @classmethod
-    def of(cls, model: ModelSettings, policy: ContextPolicy, cap: int | None = None) -> "Limits":
-        reply = min(model.max_output_tokens, model.window_tokens // 4)
-        prompt = min(model.window_tokens - reply, cap or model.window_tokens)
+    def of(
+        cls,
+        model: ModelSettings,
+        policy: ContextPolicy,
+        cap: int | None = None,
+        truncations: int = 0,
+        token_ratio: float | None = None,
+    ) -> "Limits":
+        reply = _reply_limit(model, cap, truncations)
+        room = int((model.window_tokens - reply) / (token_ratio or usual_token_ratio(model.name)))
+        prompt = min(room, cap or room)
         drop = int(prompt * policy.drop_at)
-        return cls(reply, prompt, min(policy.observation_tokens, drop), drop, int(prompt * policy.compact_at))
+        usual = _CLAUDE_OBSERVATION_TOKENS if is_claude(model.name) else _OBSERVATION_TOKENS
+        return cls(reply, prompt, min(policy.observation_tokens or usual, drop), drop, int(prompt * policy.compact_at))
+
+
+def _reply_limit(model: ModelSettings, cap: int | None, truncations: int) -> int:
+    """It doubles with each reply that was cut, up to the model's own limit or half of the window."""
+    highest = model.max_output_tokens or output_limit(model.name)
+    first = model.max_output_tokens or min(highest or _UNKNOWN_MODEL_REPLY_TOKENS, _FIRST_REPLY_TOKENS)
+    first = min(first, model.window_tokens // 4)
+    if cap:  # servers count the limit as part of the request that they found too long
+        first = min(first, max(cap // 2, _LEAST_CAPPED_REPLY_TOKENS))
+    return min(first << truncations, highest or model.window_tokens, model.window_tokens // 2)
 
 
 def shed(transcript: Transcript, limits: Limits, tokens: int) -> Transcript | None:

@@ -47,7 +47,8 @@ class ModelSettings(Value):
     base_url: str | None = None
     credential: str | None = None
     window_tokens: int = DEFAULT_WINDOW_TOKENS
-    max_output_tokens: int = 16_000
+    max_output_tokens: int | None = None
+    """None takes it from the model's name, and raises it after a reply is cut."""
     price: Price | None = None
     tool_calls: Literal["native", "text"] = "native"
     """`text` is for a model with no tool calls of its own. It writes fenced blocks, and gets compact prompts."""
@@ -59,12 +60,15 @@ class ModelSettings(Value):
     """Whether to send OpenAI's prompt cache fields, which other servers may refuse. None sends them to OpenAI only."""
     extra_body: dict[str, JsonValue] = Field(default_factory=dict)
     stall_seconds: float = 300
-    """The longest that a stream may go without progress. Keep-alives are not progress."""
-    deadline_seconds: float = 1_800
+    """The longest that a stream may go without progress. Keep-alives are not progress; hidden thinking is."""
+    deadline_seconds: float = 3_600
 
     @property
     def label(self) -> str:
         return f"{self.provider}:{self.name}"
+
+    def priced(self, usage: "Usage") -> "Usage":
+        return usage.but(cost_usd=self.price.cost(usage)) if self.price else usage.but(unpriced_calls=1)
 
 
 class Usage(Value):
@@ -91,15 +95,23 @@ FaultKind: TypeAlias = Literal[
     "transient",  # a rate limit, an outage, a stalled or broken stream: the same request may work later
     "quota",  # spent credit, or a key that is refused: the operator must act
     "overflow",  # the prompt does not fit the window
-    "malformed",  # the reply is empty, cut off or not valid: tell the model and ask again
+    "malformed",  # the reply is empty or not valid: tell the model and ask again
+    "truncated",  # the reply reached the output limit
+    "refused",  # the model declined, or the provider's filter stopped it
     "fatal",  # this request will never work
 ]
+UNUSABLE_REPLY: tuple[FaultKind, ...] = ("malformed", "truncated", "refused")
+"""The server did its part. The messages of these are written for the model."""
 
 
 class ModelFault(Value):
     kind: FaultKind
     message: str
     retry_after_seconds: float | None = None
+    may_be_overflow: bool = False
+    """The server's words are not known, and a shorter request is worth a try."""
+    window_tokens: int | None = None
+    """The context window, if an overflow names it."""
     usage: Usage = Usage()
     """What the failed call cost all the same."""
 

@@ -9,7 +9,7 @@ from argus.core.calls import Call
 from argus.core.charter import Policy, Route
 from argus.core.events import Outbox
 from argus.core.kit import HookEvent
-from argus.core.models import ModelFault, Usage
+from argus.core.models import ModelFault, ModelSettings, Usage
 from argus.core.proposals import (
     JOBS,
     Closing,
@@ -95,6 +95,16 @@ class Session(Value):
     overflows: int = 0
     window_cap: int | None = None
     """Set, and then lowered, each time that the provider says a request is too long."""
+    window_tokens: int | None = None
+    """The window that the server has named, where that is smaller than the configured one."""
+    truncations: int = 0
+    """How often the output limit has been raised."""
+    refused: bool = False
+    """The last reply was a refusal."""
+    rate_limited: dict[int, float] = {}
+    """By its place in the route, when each model that was left over a long `Retry-After` may be called again."""
+    returns: int = 0
+    """To such a model, since the last good reply."""
     idle_turns: int = 0
     last_run_on: dict[str, Tree] = {}
     """The snapshot at the last `run_checks` and the last `install`. Either is no progress on the same one again."""
@@ -107,6 +117,23 @@ class Session(Value):
     @property
     def role(self) -> Role:
         return JOBS[self.job][0]
+
+    @property
+    def model(self) -> ModelSettings:
+        model = self.route[self.model_index]
+        return model.but(window_tokens=self.window_tokens) if self.window_tokens else model
+
+    @property
+    def has_fallback(self) -> bool:
+        return self.model_index + 1 < len(self.route)
+
+    def using(self, model_index: int) -> "Session":
+        """With nothing left of what was found out about the model before."""
+        counts = dict.fromkeys(("failures", "overflows", "missteps", "truncations"), 0)
+        return self.but(model_index=model_index, window_cap=None, window_tokens=None, refused=False, **counts)
+
+    def routed(self, route: Route) -> "Session":
+        return self.using(0).but(route=route, rate_limited={}, returns=0)
 
     @property
     def way_out(self) -> str:

@@ -108,6 +108,7 @@ class Think(Value):
     room: Slice
     context: ContextPolicy
     window_cap: int | None = None
+    truncations: int = 0
     show_calls: bool = False
     """Whether the operator may be asked about a call, and so has to see all of it."""
     retried: bool = False

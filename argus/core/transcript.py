@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Self
 
+from argus.core.calibration import TokenCount
 from argus.core.conversation import AssistantMessage, Message, Prompt, ToolCall, ToolMessage, ToolSpec
 from argus.core.inquiry import Inquiry
 from argus.core.kit import Kit, RemoteTool
@@ -42,6 +43,7 @@ class Transcript(Value):
     pointers: dict[str, str] = {}
     """Results that only point to an earlier one with the same text: the call ids of both."""
     compactions: int = 0
+    token_count: TokenCount | None = None
 
     @property
     def last_calls(self) -> dict[str, ToolCall]:
@@ -83,6 +85,7 @@ class Transcript(Value):
             checklist=start.checklist if node.checklist is None else node.checklist,
             sources=start.sources | dict.fromkeys(ids, ref),
             pointers=start.pointers | node.pointers,
+            token_count=node.token_count or start.token_count,
         )
 
     def prompt(self, *, ledger: bool, cache_key: str = "", max_output_tokens: int = 0) -> Prompt:
@@ -112,6 +115,7 @@ class Node(Value):
     model: str = ""
     usage: Usage | None = None
     """Of the reply among its messages."""
+    token_count: TokenCount | None = None
     checklist: str | None = None
     facts: tuple[Fact, ...] = ()
     inquiry: Inquiry | None = None

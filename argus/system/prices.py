@@ -11,13 +11,21 @@ if TYPE_CHECKING:
 
 # Models that only their makers serve. Under any other address such a name is a gateway to the maker,
 # while an open model's name says nothing about what its host charges.
-_CLOSED_MODELS = {"anthropic": r"claude-", "openai": r"gpt-(?!oss)|o\d|chatgpt-|codex-", "google": r"gemini-"}
+_CLOSED_MODELS = {
+    "anthropic": r"claude-",
+    "openai": r"(?<![a-z])(chatgpt-|gpt-(?=\d))|(?<![^/.])(o\d(?![a-z\d])|codex-)",
+    "google": r"gemini-",
+}
+_OPEN_MODEL = re.compile(r"distill|gguf|qwen|llama|gemma|\d+b\b")
+"""Fine-tunes are often named after the closed model that they learned from."""
+_ADDED_BY_A_HOST = re.compile(r"(-v\d+)?[:@\[].*$|-v\d+$")
+_ALIAS = re.compile(r"-(latest|thinking|\d{8}|\d{4}-\d\d-\d\d)$")
 
 
 def known_price(provider: Provider, name: str, base_url: str | None) -> Price | None:
     """The price at this address if its owner is known, and otherwise the maker's price for a closed model."""
     seller = _seller_at(base_url) if base_url else provider.removesuffix("-chat")
-    model = _find(seller or _maker_of(name), name)
+    model = _find(seller, name) or _closed_model(name)
     if model is None:
         return None
     listed = model.get_prices(datetime.now(UTC))
@@ -32,13 +40,19 @@ def known_price(provider: Provider, name: str, base_url: str | None) -> Price | 
 
 def known_window(provider: Provider, name: str) -> int | None:
     """The context window of a closed model. An open model's window is whatever its server was started with."""
-    model = _find(_maker_of(name), name.rpartition("/")[2])
+    model = _closed_model(name)
     return model.context_window if model else None
 
 
-def _maker_of(name: str) -> str | None:
-    bare = name.rpartition("/")[2].lower()
-    return next((maker for maker, pattern in _CLOSED_MODELS.items() if re.match(pattern, bare)), None)
+def _closed_model(name: str) -> "ModelInfo | None":
+    """By any of its names, such as `us.anthropic.claude-haiku-4-5-20251001-v1:0` or `anthropic/claude-haiku-4.5`."""
+    name = name.lower()
+    for maker, pattern in _CLOSED_MODELS.items():
+        if (match := re.search(pattern, name)) and not _OPEN_MODEL.search(name):
+            bare = _ADDED_BY_A_HOST.sub("", name[match.start() :])
+            bare = bare.replace(".", "-") if maker == "anthropic" else bare
+            return _find(maker, bare) or _find(maker, _ALIAS.sub("", bare))
+    return None
 
 
 def _seller_at(base_url: str) -> str | None:

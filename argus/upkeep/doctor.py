@@ -11,7 +11,7 @@ from argus.activities.sandbox import sandbox_of
 from argus.client.records import Records
 from argus.client.siting import usual_sandbox
 from argus.config.fleet import located
-from argus.config.routing import Router
+from argus.config.routing import Router, unpriced_notice
 from argus.config.settings import Settings
 from argus.core.errors import ArgusError, InputError
 from argus.core.text import count
@@ -93,10 +93,8 @@ def _models(home: Home) -> str:
     for role, route in routes.items():
         roles.setdefault(", then ".join(model.label for model in route), []).append(role)
     summary = "; ".join(f"{models} ({', '.join(names)})" for models, names in roles.items())
-    if unpriced := sorted({model.label for route in routes.values() for model in route if not model.price}):
-        raise _Note(
-            f"{summary}. No price is known for {', '.join(unpriced)}, so only the token and time budgets bound it."
-        )
+    if notice := unpriced_notice(routes.values()):
+        raise _Note(f"{summary}. {notice}")
     return f"{summary}. Keys are present, and have not been tried."
 
 

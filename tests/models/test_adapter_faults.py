@@ -30,9 +30,6 @@ MALFORMED = {
     "too large a number": Turn(calls=(("a", "bash", '{"n": 1e999}'),)),
     "too deep": Turn(calls=(("a", "bash", '{"n":' + "[" * 230 + "]" * 230 + "}"),)),
     "no name": Turn(calls=(("a", "", "{}"),)),
-    "limit before the arguments": Turn(calls=(("a", "bash", ""),), ending="limit"),
-    "limit in the text": Turn("First I", ending="limit"),
-    "refusal": Turn("No.", ending="refused"),
     "markup in text": Turn('<tool_call>{"name": "bash"}</tool_call>'),
     "markup in reasoning": Turn("Done.", thought="<function=bash>ls</function>"),
 }
@@ -64,7 +61,7 @@ ERRORS = [
     ("overflow", 429, error("Request too large for gpt-4o on tokens per min (TPM): Limit 30000, Requested 41000.")),
     ("overflow", 413, "<html>Request Entity Too Large</html>"),
     ("malformed", 400, error("Failed to call a function.", code="tool_use_failed")),
-    ("fatal", 400, error("max_tokens is too large: 90000.")),
+    ("fatal", 400, error("temperature is too large: 9.")),
     ("fatal", 404, error("The model does not exist.")),
 ]
 
@@ -75,6 +72,77 @@ async def test_a_malformed_reply_is_a_fault_that_still_costs(server, turn):
     assert fault.kind == "malformed"
     assert fault.usage.output_tokens == 20
     assert fault.usage.cost_usd > 0
+
+
+@pytest.mark.parametrize(
+    ("turn", "kind"),
+    [
+        (Turn(calls=(("a", "bash", ""),), ending="limit"), "truncated"),
+        (Turn("First I", ending="limit"), "truncated"),
+        (Turn("No.", ending="refused"), "refused"),
+    ],
+)
+async def test_a_cut_reply_and_a_refusal_are_told_apart(server, turn, kind):
+    fault = await server.fault(turn)
+    assert (fault.kind, fault.usage.output_tokens) == (kind, 20)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "max_tokens: 16000 > 8192, which is the maximum allowed number of output tokens for claude-3-5-haiku-20241022",
+        "max_tokens is too large: 16000. This model supports at most 8192 completion tokens.",
+        "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]",
+    ],
+)
+async def test_an_output_limit_that_the_server_refuses_is_lowered_and_remembered(server, message):
+    options = {"prompt": PROMPT.but(max_output_tokens=16_000), "name": f"limited-{len(message)}"}
+    await server.ask(Status(400, error(message)), **options)
+    await server.ask(**options)
+    limits = [seen.body.get("max_tokens") or seen.body["max_output_tokens"] for seen in server.seen]
+    assert limits == [16_000, 8_192, 8_192]
+
+
+@only("openai-chat")
+@pytest.mark.parametrize(
+    ("status", "message", "guess", "window"),
+    [
+        (400, "Eingabe zu lang.", True, None),
+        (500, "KV cache has no room for 9000 tokens", True, None),
+        (500, "Internal error", False, None),
+        (404, "No such model.", False, None),
+        (400, "ResponsibleAIPolicyViolation", False, None),
+        (400, "'max_tokens' is too large: 16000. This model's maximum context length is 8192 tokens", False, 8_192),
+        (400, "Prompt contains 40000 tokens, too large for model with 32768 maximum context length", False, 32_768),
+    ],
+)
+async def test_an_error_tells_whether_to_shrink_and_to_what(server, status, message, guess, window):
+    fault = await server.fault(Status(status, error(message)))
+    assert (fault.may_be_overflow, fault.window_tokens) == (guess, window)
+
+
+@only("openai-chat")
+async def test_usage_and_done_together_stand_for_a_finish_reason(server):
+    text, done = chunk(content="Done."), "data: [DONE]\n\n"
+    short, full = ({"choices": [], "usage": {"prompt_tokens": 99, "completion_tokens": n}} for n in (2, 2_000))
+    assert (await server.ask([text, short, done])).message.text == "Done."
+    faults = [await server.fault(events) for events in ([text, short], [text, done], [text, full, done])]
+    assert [fault.kind for fault in faults] == ["transient", "transient", "truncated"]
+
+
+HIDDEN_THINKING = {
+    "anthropic": {"type": "content_block_start", "index": 0, "content_block": {"type": "thinking", "thinking": ""}},
+    "openai": {"type": "response.output_item.added", "item": {"type": "reasoning"}},
+    "openai-chat": chunk(role="assistant"),
+}
+
+
+async def test_hidden_thinking_is_no_stall_and_is_paid_for_when_cut_off(server, provider):
+    await server.ask()
+    thinking = Stream([HIDDEN_THINKING[provider]], "keep-alive")
+    fault = await server.fault(thinking, reasoning="high", stall_seconds=0.5, deadline_seconds=1)
+    assert "deadline_seconds" in fault.message
+    assert 1_000 < fault.usage.output_tokens <= PROMPT.max_output_tokens
 
 
 async def test_markup_is_only_text_where_no_tool_is_offered(server):

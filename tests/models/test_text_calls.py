@@ -104,7 +104,7 @@ async def test_of_a_reply_that_runs_on_only_the_whole_blocks_count(server):
     text = "```bash\nls\n```\n```write_file shapes.py\nimport ma"
     assert await calls_in(server, text, ENGINEER, ending="limit") == [LS]
     cut = await server.fault(Turn(text[15:], ending="limit"), prompt=ENGINEER, tool_calls="text")
-    assert (cut.kind, "cut off" in cut.message) == ("malformed", True)
+    assert (cut.kind, "cut off" in cut.message) == ("truncated", True)
 
 
 @only("openai-chat")

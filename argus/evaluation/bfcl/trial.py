@@ -10,10 +10,11 @@ from typing import Self
 from argus.activities.models import Completion, complete
 from argus.config.routing import Router
 from argus.config.settings import RetryEntry
-from argus.core.charter import Patience
+from argus.core.charter import ContextPolicy, Patience
+from argus.core.context import Limits
 from argus.core.conversation import AssistantMessage, Prompt, ToolCall
 from argus.core.errors import InputError
-from argus.core.models import ModelError, ModelFault, ModelSettings, Usage
+from argus.core.models import UNUSABLE_REPLY, ModelError, ModelFault, ModelSettings, Usage
 from argus.core.text import clip
 from argus.core.values import Value
 from argus.evaluation.bfcl.cases import Case
@@ -55,7 +56,7 @@ class Candidate:
     async def attempt(self, case: Case) -> Result:
         """Raises `ModelError` if the provider gave no reply to score."""
         began, model = time.monotonic(), self.model
-        reply = await self._ask(prompt(case, min(model.max_output_tokens, model.window_tokens // 4)))
+        reply = await self._ask(prompt(case, Limits.of(model, ContextPolicy()).reply))
         if isinstance(reply, Completion):
             message, problem = reply.message, mistake(case, reply.message.calls)
         else:
@@ -80,7 +81,7 @@ class Candidate:
                 return completion.but(usage=spent + completion.usage)
             except ModelError as error:
                 fault, spent = error.fault, spent + error.fault.usage
-            if fault.kind == "malformed":
+            if fault.kind in UNUSABLE_REPLY:
                 return fault.but(usage=spent)
             if fault.kind == "quota":
                 raise InputError(f"{self.model.label}: {fault.message}")

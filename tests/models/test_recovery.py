@@ -1,0 +1,93 @@
+"""What a session does about each fault."""
+
+import pytest
+
+from argus.core.charter import ContextPolicy, Policy
+from argus.core.context import Limits
+from argus.core.models import ModelFault, ModelSettings
+from argus.core.recovery import recover
+from argus.core.session import Session
+
+SPARE = ModelSettings(provider="openai-chat", name="spare")
+
+
+def session(name="m", *fallbacks, **settings):
+    model = ModelSettings(provider="openai-chat", name=name, **settings)
+    return Session.model_construct(policy=Policy(), route=(model, *fallbacks))
+
+
+def fault(kind, **fields):
+    return ModelFault(kind=kind, message="No.", **fields)
+
+
+def repeated(state, trouble, times):
+    steps = []
+    for _ in range(times):
+        steps.append(recover(state, trouble, 10_000, 0))
+        state = steps[-1].session
+    return steps
+
+
+def limits(state):
+    return Limits.of(state.model, state.policy.context, state.window_cap, state.truncations)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "expected"),
+    [
+        ("claude-sonnet-5-5", {"window_tokens": 1_000_000}, [64_000, 128_000, 128_000, 128_000]),
+        ("us.anthropic.claude-opus-4-1-20250805-v1:0", {"window_tokens": 200_000}, [32_000] * 4),
+        ("unknown", {}, [16_000, 32_000, 64_000, 64_000]),
+        ("unknown", {"max_output_tokens": 500}, [500] * 4),
+    ],
+)
+def test_the_output_limit_is_the_models_and_rises_after_a_cut(name, settings, expected):
+    state = session(name, **settings)
+    states = [state, *(each.session for each in repeated(state, fault("truncated"), 3))]
+    assert [limits(each).reply for each in states] == expected
+
+
+def test_replies_that_are_cut_at_the_highest_limit_get_advice_and_then_the_fallback():
+    steps = repeated(session("m", SPARE), fault("truncated"), 5)
+    assert [each.step for each in steps] == ["retry", "retry", "advise", "advise", "fall back"]
+    assert (steps[-1].session.model, limits(steps[-1].session).reply) == (SPARE, 16_000)
+
+
+def test_a_refusal_goes_to_the_fallback_and_the_last_model_is_asked_twice():
+    assert [each.step for each in repeated(session("m", SPARE), fault("refused"), 3)] == ["fall back", "advise", "ask"]
+
+
+@pytest.mark.parametrize(
+    ("fallbacks", "seconds", "expected"),
+    [((SPARE,), 9_000, ("fall back", 0)), ((SPARE,), 30, ("retry", 30)), ((), 9_000, ("retry", 9_000))],
+)
+def test_a_long_retry_after_is_slept_through_only_with_no_fallback(fallbacks, seconds, expected):
+    recovery = recover(session("m", *fallbacks), fault("transient", retry_after_seconds=seconds), 0, 0)
+    assert (recovery.step, recovery.delay_seconds) == expected
+
+
+def test_a_rate_limited_model_is_waited_for_if_the_fallback_fails_but_not_for_ever():
+    state, outcomes = session("m", SPARE), []
+    for _ in range(11):
+        state = recover(state, fault("transient", retry_after_seconds=9_000), 0, 0).session
+        step, state, delay = recover(state, fault("fatal"), 0, 1_000)
+        outcomes.append((step, state.model.name, delay))
+    assert outcomes == [("retry", "m", 8_000)] * 10 + [("ask", "spare", 0)]
+
+
+def test_an_unexplained_refusal_of_a_request_is_tried_shorter_before_the_fallback():
+    steps = repeated(session("m", SPARE), fault("fatal", may_be_overflow=True), 5)
+    assert [limits(each.session).prompt for each in steps[:2]] == [7_000, 4_900]
+    assert [each.step for each in steps] == ["retry"] * 4 + ["fall back"]
+
+
+def test_the_window_that_a_server_names_bounds_prompt_and_reply():
+    found = limits(recover(session(), fault("overflow", window_tokens=8_192), 3_000, 0).session)
+    assert (found.prompt, found.reply) == (6_144, 2_048)
+
+
+def test_claude_keeps_old_output_longer_and_its_window_holds_fewer_bytes():
+    claude, other = (session(name, window_tokens=1_000_000).model for name in ("claude-sonnet-5-5", "m"))
+    assert [Limits.of(each, ContextPolicy()).observations for each in (claude, other)] == [120_000, 24_000]
+    assert Limits.of(claude, ContextPolicy(observation_tokens=5_000)).observations == 5_000
+    assert Limits.of(claude, ContextPolicy()).prompt == (1_000_000 - 64_000) / 1.6
