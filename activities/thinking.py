@@ -142,7 +142,7 @@ class _Thinking:
         if not prompt.tools:
             tokens, counted = estimate_input_tokens(prompt), counted and counted.but(is_prefix=False)
         room = request.room.but(amount=request.room.amount - Amount.of(lost, 0))
-        longest = fit_reply(room, model.price, most_tokens(model, counted, tokens), self._limits.reply)
+        longest = fit_reply(room, model.highest_price, most_tokens(model, counted, tokens), self._limits.reply)
         if isinstance(longest, Need):
             self._thought = self._thought.but(need=longest)
             return None

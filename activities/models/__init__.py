@@ -1,6 +1,7 @@
 """Calling a model: a prompt goes in, and a whole, validated turn or a typed fault comes out.
 
     transcript   checks and cleans the prompt, the same way for every provider
+    schemas      brings tool schemas into the form that providers take
     adapter      what a provider's file supplies: `anthropic_messages`, `openai_responses`, `openai_chat`
     transport    sends one request through the provider's SDK, and yields its events
     reply        what the events add up to, and whether that is a turn

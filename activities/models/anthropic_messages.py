@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from argus.activities.models.adapter import Json, Request
+from argus.activities.models.caching import claude_breakpoint
 from argus.activities.models.endpoints import binds_thinking
 from argus.activities.models.faults import ServerError
 from argus.activities.models.reply import Ending, RawCall, Reply
@@ -22,7 +23,6 @@ _ENDINGS: dict[str | None, Ending] = {
     "pause_turn": "interrupted",
     None: "interrupted",
 }
-_BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
 _BINDING_BETA = "thinking-binding-controls-2026-08-01"
 
 
@@ -45,9 +45,9 @@ class AnthropicMessages:
     def request(self) -> Request:
         model, prompt = self._model, self._prompt
         body: Json = {"model": model.name, "stream": True, "max_tokens": prompt.max_output_tokens}
-        body["messages"] = _messages(prompt)
+        body["messages"] = _messages(prompt, claude_breakpoint(model))
         if prompt.system.strip():
-            body["system"] = [_text(prompt.system) | _BREAKPOINT]
+            body["system"] = [_text(prompt.system) | claude_breakpoint(model)]
         if prompt.tools:
             body["tools"] = [
                 {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
@@ -102,6 +102,7 @@ class AnthropicMessages:
             output_tokens=self._usage.get("output_tokens", 0) if self._stop_reason else 0,
             cache_read_tokens=read,
             cache_write_tokens=written,
+            hour_cache_write_tokens=(self._usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens") or 0,
         )
 
     def _end(self) -> None:
@@ -139,7 +140,7 @@ def _thinking(reasoning: str | None) -> Json:
     return {"thinking": {"type": "adaptive"}, "output_config": {"effort": reasoning}}
 
 
-def _messages(prompt: Prompt) -> list[Json]:
+def _messages(prompt: Prompt, mark: Json) -> list[Json]:
     turns: list[Json] = []
     cache_ends: list[Json] = []
 
@@ -161,7 +162,7 @@ def _messages(prompt: Prompt) -> list[Json]:
     end_request(prompt.tail)
     # The server looks back only some twenty blocks for a cached prefix, so the last request's end is marked too.
     for block in cache_ends[-2:]:
-        block.update(_BREAKPOINT)
+        block.update(mark)
     return turns
 
 

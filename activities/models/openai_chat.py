@@ -1,14 +1,20 @@
 """Chat Completions, as OpenAI and the many servers that imitate it speak it."""
 
 import json
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
+from argus.activities.models import chat_dialects
 from argus.activities.models.adapter import DONE, Json, Request
-from argus.activities.models.endpoints import base_url, is_first_party, needs_cache_breakpoints
-from argus.activities.models.faults import ABOUT_THE_VALUE, ServerError, kind_of
-from argus.activities.models.openai_cache import cache_fields, mark_breakpoints
+from argus.activities.models.caching import (
+    OPENAI_BREAKPOINT,
+    cache_fields,
+    claude_breakpoint,
+    mark_breakpoints,
+    with_tail,
+)
+from argus.activities.models.endpoints import needs_cache_breakpoints
+from argus.activities.models.faults import ServerError
 from argus.activities.models.reply import Ending, RawCall, Reply
 from argus.activities.models.tokens import encoded
 from argus.activities.models.transcript import packed
@@ -31,16 +37,6 @@ _ENDINGS: dict[str, Ending] = {
     "network_error": "interrupted",
     "insufficient_system_resource": "interrupted",
 }
-_OTHER_SPELLING = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
-
-
-@dataclass(frozen=True)
-class _Dialect:
-    max_tokens_field: str
-    takes_stream_options: bool = True
-
-
-_learned: dict[tuple[str, str], _Dialect] = {}
 
 
 @dataclass
@@ -61,10 +57,7 @@ class OpenAIChat:
         self._reasoning: dict[str, list[str]] = {}
         self._extras: Json = {}
         self._refused = False
-        self._endpoint = (base_url(model), model.name)
-        # Some servers ignore the newer spelling in silence, while those that dropped the older one say so.
-        guess = _Dialect("max_completion_tokens" if is_first_party(model) else "max_tokens")
-        self._dialect = _learned.get(self._endpoint, guess)
+        self._dialect = chat_dialects.dialect_of(model)
 
     def request(self) -> Request:
         model, prompt = self._model, self._prompt
@@ -82,23 +75,18 @@ class OpenAIChat:
         prompt = self._prompt
         messages = [{"role": "system", "content": prompt.system}] if prompt.system else []
         messages += [item for message in prompt.messages for item in _rendered(message)]
-        tail = [{"role": "user", "content": prompt.tail}] if prompt.tail else []
+        messages = self._dialect.adapted(messages)
+        if self._dialect.takes_cache_control:
+            mark_breakpoints(messages, "text", claude_breakpoint(self._model))
+            # A gateway moves the mark to the end of the tool result, so the tail must stay out of that.
+            return messages + ([{"role": "user", "content": prompt.tail}] if prompt.tail else [])
         if needs_cache_breakpoints(self._model):
-            mark_breakpoints(messages, "text")
-            return messages + tail
-        return _alternating(messages + tail)
+            mark_breakpoints(messages, "text", OPENAI_BREAKPOINT)
+            return with_tail(messages, prompt.tail, "text")
+        return _alternating(with_tail(messages, prompt.tail, "text"))
 
     def learn(self, error: ServerError) -> bool:
-        if kind_of(error) != "fatal":
-            return False
-        spelling = self._dialect.max_tokens_field
-        if self._dialect.takes_stream_options and re.search("stream_options|include_usage", error.text):
-            _learned[self._endpoint] = replace(self._dialect, takes_stream_options=False)
-        elif not self._model.max_tokens_field and spelling in error.text and not ABOUT_THE_VALUE.search(error.text):
-            _learned[self._endpoint] = replace(self._dialect, max_tokens_field=_OTHER_SPELLING[spelling])
-        else:
-            return False
-        return True
+        return chat_dialects.learn(self._model, self._dialect, error)
 
     def read(self, event: Json) -> None:
         if event is DONE:
@@ -106,7 +94,7 @@ class OpenAIChat:
         if event.get("object") == "error":
             raise ServerError(event)
         if usage := event.get("usage") or (event.get("x_groq") or {}).get("usage"):
-            self.reply.usage = _usage(usage)
+            self.reply.usage = _usage(usage, self._dialect.takes_cache_control and self._model.caches_for_an_hour)
         for choice in (event.get("choices") or [])[:1]:
             if choice.get("error"):
                 raise ServerError(choice["error"])
@@ -238,13 +226,15 @@ def _merge_detail(details: list[Json], piece: Json) -> None:
         details.append(piece)
 
 
-def _usage(usage: Json) -> Usage:
+def _usage(usage: Json, for_an_hour: bool) -> Usage:
     details = usage.get("prompt_tokens_details") or {}
     input_tokens = usage.get("prompt_tokens") or 0
+    written = details.get("cache_write_tokens") or usage.get("cache_creation_input_tokens") or 0
     return Usage(
         input_tokens=input_tokens,
         # Gemini and xAI count reasoning in the total alone.
         output_tokens=max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - input_tokens),
         cache_read_tokens=details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or 0,
-        cache_write_tokens=details.get("cache_write_tokens") or 0,
+        cache_write_tokens=written,
+        hour_cache_write_tokens=written if for_an_hour else 0,
     )

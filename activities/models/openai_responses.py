@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 
 from argus.activities.models.adapter import Json, Request
+from argus.activities.models.caching import OPENAI_BREAKPOINT, cache_fields, mark_breakpoints, with_tail
 from argus.activities.models.endpoints import needs_cache_breakpoints
 from argus.activities.models.faults import ServerError
-from argus.activities.models.openai_cache import cache_fields, mark_breakpoints
 from argus.activities.models.reply import Ending, RawCall, Reply
 from argus.activities.models.tokens import encoded
 from argus.activities.models.transcript import packed
@@ -30,9 +30,8 @@ class OpenAIResponses:
         items = [{"role": "system", "content": prompt.system}] if prompt.system else []
         items += [item for message in prompt.messages for item in _rendered(message)]
         if needs_cache_breakpoints(model):
-            mark_breakpoints(items, "input_text")
-        if prompt.tail:
-            items.append({"role": "user", "content": prompt.tail})
+            mark_breakpoints(items, "input_text", OPENAI_BREAKPOINT)
+        items = with_tail(items, prompt.tail, "input_text")
         body: Json = {"model": model.name, "stream": True, "store": False, "input": items}
         body |= {"max_output_tokens": prompt.max_output_tokens, **cache_fields(model, prompt)}
         if not model.name.startswith("gpt-4"):  # which does not reason, and refuses to be asked

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic_core import PydanticSerializationError
 
 from argus.activities.models.faults import fault
+from argus.activities.models.schemas import with_plain_root
 from argus.activities.models.wellformed import map_strings
 from argus.core.conversation import AssistantMessage, Message, NativeBlocks, Prompt, ToolMessage
 from argus.core.models import ModelSettings
@@ -26,7 +27,7 @@ def validated(prompt: Prompt, model: ModelSettings) -> Prompt:
     tail = prompt.tail if prompt.tail.strip() else ""
     if not tail and (not messages or isinstance(messages[-1], AssistantMessage)):
         raise fault("fatal", "The transcript does not end with anything for the model to answer.")
-    return prompt.but(messages=messages, tail=tail)
+    return prompt.but(messages=messages, tail=tail, tools=tuple(map(with_plain_root, prompt.tools)))
 
 
 def packed(model: ModelSettings, blocks: Any, tail: str = "") -> NativeBlocks:

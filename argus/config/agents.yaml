@@ -20,7 +20,7 @@ claude:
 codex:
   description: For OpenAI's models, over the Responses API, with a shell and patches.
   wire_api: responses
-  model: gpt-5.5
+  model: gpt-6.2-sol
   tools: [shell, apply_patch, update_plan, read_file, read_output, memory, task, web_fetch, web_search]
   prompt: |
     Explore and run things with shell, and prefer rg for searching. Change files only with apply_patch. For work of

@@ -15,7 +15,7 @@ from argus.core.proposals import Role
 from argus.store.credentials import Credentials
 from argus.system.prices import known_price, known_window
 
-DEFAULT_MODELS = {"ANTHROPIC_API_KEY": "anthropic:claude-sonnet-5-5", "OPENAI_API_KEY": "openai:gpt-5.5"}
+DEFAULT_MODELS = {"ANTHROPIC_API_KEY": "anthropic:claude-sonnet-5-5", "OPENAI_API_KEY": "openai:gpt-6.2-sol"}
 
 PROVIDERS = get_args(Provider)
 PRESETS = {

@@ -7,11 +7,11 @@
 #api_key: changeme
 
 # Tried when that model stays unavailable.
-#fallback: [openai:gpt-5.5]
+#fallback: [openai:gpt-6.2-sol]
 
 # Another model for a role: manager, planner, engineer or reviewer.
 #roles:
-#  reviewer: openai:gpt-5.5
+#  reviewer: openai:gpt-6.2-sol
 #  planner: local
 
 # Models with settings of their own, by a name that can stand wherever a model can.

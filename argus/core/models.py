@@ -5,11 +5,14 @@ from typing import Literal, Self, TypeAlias
 from pydantic import Field, JsonValue
 
 from argus.core.errors import ArgusError
+from argus.core.model_names import claude_version
 from argus.core.values import Value
 
 Provider: TypeAlias = Literal["anthropic", "openai", "openai-chat"]
 
 DEFAULT_WINDOW_TOKENS = 128_000
+_HOUR_CACHE_WRITE_FACTOR = 2
+"""Of the input price, at Anthropic."""
 
 
 class Price(Value):
@@ -26,15 +29,21 @@ class Price(Value):
         passed = [tokens for tokens in self.above if input_tokens > tokens]
         return self.above[max(passed)] if passed else self
 
+    def with_hour_cache(self) -> "Price":
+        above = {tokens: tier.with_hour_cache() for tokens, tier in self.above.items()}
+        return self.but(cache_write=max(self.cache_write or 0, self.input * _HOUR_CACHE_WRITE_FACTOR), above=above)
+
     def cost(self, usage: "Usage") -> float:
         """What one call cost, in US dollars."""
         if (tier := self.for_input(usage.input_tokens)) is not self:
             return tier.cost(usage)
         uncached = max(0, usage.input_tokens - usage.cache_read_tokens - usage.cache_write_tokens)
+        brief_writes = max(0, usage.cache_write_tokens - usage.hour_cache_write_tokens)
         return (
             uncached * self.input
             + usage.cache_read_tokens * (self.input if self.cache_read is None else self.cache_read)
-            + usage.cache_write_tokens * (self.input if self.cache_write is None else self.cache_write)
+            + brief_writes * (self.input if self.cache_write is None else self.cache_write)
+            + usage.hour_cache_write_tokens * self.input * _HOUR_CACHE_WRITE_FACTOR
             + usage.output_tokens * self.output
         ) / 1_000_000
 
@@ -57,7 +66,7 @@ class ModelSettings(Value):
     max_tokens_field: Literal["max_tokens", "max_completion_tokens"] | None = None
     """Chat Completions servers differ. None finds out from the server."""
     cache_hints: bool | None = None
-    """Whether to send OpenAI's prompt cache fields, which other servers may refuse. None sends them to OpenAI only."""
+    """Whether to send cache fields in OpenAI's two APIs. None sends them to OpenAI, and for Claude at any server."""
     extra_body: dict[str, JsonValue] = Field(default_factory=dict)
     stall_seconds: float = 300
     """The longest that a stream may go without progress. Keep-alives are not progress; hidden thinking is."""
@@ -66,6 +75,15 @@ class ModelSettings(Value):
     @property
     def label(self) -> str:
         return f"{self.provider}:{self.name}"
+
+    @property
+    def caches_for_an_hour(self) -> bool:
+        """One command that outlasts the usual five minutes costs more than the longer lifetime does in all."""
+        return claude_version(self.name) >= (4, 5)
+
+    @property
+    def highest_price(self) -> Price | None:
+        return self.price.with_hour_cache() if self.price and self.caches_for_an_hour else self.price
 
     def priced(self, usage: "Usage") -> "Usage":
         return usage.but(cost_usd=self.price.cost(usage)) if self.price else usage.but(unpriced_calls=1)
@@ -77,6 +95,8 @@ class Usage(Value):
     output_tokens: int = 0
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
+    hour_cache_write_tokens: int = 0
+    """Those of the writes that are kept for an hour."""
     cost_usd: float = 0
     """Of the calls whose price is known."""
     unpriced_calls: int = 0

@@ -7,6 +7,7 @@ import pytest
 
 from argus.demo.loopback import reply, serving
 from support.home import ARGUS, Finished
+from support.model import results_in
 
 
 class Talker:
@@ -30,7 +31,7 @@ class Talker:
 
     @property
     def results(self):
-        return [message["content"] for message in self.requests[-1]["messages"] if message["role"] == "tool"]
+        return results_in(self.requests[-1]["messages"])
 
     def offered(self, request=0):
         return [tool["function"]["name"] for tool in self.requests[request]["tools"]]

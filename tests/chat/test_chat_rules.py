@@ -172,7 +172,7 @@ def test_the_nearest_skill_wins_and_a_broken_one_is_named(repo, tmp_path, monkey
             ("openai-chat:q:8b", "http://localhost:11434/v1", "no-key"),
         ),
         ("argus", {}, Choice("vllm:m", "", "http://b"), {}, ("openai-chat:m", "http://b", "no-key")),
-        ("argus", {}, Choice(), {}, ("openai:gpt-5.5", None, "exported")),
+        ("argus", {}, Choice(), {}, ("openai:gpt-6.2-sol", None, "exported")),
     ],
 )
 def test_an_agents_model_comes_from_flags_then_its_entry_then_variables(agent, entry, choice, env, expected):

@@ -35,7 +35,7 @@ def test_the_ledger_informs_and_governs(argus, repo, model):
     assert requests[2].text.count("marker-7731") == 1
     assert scripted.result_of(3).startswith("101 data.txt\n[exit 0]\n[You have run this before")
     assert "has changed since you last read" in scripted.result_of(5)
-    assert requests[7].messages[-1]["content"].splitlines()[1:4] == [
+    assert requests[7].messages[-1]["content"].rpartition("<ledger>")[2].splitlines()[1:4] == [
         "Changed: data.txt, stats.py",
         "Read, and changed since: data.txt",
         "Ran `wc -l data.txt`: exit 0 (stale, 2 edits ago)",
@@ -62,9 +62,9 @@ def test_a_governed_session_sees_nothing_that_an_ungoverned_one_would_not(argus,
         argus.configure(context={"ledger": ledger})
         scripted = model(*turns, FIX, SUBMIT)
         assert argus.run(repo, scripted).status == "verified"
-        return {
-            each["tool_call_id"]: each["content"] for each in scripted.requests[-1].messages if each["role"] == "tool"
-        }
+        last = scripted.requests[-1]
+        ids = (each["tool_call_id"] for each in last.messages if each["role"] == "tool")
+        return dict(zip(ids, last.results, strict=True))
 
     governed, plain = seen(ledger=True), seen(ledger=False)
     pointers = {

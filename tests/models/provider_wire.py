@@ -74,7 +74,7 @@ class Chat:
         steps, previous = [], None
         for message in body["messages"]:
             role = message["role"]
-            require(body["model"].startswith("gpt") or not role == previous == "user", "roles must alternate")
+            require(re.search("gpt|claude", body["model"]) or not role == previous == "user", "roles must alternate")
             previous = role
             if not message.get("tool_calls"):
                 check_content(message["content"])
@@ -168,6 +168,8 @@ class Anthropic:
     def check(self, body, headers):
         require(json.dumps(body).count('"cache_control"') <= 4, "at most 4 blocks may have cache_control")
         require(body["messages"][-1]["role"] == "user", "the conversation must end with a user message")
+        for schema in (tool["input_schema"] for tool in body.get("tools", [])):
+            require(schema.get("type") == "object" and not {"anyOf", "oneOf", "allOf"} & set(schema), "invalid schema")
         binding = body.get("thinking", {}).get("block_binding")
         require(not binding or "thinking-binding-controls" in headers.get("anthropic-beta", ""), "unknown field")
         steps = []

@@ -1,6 +1,6 @@
 import pytest
 
-from argus.config.routing import unpriced_notice
+from argus.config.routing import DEFAULT_MODELS, unpriced_notice
 from argus.core.models import ModelSettings, Price, Usage
 from argus.system.prices import known_price, known_window
 
@@ -64,3 +64,8 @@ def test_models_with_no_price_are_named():
     priced = unpriced.but(name="paid", price=Price(input=1, output=1))
     assert "for openai-chat:mine, so" in unpriced_notice([(priced, unpriced)])
     assert unpriced_notice([(priced,)]) is None
+
+
+@pytest.mark.parametrize("default", DEFAULT_MODELS.values())
+def test_each_default_model_has_a_price_so_that_the_cost_cap_holds(default):
+    assert known_price(*default.split(":"), None)

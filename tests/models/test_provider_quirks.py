@@ -1,12 +1,14 @@
 """What is particular to one API, or to one of the servers that imitate it."""
 
 import json
+import re
 
 import pytest
 from provider_server import LS, PROMPT, Status, after, only
 from provider_wire import Turn, chunk
 
-from argus.core.conversation import UserMessage
+from argus.core.conversation import ToolSpec, UserMessage
+from argus.core.models import Price
 
 pytestmark = pytest.mark.anyio
 
@@ -77,6 +79,42 @@ class TestChat:
         fault = await server.fault(unsupported("max_tokens"), unsupported("max_completion_tokens"), name="both")
         assert (fault.kind, len(server.seen)) == ("fatal", 2)
 
+    async def test_claude_behind_a_gateway_gets_cache_marks_unless_they_are_refused(self, server):
+        await converse(server, 4, name="anthropic/claude-sonnet-5.5")
+        parts = [part for m in server.body["messages"] if isinstance(m["content"], list) for part in m["content"]]
+        hour = {"type": "ephemeral", "ttl": "1h"}
+        assert [(part["text"], part["cache_control"]) for part in parts] == [
+            (text, hour) for text in ("Be exact.", "output 2", "output 3")
+        ]
+        await server.ask(unsupported("cache_control"), name="anthropic/claude-sonnet-5.5")
+        assert "cache_control" not in json.dumps(server.body)
+
+    @pytest.mark.parametrize(
+        "message",
+        [
+            "Tool call id was call_1 but must be a-z, A-Z, 0-9, with a length of 9.",
+            "Unexpected role 'user' after role 'tool'",
+        ],
+    )
+    async def test_mistral_gets_its_own_ids_and_order_of_roles(self, server, message):
+        prompt = await converse(server, 1)
+        guided = prompt.but(messages=(*prompt.messages, UserMessage(text="Hurry.")))
+        await server.ask(Status(400, {"object": "error", "message": message}), prompt=guided, name=message)
+        messages = server.body["messages"]
+        assert [each["role"] for each in messages[2:]] == ["assistant", "tool", "assistant", "user"]
+        assert re.fullmatch("[a-z0-9]{9}", messages[3]["tool_call_id"])
+
+    async def test_gemini_takes_over_calls_that_another_model_made(self, server):
+        refusal = Status(400, [{"error": {"code": 400, "message": "Function call is missing a thought_signature."}}])
+        await server.ask(refusal, prompt=await converse(server, 1), name="gemini-3-pro")
+        (call,) = server.body["messages"][2]["tool_calls"]
+        assert call["extra_content"] == {"google": {"thought_signature": "skip_thought_signature_validator"}}
+
+    async def test_azures_filter_annotations_are_no_part_of_the_reply(self, server):
+        annotation = {"choices": [{"index": 0, "finish_reason": None, "content_filter_results": {}}]}
+        events = [{"choices": [], "prompt_filter_results": []}, chunk(content="Done."), chunk("stop"), annotation]
+        assert (await server.ask(events)).message.text == "Done."
+
     async def test_a_configured_spelling_is_not_second_guessed(self, server):
         await server.fault(unsupported("max_tokens"), max_tokens_field="max_tokens")
         assert len(server.seen) == 1
@@ -97,7 +135,13 @@ class TestOpenAICaching:
         items = server.body.get("input") or server.body["messages"]
         marked = [item.get("output") or item["content"] for item in items if "breakpoint" in json.dumps(item)]
         assert [parts[0]["text"] for parts in marked] == ["Be exact.", "output 2", "output 3"]
-        assert items[-1] == {"role": "user", "content": "tail 4"}
+        assert [part["text"] for part in marked[-1]] == ["output 3", "tail 4"]
+
+    async def test_the_tail_joins_the_last_result_so_that_no_user_message_ends_the_reasoning(self, server):
+        await converse(server, 3)
+        items = server.body.get("input") or server.body["messages"]
+        assert [item["content"] for item in items if item.get("role") == "user"] == ["Fix it."]
+        assert (items[-1].get("output") or items[-1]["content"]) == "output 2\n\ntail 3"
 
 
 @only("openai")
@@ -132,6 +176,26 @@ class TestAnthropic:
         prompt = await converse(server, 3, name="claude-opus-5-5")
         compacted = prompt.but(messages=(UserMessage(text="A summary."), *prompt.messages[-2:]))
         await server.ask(prompt=compacted, name="claude-opus-5-5")
+
+    async def test_the_cache_lasts_an_hour_and_is_priced_so(self, server):
+        usage = {"cache_creation_input_tokens": 1_000_000, "cache_creation": {"ephemeral_1h_input_tokens": 1_000_000}}
+        _, *rest = server.wire.events(Turn("Done."), {}, 0)
+        events = [{"type": "message_start", "message": {"usage": usage}}, *rest]
+        done = await server.ask(events, name="claude-sonnet-5-5", price=Price(input=2, output=0, cache_write=2.5))
+        assert server.body["system"][0]["cache_control"] == {"type": "ephemeral", "ttl": "1h"}
+        assert done.usage.cost_usd == 4
+
+    @pytest.mark.parametrize("keyword", ["anyOf", "oneOf", "allOf"])
+    async def test_a_schema_with_branches_at_its_root_becomes_one_object(self, server, keyword):
+        text, number = {"type": "string"}, {"type": "integer"}
+        by_name = {"properties": {"shop": text, "name": text}, "required": ["shop", "name"]}
+        by_id = {"properties": {"shop": text, "id": number}, "required": ["shop", "id"]}
+        schema = {keyword: [by_name, {"$ref": "#/$defs/id"}], "$defs": {"id": by_id}}
+        await server.ask(prompt=PROMPT.but(tools=(ToolSpec(name="find", description="Find.", parameters=schema),)))
+        (tool,) = server.body["tools"]
+        assert tool["input_schema"]["properties"] == {"shop": text, "name": text, "id": number}
+        assert tool["input_schema"]["required"] == (["id", "name", "shop"] if keyword == "allOf" else ["shop"])
+        assert keyword in tool["description"]
 
     async def test_a_number_for_reasoning_is_a_budget(self, server):
         await server.ask(reasoning="1024")

@@ -56,6 +56,12 @@ FIX = edit("stats.py", "(len(xs) + 1)", "len(xs)")
 BREAK = edit("stats.py", "return sum(xs)", "return sum(xs) * 1.5")
 
 
+def results_in(messages):
+    """Without the tail, which the last one carries."""
+    results = (message["content"] for message in messages if message["role"] == "tool")
+    return [re.split(r"\n\n<(?:ledger|inquiry|checklist)>\n", result)[0] for result in results]
+
+
 @dataclass
 class Request:
     raw: bytes
@@ -75,7 +81,7 @@ class Request:
 
     @property
     def results(self):
-        return [message["content"] for message in self.messages if message["role"] == "tool"]
+        return results_in(self.messages)
 
 
 class Model:

@@ -1,4 +1,4 @@
-"""Prompt caching, as OpenAI's two APIs have it."""
+"""Prompt caching: where the cached prefix is marked, and where the tail goes that changes on each turn."""
 
 import hashlib
 
@@ -7,7 +7,12 @@ from argus.activities.models.endpoints import needs_cache_breakpoints, takes_cac
 from argus.core.conversation import Prompt
 from argus.core.models import ModelSettings
 
+OPENAI_BREAKPOINT: Json = {"prompt_cache_breakpoint": {"mode": "explicit"}}
 _LONGEST_KEY = 64
+
+
+def claude_breakpoint(model: ModelSettings) -> Json:
+    return {"cache_control": {"type": "ephemeral"} | ({"ttl": "1h"} if model.caches_for_an_hour else {})}
 
 
 def cache_fields(model: ModelSettings, prompt: Prompt) -> Json:
@@ -19,11 +24,23 @@ def cache_fields(model: ModelSettings, prompt: Prompt) -> Json:
     return fields
 
 
-def mark_breakpoints(items: list[Json], part_type: str) -> None:
+def mark_breakpoints(items: list[Json], part_type: str, mark: Json) -> None:
     """Mark the system prompt, where the last request ended (to read) and where this one ends (to write)."""
     ours = [item.get("role") in ("system", "user", "tool") or "output" in item for item in items]
     ends = [n for n, is_ours in enumerate(ours) if is_ours and not any(ours[n + 1 : n + 2])]
     system = [0] if items and items[0].get("role") == "system" else []
     for n in {*system, *ends[-2:]}:
         name = "output" if "output" in items[n] else "content"
-        items[n][name] = [{"type": part_type, "text": items[n][name], "prompt_cache_breakpoint": {"mode": "explicit"}}]
+        items[n][name] = [{"type": part_type, "text": items[n][name], **mark}]
+
+
+def with_tail(items: list[Json], tail: str, part_type: str) -> list[Json]:
+    """After a tool call it joins the last result. A user message would end the turn, and the reasoning with it."""
+    if not tail:
+        return items
+    last = items[-1] if items else {}
+    if last.get("role") != "tool" and "output" not in last:
+        return [*items, {"role": "user", "content": tail}]
+    name = "output" if "output" in last else "content"
+    last[name] += f"\n\n{tail}" if isinstance(last[name], str) else [{"type": part_type, "text": tail}]
+    return items
