@@ -7,7 +7,7 @@ from temporalio import activity
 
 from argus.activities.briefing import render
 from argus.activities.gating import as_call
-from argus.activities.models import Completion, complete, estimate_input_tokens
+from argus.activities.models import Access, Completion, complete, estimate_input_tokens
 from argus.activities.runtime import Runtime, implements
 from argus.activities.tools.files import page
 from argus.core import context, steps
@@ -146,13 +146,13 @@ class _Thinking:
         if isinstance(longest, Need):
             self._thought = self._thought.but(need=longest)
             return None
-        key = self._runtime.credentials.get(model.credential) if model.credential else None
+        access = Access.of(model, self._runtime.credentials.get)
         sent = model.priced(Usage(input_tokens=int(tokens * self._ratio), estimated_calls=1))
         await to_thread(self._runtime.store.remember, self._record_name, sent)
         audience = self._runtime.audience
         audience.reply_begins(aside=request.job == "assist" or not prompt.tools)
         try:
-            reply = await complete(model, key, prompt.but(max_output_tokens=longest), on_text=audience.text)
+            reply = await complete(model, access, prompt.but(max_output_tokens=longest), on_text=audience.text)
         except ModelError as error:
             fault = error.fault.but(may_be_overflow=error.fault.may_be_overflow and self._can_shrink)
             self._thought = self._thought.but(usage=lost + fault.usage, fault=fault, estimated_tokens=tokens)

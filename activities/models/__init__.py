@@ -4,6 +4,7 @@
     schemas      brings tool schemas into the form that providers take
     adapter      what a provider's file supplies: `anthropic_messages`, `openai_responses`, `openai_chat`
     transport    sends one request through the provider's SDK, and yields its events
+    access       the secrets of a call; `network` and `clouds` turn them into a proxy, certificates and a login
     reply        what the events add up to, and whether that is a turn
     text_calls   the protocol for a model with no tool calls of its own, written in `fences`
     faults       what a server's error means
@@ -12,8 +13,9 @@
 Nothing here retries or waits. That is the caller's work, since only the caller can do it durably.
 """
 
+from argus.activities.models.access import Access
 from argus.activities.models.completion import Completion, complete
 from argus.activities.models.tokens import estimate_input_tokens
 from argus.activities.models.transport import warm_up
 
-__all__ = ["Completion", "complete", "estimate_input_tokens", "warm_up"]
+__all__ = ["Access", "Completion", "complete", "estimate_input_tokens", "warm_up"]

@@ -9,6 +9,7 @@ from contextlib import aclosing
 from dataclasses import replace
 
 from argus.activities.models import text_calls
+from argus.activities.models.access import Access
 from argus.activities.models.adapter import Adapter, Request
 from argus.activities.models.anthropic_messages import AnthropicMessages
 from argus.activities.models.endpoints import base_url, is_first_party
@@ -28,6 +29,8 @@ from argus.core.values import Value
 
 ADAPTERS: dict[Provider, type[Adapter]] = {
     "anthropic": AnthropicMessages,
+    "bedrock": AnthropicMessages,
+    "vertex": AnthropicMessages,
     "openai": OpenAIResponses,
     "openai-chat": OpenAIChat,
 }
@@ -48,19 +51,18 @@ class Completion(Value):
 
 
 async def complete(
-    model: ModelSettings, key: str | None, prompt: Prompt, *, on_text: Callable[[str], None] | None = None
+    model: ModelSettings, access: Access, prompt: Prompt, *, on_text: Callable[[str], None] | None = None
 ) -> Completion:
     """Ask for the next turn, or raise `ModelError`. `on_text` sees text as it comes, even if the call then fails."""
-    key = key and key.strip()
     call = _Call(model, prompt, on_text)
     try:
-        return await call.run(key)
+        return await call.run(access)
     except ModelError as error:
         cause = error.fault
     except ServerError as error:
         cause = explained(error)
     # Raised out here so that the server's own words, which may quote the key, are not chained to it.
-    raise ModelError(_fit_to_record(cause, key).but(usage=call.usage()))
+    raise ModelError(_fit_to_record(cause, access).but(usage=call.usage()))
 
 
 class _Call:
@@ -72,11 +74,11 @@ class _Call:
         self._began = time.monotonic()
         self._thought = False
 
-    async def run(self, key: str | None) -> Completion:
+    async def run(self, access: Access) -> Completion:
         model = self._model
         asked, in_text = validated(self._prompt, model), model.tool_calls == "text"
         self._prompt = text_calls.as_text(asked) if in_text else asked
-        connection = await connect(model, key)
+        connection = await connect(model, access)
         try:
             async with asyncio.timeout(model.deadline_seconds):
                 adapter = await self._ask(connection)
@@ -129,6 +131,8 @@ class _Call:
             problem = f"The reply made no progress for {stall_seconds:g} s, the model's stall_seconds."
         except ConnectionError as error:
             problem = f"The connection to the server failed: {error}"
+            if "CERTIFICATE_VERIFY_FAILED" in problem:
+                problem += " To trust your company's certificate, export SSL_CERT_FILE and resume."
         except (json.JSONDecodeError, UnicodeDecodeError):
             problem = "The server sent an event that is not JSON."
         if reply.ending is None:
@@ -190,9 +194,10 @@ class _Call:
         return min(limit, max(by_time, _LEAST_THINKING_TOKENS)) if self._thought else 0
 
 
-def _fit_to_record(cause: ModelFault, key: str | None) -> ModelFault:
+def _fit_to_record(cause: ModelFault, access: Access) -> ModelFault:
     message = cause.message
-    if key:
+    # Of a header such as `Bearer TOKEN`, a server may quote the last word alone.
+    for key in filter(None, [access.key, *(value.rpartition(" ")[2] for value in access.headers.values())]):
         # A placeholder key such as "x" must not eat the letters of other words.
         message = re.sub(re.escape(key) if len(key) >= 8 else rf"\b{re.escape(key)}\b", "[key]", message)
     return cause.but(message=headline(message, MOST_FAULT_CHARACTERS))

@@ -6,12 +6,19 @@ from urllib.parse import urlsplit
 from argus.core.model_names import claude_version, gpt_version
 from argus.core.models import ModelSettings
 
+_VERTEX_HOSTS = {"global": "aiplatform", "us": "aiplatform.us.rep", "eu": "aiplatform.eu.rep"}
+
 
 def base_url(model: ModelSettings) -> str:
     """Always given to the SDK, which would otherwise take one from the worker's environment."""
     if model.provider == "anthropic":
         # This SDK adds the version itself, unlike OpenAI's. Take the address either way.
         return (model.base_url or "https://api.anthropic.com").rstrip("/").removesuffix("/v1")
+    if model.provider == "bedrock":
+        return model.base_url or f"https://bedrock-runtime.{model.region}.amazonaws.com"
+    if model.provider == "vertex":
+        host = _VERTEX_HOSTS.get(model.region or "", f"{model.region}-aiplatform")
+        return model.base_url or f"https://{host}.googleapis.com/v1"
     return model.base_url or "https://api.openai.com/v1"
 
 

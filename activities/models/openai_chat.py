@@ -47,7 +47,7 @@ class _Call(RawCall):
 
 class OpenAIChat:
     def __init__(self, model: ModelSettings, prompt: Prompt) -> None:
-        # This API has no event for the start of reasoning, so all the time before the answer may be that.
+        # This API has no event for the start of reasoning, so any silence before the first output may be that.
         self.reply = Reply(
             thinking=model.reasoning != "none" and bool(model.reasoning or reasons_by_default(model.name))
         )
@@ -132,7 +132,7 @@ class OpenAIChat:
             self._extras["extra_content"] = delta["extra_content"]
         for piece in delta.get("tool_calls") or []:
             self._read_call(piece)
-        reply.thinking &= not (reply.text or reply.calls)
+        reply.thinking &= not (reply.text or reply.calls or reply.reasoning)
 
     def _read_call(self, piece: Json) -> None:
         function = piece.get("function") or {}

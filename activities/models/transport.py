@@ -8,19 +8,26 @@ import asyncio
 import importlib
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from functools import lru_cache
 from types import ModuleType
 from typing import Any
 
+from argus.activities.models import clouds
+from argus.activities.models.access import Access
 from argus.activities.models.adapter import DONE, Request
-from argus.activities.models.endpoints import base_url, is_local
+from argus.activities.models.endpoints import base_url
 from argus.activities.models.faults import ServerError, fault
+from argus.activities.models.network import Network, network_for, pool
 from argus.activities.models.tokens import encoded
-from argus.core.models import ModelSettings, Provider
+from argus.core.models import CLOUDS, ModelSettings, Provider
 
-_SDKS: dict[Provider, str] = {"anthropic": "anthropic", "openai": "openai", "openai-chat": "openai"}
+_CLIENTS: dict[Provider, tuple[str, str]] = {
+    "anthropic": ("anthropic", "AsyncAnthropic"),
+    "bedrock": ("anthropic", "AsyncAnthropicBedrock"),
+    "vertex": ("anthropic", "AsyncAnthropicVertex"),
+    "openai": ("openai", "AsyncOpenAI"),
+    "openai-chat": ("openai", "AsyncOpenAI"),
+}
 _CONNECT_SECONDS = 20
-_KEEP_ALIVE_SECONDS = 50
 _MOST_CLIENTS = 64
 
 _clients: dict[tuple[object, ...], tuple[ModuleType, Any]] = {}
@@ -28,7 +35,7 @@ _clients: dict[tuple[object, ...], tuple[ModuleType, Any]] = {}
 
 async def warm_up(provider: Provider) -> None:
     """Import the provider's SDK ahead of the first call. It takes seconds."""
-    await asyncio.to_thread(importlib.import_module, _SDKS[provider])
+    await asyncio.to_thread(importlib.import_module, _CLIENTS[provider][0])
 
 
 class _EndMarker:
@@ -46,21 +53,28 @@ class _EndMarker:
 
 
 class Connection:
-    def __init__(self, sdk: ModuleType, client: Any, *, has_key: bool) -> None:
+    def __init__(self, sdk: ModuleType, client: Any, access: Access, *, is_cloud: bool) -> None:
         self._sdk = sdk
         self._client = client
-        self._headers = {} if has_key else {"Authorization": sdk.Omit()}
+        self._is_cloud = is_cloud
+        self._headers = {} if access.key or is_cloud else {"Authorization": sdk.Omit()}
+        self._headers |= {name.title(): value for name, value in access.headers.items()}
 
     async def events(self, request: Request) -> AsyncGenerator[Any]:
         """Raises `ServerError` for what the server said, and `ConnectionError` when it could not be heard."""
         import httpx2
 
         sdk = self._sdk
+        headers = self._headers.copy()
+        for name, value in request.headers.items():  # a list of betas, to which the user may have added
+            headers[name.title()] = ",".join(filter(None, [headers.get(name.title()), value]))
+        # A cloud's client moves fields between the body and the path, so it cannot be given bytes.
+        body = {"body": dict(request.body)} if self._is_cloud else {"content": encoded(request.body)}
         try:
             stream = await self._client.post(
                 request.path,
-                content=encoded(request.body),
-                options={"headers": self._headers | request.headers},
+                **body,
+                options={"headers": headers},
                 cast_to=object,
                 stream=True,
                 stream_cls=sdk.AsyncStream[object],
@@ -81,46 +95,45 @@ class Connection:
             raise ServerError(error.body or error.message) from None
 
 
-async def connect(model: ModelSettings, key: str | None) -> Connection:
-    if key and not (key.isascii() and key.isprintable()):
-        raise fault("quota", "The API key holds a character that no key has. Set it again.")
+async def connect(model: ModelSettings, access: Access) -> Connection:
+    if not all(secret.isascii() and secret.isprintable() for secret in (access.key or "", *access.headers.values())):
+        raise fault("quota", "The API key or a header holds a character that cannot be sent. Set it again.")
+    if model.provider in CLOUDS:
+        login = await asyncio.to_thread(clouds.client_options, model, access)
+    else:
+        # Given no key, the SDKs look for one in the environment and on disk. This one is never sent.
+        login = {"api_key": access.key or "none"}
     try:
-        where = (_SDKS[model.provider], base_url(model), key, is_local(model), asyncio.get_running_loop())
+        network, loop = network_for(model, access.env), asyncio.get_running_loop()
+        where = (_CLIENTS[model.provider], base_url(model), tuple(login.items()), network, loop)
         found = _clients.pop(where, None) or await asyncio.to_thread(_new_client, *where)
     except ValueError as error:
         raise fault("fatal", f"The model's base_url is not a usable address: {error}") from None
     _clients[where] = found
     if len(_clients) > _MOST_CLIENTS:
         del _clients[next(iter(_clients))]  # it owns no connection, so there is nothing to close
-    return Connection(*found, has_key=bool(key))
+    return Connection(*found, access, is_cloud=model.provider in CLOUDS)
 
 
-def _new_client(name: str, url: str, key: str | None, local: bool, loop: object) -> tuple[ModuleType, Any]:
+def _new_client(
+    kind: tuple[str, str], url: str, login: tuple[tuple[str, str | None], ...], network: Network, loop: object
+) -> tuple[ModuleType, Any]:
     import httpx2
 
-    sdk = importlib.import_module(name)
+    sdk = importlib.import_module(kind[0])
     try:
-        if httpx2.URL(url).scheme not in ("http", "https"):
+        if (address := httpx2.URL(url)).scheme not in ("http", "https"):
             raise ValueError("it must begin with http:// or https://")
     except httpx2.InvalidURL as error:
         raise ValueError(error) from None
-    # Given no key, the SDKs look for one in the environment and on disk. This one is never sent.
-    options: dict[str, Any] = {"api_key": key or "none", "base_url": url, "max_retries": 0}
-    options |= {"http_client": _pool(local, loop), "timeout": httpx2.Timeout(None, connect=_CONNECT_SECONDS)}
-    if name == "anthropic":
-        client = sdk.AsyncAnthropic(**options, open_telemetry=False)
+    # Azure's addresses may end in `?api-version=`, which has to come after the path that the SDK adds.
+    options: dict[str, Any] = {"base_url": url.partition("?")[0], "default_query": dict(address.params), **dict(login)}
+    options |= {"http_client": pool(network, loop), "timeout": httpx2.Timeout(None, connect=_CONNECT_SECONDS)}
+    if kind[0] == "anthropic":
+        client = getattr(sdk, kind[1])(**options, max_retries=0, open_telemetry=False)
     else:
-        client = sdk.AsyncOpenAI(**options)
+        client = getattr(sdk, kind[1])(**options, max_retries=0)
         client.organization = client.project = client.admin_api_key = None
     # Both read more headers from the environment, credentials among them, and have no option not to.
     client._custom_headers = {}
     return sdk, client
-
-
-@lru_cache(maxsize=8)
-def _pool(local: bool, loop: object) -> Any:
-    """Connections belong to an event loop. Proxy settings are the machine's, and apply to all but loopback."""
-    import httpx2
-
-    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=_KEEP_ALIVE_SECONDS)
-    return httpx2.AsyncClient(limits=limits, trust_env=not local, follow_redirects=False)

@@ -20,7 +20,8 @@ from argus.config import guidance, trust
 from argus.config.agents import Agent, Choice
 from argus.config.chat import ChatSettings
 from argus.config.documents import validated
-from argus.config.routing import Router, real_key
+from argus.config.model_access import looks_like_a_key
+from argus.config.routing import Router, real_key, unpriced_notice
 from argus.config.settings import RetryEntry, Settings
 from argus.core import allowing
 from argus.core.charter import Patience, Policy
@@ -51,6 +52,8 @@ class Options:
 def _keys(written: object) -> Iterator[str]:
     if isinstance(written, dict):
         yield from filter(None, [real_key(key) if isinstance(key := written.get("api_key"), str) else None])
+        if isinstance(headers := written.get("headers"), dict):
+            yield from (value for name, value in headers.items() if looks_like_a_key(name, value) and "${" not in value)
     for each in written.values() if isinstance(written, dict) else written if isinstance(written, tuple) else ():
         yield from _keys(each)
 
@@ -75,11 +78,15 @@ class Setup:
         self.held.secrets |= {f"config/key.configured.{number}": key for number, key in enumerate(written)}
         self.notes = Notes(home.projects / self.project / "notes.md")
         self._outfit()
-        remembered = (
-            Choice() if options.agent or options.choice.model else Choice(self.chat.model, "", self.chat.base_url)
-        )
-        choice = Choice(*(given or kept for given, kept in zip(options.choice, remembered, strict=True)))
-        self.choose(options.agent or self.chat.agent or self.settings.default_agent, choice)
+        agent = options.agent or self.chat.agent or self.settings.default_agent
+        self.choose(agent, self._resumed(options.choice) if agent == self.chat.agent else options.choice)
+        self.notices += filter(None, [unpriced_notice([self.route])])
+
+    def _resumed(self, flags: Choice) -> Choice:
+        remembered = Choice(self.chat.model, "", self.chat.base_url)
+        if flags.model:
+            return Agent.named(self.chat.agent, self.settings).switched(remembered, flags, self.settings, os.environ)
+        return Choice(*(given or kept for given, kept in zip(flags, remembered, strict=True)))
 
     def choose(self, name: str, choice: Choice) -> None:
         """If anything is wrong with the choice, nothing changes."""

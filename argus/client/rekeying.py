@@ -29,8 +29,10 @@ class Rekeyer(Router):
         return self._changed(routes, flags, self.afresh)
 
     def afresh(self, model: ModelSettings, role: Role | None = None) -> ModelSettings:
-        keyed = self._finder.rekey(model.but(credential=None), role)
-        if model.credential and not keyed.credential:
+        if self._fleet:  # its names are the workers' variables, and belong to no mission
+            return model
+        keyed = self._finder.rekey(model.but(credential=None, headers={}, env=None), role)
+        if (model.credential and not keyed.credential) or model.headers.keys() - keyed.headers.keys():
             raise InputError(
                 f"There is no key for {model.label}, and a new mission does not use the earlier one's. "
                 "Export it, or choose a model with --model."
@@ -51,5 +53,5 @@ class Rekeyer(Router):
         return changed
 
     def _moved(self, model: ModelSettings, address: str | None) -> ModelSettings:
-        """Its key was for the old address, and a server at the new one may well need none."""
-        return model.but(base_url=address, credential=model.credential if self._fleet else None)
+        """Its key and headers were for the old address, and a server at the new one may well need none."""
+        return model.but(base_url=address, headers={}, credential=model.credential if self._fleet else None)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from argus.config.chat import AgentEntry
 from argus.config.documents import read
-from argus.config.routing import PRESETS, PROVIDERS, default_model, real_key
+from argus.config.routing import PRESETS, PROVIDERS, Router, default_model, real_key
 from argus.config.settings import ModelEntry, Settings
 from argus.core.errors import InputError
 
@@ -98,8 +98,27 @@ class Agent(NamedTuple):
             name = f"{self._provider()}:{name}"
         entry = settings.entry_for(name)
         if "base_url" in endpoint and endpoint["base_url"] != entry.base_url:
-            entry = entry.model_copy(update={"api_key": None})  # that key was meant for another address
+            entry = entry.model_copy(update={"api_key": None, "headers": None})  # they were meant for another address
         return entry.model_copy(update=endpoint | ({"api_key_env": ""} if "api_key" in endpoint else {}))
+
+    def switched(self, old: Choice, new: Choice, settings: Settings, env: Mapping[str, str]) -> Choice:
+        """Another model, at the address and with the key of the old one unless the user has named another place."""
+        router = Router(settings, env, "chat")
+        try:
+            entry = self.model(old, settings, env)
+        except InputError:  # there was no model, and so no address to keep
+            return new
+        before, key = router.endpoint(entry)
+        provider = settings.models.get(entry.model, entry).model.partition(":")[0]
+        if new.model not in settings.models and not has_provider(new.model):
+            new = new._replace(model=f"{provider}:{new.model}")
+        if new.base_url:
+            return new
+        same_preset = provider in PRESETS and new.model.startswith(f"{provider}:")
+        if not (same_preset or router.in_place_of(before, new.model)):
+            return new
+        key = key if before.base_url else old.api_key
+        return Choice(new.model, new.api_key or key or "", before.base_url or "")
 
     def _provider(self) -> str:
         own = self.own

@@ -7,10 +7,11 @@ from contextlib import suppress
 from typing import cast, get_args
 from urllib.parse import urlsplit
 
+from argus.config.model_access import cloud_place, connection_variables, header_value, header_variable, looks_like_a_key
 from argus.config.settings import ModelEntry, Settings
 from argus.core.charter import Route
 from argus.core.errors import InputError
-from argus.core.models import DEFAULT_WINDOW_TOKENS, ModelSettings, Provider
+from argus.core.models import CLOUDS, DEFAULT_WINDOW_TOKENS, ModelSettings, Provider
 from argus.core.proposals import Role
 from argus.store.credentials import Credentials
 from argus.system.prices import known_price, known_window
@@ -27,7 +28,18 @@ PRESETS = {
 }
 """Chat Completions servers that can be named as providers."""
 
-_VARIABLES: dict[Provider, str] = {"anthropic": "ANTHROPIC", "openai": "OPENAI", "openai-chat": "OPENAI"}
+_VARIABLES: dict[Provider, str] = {
+    "anthropic": "ANTHROPIC",
+    "openai": "OPENAI",
+    "openai-chat": "OPENAI",
+    "bedrock": "ANTHROPIC_BEDROCK",
+    "vertex": "ANTHROPIC_VERTEX",
+}
+_KEY_VARIABLES = {provider: f"{prefix}_API_KEY" for provider, prefix in _VARIABLES.items()} | {
+    "bedrock": "AWS_BEARER_TOKEN_BEDROCK",
+    "vertex": "CLOUDSDK_AUTH_ACCESS_TOKEN",
+}
+_KEY_HEADERS = {"authorization", "api-key", "x-api-key"}
 _HOSTED = {"ANTHROPIC": "https://api.anthropic.com", "OPENAI": "https://api.openai.com/v1"}
 _PLACEHOLDER = re.compile(
     r"(sk-(ant-)?)?(change[-_ ]?me|replace[-_ ]?me|todo|tbd|none|null|placeholder|(your|my)[-_ ].*key.*"
@@ -85,7 +97,10 @@ class Router:
         """Those that can be used: one whose key is missing troubles only a role that asks for it."""
         usable = {}
         for name, entry in self._settings.models.items():
-            if self._fleet or self._key(entry) or entry.base_url:
+            if entry.headers or _split(entry)[0] in CLOUDS:
+                with suppress(InputError):
+                    usable[name] = self._model(entry)
+            elif self._fleet or self._key(entry) or entry.base_url:
                 usable[name] = self._model(entry)
         return usable
 
@@ -93,7 +108,7 @@ class Router:
         return self._model(self._named(entry))
 
     def rekey(self, model: ModelSettings, role: Role | None = None) -> ModelSettings:
-        """A running mission's model, with the key that the settings and the environment now give it."""
+        """A running mission's model, with the key, headers and proxy that the settings and the shell now give it."""
         if self._fleet:
             return model
         settings = self._settings
@@ -103,7 +118,11 @@ class Router:
         named = (self._named(entry) for entry in entries if entry)
         same = [each for each in named if (_split(each)[0], self._address(each)) == (model.provider, model.base_url)]
         same.sort(key=lambda each: _split(each)[1] != model.name)
-        key = self._key(same[0] if same else ModelEntry(model=model.label, base_url=model.base_url))
+        entry = same[0] if same else ModelEntry(model=model.label, base_url=model.base_url)
+        with suppress(InputError):  # what this shell lacks, the mission keeps
+            model = model.but(headers=model.headers | self._headers(entry, model.base_url))
+        model = model.but(env=self._variables(model.provider) or model.env or {})
+        key = self._key(entry)
         return model.but(credential=self._keep(model.provider, model.base_url, key, model.credential)) if key else model
 
     def _main(self, *, required: bool = True) -> ModelEntry | None:
@@ -133,8 +152,11 @@ class Router:
         provider, _ = _split(entry)
         keyed = _with_preset(entry)
         address, key = self._address(keyed), self._key(keyed)
-        variable, needed = keyed.api_key_env or f"{_VARIABLES[provider]}_API_KEY", not address or keyed.api_key_env
-        if self._fleet:
+        variable = keyed.api_key_env or _KEY_VARIABLES[provider]
+        needed = keyed.api_key_env or not (address or provider in CLOUDS or _has_key_header(entry))
+        if self._fleet and _has_key_header(entry) and not needed:
+            credential = None
+        elif self._fleet:
             credential = None if key == "no-key" else Credentials.of_worker(variable, optional=not needed)
         elif key or not needed:
             credential = self._keep(provider, address, key) if key else None
@@ -144,7 +166,30 @@ class Router:
                 f"There is no key for {entry.model}: {variable} {found}. "
                 "Export it, or set `api_key` in the configuration."
             )
-        return _described(entry, address).but(credential=credential)
+        return _described(entry, address).but(
+            credential=credential,
+            headers=self._headers(entry, address),
+            env=None if self._fleet else self._variables(provider),
+            **cloud_place(provider, entry, self._env),
+        )
+
+    def _headers(self, entry: ModelEntry, address: str | None) -> dict[str, str]:
+        names = {}
+        for header, written in (entry.headers or {}).items():
+            if self._fleet:
+                names[header] = Credentials.of_worker(header_variable(header, written))
+                continue
+            value = header_value(header, written, self._env)
+            is_key = looks_like_a_key(header, value)
+            label = hashlib.sha256(f"{header} {address}".encode()).hexdigest()[:8]
+            names[header] = self._hold(Credentials.name(self._mission, "key" if is_key else "env", label), value)
+        return names
+
+    def _variables(self, provider: Provider) -> dict[str, str]:
+        return {
+            variable: self._hold(Credentials.name(self._mission, "env", f"model.{variable}"), value)
+            for variable, value in connection_variables(provider, self._env).items()
+        }
 
     def in_place_of(self, old: ModelSettings, name: str) -> ModelSettings | None:
         """A model that the user gave by name alone, at the address and with the key of the one that it replaces.
@@ -156,13 +201,21 @@ class Router:
             return None
         provider, _ = _split(entry)
         if _VARIABLES[provider] == _VARIABLES[old.provider]:
-            return _described(entry, old.base_url).but(credential=old.credential)
-        if old.base_url:
+            kept = {name: getattr(old, name) for name in ("credential", "headers", "env", "region", "project")}
+            return _described(entry, old.base_url).but(**kept)
+        if old.base_url and provider not in CLOUDS:
             raise InputError(
-                f"This mission's model is at {old.base_url}, and {name} is another provider's. Say where the code is "
-                f"to go, with --base-url. That provider's own address is {_HOSTED[_VARIABLES[provider]]}."
+                f"The model in use is at {old.base_url}, and {name} is another provider's. Say where the code is "
+                "to go, with --base-url, or in a chat `/model NAME URL`. "
+                f"That provider's own address is {_HOSTED[_VARIABLES[provider]]}."
             )
         return None
+
+    def endpoint(self, entry: ModelEntry) -> tuple[ModelSettings, str | None]:
+        """Where a model is, and its key if there is one."""
+        entry = self._named(entry)
+        provider, name = _split(entry)
+        return ModelSettings(provider=provider, name=name, base_url=self._address(entry)), self._key(entry)
 
     def _address(self, entry: ModelEntry) -> str | None:
         entry = _with_preset(entry)
@@ -173,13 +226,16 @@ class Router:
         entry = _with_preset(entry)
         if entry.api_key_env:
             return real_key(self._env.get(entry.api_key_env))
-        written, exported = real_key(entry.api_key), real_key(self._env.get(f"{_VARIABLES[_split(entry)[0]]}_API_KEY"))
+        written = real_key(entry.api_key)
+        exported = None if _has_key_header(entry) else real_key(self._env.get(_KEY_VARIABLES[_split(entry)[0]]))
         return (written or exported) if entry.base_url or entry.api_key_env == "" else (exported or written)
 
     def _keep(self, provider: Provider, address: str | None, key: str, name: str | None = None) -> str:
         endpoint = hashlib.sha256(f"{provider} {address}".encode()).hexdigest()[:8]
-        name = name or Credentials.name(self._mission, "key", endpoint)
-        while self.keys.setdefault(name, key) != key:  # two keys for one endpoint
+        return self._hold(name or Credentials.name(self._mission, "key", endpoint), key)
+
+    def _hold(self, name: str, value: str) -> str:
+        while self.keys.setdefault(name, value) != value:  # two keys for one endpoint
             name += "+"
         return name
 
@@ -194,6 +250,10 @@ def _described(entry: ModelEntry, address: str | None) -> ModelSettings:
     return ModelSettings.model_validate({"provider": provider, "name": name, "base_url": address, **found_out, **given})
 
 
+def _has_key_header(entry: ModelEntry) -> bool:
+    return any(header.lower() in _KEY_HEADERS for header in entry.headers or ())
+
+
 def _with_preset(entry: ModelEntry) -> ModelEntry:
     preset = PRESETS.get(entry.model.partition(":")[0].strip().lower(), {})
     keyed = real_key(entry.api_key) or entry.api_key_env
@@ -206,8 +266,8 @@ def _split(entry: ModelEntry) -> tuple[Provider, str]:
     provider = "openai-chat" if provider.lower() in PRESETS else provider
     if provider.lower() not in get_args(Provider) or not name:
         raise InputError(
-            f"The model {entry.model!r} must be PROVIDER:NAME, where the provider is anthropic, openai, "
-            f"openai-chat (any compatible server), {', '.join(PRESETS)}; "
+            f"The model {entry.model!r} must be PROVIDER:NAME, where the provider is anthropic, bedrock, vertex, "
+            f"openai, openai-chat (any compatible server), {', '.join(PRESETS)}; "
             "or else a name under `models` in the configuration."
         )
     return cast(Provider, provider.lower()), name

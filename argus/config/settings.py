@@ -40,6 +40,9 @@ class ModelEntry(Section):
     base_url: str | None = None
     api_key: str | None = Field(None, repr=False)
     api_key_env: str | None = None
+    headers: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], str] | None = Field(None, repr=False)
+    region: Annotated[str, Field(pattern=r"^[a-z0-9-]+$")] | None = None
+    project: str | None = None
     fallback: Annotated[tuple["ModelEntry", ...], Listed] | None = None
     window_tokens: Annotated[Count, Field(ge=2_000)] | None = None
     max_output_tokens: Count | None = None
@@ -55,6 +58,11 @@ class ModelEntry(Section):
     @classmethod
     def _expand(cls, written: Any) -> Any:
         return {"model": written} if isinstance(written, str) else written
+
+
+def _server_kind(model: str) -> str:
+    """`openai` and `openai-chat` are two APIs of one server."""
+    return model.partition(":")[0].lower().removesuffix("-chat")
 
 
 class ResourcesEntry(Section):
@@ -194,8 +202,10 @@ class Settings(Overrides, Terms, ChatSettings, FleetSettings):
         """One model for every role. An address or a key that was meant for another provider does not carry over."""
         if self.model is None or self.model.model == name:
             return {"model": self.model or ModelEntry(model=name), "roles": {}}
-        if self.model.model.partition(":")[0].lower() == name.partition(":")[0].lower():
-            endpoint = self.model.model_dump(include={"base_url", "api_key", "api_key_env"})
+        if _server_kind(self.model.model) == _server_kind(name):
+            endpoint = self.model.model_dump(
+                include={"base_url", "api_key", "api_key_env", "headers", "region", "project"}
+            )
             return {"model": ModelEntry(model=name, **endpoint), "roles": {}}
         return {"model": ModelEntry(model=name), "roles": {}, "base_url": None, "api_key": None}
 
@@ -206,14 +216,16 @@ class Settings(Overrides, Terms, ChatSettings, FleetSettings):
         if not self.model:
             return ModelEntry(model=name, base_url=self.base_url, api_key=self.api_key)
         entry: ModelEntry = self._with_model(name)["model"]
-        shared = entry.model.partition(":")[0].lower() == self.model.model.partition(":")[0].lower()
+        shared = _server_kind(entry.model) == _server_kind(self.model.model)
         usual = {"base_url": entry.base_url or self.base_url, "api_key": entry.api_key or self.api_key}
         return entry.model_copy(update=usual if shared else {})
 
     def _with_address(self, base_url: str | None) -> Self:
         if not (base_url and self.model):
             return self
-        return self.model_copy(update={"model": self.model.model_copy(update={"base_url": base_url})})
+        headers = self.model.headers if self.model.base_url in (None, base_url) else None
+        moved = self.model.model_copy(update={"base_url": base_url, "headers": headers})
+        return self.model_copy(update={"model": moved})
 
     @property
     def limits(self) -> Amount:

@@ -8,7 +8,10 @@ from argus.core.errors import ArgusError
 from argus.core.model_names import claude_version
 from argus.core.values import Value
 
-Provider: TypeAlias = Literal["anthropic", "openai", "openai-chat"]
+Provider: TypeAlias = Literal["anthropic", "openai", "openai-chat", "bedrock", "vertex"]
+
+CLOUDS: tuple[Provider, ...] = ("bedrock", "vertex")
+CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
 
 DEFAULT_WINDOW_TOKENS = 128_000
 _HOUR_CACHE_WRITE_FACTOR = 2
@@ -55,6 +58,13 @@ class ModelSettings(Value):
     name: str
     base_url: str | None = None
     credential: str | None = None
+    headers: dict[str, str] = Field(default_factory=dict)
+    """Each with the name of the credential that holds its value."""
+    env: dict[str, str] | None = None
+    """Likewise the user's variables for proxies, certificates and a cloud's login. None takes the worker's."""
+    region: str | None = None
+    project: str | None = None
+    """Of a cloud."""
     window_tokens: int = DEFAULT_WINDOW_TOKENS
     max_output_tokens: int | None = None
     """None takes it from the model's name, and raises it after a reply is cut."""

@@ -32,7 +32,9 @@ class Choices(NamedTuple):
         settings = self.settings()
         routes = Router(settings, os.environ, "eval").routes()
         models = {
-            f"{role} {place}": model.model_dump(exclude={"credential", "price"}, exclude_defaults=True)
+            f"{role} {place}": model.model_dump(
+                exclude={"credential", "headers", "env", "price"}, exclude_defaults=True
+            )
             for role, route in routes.items()
             for place, model in zip(["model", *(f"fallback {at}" for at in range(1, len(route)))], route, strict=True)
         }

@@ -16,6 +16,7 @@ _CLOSED_MODELS = {
     "openai": r"(?<![a-z])(chatgpt-|gpt-(?=\d))|(?<![^/.])(o\d(?![a-z\d])|codex-)",
     "google": r"gemini-",
 }
+_SELLERS = {"openai-chat": "openai", "bedrock": "aws", "vertex": "google"}
 _OPEN_MODEL = re.compile(r"distill|gguf|qwen|llama|gemma|\d+b\b")
 """Fine-tunes are often named after the closed model that they learned from."""
 _ADDED_BY_A_HOST = re.compile(r"(-v\d+)?[:@\[].*$|-v\d+$")
@@ -24,7 +25,7 @@ _ALIAS = re.compile(r"-(latest|thinking|\d{8}|\d{4}-\d\d-\d\d)$")
 
 def known_price(provider: Provider, name: str, base_url: str | None) -> Price | None:
     """The price at this address if its owner is known, and otherwise the maker's price for a closed model."""
-    seller = _seller_at(base_url) if base_url else provider.removesuffix("-chat")
+    seller = _seller_at(base_url) if base_url else _SELLERS.get(provider, provider)
     model = _find(seller, name) or _closed_model(name)
     if model is None:
         return None

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from provider_wire import WIRES, Refused, Turn, require
 
-from argus.activities.models import complete
+from argus.activities.models import Access, complete
 from argus.core.conversation import Prompt, ToolMessage, ToolResult, ToolSpec, UserMessage
 from argus.core.models import ModelError, ModelSettings
 
@@ -51,13 +51,17 @@ class Seen:
     headers: object
     size: int
     port: int
+    path: str
 
 
 class ProviderServer(ThreadingHTTPServer):
-    def __init__(self, provider):
+    def __init__(self, provider, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/v1"
         self.wire = WIRES[provider]
-        self.model = ModelSettings(provider=provider, name="m", base_url=f"http://127.0.0.1:{self.server_port}/v1")
+        self.model = ModelSettings(provider=provider, name="m", base_url=url)
         self.script, self.seen = [], []
         self.closing = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.005,), daemon=True).start()
@@ -71,9 +75,10 @@ class ProviderServer(ThreadingHTTPServer):
     def body(self):
         return self.seen[-1].body
 
-    async def ask(self, *script, prompt=PROMPT, key=KEY, on_text=None, **settings):
+    async def ask(self, *script, prompt=PROMPT, key=KEY, on_text=None, headers=None, env=None, **settings):
         self.script = list(script)
-        return await complete(self.model.but(**settings), key, prompt, on_text=on_text)
+        access = Access(key, headers or {}, env or {})
+        return await complete(self.model.but(**settings), access, prompt, on_text=on_text)
 
     async def fault(self, *script, **options):
         with pytest.raises(ModelError) as caught:
@@ -92,9 +97,9 @@ class _Handler(BaseHTTPRequestHandler):
         server = self.server
         raw = self.rfile.read(int(self.headers["content-length"]))
         body = json.loads(raw)
-        server.seen.append(Seen(body, self.headers, len(raw), self.client_address[1]))
+        server.seen.append(Seen(body, self.headers, len(raw), self.client_address[1], self.path))
         try:
-            require(self.path == server.wire.path, "no such path")
+            require(self.path.partition("?")[0] == server.wire.path, "no such path")
             require(self.headers["content-type"] == "application/json", "the body must be JSON")
             server.wire.check(body, self.headers)
             step = server.script.pop(0) if server.script else Turn("Done.")

@@ -1,5 +1,6 @@
 """The commands that begin with a slash. Each one's docstring is its line in `/help`."""
 
+import os
 from asyncio import to_thread
 from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
@@ -96,16 +97,13 @@ class Commands:
         )
 
     async def do_model(self, name: str) -> None:
-        """Show the model, or switch to [PROVIDER:]NAME."""
+        """Show the model, or switch to [PROVIDER:]NAME, at the same address unless a URL follows."""
         setup, model = self._setup, self._setup.route[0]
         if not name:
             return self._say(f"{model.label} at {model.base_url or 'its provider'}, {model.window_tokens:,} tokens.")
-        provider = setup.choice.model.partition(":")[0] + ":" if agents.has_provider(setup.choice.model) else ""
-        if name not in setup.settings.models and not agents.has_provider(name):
-            name = provider + name
-        elif not name.startswith(provider or f"{model.provider}:"):
-            return self._switch(setup.agent.name, Choice(name))  # the address and the key were another provider's
-        return self._switch(setup.agent.name, setup.choice._replace(model=name))
+        name, _, address = name.partition(" ")
+        wanted = Choice(name, base_url=address.strip())
+        return self._switch(setup.agent.name, setup.agent.switched(setup.choice, wanted, setup.settings, os.environ))
 
     def _switch(self, agent: str, choice: Choice) -> None:
         self._setup.choose(agent, choice)

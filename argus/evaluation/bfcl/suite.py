@@ -52,7 +52,9 @@ def evaluate(
     tell: Callable[[str], None],
 ) -> Results:
     by_id = {case.id: case for case in cases}
-    settings = candidate.model.model_dump(exclude={"credential", "price", "stall_seconds", "deadline_seconds"})
+    settings = candidate.model.model_dump(
+        exclude={"credential", "headers", "env", "price", "stall_seconds", "deadline_seconds"}
+    )
     with runs.opened(home, "bfcl", settings | {"data": folder}, Result, run_id=run_id, force=force, tell=tell) as run:
         # One event loop serves every worker, since connections belong to a loop.
         with start_blocking_portal() as portal:

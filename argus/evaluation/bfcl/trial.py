@@ -3,11 +3,11 @@
 import asyncio
 import os
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import count
 from typing import Self
 
-from argus.activities.models import Completion, complete
+from argus.activities.models import Access, Completion, complete
 from argus.config.routing import Router
 from argus.config.settings import RetryEntry
 from argus.core.charter import ContextPolicy, Patience
@@ -42,7 +42,7 @@ class Result(Value):
 class Candidate:
     model: ModelSettings
     patience: Patience
-    key: str | None = field(repr=False)
+    access: Access
 
     @classmethod
     def configured(cls, choices: Choices) -> Self:
@@ -51,7 +51,7 @@ class Candidate:
         router = Router(settings, os.environ, "bfcl")
         chosen = router.routes()["engineer"][0]
         patience = _USUAL_PATIENCE if settings.retry == RetryEntry() else settings.policy.patience
-        return cls(chosen, patience, router.keys.get(chosen.credential or ""))
+        return cls(chosen, patience, Access.of(chosen, router.keys.__getitem__))
 
     async def attempt(self, case: Case) -> Result:
         """Raises `ModelError` if the provider gave no reply to score."""
@@ -77,7 +77,7 @@ class Candidate:
         spent = Usage()
         for failures in count(1):
             try:
-                completion = await complete(self.model, self.key, asked)
+                completion = await complete(self.model, self.access, asked)
                 return completion.but(usage=spent + completion.usage)
             except ModelError as error:
                 fault, spent = error.fault, spent + error.fault.usage
