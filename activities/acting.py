@@ -5,8 +5,11 @@ import json
 import time
 from asyncio import to_thread
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 from argus.activities.gating import as_call
+from argus.activities.guidance import Guidance, checkout_reader, folders_below
 from argus.activities.hooks import Hooks
 from argus.activities.runtime import Runtime, implements
 from argus.activities.tools import Outcome, Refusal, Tool, Use, parse
@@ -94,6 +97,24 @@ class _Turn:
         self._say(ToolMessage(results=(ToolResult(call_id=call.id, text=text, failed=outcome.failed),)))
         if outcome.pin and (pin := UserMessage(text=outcome.pin, pinned=True)) not in self.transcript.messages:
             self._say(pin)
+        for folder in folders_below(self._workspace.root, self._workspace.project, tool.paths if tool else ()):
+            await self._show_guidance(folder)
+
+    async def _show_guidance(self, folder: str) -> None:
+        """Once, and again after a summary has replaced it."""
+        opening, heading = self.transcript.opening, sendable(f"The project's guidance for files in {folder}/:\n")
+        if any(isinstance(each, UserMessage) and each.text.startswith(heading) for each in self.transcript.messages):
+            return
+        if opening.in_place:
+            found = await to_thread(Guidance, checkout_reader(Path(opening.site.repo)), [folder])
+        elif opening.guidance and folder in opening.guidance.folders:
+            read = partial(self._workshop.snapshots.read_through_links, opening.guidance.base)
+            found = await to_thread(Guidance, read, [folder], opening.guidance.room_bytes)
+        else:
+            return
+        if found.files:
+            self._say(UserMessage(text=self._redact(sendable(f"{heading}<guidance>\n{found}\n</guidance>"))))
+        self.heard = self.heard.plus(Heard(warnings=tuple(map(sendable, found.notices))))
 
     async def _is_polling(self, fingerprint: str, seconds: float) -> bool:
         """A look at a job of its own that still runs. Quick looks have a limit, or a server would excuse any loop."""

@@ -1,18 +1,20 @@
 """A role's opening: its prompt, its tools, and a brief made from the mission's typed state."""
 
 from asyncio import to_thread
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import jinja2
 
 from argus.activities import leads
+from argus.activities.guidance import GUIDANCE_BYTES, Guidance, folders_with_guidance
 from argus.activities.inspection import describe_protection
 from argus.activities.mcp import Catalogue
 from argus.activities.models.fences import fenced
 from argus.activities.runtime import Runtime, implements
 from argus.activities.tools import TOOLS, plugins, spec
+from argus.activities.workspace.snapshots import Snapshots
 from argus.core import steps, verdicts
 from argus.core.briefs import Brief
 from argus.core.context import CHARS_PER_TOKEN, Limits
@@ -27,7 +29,7 @@ from argus.core.outputs import Values, as_text
 from argus.core.proposals import JOBS, Job, tool_name
 from argus.core.skills import Skill, read_skill
 from argus.core.text import clip, count, headline, printable, sendable
-from argus.core.transcript import Opening, Transcript
+from argus.core.transcript import FolderGuidance, Opening, Transcript
 from argus.core.values import Ref, Tree
 from argus.core.work import Thread
 
@@ -43,8 +45,6 @@ _WORKING = (
     "request_amendment",
 )
 _COMPACT_LOOKING, _COMPACT_WORKING = ("bash", "read_file", "read_output"), ("edit_file", "write_file")
-_GUIDANCE_FILES = ("AGENTS.md", "CLAUDE.md")
-_GUIDANCE_BYTES = 32 * 1_024
 _FULL_SIZE_TOKENS = 100_000
 """The sizes in the templates suit a prompt of this length, and shrink in proportion for a smaller window."""
 _MOST_PATHS = 80
@@ -83,16 +83,16 @@ async def brief(runtime: Runtime, request: Brief) -> Thread:
     mission, job = request.mission, request.job
     tree = _tree(request)
     snapshots = runtime.workshop(mission.charter.site).snapshots
-    guidance = [await snapshots.read(mission.captured.tree, name) for name in _GUIDANCE_FILES]
     paths = await snapshots.paths(tree)
-    briefing = _Briefing(runtime, request, paths, next(filter(None, guidance), b""))
+    briefing = _Briefing(runtime, request, paths)
+    await briefing.read_guidance(snapshots)
     if briefing.compact and job == "work":
         briefing.files = await leads.named_files(snapshots, tree, paths, mission)
     if job == "work" and (thread := mission.current.thread):
         return thread.told(await to_thread(briefing.render, "revision"), pinned=True)
     catalogue = await _catalogue(runtime, mission) if job == "work" and mission.charter.kit.servers else Catalogue()
     thread = Thread(head=await to_thread(lambda: runtime.transcripts.begin(briefing.transcript(tree, catalogue))))
-    return thread.but(notices=catalogue.notices)
+    return thread.but(notices=(*catalogue.notices, *(briefing.notices if job == "work" else ())))
 
 
 @implements(steps.REPORT_CHECKS)
@@ -100,7 +100,7 @@ async def report_checks(runtime: Runtime, request: Brief) -> steps.Text:
     mission, attempt = request.mission, request.mission.current
     assert attempt.inspection
     objections = verdicts.objections(mission, attempt, attempt.inspection)
-    briefing = _Briefing(runtime, request, (), b"")
+    briefing = _Briefing(runtime, request, ())
     return steps.Text(text=await to_thread(briefing.render, "checks", objections=objections))
 
 
@@ -141,9 +141,11 @@ def _tree(request: Brief) -> Tree:
 
 
 class _Briefing:
-    def __init__(self, runtime: Runtime, request: Brief, paths: tuple[str, ...], guidance: bytes) -> None:
+    def __init__(self, runtime: Runtime, request: Brief, paths: tuple[str, ...]) -> None:
         mission = request.mission
-        self._store, self._request, self._paths, self._guidance = runtime.store, request, paths, guidance
+        self._store, self._request, self._paths = runtime.store, request, paths
+        self._guidance, self.notices = "", list[str]()
+        self._folder_guidance: FolderGuidance | None = None
         self._redact = runtime.credentials.redactor(mission.id)
         self._role = JOBS[request.job][0]
         task = mission.current.task if request.job == "work" else None
@@ -158,6 +160,14 @@ class _Briefing:
         self._skills = {skill.name: skill for skill in skills if isinstance(skill, Skill)}
         self._listed = {**self._skills, **{skill.name: skill for skill in mission.charter.kit.skills}}
 
+    async def read_guidance(self, snapshots: Snapshots) -> None:
+        """From the base, so that no agent writes the rules of a later one."""
+        base, room = self._request.mission.captured.tree, int(GUIDANCE_BYTES * self._scale)
+        guidance = await to_thread(Guidance, partial(snapshots.read_through_links, base), [""], room)
+        self._guidance, self.notices = str(guidance), guidance.notices
+        if folders := folders_with_guidance(await snapshots.paths(base)):
+            self._folder_guidance = FolderGuidance(base=base, folders=folders, room_bytes=room)
+
     def transcript(self, tree: Tree, catalogue: Catalogue) -> Transcript:
         mission, job = self._request.mission, self._request.job
         message = UserMessage(text=self.render(job), pinned=True)
@@ -167,6 +177,7 @@ class _Briefing:
             site=mission.charter.site,
             system=self.render("compact" if self.compact else self._role),
             tools=(*tools, *catalogue.specs, closing),
+            guidance=self._folder_guidance,
             kit=mission.charter.kit,
             remote=catalogue.remote,
             attachments=self._attachments,
@@ -189,7 +200,7 @@ class _Briefing:
             hidden=[each.name for each in mission.contract.all_checks if each.held_out],
             intent=self._excerpt("intent", mission.contract.intent, self._longest_intent),
             layout=_layout(self._paths, int(_MOST_PATHS * max(self._scale, 0.25))),
-            guidance=printable(self._guidance[: int(_GUIDANCE_BYTES * self._scale)]).removeprefix("\ufeff"),
+            guidance=self._guidance,
             protection=describe_protection(mission.contract),
             skills=self._listed.values(),
             earlier_dead_ends=self._earlier_dead_ends(),

@@ -46,6 +46,12 @@ class Snapshots:
         """A file's content or a symlink's target. None if the tree has no such file."""
         return await to_thread(self._read, tree, native(path))
 
+    def read_through_links(self, tree: Tree, path: str) -> bytes | None:
+        """Blocks. None for a link that leads out of the tree."""
+        query = os.fsencode(f"{tree}:{native(path)}\n")
+        header, _, rest = self._git.run("cat-file", "--batch", "--follow-symlinks", stdin=query).stdout.partition(b"\n")
+        return rest[:-1] if header.split()[1:2] == [b"blob"] and not header.endswith(b" missing") else None
+
     async def graft(
         self,
         tree: Tree,

@@ -121,6 +121,9 @@ class Conversation:
         if (planning := self.setup.mode == "planning") != self._planning:
             self.tell(_PLANNING[planning])
             self._planning = planning
+        if found := self.setup.skill_called_by(prompt):
+            body = found.skill.body.replace("$ARGUMENTS", "".join(prompt.split(maxsplit=1)[1:]))
+            self.tell(self._clean(f"The user calls the skill {found.skill.name}, in {found.folder}:\n{body}"))
         self._update(title=self.chat.title or headline(prompt), last_prompt=clip(prompt, _LONGEST_RECALLED))
         return await self._session("chat", prompt)
 

@@ -11,18 +11,20 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 
 from argus.activities.briefing import render
+from argus.activities.guidance import Guidance, checkout_reader, folders_down_to
 from argus.activities.mcp import Catalogue
 from argus.activities.tools import TOOLS, plugins, spec
 from argus.chat.hosting import Held
 from argus.client import repository
 from argus.client.outfitting import Outfitter
-from argus.config import guidance, trust
+from argus.config import trust
 from argus.config.agents import Agent, Choice
 from argus.config.chat import ChatSettings
 from argus.config.documents import validated
 from argus.config.model_access import looks_like_a_key
 from argus.config.routing import Router, real_key, unpriced_notice
 from argus.config.settings import RetryEntry, Settings
+from argus.config.skill_files import Found
 from argus.core import allowing
 from argus.core.charter import Patience, Policy
 from argus.core.errors import InputError
@@ -159,12 +161,18 @@ class Setup:
             in_place=str(self.folder),
         )
 
+    def skill_called_by(self, prompt: str) -> Found | None:
+        """A prompt that begins with `/NAME` calls a skill, even one that the model may not load."""
+        return next((each for each in self.skills if prompt.split(maxsplit=1)[:1] == [f"/{each.skill.name}"]), None)
+
     def _outfit(self) -> None:
         outfitter = Outfitter(self.home, self.root, self.settings, os.environ, self.chat.id)
         self.kit, self.skills = outfitter.kit(sandboxed=False).but(memory=str(self.notes.file)), outfitter.skills
-        self.guidance = guidance.guidance(self.root, self.folder, self.notices)
+        inner = self.folder.relative_to(self.root) if self.folder.is_relative_to(self.root) else ""
+        guidance = Guidance(checkout_reader(self.root), folders_down_to(str(inner)))
+        self.guidance = guidance.files
         self.held.secrets |= outfitter.secrets
-        self.notices += [*outfitter.notices, *plugins().notices]
+        self.notices += [*guidance.notices, *outfitter.notices, *plugins().notices]
 
     def _learned_rules(self) -> list[str]:
         rules = []

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from argus.client.pinning import pinned
-from argus.config import guidance, hooks_file, mcp_file, trust
+from argus.config import hooks_file, mcp_file, skill_files, trust
 from argus.config.routing import real_key
 from argus.config.scripts import Scripts
 from argus.config.settings import Settings
@@ -26,7 +26,7 @@ class Outfitter:
         self.notices: list[str] = []
         self.secrets: dict[str, str] = {}
         self._launched: list[str] = []
-        self.skills = guidance.skills(root, home, self.notices)
+        self.skills = skill_files.skills(root, home, self.notices)
 
     def kit(self, *, sandboxed: bool) -> Kit:
         files = [*filter(Path.exists, [self._home.hooks]), *filter(None, [self._usable(trust.HOOKS)])]
@@ -36,7 +36,7 @@ class Outfitter:
         kit = Kit(
             hooks=(*ready, *self._lapsed_guards()),
             servers=tuple(self._servers()),
-            skills=tuple(self._stored(each, sandboxed) for each in self.skills),
+            skills=tuple(self._stored(each, sandboxed) for each in self.skills if not each.skill.user_only),
             web=self._web(sandboxed),
             tools=self._settings.engineer_tools,
         )
@@ -58,7 +58,7 @@ class Outfitter:
         self.notices += [problem] * bool(guards)
         return [hook.but(command="", cannot_run=problem) for hook in guards]
 
-    def _stored(self, found: guidance.Found, sandboxed: bool) -> StoredSkill:
+    def _stored(self, found: skill_files.Found, sandboxed: bool) -> StoredSkill:
         skill, folder = found.skill, found.folder
         where = folder.relative_to(self._root) if sandboxed and found.scope == "repository" else folder
         files = "" if sandboxed and found.scope != "repository" else f"\n\nThe files that it names are in {where}."

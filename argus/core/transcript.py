@@ -10,10 +10,18 @@ from argus.core.inquiry import Inquiry
 from argus.core.kit import Kit, RemoteTool
 from argus.core.ledger import Fact, Ledger
 from argus.core.models import Usage
-from argus.core.values import Ref, Value
+from argus.core.values import Ref, Tree, Value
 from argus.core.workspace import Site
 
 _LEDGER_ENTRIES = 3
+
+
+class FolderGuidance(Value):
+    """Where a mission's base has guidance below its root, which is shown when a file there is read or edited."""
+
+    base: Tree
+    folders: tuple[str, ...]
+    room_bytes: int
 
 
 class Opening(Value):
@@ -25,6 +33,7 @@ class Opening(Value):
     attachments: dict[str, Ref] = {}
     """Long texts that the brief shows in part, by the name under which they can be paged."""
     skills: dict[str, str] = {}
+    guidance: FolderGuidance | None = None
     kit: Kit = Kit()
     remote: dict[str, RemoteTool] = {}
     """MCP tools, by the names under which they are offered."""

@@ -21,7 +21,7 @@ from argus.activities.workspace.checkout import Change, Film, Undone
 from argus.chat.setup import Options, Setup
 from argus.chat.terminal import keyboard
 from argus.chat.terminal.drawing import diff, safe, whole_blocks
-from argus.config import guidance, hooks_file, trust
+from argus.config import hooks_file, skill_files, trust
 from argus.config.agents import Agent, Choice
 from argus.config.routing import Router
 from argus.config.settings import Settings
@@ -125,14 +125,14 @@ def test_a_repositorys_effects_and_endpoints_need_trust(own_home, repo, model):
 
 def test_the_nearest_skill_wins_and_a_broken_one_is_named(repo, tmp_path, monkeypatch):
     home, notices = Home(tmp_path / "home"), []
-    monkeypatch.setattr(guidance, "ADMIN_SKILLS", tmp_path / "admin")
+    monkeypatch.setattr(skill_files, "ADMIN_SKILLS", tmp_path / "admin")
     places = [repo.path / ".argus/skills", repo.path / ".agents/skills", home.skills, home.skills / ".system"]
     for rank, place in enumerate([*places, tmp_path / "admin"]):
         for name in (f"s{number}" for number in range(rank + 1)):
             (place / name).mkdir(parents=True)
             (place / name / "SKILL.md").write_text(f"\ufeff---\r\nname: {name}\r\ndescription: Use: {rank}\r\n---\r\n")
     repo.put(".argus/skills/bad/SKILL.md", "---\ndescription: x\nname: Not Valid\n---\n")
-    found = guidance.skills(repo.path, home, notices)
+    found = skill_files.skills(repo.path, home, notices)
     assert [each.skill.description for each in found] == [f"Use: {rank}" for rank in range(5)]
     assert "bad/SKILL.md, line 3" in notices[0]
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from argus import InputError
-from argus.config import backlog_file, contract_file, fleet_file, guidance, hooks_file, mcp_file
+from argus.config import backlog_file, contract_file, fleet_file, hooks_file, mcp_file, skill_files
 from argus.config.documents import read
 from argus.config.playbook_file import Playbook
 from argus.config.settings import Settings
@@ -138,6 +138,6 @@ def test_held_out_files_past_the_limit_start_nothing(own_home, repo, model, tmp_
 def test_a_skill_that_is_too_large_is_named_and_left_out(repo, tmp_path):
     for name, size in (("large", 200_000), ("small", 100)):
         repo.put(f".agents/skills/{name}/SKILL.md", f"---\nname: {name}\ndescription: Some.\n---\n{'x' * size}")
-    found = guidance.skills(repo.path, Home(tmp_path / "home"), notices := [])
+    found = skill_files.skills(repo.path, Home(tmp_path / "home"), notices := [])
     assert [each.skill.name for each in found] == ["small"]
     assert "large/SKILL.md is over 0.2 MB" in notices[0]

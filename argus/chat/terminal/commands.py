@@ -148,7 +148,7 @@ class Commands:
         )
 
     async def do_skills(self, _: str) -> None:
-        """List the skills."""
+        """List the skills. `/NAME` calls one."""
         rows = [(found.skill.name, f"({found.scope}) {found.skill.description}") for found in self._setup.skills]
         self._screen.show(listing(rows) if rows else plain("There are none. Put one in .agents/skills/NAME/SKILL.md."))
 

@@ -82,7 +82,8 @@ class _Terminal:
         if not line:
             return
         screen.console.print()
-        if command := re.fullmatch(r"(/[a-zA-Z]+)(?:\s+(.*))?", line, re.DOTALL):
+        command = re.fullmatch(r"(/[a-zA-Z]+)(?:\s+(.*))?", line, re.DOTALL)
+        if command and (command[1] in self._commands.table or not self._setup.skill_called_by(line)):
             name, table = command[1].lower().replace("/exit", "/quit"), self._commands.table
             if name not in table:
                 near = difflib.get_close_matches(name, table, 1)

@@ -1,4 +1,4 @@
-"""What a project and its user have written for agents: `AGENTS.md`, and skills."""
+"""Finding the skills of a project, its user and the machine."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,7 +12,6 @@ from argus.core.text import printable
 from argus.system.home import Home
 
 ADMIN_SKILLS = Path("/etc/argus/skills")
-GUIDANCE_BYTES = 32 * 1_024
 
 
 class Found(NamedTuple):
@@ -26,6 +25,7 @@ def skills(root: Path, home: Home, notices: list[str]) -> list[Found]:
     places = [
         ("repository", root / ".argus/skills"),
         ("repository", root / ".agents/skills"),
+        ("repository", root / ".claude/skills"),
         ("user", home.skills),
         ("system", home.skills / ".system"),
         ("admin", ADMIN_SKILLS),
@@ -38,7 +38,7 @@ def skills(root: Path, home: Home, notices: list[str]) -> list[Found]:
             except InputError as error:
                 notices.append(f"A skill is left out. {error}")
                 continue
-            if isinstance(skill := read_skill(printable(text)), Skill):
+            if isinstance(skill := read_skill(printable(text), file.parent.name), Skill):
                 found.setdefault(skill.name, Found(skill, scope, file.parent))
             else:
                 notices.append(f"A skill is left out. {file}, line {_line_at_fault(text, skill)}: {skill}.")
@@ -54,23 +54,5 @@ def _skill_files(place: Path) -> Iterator[Path]:
 
 
 def _line_at_fault(text: str, problem: str) -> int:
-    key = next((key for key in ("name", "description") if f"`{key}`" in problem), None)
+    key = next((key for key in ("name", "description", "disable-model-invocation") if f"`{key}`" in problem), None)
     return next((number for number, line in enumerate(text.split("\n"), 1) if key and line.startswith(key)), 1)
-
-
-def guidance(root: Path, folder: Path, notices: list[str]) -> dict[str, str]:
-    """By path, from the root down to the working folder. A link that leads out of the repository is not followed."""
-    found, room = {}, GUIDANCE_BYTES
-    for each in (each for each in (*reversed(folder.parents), folder) if each.is_relative_to(root)):
-        files = (each / name for name in ("AGENTS.md", "CLAUDE.md"))
-        file = next((file for file in files if file.is_file() and file.resolve().is_relative_to(root)), None)
-        try:
-            text = printable(text_of(file)).strip().encode() if file else b""
-        except InputError as error:
-            notices.append(f"Guidance is left out. {error}")
-            continue
-        if len(text) > room:
-            notices.append(f"{file} is cut short: guidance may take {GUIDANCE_BYTES // 1_024} KiB in all.")
-        if file and (kept := text[:room]):
-            found[str(file.relative_to(root))], room = kept.decode(errors="ignore"), room - len(kept)
-    return found
