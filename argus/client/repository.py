@@ -70,13 +70,13 @@ def apply(root: Path, patch: bytes) -> bool:
     """Change the working tree and not the index, wholly or not at all. False if the patch is there already."""
     if not root.is_dir():
         raise InputError(f"The repository {root} is gone. `argus diff` prints the patch.")
-    with tempfile.NamedTemporaryFile(suffix=".patch") as file:
-        file.write(patch)
-        file.flush()
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, "changes.patch")).write_bytes(patch)
+        git_dir = _without_conversions(root, Path(folder, "git"))
 
         def git_apply(*flags: str) -> str | None:
-            place = (f"--git-dir={root / '.git'}", f"--work-tree={root}")
-            command = ["git", *place, "apply", "--whitespace=nowarn", *flags, file.name]
+            place = (f"--git-dir={git_dir}", f"--work-tree={root}")
+            command = ["git", *place, "apply", "--whitespace=nowarn", *flags, str(file)]
             status, _, complaint = git.Git(root).execute(command, with_extended_output=True, with_exceptions=False)
             return str(complaint) if status else None
 
@@ -89,6 +89,23 @@ def apply(root: Path, patch: bytes) -> bool:
                 f"{printable(complaint)}\nMerge the mission's branch instead, or see `argus diff`."
             )
     return True
+
+
+def _without_conversions(root: Path, git_dir: Path) -> Path:
+    """A git folder that takes files as they are on disk, as a patch has them: no filters, encodings or line endings."""
+    theirs, ours = (["git", f"--git-dir={each}"] for each in (root / ".git", git_dir))
+
+    def run(*command: str) -> str:
+        return str(git.Git(root).execute(list(command), with_exceptions=False))
+
+    hashes = run(*theirs, "config", "extensions.objectFormat") or "sha1"
+    run(*ours, "init", "--bare", "--template=", f"--object-format={hashes}")
+    for key in ("core.fileMode", "core.symlinks", "core.ignoreCase"):
+        if value := run(*theirs, "config", key):
+            run(*ours, "config", key, value)
+    (git_dir / "info").mkdir(parents=True, exist_ok=True)
+    (git_dir / "info/attributes").write_text("* -text -eol -filter -ident !working-tree-encoding\n")
+    return git_dir
 
 
 def _some_file_is_at_the_base(root: Path, patch: bytes) -> bool:

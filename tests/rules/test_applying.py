@@ -3,6 +3,7 @@
 import pytest
 
 from argus.client.repository import apply
+from support.repo import Repo
 
 BLOCK = "a\nb\nc\n{}\nd\ne\nf\n"
 
@@ -25,3 +26,24 @@ def test_a_patch_is_applied_exactly_once(repo, name, before, after, mode):
     repo.git("checkout", ".")
     assert [apply(repo.path, patch), apply(repo.path, patch)] == [True, False]
     assert (file.read_text(), bool(file.stat().st_mode & 0o100)) == (after, mode == 0o755)
+
+
+@pytest.mark.parametrize(
+    ("attribute", "before", "after"),
+    [
+        ("filter=vault", b"plain one\n", b"plain two\n"),
+        ("text eol=crlf", b"one\r\nend\r\n", b"two\r\nend\r\n"),
+        ("working-tree-encoding=UTF-16", "one\n".encode("utf-16"), "two\n".encode("utf-16")),
+    ],
+    ids=["filter", "line endings", "encoding"],
+)
+def test_a_file_that_git_converts_is_patched_as_it_is_on_disk(repo, tmp_path, attribute, before, after):
+    for key in ("clean", "smudge"):
+        repo.git("config", f"filter.vault.{key}", "tr a-z n-za-m")
+    repo.commit({".gitattributes": f"*.x {attribute}\n", "old.x": before})
+    raw = Repo(tmp_path / "raw")
+    raw.commit({"old.x": before})
+    raw.commit({"old.x": after, "new.x": after})
+    patch = raw.git("diff", "--binary", "--full-index", "HEAD~")
+    assert [apply(repo.path, patch), apply(repo.path, patch)] == [True, False]
+    assert [(repo.path / name).read_bytes() for name in ("old.x", "new.x")] == [after, after]
