@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -20,6 +21,7 @@ from argus.system.processes import Resident
 
 _ISOLATION = ("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--as-pid-1")
 _HARDWARE = ("/sys/devices/system/cpu", "/sys/devices/system/node")
+_APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _CHOICES = "or pass `--sandbox docker`, or `--sandbox host` to run with no isolation at all."
 
 
@@ -46,9 +48,15 @@ class Bubblewrap:
             return f"{error} Or pass `--sandbox host` to run with no isolation at all."
         if complaint is None:
             return None
+        if _apparmor_forbids_namespaces():
+            return (
+                f"The bubblewrap sandbox cannot start here: {complaint}. AppArmor forbids user namespaces, as on "
+                f"Ubuntu 24.04. Allow them for this one program:\n\n{_apparmor_fix(programs.ensure('bwrap'))}\n\n"
+                f"Then try again, {_CHOICES}"
+            )
         return (
             f"The bubblewrap sandbox cannot start here: {complaint}. It needs unprivileged user namespaces. Allow them "
-            "(see the sysctls `user.max_user_namespaces` and `kernel.apparmor_restrict_unprivileged_userns`, or your "
+            "(see the sysctls `user.max_user_namespaces` and `kernel.unprivileged_userns_clone`, or your "
             f"container's security options), {_CHOICES}"
         )
 
@@ -102,6 +110,16 @@ def _try(*options: str) -> str | None:
     if done.returncode == 0:
         return None
     return done.stderr.decode(errors="replace").strip().rstrip(".") or f"exit code {done.returncode}"
+
+
+def _apparmor_forbids_namespaces() -> bool:
+    return os.access(_APPARMOR_SWITCH, os.R_OK) and _APPARMOR_SWITCH.read_text().strip() == "1"
+
+
+def _apparmor_fix(bwrap: Path) -> str:
+    profile = f'abi <abi/4.0>, profile argus-bwrap "{bwrap.resolve()}" flags=(unconfined) {{ userns, }}'
+    file = "/etc/apparmor.d/argus-bwrap"
+    return f"  echo {shlex.quote(profile)} | sudo tee {file}\n  sudo apparmor_parser -r {file}"
 
 
 def _arranged(steps: list[_Step]) -> list[str]:

@@ -1,7 +1,6 @@
 """Which sandboxes this machine can run."""
 
 import os
-import subprocess
 import sys
 from contextlib import suppress
 from typing import Any
@@ -16,20 +15,8 @@ _ENGINE_SECONDS = 900
 def bubblewrap_works() -> bool:
     if sys.platform != "linux":
         return False
-    with suppress(InputError, OSError, subprocess.TimeoutExpired):
-        argv = [
-            str(programs.ensure("bwrap")),
-            "--unshare-all",
-            "--unshare-user",
-            "--ro-bind",
-            "/",
-            "/",
-            "--proc",
-            "/proc",
-        ]
-        return not subprocess.run(
-            [*argv, "/bin/sh", "-c", ":"], capture_output=True, timeout=30, check=False
-        ).returncode
+    with suppress(InputError, OSError):
+        return programs.can_isolate(programs.ensure("bwrap"))
     return False
 
 
