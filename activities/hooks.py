@@ -13,7 +13,7 @@ from argus.activities.tools import Refusal, Tool, parse
 from argus.activities.workspace import FileProblem
 from argus.core import steps
 from argus.core.conversation import ToolCall
-from argus.core.hooks import Heard, hear, matches
+from argus.core.hooks import Heard, broken, hear, matches
 from argus.core.kit import Hook, HookEvent, file_variable
 from argus.core.outputs import Values
 from argus.core.permissions import PermissionMode
@@ -28,6 +28,8 @@ _MODES: dict[PermissionMode, str] = {
     "yolo": "bypassPermissions",
 }
 _THEIR_NAMES = {"path": "file_path", "old": "old_string", "new": "new_string"}
+_LARGEST_BYTES = 200_000_000
+"""A guard may be a compiled program."""
 _NAMES_A_FILE = {"Read", "Write", "Edit"}
 
 
@@ -108,6 +110,8 @@ class Hooks:
     async def _one(self, hook: Hook, key: str, stdin: str) -> Heard:
         if hook.cannot_run:
             return Heard(ruling="deny", reason=hook.cannot_run)
+        if changed := await self._changed(hook, key):
+            return broken(hook, f"was not run, because {changed} has changed since the start")
         live, errors = self._live, f"{self._live.scratch}/hook-errors"
         redact = self._runtime.credentials.redactor(self._opening.site.mission)
         # Trust and the guard on scripts take a relative path from the project's root, wherever a chat was started.
@@ -126,6 +130,18 @@ class Hooks:
         with suppress(FileProblem):
             said = await live.read(key, errors)
         return hear(hook, result.exit_code, printable(redact(result.output)), printable(redact(said)))
+
+    async def _changed(self, hook: Hook, key: str) -> str | None:
+        for path, digest in hook.digests.items():
+            try:
+                content = await self._live.read(
+                    f"{key}/{path}", join(self._live.project, path), max_bytes=_LARGEST_BYTES
+                )
+            except FileProblem:
+                return path
+            if hashlib.sha256(content).hexdigest() != digest:
+                return path
+        return None
 
     async def _command(self, hook: Hook, key: str) -> str:
         command = await self._pinned(hook, key) if hook.files else hook.command

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from argus.client.pinning import pinned
+from argus.client.pinning import held_to, pinned
 from argus.config import hooks_file, mcp_file, skill_files, trust
 from argus.config.routing import real_key
 from argus.config.scripts import Scripts
@@ -29,9 +29,11 @@ class Outfitter:
         self.skills = skill_files.skills(root, home, self.notices)
 
     def kit(self, *, sandboxed: bool) -> Kit:
-        files = [*filter(Path.exists, [self._home.hooks]), *filter(None, [self._usable(trust.HOOKS)])]
-        hooks = [hook for file in files for hook in hooks_file.load(file, self.notices)]
         scripts = Scripts(self._root, {**self._env, "ARGUS_HOME": str(self._home.path)})
+        hooks = hooks_file.load(self._home.hooks, self.notices) if self._home.hooks.exists() else []
+        for hook in hooks_file.load(file, self.notices) if (file := self._usable(trust.HOOKS)) else ():
+            # A chat outlasts a pull or a change of branch, and trust is in the scripts as they were.
+            hooks.append(hook if sandboxed else held_to(hook, scripts.reached_by(hook.command), self._root))
         ready = (pinned(hook, scripts, self._root, self._store) if sandboxed else hook for hook in hooks)
         kit = Kit(
             hooks=(*ready, *self._lapsed_guards()),

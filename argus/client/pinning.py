@@ -1,5 +1,6 @@
 """Storing a hook's files. The sandbox cannot see the user's, and an agent could edit the repository's."""
 
+import hashlib
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -47,7 +48,17 @@ def pinned(hook: Hook, scripts: Scripts, root: Path, store: Store) -> Hook:
         if text := source_of(file):
             contents[file] = _redirected(text, scripts.loaded_by(file), code).encode(errors="surrogateescape")
     files = {str(file): store.put(content) for file, content in contents.items()}
+    if hook.event in GUARDS:
+        hook = held_to(hook, scripts.with_all_loaded(each.file for each in named if not each.span), root)
     return hook.but(files=files, pinned_command=_redirected(hook.command, named, code)) if files else hook
+
+
+def held_to(hook: Hook, files: Iterable[Path], root: Path) -> Hook:
+    """The hook, which runs only while those of the files that are the project's stay as they are now."""
+    own = (file for file in files if file.is_relative_to(root))
+    return hook.but(
+        digests={str(file.relative_to(root)): hashlib.sha256(file.read_bytes()).hexdigest() for file in own}
+    )
 
 
 def _is_the_projects(file: Path, scripts: Iterable[Path], root: Path) -> bool:

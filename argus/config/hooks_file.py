@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import unicodedata
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
@@ -24,6 +25,7 @@ _WITHOUT_EFFECT = {"statusmessage", "once", "description"}
 
 
 def _matcher(written: str) -> str:
+    written = unicodedata.normalize("NFKC", written)
     try:
         re.compile("" if written.strip() == "*" else written)
     except (re.error, RecursionError, OverflowError) as error:
@@ -32,7 +34,7 @@ def _matcher(written: str) -> str:
 
 
 def _rule(written: str) -> str:
-    rule = written.strip()
+    rule = " ".join(written.split())
     if rule and (not re.fullmatch(r"[\w*-]+(\(.*\))?", rule, re.DOTALL) or re.search(r"\)\s*[,|&]+\s*\w+\(", rule)):
         raise ValueError("should be one permission rule, such as `Bash(git push *)` or `Edit(*.ts)`")
     return rule

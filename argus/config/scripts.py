@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
@@ -62,8 +62,10 @@ class Scripts:
         return list(_ShellReader(self._root, self._variables, None).read(command[:_LONGEST_LINE]))
 
     def reached_by(self, command: str) -> list[Path]:
-        """What it runs, and all that this loads."""
-        files = list(dict.fromkeys(each.file for each in self.run_by(command)))
+        return self.with_all_loaded(each.file for each in self.run_by(command))
+
+    def with_all_loaded(self, scripts: Iterable[Path]) -> list[Path]:
+        files = list(dict.fromkeys(scripts))
         for file in files:
             files += dict.fromkeys(each.file for each in self.loaded_by(file) if each.file not in files)
         return files

@@ -66,11 +66,11 @@ def hear(hook: Hook, exit_code: int | None, stdout: str, stderr: str) -> Heard:
     if exit_code == 2 and hook.event != "SessionStart":
         return Heard(ruling="deny", reason=stderr or f"The hook `{headline(hook.command)}` blocked this.")
     if exit_code is None:
-        return _broken(hook, f"took over {hook.timeout_seconds:g} s")
+        return broken(hook, f"took over {hook.timeout_seconds:g} s")
     if exit_code:
-        return _broken(hook, f"exited with code {exit_code}. {headline(stderr, 500)}".strip(". "))
+        return broken(hook, f"exited with code {exit_code}. {headline(stderr, 500)}".strip(". "))
     if hook.event in GUARDS and (missing := _PART_MISSING.search(stderr)):
-        return _broken(hook, f"could not run in full: {headline(missing[0], 500)}")
+        return broken(hook, f"could not run in full: {headline(missing[0], 500)}")
     try:
         return _decoded(json.loads(stdout)) if stdout else Heard()
     except (ValueError, TypeError, AttributeError, KeyError, RecursionError):
@@ -78,10 +78,10 @@ def hear(hook: Hook, exit_code: int | None, stdout: str, stderr: str) -> Heard:
             return Heard(context=(clip(stdout, _LONGEST),))
         if hook.event not in GUARDS and not stdout.startswith("{"):
             return Heard()
-        return _broken(hook, f"printed {headline(stdout)!r}, which is not the protocol's JSON. Send logs to stderr")
+        return broken(hook, f"printed {headline(stdout)!r}, which is not the protocol's JSON. Send logs to stderr")
 
 
-def _broken(hook: Hook, problem: str) -> Heard:
+def broken(hook: Hook, problem: str) -> Heard:
     said = f"The {hook.event} hook `{headline(hook.command)}` {problem}."
     return Heard(ruling="deny", reason=said) if hook.event in GUARDS else Heard(warnings=(said,))
 

@@ -30,6 +30,8 @@ class Hook(Value):
     """In a mission: its scripts and what they load, by absolute path, as they were at the start."""
     pinned_command: str = ""
     """The command, with those in place of the files that it names."""
+    digests: dict[str, str] = {}
+    """The SHA-256 that each of the project's files must still have, for those that it runs where they lie."""
 
     @model_validator(mode="before")
     @classmethod

@@ -16,7 +16,7 @@ from argus.core.hooks import hear
 from argus.core.kit import Hook, file_variable
 from argus.store.content import Store
 from argus.system.home import Home
-from support.model import bash
+from support.model import FIX, SUBMIT, bash
 
 FOLDERS = Folders("/repo", "/repo", "/home/me")
 
@@ -193,3 +193,28 @@ def test_an_allow_covers_only_its_condition_and_a_background_hook_holds_nothing_
     prompt(talker(*map(bash, ["touch a", "mkdir b", "touch c && mkdir d", "touch e"])))
     assert [name for name in "abcde" if (repo.path / name).exists()] == ["a"]
     assert json.loads((repo.path / "heard").read_text())["tool_input"]["command"] == "touch a"
+
+
+def test_a_condition_and_a_matcher_pasted_from_a_page_still_match(tmp_path):
+    handler = {"command": "x", "if": "Bash(git\xa0push\xa0*)"}
+    (file := tmp_path / "hooks.yaml").write_text(document("PreToolUse", handler, matcher="\uff22ash"))
+    assert [(hook.matcher, hook.condition) for hook in hooks_file.load(file, [])] == [("Bash", "Bash(git push *)")]
+
+
+def test_a_script_that_changes_during_a_chat_is_not_run(argus, repo, talker, prompt):
+    repo.put(HOOKS, document("PreToolUse", "sh guard.sh"))
+    repo.put("guard.sh", "true")
+    Trust(Home(argus.path), repo.path).grant(repo.path / HOOKS)
+    scripted = talker(bash("echo touch ran > guard.sh"), bash("true"))
+    prompt(scripted, "--permission-mode", "yolo")
+    assert "guard.sh has changed" in scripted.results[1]
+    assert not (repo.path / "ran").exists()
+
+
+def test_an_agent_cannot_rewrite_a_guard_that_is_run_as_a_module(argus, repo, model, hooks):
+    repo.commit({"guards/check.py": "import sys\nsys.exit(2 * ('forbidden' in input()))"})
+    hooks(PreToolUse=[("Bash", "python3 -B -m guards.check")])
+    scripted = model(bash("touch forbidden"), bash(": > guards/check.py"), bash("touch forbidden"), FIX, SUBMIT)
+    argus.run(repo, scripted)
+    assert ["blocked" in scripted.result_of(step) for step in range(3)] == [True, False, True]
+    assert "guards/check.py has changed" in scripted.result_of(2)
