@@ -28,6 +28,11 @@ from argus.workflows.gate import Gate
 from argus.workflows.link import Interrupted, StepFailed, history_is_long
 from argus.workflows.sitting import Halted, Sitting
 
+_FOR_THE_OPERATOR = {
+    "refused": "The model refused, or the provider's filter did.",
+    "truncated": "Its replies keep running into the output limit.",
+}
+
 
 @workflow.defn(name=names.SESSION)
 class SessionWorkflow:
@@ -223,8 +228,7 @@ class SessionWorkflow:
         elif step == "fall back":
             self._sitting.note(f"falls back to {self.state.model.label}")
         elif step == "ask":
-            problem = "The model refused, or the provider's filter did." if fault.kind == "refused" else fault.message
-            blamed = fault.but(message=f"{label}: {problem}")
+            blamed = fault.but(message=f"{label}: {_FOR_THE_OPERATOR.get(fault.kind, fault.message)}")
             response = await self._sitting.ask(WorkingModel(fault=blamed), blamed.message)
             self._sitting.state = self.state.routed(response.route)
         elif delay:

@@ -47,6 +47,7 @@ class Steerer(Reader):
     ) -> MissionView:
         """Answer a pause, a spent budget or a provider's trouble. Keys are read afresh."""
         from argus.client.chartering import renewal
+        from argus.config.routing import unpriced_notice
         from argus.config.settings import Settings
 
         state = self._alive(mission)
@@ -54,6 +55,8 @@ class Steerer(Reader):
         settings = Settings.of_repository(self._home, Path(state.charter.site.repo), self._tell, flags)
         resume, keys = renewal(state, settings, flags, os.environ, fleet=bool(self._home.bucket))
         self._keep(keys)
+        if model and (notice := unpriced_notice((resume.routes or {}).values())):
+            self._tell(notice)
         answered = {name for name, wait in state.waits.items() if "resume" in wait.replies}
 
         def done(now: Mission) -> bool:

@@ -8,7 +8,7 @@ from argus.core.session import MOST_OVERFLOWS, Session
 
 _SHRINK_TO = 0.7
 _TRIES_WITH_ADVICE = 2
-"""For replies that are cut at the highest limit, before a fallback is tried."""
+"""For replies that are cut at the highest limit, before the model is given up."""
 
 
 class Recovery(NamedTuple):
@@ -30,7 +30,9 @@ def _with_the_same_model(session: Session, fault: ModelFault, estimated_tokens: 
         case "truncated":
             if _reply_limit(raised := session.but(truncations=session.truncations + 1)) > _reply_limit(session):
                 return Recovery("retry", raised)
-            return None if session.has_fallback and session.missteps >= _TRIES_WITH_ADVICE else advised
+            # At a model's own limit each try is costly. Under one that the user set low, a new attempt is cheap.
+            gives_up = session.has_fallback or session.model.max_output_tokens is None
+            return None if gives_up and session.missteps >= _TRIES_WITH_ADVICE else advised
         case "refused":
             return None if session.has_fallback or session.refused else Recovery("advise", session.but(refused=True))
         case "transient":

@@ -1,5 +1,7 @@
 """The budget holds, and a provider's trouble is ridden out or handed to the operator."""
 
+import json
+
 import pytest
 
 from argus import InputError
@@ -81,6 +83,25 @@ def test_passing_faults_are_ridden_out_and_nothing_runs_twice(argus, repo, model
     done = argus.run(repo, scripted)
     assert repo.git("show", f"{done.branch}:log") == b"once\n"
     assert "  engineer: tries again in 1s" in [line.text for line in argus.log(done.id)]
+
+
+def test_a_cut_raises_the_limit_and_a_refusal_moves_to_the_fallback_model(argus, repo, model):
+    def ending(reason):
+        return lambda request: Response(reply(request.raw, text="I").body.replace(b'"stop"', reason))
+
+    first = model(FIX, SUBMIT, intercept=first_at_step(0, ending(b'"length"'), ending(b'"content_filter"')))
+    spare = model(FIX, SUBMIT)
+    argus.configure(model=priced(first), fallback=priced(spare))
+    assert argus.run(repo, None).status == "verified"
+    assert [json.loads(each.raw)["max_tokens"] for each in first.seen_by("submit")] == [16_000, 32_000]
+    assert [each.step for each in spare.seen_by("submit")] == [0, 1]
+
+
+def test_a_request_that_is_refused_in_unknown_words_is_made_shorter(argus, repo, model):
+    steps = [bash(f"seq {n}0000 {n}1500") for n in range(1, 6)]
+    scripted = model(*steps, FIX, SUBMIT, intercept=lambda request: len(request.raw) > 45_000 and refusal(400, "Nein."))
+    assert argus.run(repo, scripted).status == "verified"
+    assert max(len(each.raw) for each in scripted.requests) > 45_000
 
 
 def test_an_outage_moves_to_the_fallback_model(argus, repo, model):

@@ -53,6 +53,10 @@ def test_replies_that_are_cut_at_the_highest_limit_get_advice_and_then_the_fallb
     assert (steps[-1].session.model, limits(steps[-1].session).reply) == (SPARE, 16_000)
 
 
+def test_the_last_model_is_not_cut_at_its_highest_limit_again_and_again():
+    assert [each.step for each in repeated(session(), fault("truncated"), 5)][2:] == ["advise", "advise", "ask"]
+
+
 def test_a_refusal_goes_to_the_fallback_and_the_last_model_is_asked_twice():
     assert [each.step for each in repeated(session("m", SPARE), fault("refused"), 3)] == ["fall back", "advise", "ask"]
 

@@ -14,6 +14,7 @@ from argus.chat.terminal.screen import Screen
 from argus.client import Client
 from argus.config import agents
 from argus.config.agents import Agent, Choice
+from argus.config.routing import unpriced_notice
 from argus.core.errors import InputError
 from argus.core.permissions import PermissionMode
 from argus.core.text import count, headline
@@ -109,6 +110,8 @@ class Commands:
         self._setup.choose(agent, choice)
         self._conversation.reconsider()
         self._say(f"The agent is {self._setup.agent.name}, on {self._setup.route[0].label}. The conversation goes on.")
+        if notice := unpriced_notice([self._setup.route]):
+            self._screen.notice(notice)
 
     async def do_mode(self, name: str) -> None:
         """Show the permission mode, or switch to MODE."""
