@@ -46,7 +46,7 @@ class Steerer(Reader):
         base_url: str | None = None,
     ) -> MissionView:
         """Answer a pause, a spent budget or a provider's trouble. Keys are read afresh."""
-        from argus.client.chartering import renewal
+        from argus.client.resuming import renewal
         from argus.config.routing import unpriced_notice
         from argus.config.settings import Settings
 

@@ -9,7 +9,8 @@ from campaigns.conftest import campaigns, crew
 from campaigns.driving import job
 from dashboard.visiting import words
 from recovery.staging import HOLD, held, next_wait, release
-from support.model import AGREEABLE, BREAK, FIX, SUBMIT, bash, effect, plan, read, refusal, write
+from support.home import PYTEST
+from support.model import AGREEABLE, BREAK, FIX, SUBMIT, bash, edit, effect, plan, read, refusal, write
 
 pytestmark = pytest.mark.slow
 __all__ = ["campaigns", "crew"]
@@ -136,11 +137,13 @@ def test_a_fault_a_sub_agent_and_a_revision_are_read_in_their_places(argus, dash
 
     argus.configure(engineer_tools=["task"], retry={"first_delay_seconds": 0.01})
     amend = "request_amendment", {"paths": ["tests/**"], "reason": "They are wrong."}
-    steps = *(bash(f"echo {number}") for number in range(18)), ("task", {"prompt": "Look."}), amend, SUBMIT, FIX, SUBMIT
-    mission = argus.launch(repo, model(*steps, intercept=intercept))
+    steps = *(bash(f"echo {number}") for number in range(18)), ("task", {"prompt": "Look."}), amend, SUBMIT
+    bend = edit("tests/test_stats.py", "mean([2, 4]) == 3", "mean([2, 4]) == 2")
+    mission = argus.launch(repo, model(*steps, bend, SUBMIT, intercept=intercept), verify=[PYTEST])
     next_wait(argus, mission, "amendment")
+    assert "tests/test_stats.py::test_mean (changed)" in words(dashboard.page("/approvals").select_one(".wait"))
     dashboard.answer(dashboard.wait_of(mission), "approve").raise_for_status()
-    assert argus.settled(mission).status == "verified"
+    assert argus.settled(mission).status == "reviewed"
 
     def turns(session, page):
         assert dashboard.page(f"/missions/{mission}/sessions/{mission}-{session}?page={page}").select(".turn")
@@ -153,7 +156,7 @@ def test_a_fault_a_sub_agent_and_a_revision_are_read_in_their_places(argus, dash
     assert "def mean" in second[0]["calls"][0]["result"]
     assert (revision[0]["system"], len(revision[0]["told"])) == (None, 1)
     page = dashboard.page(f"/missions/{mission}")
-    assert "You released tests/** They are wrong." in words(page.select_one("#contract"))
+    assert "You released tests/test_stats.py They are wrong." in words(page.select_one("#contract"))
     assert [len(page.select(each)) for each in (".timeline > li", ".round", ".round .remark.warn")] == [1, 2, 1]
 
 

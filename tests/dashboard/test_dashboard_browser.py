@@ -108,7 +108,7 @@ def test_a_failed_mission_is_replayed_from_its_culprit_and_compared(page, dashbo
     assert (page.url.rpartition("/")[2], replay["replay_of"]) == (replay["id"], {"mission": failed.id, "step": "work"})
     page.get_by_role("link", name="Compare").click()
     expect(page.locator(".sides tbody tr").first.locator(".badge")).to_have_text(["Failed", "Verified"])
-    expect(page.locator(".added")).to_contain_text("return total(xs) / len(xs)")
+    expect(page.locator(".added").last).to_contain_text("return total(xs) / len(xs)")
 
 
 def test_it_works_by_keyboard_and_an_update_keeps_what_is_typed(page, dashboard, argus, repo, model):

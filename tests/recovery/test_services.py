@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 import argus as package
+from recovery import victims
 from recovery.staging import HOLD, delivered, held, release, repeated_calls
 from support.home import INTENT, IS_FIXED, eventually
 from support.model import FIX, SUBMIT, bash
@@ -30,7 +31,10 @@ def test_two_first_runs_at_the_same_moment_start_one_server_and_one_worker(own_h
 
     assert [(result.code, result.json["status"]) for result in results] == [(0, "verified")] * 2
     serving = [each.pid for each in psutil.process_iter(["cwd"]) if each.info["cwd"] == str(own_home.path / "temporal")]
-    assert serving == own_home.pids("server")
+    assert sorted(serving) == sorted(
+        each.pid for each in victims.with_descendants(victims.services(own_home, "server"))
+    )
+    assert len(serving) == 2, "the relay, and Temporal behind it"
     assert (own_home.path / "logs/worker.log").read_text().count("worker started") == 1
 
 

@@ -107,7 +107,7 @@ def test_a_stage_is_replayed_after_gc_and_the_replay_is_a_mission_like_any_other
     replay = argus.settled(argus.replay(original.id, "inspection@last").id)
     assert (shown(repo, replay, "stats.py"), shown(repo, replay, "draft.txt")) == (FIXED, "uncommitted\n")
     assert [(each.closing, each.key) for each in scripted.requests[calls:]] == [("give_verdict", KEY)]
-    assert "+    return total(xs) / len(xs)" in argus.cli("diff", original.id, replay.id).stdout
+    assert argus.compare(original.id, replay.id).patch == "", "the original's draft is the replay's result"
 
     argus.archived(replay.id)
     for file in argus.path.glob("journal*"):
