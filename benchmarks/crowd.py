@@ -28,13 +28,15 @@ class Gauge:
     """Samples the worker, and all that it has started, twice a second."""
 
     def __init__(self, home):
-        self.worker, self.server = (psutil.Process(home.pids(part)[0]) for part in ("workers", "server"))
+        self.worker, self.relay = (psutil.Process(home.pids(part)[0]) for part in ("workers", "server"))
+        (self.server,) = self.relay.children()
         self.peak_bytes = self.peak_family_bytes = 0
         threading.Thread(target=self._sample, daemon=True).start()
 
     def cpu_seconds(self):
-        """Of the worker, with the programs that it has waited for, and of the server."""
-        return [sum(each.cpu_times()[:4]) for each in (self.worker, self.server)]
+        """Of the worker, with the programs that it has waited for, and of the server with its relay."""
+        worker, server, relay = (sum(each.cpu_times()[:4]) for each in (self.worker, self.server, self.relay))
+        return [worker, server + relay]
 
     def _sample(self):
         with suppress(psutil.NoSuchProcess):

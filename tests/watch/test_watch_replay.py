@@ -107,7 +107,9 @@ def test_a_stage_is_replayed_after_gc_and_the_replay_is_a_mission_like_any_other
     replay = argus.settled(argus.replay(original.id, "inspection@last").id)
     assert (shown(repo, replay, "stats.py"), shown(repo, replay, "draft.txt")) == (FIXED, "uncommitted\n")
     assert [(each.closing, each.key) for each in scripted.requests[calls:]] == [("give_verdict", KEY)]
+    idle = argus.cancel(argus.run(repo, model(), max_tokens=10).id)
     assert argus.compare(original.id, replay.id).patch == "", "the original's draft is the replay's result"
+    assert "+    return total(xs) / len(xs)" in argus.cli("diff", idle.id, original.id).stdout
 
     argus.archived(replay.id)
     for file in argus.path.glob("journal*"):
@@ -123,4 +125,4 @@ def test_a_stage_is_replayed_after_gc_and_the_replay_is_a_mission_like_any_other
     shutil.rmtree(argus.path / "missions" / replay.id)
     with pytest.raises(InputError, match=r"snapshots of mission \w+ are gone"):
         argus.replay(replay.id, "contract")
-    assert "are gone" in argus.compare(original.id, replay.id).no_patch
+    assert "are gone" in argus.compare(idle.id, replay.id).no_patch
