@@ -13,7 +13,7 @@ from argus.core.version import WORKFLOW_VERSION
 from argus.system.release import PACKAGE
 
 DIGESTS = {
-    2: "",
+    2: "4eb51e79cb32ece6",
 }
 """Of each version's workflows, with all of Argus that they import. Add a line for a new version, and change none."""
 
