@@ -141,11 +141,22 @@ def _end_with_parent() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
+def _lock_the_database() -> int:
+    """The server inherits the lock, whose file names it. On macOS one can outlive a relay that was killed."""
+    lock = os.open("lock", os.O_CREAT | os.O_RDWR, 0o600)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        with suppress(ValueError, ProcessLookupError):
+            os.kill(int(os.pread(lock, 20, 0)), signal.SIGTERM)
+        fcntl.flock(lock, fcntl.LOCK_EX)
+    os.ftruncate(lock, 0)
+    return lock
+
+
 def main(grpc: socket.socket, ui: socket.socket, server: Sequence[str]) -> int:
     """The current folder holds the database."""
-    lock = os.open("lock", os.O_CREAT | os.O_WRONLY, 0o600)
-    fcntl.flock(lock, fcntl.LOCK_EX)  # the server inherits it, so that no second one ever opens the database
-    peers, host = Peers(), LOOPBACK
+    lock, peers, host = _lock_the_database(), Peers(), LOOPBACK
     if can_isolate():
         _enter_namespace()
     elif sys.platform == "linux":
@@ -153,6 +164,7 @@ def main(grpc: socket.socket, ui: socket.socket, server: Sequence[str]) -> int:
     port, ui_port = _free_ports(host, 2)
     where = ["--ip", host, "--port", str(port), "--ui-port", str(ui_port)]
     child = subprocess.Popen([*server, *where], pass_fds=[lock], preexec_fn=_end_with_parent)
+    os.write(lock, b"%d" % child.pid)
     signal.signal(signal.SIGTERM, lambda *_: child.terminate())
     for listener, target in ((grpc, (host, port)), (ui, (host, ui_port))):
         threading.Thread(target=_serve, args=(listener, target, peers, listener is ui), daemon=True).start()

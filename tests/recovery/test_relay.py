@@ -96,6 +96,26 @@ def test_the_server_ends_with_its_relay_so_that_two_never_share_the_database(own
     eventually(lambda: not temporal.alive)
 
 
+def test_a_server_that_still_holds_the_database_is_ended_before_another_starts(tmp_path):
+    def start():
+        with socket.create_server((relay.LOOPBACK, 0)) as listener:
+            argv = [sys.executable, "-I", relay.__file__, *[str(listener.fileno())] * 2, "sh", "-c", "exec sleep 500"]
+            return subprocess.Popen(argv, cwd=tmp_path, pass_fds=[listener.fileno()])
+
+    def holder():
+        return (tmp_path / "lock").exists() and (tmp_path / "lock").read_text()
+
+    with start() as first:
+        earlier = eventually(holder)
+        with start() as second:
+            try:
+                eventually(lambda: holder() not in ("", earlier))
+                assert (first.wait(30) != 0, second.poll()) == (True, None)
+            finally:
+                first.kill()
+                second.kill()
+
+
 def test_a_process_is_still_known_after_the_clock_is_set():
     me = Resident.of(os.getpid())
     assert me.but(started=me.started + 3_600).alive

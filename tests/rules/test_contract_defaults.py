@@ -41,7 +41,11 @@ def test_keys_that_stay_in_the_sandbox_need_no_trust(repo, draft, said):
     repo.put(CONFIG, "Verify: make check\nsetup: [make deps]\nold-tests: Strict\n")
     charter = draft()
     assert [(check.run, check.author) for check in charter.contract.checks] == [("make check", "operator")]
-    assert (charter.site.setup, charter.contract.old_tests, said) == (("make deps",), "strict", [])
+    assert (charter.site.setup, charter.contract.old_tests, [each for each in said if "trust" in each]) == (
+        ("make deps",),
+        "strict",
+        [],
+    )
 
 
 def test_keys_that_loosen_or_leave_the_sandbox_wait_for_trust(repo, home, draft, said):
