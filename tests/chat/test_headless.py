@@ -203,7 +203,7 @@ def test_a_stop_at_the_start_waits_for_no_server_and_reaches_no_model(argus, rep
                 chat.send_signal(signal.SIGINT)
         output.close()
         assert (chat.returncode, scripted.requests) == (130, [])
-        assert how == "pipe" or [json.loads(line)["type"] for line in events] == ["start", "result"]
+        assert how == "pipe" or [json.loads(line)["type"] for line in events] == ["start", "notice", "result"]
 
 
 @pytest.mark.slow
