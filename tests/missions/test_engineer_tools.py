@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from support import need
 from support.home import IS_FIXED, PYTEST
 from support.model import FIX, SUBMIT, bash, edit, write
@@ -41,6 +43,7 @@ def test_looking_at_its_own_running_job_is_no_loop_until_the_job_is_over(argus, 
     assert "made no progress" in argus.run(repo, model(ended, *[look] * 12, FIX, SUBMIT), max_attempts=1).reason
 
 
+@pytest.mark.slow
 def test_install_brings_a_new_dependency_into_the_workspace_and_the_lock_file(argus, repo, model):
     need("npm")
     manifest = {"name": "app", "dependencies": {}}
