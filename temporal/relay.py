@@ -4,7 +4,8 @@ This program starts the server in a network namespace of its own, and joins it t
 from outside, and passes a connection on only if the peer is this user and, for the UI, names a loopback host. It and
 the server end together, so that its process id stands for both.
 
-Where no namespace can be made, the server is on this machine's loopback, at an address that no web page can guess.
+Where no namespace can be made, the server is on this machine's loopback. Linux has millions of loopback addresses, so
+there its UI is at one that no web page can guess.
 """
 
 import ctypes
@@ -156,17 +157,17 @@ def _lock_the_database() -> int:
 
 def main(grpc: socket.socket, ui: socket.socket, server: Sequence[str]) -> int:
     """The current folder holds the database."""
-    lock, peers, host = _lock_the_database(), Peers(), LOOPBACK
+    lock, peers, ui_host = _lock_the_database(), Peers(), LOOPBACK
     if can_isolate():
         _enter_namespace()
     elif sys.platform == "linux":
-        host = ".".join(map(str, [127, *random.SystemRandom().choices(range(1, 255), k=3)]))
-    port, ui_port = _free_ports(host, 2)
-    where = ["--ip", host, "--port", str(port), "--ui-port", str(ui_port)]
+        ui_host = ".".join(map(str, [127, *random.SystemRandom().choices(range(1, 255), k=3)]))
+    port, ui_port = _free_ports(LOOPBACK, 2)
+    where = ["--ip", LOOPBACK, "--port", str(port), "--ui-ip", ui_host, "--ui-port", str(ui_port)]
     child = subprocess.Popen([*server, *where], pass_fds=[lock], preexec_fn=_end_with_parent)
     os.write(lock, b"%d" % child.pid)
     signal.signal(signal.SIGTERM, lambda *_: child.terminate())
-    for listener, target in ((grpc, (host, port)), (ui, (host, ui_port))):
+    for listener, target in ((grpc, (LOOPBACK, port)), (ui, (ui_host, ui_port))):
         threading.Thread(target=_serve, args=(listener, target, peers, listener is ui), daemon=True).start()
     return child.wait()
 

@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -12,6 +13,7 @@ import pytest
 from argus.system.processes import Resident
 from argus.temporal import relay
 from support.home import eventually
+from support.model import FIX, SUBMIT
 
 NOBODY = 65_534
 ASKS = """
@@ -94,6 +96,18 @@ def test_the_server_ends_with_its_relay_so_that_two_never_share_the_database(own
     temporal = Resident.of(temporal.pid)
     own_home.kill("server")
     eventually(lambda: not temporal.alive)
+
+
+@pytest.mark.slow
+def test_where_no_namespace_can_be_made_missions_run_all_the_same(own_home, repo, model, tmp_path, monkeypatch):
+    source = Path(relay.__file__).read_text()
+    assert "    if can_isolate():" in source
+    (without := tmp_path / "relay.py").write_text(source.replace("    if can_isolate():", "    if False:"))
+    monkeypatch.setattr(relay, "__file__", str(without))
+    assert own_home.run(repo, model(FIX, SUBMIT)).status == "verified"
+    (temporal,) = psutil.Process(own_home.pids("server")[0]).children()
+    assert os.readlink(f"/proc/{temporal.pid}/ns/net") == os.readlink("/proc/self/ns/net")
+    assert temporal.cmdline()[temporal.cmdline().index("--ui-ip") + 1] != relay.LOOPBACK
 
 
 def test_a_server_that_still_holds_the_database_is_ended_before_another_starts(tmp_path):
