@@ -16,7 +16,6 @@ from argus.core.values import Value
 from argus.core.waits import Wait
 from argus.core.work import Patch
 from argus.store.journal import Sieve
-from argus.system import disk
 
 _ONE_AT_A_TIME = Lock()
 """A mission takes only the first answer to a wait. With this, whoever sent a second one is told so."""
@@ -86,8 +85,10 @@ class Inbox:
     def waits(self) -> list[OpenWait]:
         """The oldest first, so that a new one never takes the place of one that is being read."""
         journal, waiting = self._records.journal, Sieve(("waiting",))
-        entries = journal.listed(waiting, range(sum(journal.counts(waiting).values())))
-        entries = self._records.alive() if disk.is_full(self._records.home) else entries
+        if self._records.has_no_room:  # the journal then lists missions as running that are not
+            entries = self._records.alive()
+        else:
+            entries = journal.listed(waiting, range(sum(journal.counts(waiting).values())))
         found = (OpenWait.shown(mission, wait) for mission, _ in entries for wait in mission.waits.values())
         return sorted(found, key=lambda each: (each.opened_at, each.id))
 

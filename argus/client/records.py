@@ -107,10 +107,15 @@ class Records:
             mission = mission.but(delivery=self.store.recall(f"{DELIVERED}/{mission.id}", Delivery) or mission.delivery)
         return self.as_it_stands(entry._replace(mission=mission))
 
+    @property
+    def has_no_room(self) -> bool:
+        """Whether the embedded server is on a full disk. A cluster's has a disk of its own."""
+        return not self.home.cluster and disk.is_full(self.home)
+
     def as_it_stands(self, entry: Entry) -> Entry:
         """On a full disk a mission cannot go on, and cannot record that either, so the client says it."""
         mission = entry.mission
-        if mission.status != "running" or self.home.cluster or not disk.is_full(self.home):
+        if mission.status != "running" or not self.has_no_room:
             return entry
         wait = Wait(
             id=f"{mission.id}-w0",

@@ -17,7 +17,6 @@ from argus.core.text import headline, sendable
 from argus.core.units import parse_seconds
 from argus.core.waits import LONGEST_GUIDANCE, Answer, Approve, Reply, Resolve, Say
 from argus.store.credentials import Credentials
-from argus.system import disk
 
 if TYPE_CHECKING:
     from argus.config.settings import Bounds, Overrides, Settings
@@ -199,7 +198,7 @@ class Steerer(Reader):
         from argus.client.remote import NotRunning
 
         self._up()
-        if not self._home.cluster and disk.is_full(self._home):
+        if self._records.has_no_room:
             raise ArgusError(
                 f"The disk that holds {self._home.path} is full, so nothing can be recorded. Free some space."
             )
