@@ -233,3 +233,15 @@ def test_a_change_is_published_without_the_rest_of_the_backlog():
     sent = Changes.between(old, new).model_dump_json()
     assert Changes.model_validate_json(sent).applied_to(old).model_dump_json() == new.model_dump_json()
     assert len(sent) < len(new.model_dump_json()) / 50
+
+
+@pytest.mark.parametrize(
+    ("status", "commit", "state", "unmet"), [("partial", "c1", "partial", ("a",)), ("answered", None, "done", ())]
+)
+def test_a_partial_result_lands_and_blocks_what_needs_it_and_an_answer_is_done(status, commit, state, unmet):
+    backlog = Backlog().adding([Item(id="a", text="First."), Item(id="b", text="Second.", needs=("a",))])
+    now = rules.assigned(rules.wave_begun(campaign(backlog=backlog), START), "a", "m1")
+    now = rules.concluded(now, "m1", Outcome(status=status, reason="So.", commit=commit), START)
+    now = rules.landed(now, "m1", commit) if commit else now
+    items = now.backlog.items
+    assert (items["a"].state, now.backlog.unmet(items["b"]), now.tip, now.solved) == (state, unmet, commit or "t", 0)
