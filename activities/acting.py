@@ -24,6 +24,7 @@ from argus.core.hooks import Heard
 from argus.core.ledger import Called, Fact, Moved
 from argus.core.text import clip, printable, sendable
 from argus.core.transcript import Node, Transcript
+from argus.store.credentials import Redactor
 
 _WORTH_A_POINTER_CHARS = 200
 _MOST_PATHS = 300
@@ -52,7 +53,6 @@ class _Turn:
         self._runtime, self._scene = runtime, scene
         self._workshop = runtime.workshop(scene.place.site)
         self._workspace = self._workshop.attach(scene.place.workspace)
-        self._redact = runtime.credentials.redactor(scene.place.site.mission)
         self._governed = scene.context.ledger
         self.transcript = transcript.saying(scene.thread.pending)
         self.node = Node(parent=scene.thread.head, messages=scene.thread.pending)
@@ -60,6 +60,10 @@ class _Turn:
         self.heard = Heard()
         self._hooks = Hooks(runtime, scene, transcript)
         self._deadline = time.monotonic() + scene.seconds_left
+
+    @property
+    def _redact(self) -> Redactor:
+        return self._runtime.redactor(self._scene.place.site, self.transcript.ledger.tree)
 
     async def follow(self, tree: str) -> None:
         """Tell the ledger that the workspace is at this snapshot."""
@@ -149,13 +153,14 @@ class _Turn:
             return None, Outcome(sendable(f"The tool failed: {error!r}"), failed=True)
 
     async def _shown(self, call: ToolCall, outcome: Outcome) -> str:
-        raw, limit = self._redact(outcome.output), self._scene.context.output_chars
+        redact, limit = self._redact, self._scene.context.output_chars
+        raw, said = await to_thread(lambda: (redact(outcome.output), redact(outcome.text)))
         whole = await to_thread(printable, raw) if len(raw) > limit else printable(raw)
         if len(whole) > limit or whole.encode() != raw:
             ref = await to_thread(self._runtime.store.put, raw)
             self.node = self.node.but(outputs={**self.node.outputs, call.id: ref})
         more = f"[All of it: read_output with id {call.id}]" if len(whole) > limit else ""
-        return "\n".join(filter(None, [clip(whole, limit).rstrip("\n"), more, self._redact(outcome.text)]))
+        return "\n".join(filter(None, [clip(whole, limit).rstrip("\n"), more, said]))
 
     def _once(self, call: ToolCall, text: str) -> str:
         """The read has really been made, so a pointer can only ever stand for the very same text."""

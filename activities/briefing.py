@@ -42,6 +42,7 @@ _WORKING = (
     "stop_job",
     "run_checks",
     "install",
+    "keep_file",
     "request_amendment",
 )
 _COMPACT_LOOKING, _COMPACT_WORKING = ("bash", "read_file", "read_output"), ("edit_file", "write_file")
@@ -146,7 +147,7 @@ class _Briefing:
         self._store, self._request, self._paths = runtime.store, request, paths
         self._guidance, self.notices = "", list[str]()
         self._folder_guidance: FolderGuidance | None = None
-        self._redact = runtime.credentials.redactor(mission.id)
+        self._redact = runtime.redactor(mission.charter.site, _tree(request), told=mission.contract.intent)
         self._role = JOBS[request.job][0]
         task = mission.current.task if request.job == "work" else None
         route = mission.route(self._role, task)
@@ -241,9 +242,10 @@ class _Briefing:
 
     def _excerpt(self, name: str | None, text: str, chars: int) -> str:
         """A text, or its head and tail with a name under which to page the whole."""
+        text = self._redact(text)  # first, since half of a secret no longer looks like one
         if len(text) <= chars or name is None:
             return clip(text, chars).strip("\n")
-        self._attachments[name] = self._store.put(self._redact(text).encode())
+        self._attachments[name] = self._store.put(text.encode())
         return f"{clip(text, chars).rstrip()}\n[All of it: read_output with id {name}]"
 
 

@@ -43,6 +43,8 @@ async def execute(runtime: Runtime, request: steps.Execute) -> Product:
         product = await run.perform()
     except _Failed as failure:
         product = Product(tree=place.tree, failure=str(failure))
+    if not request.runner:  # what the user's own command makes is meant
+        await live.keep("*")
     snapshot = await live.snapshot()
     return product.but(
         tree=snapshot.tree,
@@ -58,7 +60,7 @@ class _Run:
         self._runtime, self._request, self._live = runtime, request, live
         self._attempt, self._runner, self._key = request.attempt, request.runner, request.key
         self._folder = f"{live.scratch}/{request.key}"
-        self._redact = runtime.credentials.redactor(request.place.site.mission)
+        self._redact = runtime.redactor(request.place.site, request.place.tree)
         self._name = f"The runner {self._runner.name}" if self._runner else f"`{headline(self._attempt.task.run)}`"
 
     async def perform(self) -> Product:

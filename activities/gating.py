@@ -89,4 +89,4 @@ async def consult(runtime: Runtime, request: steps.Consult) -> Response:
         runtime.audience.call_ends(request.call, str(problem), failed=True)
         return Response(granted=False, text=sendable(str(problem)))
     response = await runtime.audience.permit(request.call, edits, request.rules)
-    return response.but(text=runtime.credentials.redactor(scene.place.site.mission)(response.text))
+    return response.but(text=runtime.redactor(scene.place.site, scene.place.tree)(response.text))

@@ -113,7 +113,7 @@ class Hooks:
         if changed := await self._changed(hook, key):
             return broken(hook, f"was not run, because {changed} has changed since the start")
         live, errors = self._live, f"{self._live.scratch}/hook-errors"
-        redact = self._runtime.credentials.redactor(self._opening.site.mission)
+        redact = self._runtime.credentials.redactor(self._opening.site.mission).widened()
         # Trust and the guard on scripts take a relative path from the project's root, wherever a chat was started.
         preamble = f"exec 2>{shlex.quote(errors)}\ncd {shlex.quote(live.project)} || exit 126"
         try:

@@ -15,10 +15,11 @@ from argus.core import steps
 from argus.core.contract import Contract
 from argus.core.errors import ArgusError, WorkspaceLost
 from argus.core.evidence import Baseline, Finding, Inspection, Names
+from argus.core.values import Tree
 from argus.core.workspace import Site
 
 
-def _inspector(runtime: Runtime, site: Site, contract: Contract, name: str) -> Inspector:
+def _inspector(runtime: Runtime, site: Site, contract: Contract, name: str, tree: Tree) -> Inspector:
     return Inspector(
         runtime.workshop(site),
         runtime.store,
@@ -26,7 +27,7 @@ def _inspector(runtime: Runtime, site: Site, contract: Contract, name: str) -> I
         mission=site.mission,
         name=name,
         epoch=activity.info().attempt,
-        redact=runtime.credentials.redactor(site.mission),
+        redact=runtime.redactor(site, tree),
     )
 
 
@@ -47,10 +48,10 @@ async def measure(runtime: Runtime, request: steps.Measure) -> Baseline:
 
 
 async def _measured(runtime: Runtime, request: steps.Measure, name: str) -> Baseline:
-    site, numbers, redact = request.site, count(1), runtime.credentials.redactor(request.site.mission)
+    site, numbers, redact = request.site, count(1), runtime.redactor(request.site, request.base)
 
     def inspector_for(contract: Contract) -> Inspector:
-        return _inspector(runtime, site, contract, f"{name}-{next(numbers)}")
+        return _inspector(runtime, site, contract, f"{name}-{next(numbers)}", request.base)
 
     return await preflight.measure(
         request.contract, request.base, runtime.workshop(site), runtime.store, inspector_for, redact
@@ -59,7 +60,7 @@ async def _measured(runtime: Runtime, request: steps.Measure, name: str) -> Base
 
 @implements(steps.FIND_TESTS)
 async def find_tests(runtime: Runtime, request: steps.FindTests) -> steps.FoundTests:
-    inspector = _inspector(runtime, request.site, request.contract, "find-tests")
+    inspector = _inspector(runtime, request.site, request.contract, "find-tests", "")
     unknown, failing = inspector.unknown_tests, inspector.failing_tests
     return steps.FoundTests(
         unknown=await asyncio.to_thread(unknown, request.baseline, request.names),
@@ -72,7 +73,7 @@ async def inspect(runtime: Runtime, request: steps.Inspect) -> Inspection:
     name = f"{request.name}-{activity.info().activity_id}"  # a step that is called anew counts its epochs from 1
     contract = preflight.as_tried(request.contract, request.trial.baseline)
     with _tried_again_if_lost():
-        inspection = await _inspector(runtime, request.site, contract, name).inspect(request.trial)
+        inspection = await _inspector(runtime, request.site, contract, name, request.trial.tree).inspect(request.trial)
     locks = await runtime.workshop(request.site).environments.outdated_locks(request.trial.tree)
     message = f"{Names.of(locks)}: installing what the manifests declare changes this. Call `install` to update it."
     outdated = [Finding(category="outdated_lock_file", severity="warning", message=message)] if locks else []

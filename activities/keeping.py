@@ -1,14 +1,16 @@
 """The steps that make, describe, merge, deliver and clear a mission's copies of the repository."""
 
 from asyncio import to_thread
+from tempfile import TemporaryFile
 
 from argus.activities.flights import step_id
 from argus.activities.runtime import Runtime, implements
 from argus.activities.workspace.heirloom import Heirloom, packed
 from argus.core import steps
 from argus.core.steps import Nothing
+from argus.core.values import Ref, Tree
 from argus.core.work import MOST_FILES_LISTED, Patch, Work
-from argus.core.workspace import Base, Delivery, FileChange, Site, Snapshot, Workspace
+from argus.core.workspace import Base, Delivery, Site, Snapshot, Workspace
 from argus.store.heirlooms import Heirlooms
 
 
@@ -39,7 +41,7 @@ async def open_workspace(runtime: Runtime, place: steps.Place) -> Workspace:
 @implements(steps.INSTALL)
 async def install(runtime: Runtime, place: steps.Place) -> steps.Installed:
     installed = await runtime.workshop(place.site).environments.install(place.tree, step_id())
-    return installed.but(report=runtime.credentials.redactor(place.site.mission)(installed.report))
+    return installed.but(report=runtime.redactor(place.site, place.tree)(installed.report))
 
 
 @implements(steps.SETTLE)
@@ -60,26 +62,27 @@ async def close(runtime: Runtime, place: steps.Place) -> Nothing:
 
 @implements(steps.DESCRIBE)
 async def describe(runtime: Runtime, request: steps.Describe) -> Work:
-    workshop, tree = runtime.workshop(request.site), request.snapshot.tree
-    snapshots = workshop.snapshots
+    snapshots, tree = runtime.workshop(request.site).snapshots, request.snapshot.tree
 
-    async def patch(content: bytes, changes: tuple[FileChange, ...]) -> Patch:
+    async def stored(since: Tree, *, binary: bool) -> Ref:
+        with TemporaryFile(dir=runtime.home.missions / request.site.mission) as file:
+            await snapshots.write_patch(since, tree, file, binary=binary)
+            return await to_thread(runtime.store.put, file)
+
+    async def patch(since: Tree, *, to_apply: bool) -> Patch:
+        changes = await snapshots.changes(since, tree)
+        has_binaries = to_apply and any(not (change.added_lines or change.removed_lines) for change in changes)
         return Patch(
-            ref=await to_thread(runtime.store.put, content),
+            ref=await stored(since, binary=to_apply),
+            without_binaries=await stored(since, binary=False) if has_binaries else None,
             files=changes[:MOST_FILES_LISTED],
             file_count=len(changes),
             added_lines=sum(change.added_lines for change in changes),
             removed_lines=sum(change.removed_lines for change in changes),
         )
 
-    whole = await patch(
-        await workshop.patch_for_user(request.base, tree), await snapshots.changes(request.base.tree, tree)
-    )
-    step = whole
-    if request.previous != request.base.tree:
-        step = await patch(
-            await snapshots.diff(request.previous, tree), await snapshots.changes(request.previous, tree)
-        )
+    whole = await patch(request.base.tree, to_apply=True)
+    step = whole if request.previous == request.base.tree else await patch(request.previous, to_apply=False)
     unresolved = await snapshots.unresolved(tree, request.conflicts)
     return Work(tree=tree, step=step, whole=whole, notes=request.snapshot.notes, unresolved=unresolved)
 

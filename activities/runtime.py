@@ -6,10 +6,11 @@ errors are sorted by who must act, and a retry joins the try that is still runni
 
 import asyncio
 import errno
+import os
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Set
 from datetime import timedelta
 from typing import Any
 
@@ -27,9 +28,10 @@ from argus.core.errors import ArgusError, InputError, WorkspaceLost
 from argus.core.events import Batch
 from argus.core.steps import Done, In, Out, Place, Step, Trouble
 from argus.core.text import clip, printable
+from argus.core.values import Tree
 from argus.core.workspace import Site, Workspace
 from argus.store.content import Store
-from argus.store.credentials import Credentials
+from argus.store.credentials import Credentials, Redactor
 from argus.store.journal import Journal
 from argus.store.media import Unreachable
 from argus.store.transcripts import Transcripts
@@ -72,6 +74,15 @@ class Runtime:
 
     async def record(self, batch: Batch) -> None:
         await asyncio.to_thread(self.journal.append, batch.envelopes)
+
+    def redactor(self, site: Site, tree: Tree, told: str = "") -> Redactor:
+        """For text out of a sandbox. It spares the made-up keys of this snapshot's tests, and what the user `told`."""
+        workshop = self.workshop(site)
+
+        def samples(found: Set[bytes]) -> list[bytes]:
+            return [*workshop.snapshots.samples(tree, found), *(each for each in found if os.fsdecode(each) in told)]
+
+        return self.credentials.redactor(site.mission).widened(workshop.carried_secrets(), samples)
 
     def workshop(self, site: Site) -> Workshop:
         variables, proxies = self.credentials.variables(site.env), site.registries.proxies

@@ -68,7 +68,7 @@ def _look(runtime: Runtime, request: steps.Look) -> steps.Seen:
 
 def _findings(runtime: Runtime, request: steps.Look) -> Iterator[tuple[Piece, Finding]]:
     handover, watch = request.handover, _watch_for(runtime, request)
-    patch = runtime.store.get(handover.patch.ref) if handover.patch else b""
+    patch = runtime.store.get(handover.patch.readable) if handover.patch else b""
     diff = patch[:_MOST_DIFF_BYTES].decode(errors="replace")
     for number, piece in enumerate(pieces(handover, diff, _facts(runtime, handover))):
         for finding in watch.check(piece.handoff, embed=number < _MOST_EMBEDDED).findings:

@@ -45,7 +45,7 @@ _OUTPUT_BYTES = 1_000_000
 async def perform(runtime: Runtime, request: steps.Perform) -> EffectResult:
     folder = runtime.home.missions / request.site.mission / "effects" / request.run
     exit_code = await _run_once(runtime, request, folder, request.action.argv, request.effect.timeout_seconds)
-    raw = runtime.credentials.redactor(request.site.mission)(await to_thread(_output, folder))
+    raw = runtime.redactor(request.site, request.tree)(await to_thread(_output, folder))
     output, said = await to_thread(runtime.store.put, raw), clip(printable(raw), 4_000).strip()
 
     def result(outcome: str, detail: str) -> EffectResult:

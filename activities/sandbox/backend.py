@@ -57,6 +57,8 @@ class Cell:
     setting_up: bool = False
     proxies: Mapping[str, str] = field(default_factory=dict, repr=False)
     """The user's `HTTPS_PROXY` and its like, for the way to the registries."""
+    variables: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """What the user has passed in."""
     image: str = ""
     """What `Sandbox.keep` made of the cell in which `setup` ran."""
 

@@ -141,7 +141,7 @@ class Change(Tool):
     async def run(self, use: Use) -> Outcome:
         edits, done = await self.edits(use), list[str]()
         if any(old and len(MASK.findall(new or b"")) > len(MASK.findall(old)) for _, old, new in edits):
-            raise Refusal("`[secret ...]` only masks a value for you, and is not in the file. Edit around it.")
+            raise Refusal("`[secret]` only masks a value for you, and is not in the file. Edit around it.")
         async with use.workspace.changing(use.id, self.paths):
             for path, old, new in edits:
                 try:
@@ -196,3 +196,15 @@ class EditFile(_OneFile):
         if (content := await self.current(use, self.path)) is None:
             raise Refusal(f"{self.path} does not exist.")
         return [Edit(self.path, content, splice(content, self.old, self.new, everywhere=self.replace_all))]
+
+
+class KeepFile(Tool):
+    """Say that a large new file, or folder, belongs in the result. Otherwise it is left out as build output."""
+
+    tool_name: ClassVar[str] = "keep_file"
+    access: ClassVar[Access] = "edit"
+    path: str
+
+    async def run(self, use: Use) -> Outcome:
+        await use.workspace.keep(use.relative(self.path))
+        return Outcome("Noted.")

@@ -47,7 +47,7 @@ class Use:
 
     @property
     def redact(self) -> Redactor:
-        return self.runtime.credentials.redactor(self.scene.place.site.mission)
+        return self.runtime.redactor(self.scene.place.site, self.transcript.ledger.tree)
 
     @property
     def output_chars(self) -> int:

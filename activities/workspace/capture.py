@@ -2,11 +2,11 @@
 
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from argus.activities.workspace import committed, conversion, history, layers, paths
+from argus.activities.workspace import committed, conversion, history, layers, paths, private_files
 from argus.activities.workspace.git import SUBMODULE, SYMLINK, Entry, Git, Status, create, joined
 from argus.activities.workspace.heirloom import Heirloom
 from argus.activities.workspace.layers import Piece
@@ -16,8 +16,18 @@ from argus.core.errors import InputError
 from argus.core.text import printable
 from argus.core.values import Tree
 from argus.core.workspace import Base, Site
+from argus.system.secret_patterns import find_secrets, holds_samples
 
 _ENVIRONMENTS = (".venv", "node_modules")
+_UNFINISHED = {
+    "rebase-apply/applying": "am",
+    "rebase-apply": "rebase",
+    "rebase-merge": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+"""The files by which git remembers a command that has stopped half way."""
 
 
 def capture(site: Site, origin: Origin, hidden: Sequence[Path], heirloom: Heirloom | None = None) -> None:
@@ -32,7 +42,7 @@ def capture(site: Site, origin: Origin, hidden: Sequence[Path], heirloom: Heirlo
         # With HEAD's blobs at hand, an unchanged file is hashed and need not be stored again.
         shutil.copytree(origin.history / "objects/pack", origin.snapshots / "objects/pack", dirs_exist_ok=True)
     try:
-        checkout = _Checkout(site, user, origin, hidden)
+        checkout = _Checkout(site, user, origin, hidden, head)
         tree = checkout.inherit(snapshots, heirloom) if heirloom else checkout.tree(snapshots)
         pieces = checkout.layer()
     except PermissionError as error:
@@ -74,6 +84,12 @@ def _head(user: Git, site: Site) -> str | None:
     if unmerged := {record.split("\t", 1)[1] for record in user.records("ls-files", "-z", "--unmerged")}:
         [conflicts] = naming(unmerged, f"{site.repo} has unmerged paths")
         raise InputError(f"{conflicts} Resolve them or abort the merge; `git status` says how.")
+    for mark, command in _UNFINISHED.items():
+        if (user.cwd / user.text("rev-parse", "--git-path", mark)).exists():
+            raise InputError(
+                f"{site.repo} has a {command} in progress, which a new branch could not carry on. "
+                f"Finish it with `git {command} --continue`, or drop it with `git {command} --abort`."
+            )
     return user.optional("rev-parse", "-q", "--verify", "HEAD^{commit}")
 
 
@@ -87,12 +103,13 @@ def _uncommitted(user: Git, differences: list[tuple[Entry, Entry]], status: Stat
 class _Checkout:
     """Sorts the user's files into those of the base tree, those of its layer, and those that stay behind."""
 
-    def __init__(self, site: Site, user: Git, origin: Origin, hidden: Sequence[Path]) -> None:
-        self._site, self._user, self._origin, self._hidden = site, user, origin, hidden
+    def __init__(self, site: Site, user: Git, origin: Origin, hidden: Sequence[Path], head: str | None) -> None:
+        self._site, self._user, self._origin, self._hidden, self._head = site, user, origin, hidden, head
         self._root = Path(site.repo)
         self._out_of_sight = {str(place.relative_to(self._root)) for place in hidden if self._root in place.parents}
         self._tracked: dict[str, Entry] = {}
-        self._sparse: set[str] = set()
+        self._as_indexed: set[str] = set()
+        """Taken from the index, whatever the working tree has."""
         self._read_index()
         self._write_excludes()
         self.status = user.configured({"core.excludesFile": origin.excludes}).status()
@@ -100,6 +117,7 @@ class _Checkout:
         self._frozen = self._find_frozen()
         self._lent: list[str] = []
         self._withheld: list[str] = []
+        self._masked: list[str] = []
         self.notes: list[str] = []
         if site.start:
             self._keep_to(user.entries(site.start))
@@ -114,7 +132,8 @@ class _Checkout:
     def tree(self, snapshots: Git) -> Tree:
         if self._site.start:
             return committed.snapshot_of(self._site.start, self._user, snapshots, self._origin.folder)
-        as_indexed = {*self._frozen, *self._sparse}
+        self._leave_out_secret_changes()
+        as_indexed = {*self._frozen, *self._as_indexed}
         files = {path: paths.storable(self._root, path) for path in self._tracked if path not in as_indexed}
         present = {path: found for path, found in files.items() if found} | self._new_files()
         if closed := [path for path, found in present.items() if paths.unreadable(self._root, path, found)]:
@@ -140,6 +159,9 @@ class _Checkout:
             if not within(path, taken):
                 pieces.append(layers.stored(Piece(path, (os.path.realpath(self._root / path),)), self._origin.store))
                 taken.add(path)
+        carried = (private_files.secrets_under(self._origin.store / path, all_settings=True) for path in self._carried)
+        self._origin.record_secrets({value for found in carried for _, values in found for value in values})
+        self.notes += naming(self._masked, "Secrets are masked in these files; list any that are needed under `carry`")
         self.notes += naming(
             self._withheld, "Left out because they look secret; list any that are needed under `carry`"
         )
@@ -147,12 +169,30 @@ class _Checkout:
         return pieces
 
     def _read_index(self) -> None:
-        for record in self._user.records("ls-files", "-z", "--stage", "-t"):
+        for record in self._user.records("ls-files", "-z", "--stage", "-v"):
             details, path = record.split("\t", 1)
             tag, mode, blob, _ = details.split()
             self._tracked[path] = Entry(mode, blob, path)
-            if tag == "S" and not os.path.lexists(self._root / path):
-                self._sparse.add(path)
+            if tag == "S" or tag.islower():  # skip-worktree or assume-unchanged: git would commit no change to it
+                self._as_indexed.add(path)
+
+    def _leave_out_secret_changes(self) -> None:
+        """A tracked file into which a secret has been typed is taken as HEAD has it."""
+        changed = self.status.changed - self._as_indexed - self._frozen.keys()
+        changed = {path for path in changed if paths.storable(self._root, path)}
+        by_name = {path for path in changed if paths.is_secret(self._root, path) and not holds_samples(path)}
+        secret = by_name | self._adding_secrets(changed)
+        committed = self._user.entries(self._head, *secret) if self._head and secret else {}
+        self._tracked = {path: entry for path, entry in self._tracked.items() if path not in secret} | committed
+        self._as_indexed |= committed.keys()
+        self._lent += [path for path in secret - committed.keys() if not self._stays_behind(path)]
+        self.notes += naming(committed, "Uncommitted changes are left out, because they may hold a secret")
+
+    def _adding_secrets(self, files: Iterable[str]) -> set[str]:
+        texts = ((path, private_files.text_of(self._root / path)) for path in files if not holds_samples(path))
+        found = {path: find_secrets(text, in_settings=paths.is_settings(path)) for path, text in texts}
+        old = private_files.holders(self._user, self._head, set().union(*found.values()))
+        return {path for path, values in found.items() if values - old.keys()}
 
     def _keep_to(self, entries: dict[str, Entry]) -> None:
         """The checkout's submodules and LFS files stand in for a commit's only where they are the same version."""
@@ -193,7 +233,7 @@ class _Checkout:
             if mode == SUBMODULE and (self._root / path).is_dir():
                 frozen[path] = f"{printable(path)} is a submodule"
             elif mode == SUBMODULE:
-                self._sparse.add(path)
+                self._as_indexed.add(path)
             elif filters.get(path) == {"filter": "lfs"} and mode != SYMLINK and paths.storable(self._root, path):
                 frozen[path] = f"{printable(path)} is stored in Git LFS"
         return frozen
@@ -202,11 +242,16 @@ class _Checkout:
         new = [path for path in self.status.untracked if not self._stays_behind(path.rstrip("/"))]
         nested = [path.rstrip("/") for path in new if path.endswith("/")]
         files = {path: found for path in new if (found := paths.storable(self._root, path))}
-        large = {path for path, found in files.items() if found.st_size > self._site.max_file_bytes}
-        self._lent += [*nested, *large]
+        readable = {path: found for path, found in files.items() if not paths.unreadable(self._root, path, found)}
+        large = {path for path, found in readable.items() if paths.is_bulky(self._root, path, found)}
+        large |= {path for path, found in files.items() if found.st_size > self._site.max_file_bytes}
+        secret = self._adding_secrets(files.keys() - large)
+        self._lent += [*nested, *large, *secret]
         self.notes += naming(nested, "Nested repositories can be read, but changes to them are not kept")
-        self.notes += naming(large, f"New files over {self._site.max_file_bytes:,} bytes are in no snapshot")
-        return {path: found for path, found in files.items() if path not in large}
+        self.notes += naming(
+            large, "Large untracked files can be read, but are not committed; `git add` any that belong"
+        )
+        return {path: found for path, found in files.items() if path not in large | secret}
 
     def _stays_behind(self, path: str) -> bool:
         """Whether an untracked path is kept out of both the tree and the layer. Carried ones are added apart."""
@@ -228,4 +273,22 @@ class _Checkout:
         piece = replace(layers.measured(path, source), masked=masked)
         # A submodule's `.git` must be absent, not blank, or git refuses to work in the copy around it.
         is_submodule = path in self._frozen and source.is_dir()
-        return piece if piece.large and not is_submodule else layers.stored(piece, self._origin.store)
+        if piece.large and not is_submodule:
+            return piece
+        piece = layers.stored(piece, self._origin.store)
+        if path not in self._frozen and not layers.is_environment(piece):
+            self._mask_secrets(path)
+        return piece
+
+    def _mask_secrets(self, path: str) -> None:
+        """In the stored copy, so that code which imports a settings file still runs, and no sandbox has the values."""
+        found = {
+            relative: values
+            for file, values in private_files.secrets_under(self._origin.store / path)
+            if not within(relative := str(file.relative_to(self._origin.store)), self._carried)
+        }
+        committed = private_files.holders(self._user, self._head, set().union(*found.values()))
+        for relative, values in found.items():
+            if new := values - committed.keys():
+                private_files.mask_in_place(self._origin.store / relative, new)
+                self._masked.append(relative)

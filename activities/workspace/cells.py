@@ -53,7 +53,7 @@ class Cells:
         self.sandbox = sandbox_of(site)
 
     def at(self, folder: Path) -> Cell:
-        return Cell(self._site, folder, self._origin.history / "objects", self._hidden)
+        return Cell(self._site, folder, self._origin.history / "objects", self._hidden, variables=self._variables)
 
     async def start(self, folder: Path, tree: Tree, layer: Layer, *, setting_up: bool = False) -> Cell:
         pieces, site = layer.pieces, self._site

@@ -144,6 +144,10 @@ class LiveWorkspace:
         query = {"regex": regex, "path": path, "glob": glob, "ignore_case": ignore_case}
         return Listing(**(await self._ask("grep", call_id, timeout_seconds=timeout_seconds, **query)).fields)
 
+    async def keep(self, path: str) -> None:
+        """Let snapshots take this new file, or all in this folder, though it is large. `*` stands for every file."""
+        await to_thread(Recorder(self._cell, self._origin).keep, path)
+
     async def snapshot(self, *, interim: bool = False) -> Snapshot:
         """An `interim` one is taken between an agent's calls."""
         recorder = Recorder(self._cell, self._origin)

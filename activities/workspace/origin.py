@@ -1,6 +1,8 @@
 """What capture leaves on disk: all that a mission's workspaces and its delivery are made from."""
 
 import json
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -47,6 +49,19 @@ class Origin:
     def excludes(self) -> Path:
         """The ignore rules that are in no `.gitignore`."""
         return self.folder / "excludes"
+
+    @property
+    def _carried_secrets(self) -> Path:
+        return self.store / ".git"  # the one name that no piece has, in the folder that goes when the mission ends
+
+    def record_secrets(self, values: Iterable[bytes]) -> None:
+        write_whole(self._carried_secrets, b"\0".join(values))
+
+    def secrets(self) -> list[bytes]:
+        """Those in the files that the user has listed under `carry`."""
+        with suppress(FileNotFoundError):
+            return list(filter(None, self._carried_secrets.read_bytes().split(b"\0")))
+        return []
 
     def record(self, base: Base, pieces: list[Piece], uncommitted: list[str], stored_bytes: int) -> None:
         facts = {"pieces": pieces, "uncommitted": uncommitted, "stored_bytes": stored_bytes}

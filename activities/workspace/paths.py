@@ -8,7 +8,14 @@ from pathlib import Path
 
 from argus.activities.sandbox.credentials import looks_secret
 from argus.core.text import printable
+from argus.system.secret_patterns import is_binary
 
+LARGE_BINARY_BYTES = 1_000_000
+_LARGE_TEXT_BYTES = 10_000_000
+_SETTINGS = re.compile(
+    r"(?i)\.(tfvars|ini|cfg|conf|properties)$|(local.?settings|settings.local|\.local|override)\.\w+$"
+    r"|(^|/)(config|settings|secrets?|tokens?|auth)\.(json|ya?ml|toml)$"
+)
 _MOST_NAMED = 10
 
 
@@ -46,6 +53,10 @@ def is_secret(root: Path, path: str) -> bool:
     return any(looks_secret(*os.path.split(os.path.join(root, step))) for step in lineage(path))
 
 
+def is_settings(path: str) -> bool:
+    return bool(_SETTINGS.search(path))
+
+
 def exclusion(path: str) -> str:
     """The ignore rule for exactly this path."""
     return "/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", path).replace("\n", "?").replace("\r", "?")
@@ -56,3 +67,11 @@ def naming(paths: Iterable[str], sentence: str) -> list[str]:
     names = [printable(os.fsencode(path)).replace("\n", "\\n") for path in sorted(paths)]
     more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
     return [f"{sentence}: {', '.join(names[:_MOST_NAMED])}{more}."] if names else []
+
+
+def is_bulky(root: Path, path: str, found: os.stat_result) -> bool:
+    """Whether a new file is more likely build output or data than work."""
+    if found.st_size <= LARGE_BINARY_BYTES or found.st_size > _LARGE_TEXT_BYTES:
+        return found.st_size > _LARGE_TEXT_BYTES
+    with open(os.open(root / path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+        return is_binary(file.read(8_000))

@@ -38,6 +38,7 @@ class Recorder:
         self._index = cell.folder / "index"
         self._excludes = cell.folder / "excludes"
         self._facts_file = cell.folder / "copy.json"
+        self._kept_file = cell.folder / "kept"
         snapshots = Git.private(cell.site, origin.snapshots).configured({"core.excludesFile": self._excludes})
         self.git = snapshots.working_in(cell.copy).using(GIT_INDEX_FILE=self._index)
 
@@ -59,6 +60,16 @@ class Recorder:
         mounted = {mount.path for mount in self._cell.mounts}
         watched = [piece for piece in pieces if piece.frozen and piece.path not in mounted]
         save(self._facts_file, base=self._origin.base().tree, layer=[piece.path for piece in pieces], watched=watched)
+
+    def keep(self, path: str) -> None:
+        with self._kept_file.open("ab") as file:
+            file.write(joined([path]))
+        sentry.forget(self._cell.copy)
+
+    def _kept(self) -> set[str]:
+        with suppress(FileNotFoundError):
+            return set(os.fsdecode(self._kept_file.read_bytes()).split("\0"))
+        return set()
 
     @cached_property
     def _facts(self) -> dict[str, Any]:
@@ -124,7 +135,7 @@ class Recorder:
 
     def _scan(self, git: Git, places: Collection[str] = ()) -> tuple[str, ...]:
         """Returns the snapshot's notes."""
-        scan = Scan(git, self._cell, self._origin, self._facts["base"], set(self._facts["layer"]))
+        scan = Scan(git, self._cell, self._origin, self._facts["base"], set(self._facts["layer"]), self._kept())
         scan.run(places)
         edited = [piece.path for piece in self._facts["watched"] if layers.edited(piece, self._cell.copy)]
         return *scan.notes(), *naming(edited, "Changes to submodules and LFS files are not kept")

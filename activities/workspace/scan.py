@@ -8,26 +8,28 @@ from functools import cached_property
 from secrets import token_hex
 
 from argus.activities.sandbox import Cell
-from argus.activities.workspace import paths
+from argus.activities.workspace import paths, private_files
 from argus.activities.workspace.errors import GitFailed
 from argus.activities.workspace.git import FILE, Entry, Git, joined
 from argus.activities.workspace.origin import Origin
 from argus.activities.workspace.paths import naming, within
 from argus.core.text import printable
 from argus.core.values import Tree
+from argus.store.credentials import Redactor
+from argus.system.secret_patterns import find_secrets, holds_samples
 
 LISTING_SECONDS = 60
 _LISTING_ALLOCATION = "256m"
 _MOST_NESTING = 20
-_LARGE_FILE_BYTES = 1_000_000
 _INSTALLED_PROGRAMS = re.compile(r"(?:^|/)(?:\.venv|node_modules/\.bin)(?:/|$)")
 _UNREADABLE = "because they cannot be read"
+_HOLDS_SECRET = "because these changes add a secret (a made-up key belongs in a test file)"
 
 
 class Scan:
-    def __init__(self, git: Git, cell: Cell, origin: Origin, base: Tree, layer: set[str]) -> None:
+    def __init__(self, git: Git, cell: Cell, origin: Origin, base: Tree, layer: set[str], kept: set[str]) -> None:
         self._git, self._root, self._base, self._layer = git.using(GIT_LITERAL_PATHSPECS="1"), cell.copy, base, layer
-        self._origin = origin
+        self._origin, self._kept, self._variables = origin, kept, cell.variables
         self._max_file_bytes, self._quota_bytes = cell.site.max_file_bytes, cell.site.max_snapshot_bytes
         self._left_out: dict[str, set[str]] = {}
         self._warnings: set[str] = set()
@@ -75,16 +77,18 @@ class Scan:
 
     def _update(self, changed: list[str], new: list[str]) -> list[str]:
         """Returns what it removed."""
-        taken = {path for path in dict.fromkeys((*changed, *new)) if self._belongs(path)}
-        unreadable = self._left_out.get(_UNREADABLE, set())
-        removed = [path for path in changed if path not in taken and path not in unreadable]
+        taken = {path for path in changed if self._belongs(path, new=False)}
+        taken |= {path for path in new if self._belongs(path, new=True)}
+        taken -= self._adding_secrets(taken)
+        as_before = self._left_out.get(_UNREADABLE, set()) | self._left_out.get(_HOLDS_SECRET, set())
+        removed = [path for path in changed if path not in taken and path not in as_before]
         self._remove(removed)
         if taken:
             options = ("--add", "--remove", "--replace", "-z", "--stdin")
             self._heed(self._git.run("update-index", *options, stdin=joined(sorted(taken))).stderr)
         return removed
 
-    def _belongs(self, path: str) -> bool:
+    def _belongs(self, path: str, *, new: bool) -> bool:
         try:
             found = paths.storable(self._root, path)
         except OSError:  # A folder above it is closed, or the path is longer than the system takes.
@@ -99,12 +103,29 @@ class Scan:
             return self._leave_out(path, "because they would stand in for installed programs")
         if paths.is_secret(self._root, path) and path not in self._in_base:
             return self._leave_out(path, "because they look secret")
-        if found.st_size > _LARGE_FILE_BYTES and path not in self._in_base:
+        if new and path not in self._in_base and not self._is_kept(path) and paths.is_bulky(self._root, path, found):
+            return self._leave_out(path, "because they are large and new (`keep_file` takes one that belongs)")
+        if found.st_size > paths.LARGE_BINARY_BYTES and path not in self._in_base:
             if found.st_size > self._room_bytes:
                 why = f"because they are large and the mission's snapshots may take only {self._quota_bytes:,} bytes"
                 return self._leave_out(path, why)
             self._room_bytes -= found.st_size
         return True
+
+    def _is_kept(self, path: str) -> bool:
+        return "*" in self._kept or within(path, self._kept)
+
+    def _adding_secrets(self, changed: Iterable[str]) -> set[str]:
+        """The files with a secret that the base lacks. What the user passed in counts even in a test."""
+        passed_in = Redactor.of((f"env.{name}", value) for name, value in self._variables.items())
+        known, found = passed_in.widened(self._origin.secrets()), {}
+        for path in changed:
+            text = private_files.text_of(self._root / path)
+            found[path] = known.known_in(text) | (set() if holds_samples(path) else find_secrets(text))
+        old = private_files.holders(self._git, self._base, set().union(*found.values()))
+        adding = {path for path, values in found.items() if values - old.keys()}
+        self._left_out.setdefault(_HOLDS_SECRET, set()).update(adding)
+        return adding
 
     def _leave_out(self, path: str, why: str) -> bool:
         self._left_out.setdefault(why, set()).add(path)

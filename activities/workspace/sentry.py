@@ -50,6 +50,12 @@ def snapshot(copy: Path, take: Take) -> Snapshot:
     return sentry.snapshot(take)
 
 
+def forget(copy: Path) -> None:
+    """The next snapshot looks at the whole copy."""
+    with _lock:
+        _sentries.pop(copy, None)
+
+
 class _Sentry:
     def __init__(self, copy: Path) -> None:
         self._copy, self._lock = copy, Lock()

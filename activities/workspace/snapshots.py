@@ -6,13 +6,14 @@ from asyncio import to_thread
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from types import MappingProxyType
-from typing import Literal
+from typing import IO, Literal
 
 from argus.activities.sandbox.supervisor.wire import native, portable
-from argus.activities.workspace import disk, merging
+from argus.activities.workspace import disk, merging, private_files
 from argus.activities.workspace.git import ABSENT, FILE, SUBMODULE, SYMLINK, Entry, Git
 from argus.core.values import Tree
 from argus.core.workspace import FileChange
+from argus.system.secret_patterns import holds_samples
 
 _PATCH = ("diff-tree", "-r", "--patch", "--no-renames")
 
@@ -31,9 +32,15 @@ class Snapshots:
         """A patch to read: a binary file is named and no more."""
         return (await to_thread(self._git.run, *_PATCH, old, new, "--", *map(native, paths))).stdout
 
-    async def patch(self, old: Tree, new: Tree) -> bytes:
-        """A patch to apply, binary files included."""
-        return (await to_thread(self._git.run, *_PATCH, "--binary", "--full-index", old, new)).stdout
+    async def write_patch(self, old: Tree, new: Tree, into: IO[bytes], *, binary: bool) -> None:
+        """With `binary`, a patch to apply. It may be too large to hold in memory."""
+        options = ("--binary", "--full-index") if binary else ()
+        await to_thread(self._git.run, *_PATCH, *options, old, new, stdout=into)
+
+    def samples(self, tree: Tree, values: Iterable[bytes]) -> list[bytes]:
+        """Blocks. Of these values, those that the tree's tests or examples hold."""
+        found = private_files.holders(self._git, tree, values)
+        return [value for value, paths in found.items() if any(map(holds_samples, paths))]
 
     async def paths(self, tree: Tree) -> tuple[str, ...]:
         return tuple(map(portable, await to_thread(self._git.entries, tree)))

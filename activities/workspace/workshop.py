@@ -105,9 +105,8 @@ class Workshop:
         """Create the branch in the user's repository. A repeat with the same arguments changes nothing."""
         return await to_thread(delivery.deliver, self.site, self._origin, base, commits, branch, when)
 
-    async def patch_for_user(self, base: Base, tree: Tree) -> bytes:
-        """A patch that `git apply` takes in the user's working tree."""
-        return await self.snapshots.patch(base.tree, tree)
+    def carried_secrets(self) -> list[bytes]:
+        return self._origin.secrets()
 
     async def export(self, tree: Tree, into: Path) -> None:
         """Write a snapshot's files, and nothing else, into a folder."""

@@ -13,6 +13,7 @@ from argus.core.narration import patch_line
 from argus.core.text import clip, count, headline, printable
 from argus.core.units import format_seconds
 from argus.core.work import AcceptedTask, Review
+from argus.store.credentials import Redactor
 from argus.store.journal import Entry
 
 _DIFF_CHARS = 40_000
@@ -179,7 +180,8 @@ def _changes(mission: Mission, patch: bytes) -> Iterator[str]:
     if whole.file_count > _MOST_FILES:
         yield f"| and {whole.file_count - _MOST_FILES:,} more | |"
     diff = clip(
-        re.sub(r"GIT binary patch\n(?:(?!diff --git ).*\n)*", "(binary)\n", printable(patch)), _DIFF_CHARS
+        re.sub(r"GIT binary patch\n(?:(?!diff --git ).*\n)*", "(binary)\n", printable(Redactor({}).widened()(patch))),
+        _DIFF_CHARS,
     ).rstrip("\n")
     fence = _fence(diff, 3)
     yield f"\n<details><summary>Diff: {patch_line(whole)}</summary>\n\n{fence}diff\n{diff}\n{fence}\n\n</details>"

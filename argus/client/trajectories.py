@@ -1,7 +1,6 @@
 """The sessions of a mission or a chat, as JSON lines."""
 
 import os
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,13 +13,10 @@ from argus.store.content import Store
 from argus.store.credentials import Redactor
 from argus.store.trajectories import as_lines, turns
 
-# Keys that Argus held were masked on their way in. These are for any that it never knew.
-_LIKE_A_KEY = re.compile(r"\b(?:sk-[\w-]{20,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|AKIA[0-9A-Z]{16}|AIza[\w-]{35})")
-
 
 def export(records: Records, name: str) -> Iterator[str]:
     """`name` is a chat, a mission, or one of a mission's sessions."""
-    redact = Redactor.of((f"env.{key}", value) for key, value in os.environ.items() if not is_a_path(value))
+    redact = Redactor.of((f"env.{key}", value) for key, value in os.environ.items() if not is_a_path(value)).widened()
     store = Store(records.home.store) if name.lower().startswith("chat-") else records.store  # a chat is always local
     for session, heads in _sessions(records, name.strip().lower()).items():
         for line in turns(store, heads):
@@ -38,7 +34,7 @@ def _masked(value: Any, redact: Redactor) -> Any:
         return {key: _masked(each, redact) for key, each in value.items()}
     if isinstance(value, list | tuple):
         return [_masked(each, redact) for each in value]
-    return _LIKE_A_KEY.sub("[secret]", redact(value)) if isinstance(value, str) else value
+    return redact(value) if isinstance(value, str) else value
 
 
 def _sessions(records: Records, name: str) -> dict[str, list[Ref]]:

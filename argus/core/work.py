@@ -39,11 +39,16 @@ class Thread(Value):
 
 class Patch(Value):
     ref: Ref
+    without_binaries: Ref | None = None
     files: tuple[FileChange, ...] = ()
     """The first `MOST_FILES_LISTED`. The counts are of all of them."""
     file_count: int = 0
     added_lines: int = 0
     removed_lines: int = 0
+
+    @property
+    def readable(self) -> Ref:
+        return self.without_binaries or self.ref
 
 
 class Work(Value):

@@ -12,8 +12,9 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
-from typing import Generic, Literal, Self, TypeVar
+from typing import IO, Generic, Literal, Self, TypeVar, cast
 
 from argus.core.errors import ArgusError
 from argus.core.values import Ref, Value
@@ -52,9 +53,13 @@ class Store:
     def of(cls, home: Home) -> Self:
         return cls(S3(home.bucket) if home.bucket else home.store)
 
-    def put(self, content: bytes) -> Ref:
-        ref = ref_of(content)
-        self._medium.write(_object(ref), content)  # if it is in use again, a collection that is under way must spare it
+    def put(self, content: bytes | IO[bytes]) -> Ref:
+        """A file is streamed, from its start."""
+        file = BytesIO(content) if isinstance(content, bytes) else content
+        file.seek(0)
+        ref = hashlib.file_digest(cast(BytesIO, file), "sha256").hexdigest()
+        file.seek(0)
+        self._medium.write(_object(ref), file)  # if it is in use again, a collection that is under way must spare it
         return ref
 
     def get(self, ref: Ref) -> bytes:

@@ -3,26 +3,32 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Set
 from contextlib import suppress
 from pathlib import Path
-from typing import AnyStr, Literal, Self
+from typing import AnyStr, Literal, Self, TypeAlias
 
 from argus.core.errors import InputError
 from argus.system.files import write_whole
+from argus.system.secret_patterns import find_secrets
 
 _SECRET_NAME = re.compile(r"^(key|webhook)\.|KEY|TOKEN|SECRET|PASSW|CREDENTIAL|PRIVATE", re.IGNORECASE)
 _PASSWORD_IN_URL = re.compile(r"://[^/@\s:]*:([^/@\s]+)@")
-MASK = re.compile(rb"\[secret [\w.+]+\]")
+MASK = re.compile(rb"\[secret(?: [\w.+]+)?\]")
+_UNNAMED = "[secret]"
 _SHORTEST_SECRET = 8
 """Anything shorter is too likely to be an ordinary word as well."""
+
+Samples: TypeAlias = Callable[[Set[bytes]], Iterable[bytes]]
+"""Of some values that look secret, those that are made up and so may be shown."""
 
 
 class Redactor:
     """Takes secrets out of text on its way to a model or the store."""
 
-    def __init__(self, secrets: dict[str, str]) -> None:
-        self._secrets = sorted(secrets.items(), key=lambda item: -len(item[0]))
+    def __init__(self, secrets: dict[str, str], samples: Samples | None = None) -> None:
+        """`secrets` has a mask for each known value. Given `samples`, whatever else looks secret is masked too."""
+        self._secrets, self._samples = secrets, samples
 
     @classmethod
     def of(cls, credentials: Iterable[tuple[str, str]]) -> Self:
@@ -36,14 +42,25 @@ class Redactor:
             secrets |= {f":{password}@": f":{mask}@" for password in _PASSWORD_IN_URL.findall(value)}
         return cls(secrets)
 
+    def widened(self, known: Iterable[bytes] = (), samples: Samples = lambda _: ()) -> "Redactor":
+        """For text from a repository: it also masks these values, and any other that looks secret."""
+        return Redactor(dict.fromkeys(map(os.fsdecode, known), _UNNAMED) | self._secrets, samples)
+
+    def known_in(self, text: bytes) -> set[bytes]:
+        return {value for secret in self._secrets if (value := os.fsencode(secret)) in text}
+
     def __call__(self, text: AnyStr) -> AnyStr:
-        for secret, mask in self._secrets:
-            text = (
-                text.replace(secret, mask)
-                if isinstance(text, str)
-                else text.replace(os.fsencode(secret), mask.encode())
-            )
-        return text
+        raw = text.encode(errors="surrogatepass") if isinstance(text, str) else text
+        raw = _replaced(raw, {os.fsencode(secret): mask for secret, mask in self._secrets.items()})
+        if self._samples and (found := find_secrets(raw)):
+            raw = _replaced(raw, dict.fromkeys(found.difference(self._samples(found)), _UNNAMED))
+        return raw.decode(errors="surrogatepass") if isinstance(text, str) else raw
+
+
+def _replaced(text: bytes, masks: dict[bytes, str]) -> bytes:
+    for secret in sorted(masks, key=len, reverse=True):
+        text = text.replace(secret, masks[secret].encode())
+    return text
 
 
 class Credentials:

@@ -3,7 +3,7 @@
 import os
 import shutil
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import IO, NamedTuple, Protocol
 
 from argus.core.errors import ArgusError
 from argus.system.files import write_whole
@@ -21,7 +21,7 @@ class Facts(NamedTuple):
 class Medium(Protocol):
     def read(self, key: str) -> bytes | None: ...
 
-    def write(self, key: str, content: bytes) -> None:
+    def write(self, key: str, content: bytes | IO[bytes]) -> None:
         """For content that a key always has. Either way it now counts as newly written."""
 
     def write_once(self, key: str, content: bytes) -> None:
@@ -47,7 +47,7 @@ class Folder:
         except FileNotFoundError:
             return None
 
-    def write(self, key: str, content: bytes) -> None:
+    def write(self, key: str, content: bytes | IO[bytes]) -> None:
         try:
             os.utime(self._path / key)
         except FileNotFoundError:

@@ -4,7 +4,7 @@ The endpoint, region and keys come from where every AWS program looks for them.
 """
 
 from functools import cached_property
-from typing import Any
+from typing import IO, Any
 
 from argus.core.errors import InputError
 from argus.core.text import headline
@@ -26,7 +26,7 @@ class S3:
         found = self._ask("get_object", _ABSENT, Key=self._prefix + key)
         return None if found is None else bytes(found["Body"])
 
-    def write(self, key: str, content: bytes) -> None:
+    def write(self, key: str, content: bytes | IO[bytes]) -> None:
         self._ask("put_object", (), Key=self._prefix + key, Body=content)
 
     def write_once(self, key: str, content: bytes) -> None:

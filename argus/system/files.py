@@ -1,11 +1,14 @@
 """Writing a file whole or not at all."""
 
 import os
+import shutil
 import tempfile
+from io import BytesIO
 from pathlib import Path
+from typing import IO
 
 
-def write_whole(path: Path, content: bytes, *, replace: bool = True) -> None:
+def write_whole(path: Path, content: bytes | IO[bytes], *, replace: bool = True) -> None:
     """Write a private (0600) file so that a crash or a full disk leaves the old content or the new, never a part.
 
     Without `replace`, the first writer wins and later ones change nothing.
@@ -14,7 +17,7 @@ def write_whole(path: Path, content: bytes, *, replace: bool = True) -> None:
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
     try:
         with os.fdopen(descriptor, "wb") as file:
-            file.write(content)
+            shutil.copyfileobj(BytesIO(content) if isinstance(content, bytes) else content, file)
             file.flush()
             os.fsync(descriptor)
         (os.replace if replace else os.link)(draft, path)

@@ -183,3 +183,22 @@ def test_an_audit_notices_tampering_anywhere(own_home, repo, model, tmp_path):
     patch.unlink()
     finished = argus.cli("audit", mission)
     assert (finished.code, "has no content" in finished.stdout) == (1, True)
+
+
+def test_a_committed_key_is_masked_and_the_fake_keys_of_tests_are_not(argus, repo, model):
+    real, old, new = ("sk_live_" + letters * 8 for letters in ("a1B", "c2D", "e3F"))
+    repo.commit({"deploy.py": f"KEY = '{real}'\n", "tests/keys.txt": f"{old}\n"})
+    scripted = model(write("tests/more.txt", new), bash("cat deploy.py tests/*.txt"), FIX, SUBMIT)
+    done = argus.run(repo, scripted)
+    assert f"KEY = '[secret]'\n{old}\n{new}" in scripted.result_of(1)
+    assert not any(real in request.text for request in scripted.requests)
+    assert repo.git("show", f"{done.branch}:tests/more.txt").decode().strip() == new
+
+
+def test_a_large_file_that_the_engineer_keeps_is_delivered_and_shown_to_no_model(argus, repo, model):
+    build = bash("head -c 2000000 /dev/urandom | tee logo.png > build.bin")
+    scripted = model(build, ("keep_file", {"path": "logo.png"}), FIX, SUBMIT)
+    done = argus.run(repo, scripted)
+    assert repo.git("diff", "--name-only", "main", done.branch).split() == [b"logo.png", b"stats.py"]
+    assert "keep_file" in scripted.result_of(0)
+    assert not any("GIT binary patch" in request.text for request in scripted.requests)

@@ -3,6 +3,7 @@ import shlex
 import sys
 from datetime import UTC, datetime
 from itertools import count
+from tempfile import TemporaryFile
 
 import pytest
 
@@ -59,6 +60,12 @@ class Bench:
     async def changed(self):
         changes = await self.workshop.snapshots.changes(self.base.tree, await self.tree())
         return {change.path: change.status for change in changes}
+
+    async def patch(self, tree):
+        with TemporaryFile() as file:
+            await self.workshop.snapshots.write_patch(self.base.tree, tree, file, binary=True)
+            file.seek(0)
+            return file.read()
 
     async def deliver(self, *trees):
         commits = [Commit(tree=tree, message=f"Task {number}") for number, tree in enumerate(trees, 1)]

@@ -105,7 +105,7 @@ async def test_line_endings_are_stored_as_the_users_git_would(bench, how):
     tree = await bench.tree()
     delivery = await bench.deliver(tree)
     assert subjects(repo)[:2] == ["Task 1", "Work"]
-    patch = await bench.workshop.patch_for_user(bench.base, tree)
+    patch = await bench.patch(tree)
     apply(repo, patch)
     assert (repo.path / "edited.txt").read_bytes() == b"one\r\ntwo\r\n"
     repo.git("add", "-A")
@@ -120,7 +120,7 @@ async def test_the_patch_reproduces_the_snapshot_in_a_dirty_checkout(bench):
         r"echo more >> stats.py; printf '\0\1' > image; touch run; chmod +x run; ln -s run link; rm -r tests"
     )
     tree = await bench.tree()
-    apply(bench.repo, await bench.workshop.patch_for_user(bench.base, tree))
+    apply(bench.repo, await bench.patch(tree))
     bench.repo.git("add", "-A")
     assert bench.repo.git("write-tree").decode().strip() == tree
 

@@ -167,6 +167,7 @@ async def test_what_cannot_be_read_is_named_and_keeps_its_last_content(bench):
 async def test_past_the_quota_large_new_files_are_left_out_and_named(bench):
     bench.repo.commit({"base.bin": os.urandom(3_000_000)})
     live = await bench.start(max_snapshot_bytes=2_000_000)
+    await bench.live.keep("*")
     await bench.sh("head -c 1200000 /dev/urandom > first")
     assert await bench.changed() == {"first": "added"}
     await bench.sh("head -c 1200000 /dev/urandom > second; touch small")
