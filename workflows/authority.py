@@ -93,7 +93,8 @@ class Authority:
         mission, best = self._desk.mission, self._desk.mission.best
         assert best
         assert best.inspection
-        action, tree = mission.charter.acceptance_action(effect), best.work.tree
+        assert mission.delivery
+        action, tree = mission.charter.acceptance_action(effect, mission.delivery.branch), best.work.tree
         found = standing(mission.leases.values(), action, workflow.now())
         if isinstance(found, EffectResult):
             return found.outcome == "success"
@@ -102,6 +103,7 @@ class Authority:
         caveats = _caveats(best.inspection)
         caveats += " Part of the intent is not done." * bool(mission.account.left_undone)
         caveats += " The branch holds work that you had not committed." * mission.captured.dirty
+        caveats += "".join(f" {note}" for note in mission.delivery.notes)
         if wait := self._inherited_wait(action):
             found = self._approved(wait.exhibit, await self._desk.waits.answer_to(wait))
         elif not found or (caveats and not found.tree):

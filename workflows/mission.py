@@ -136,12 +136,15 @@ class MissionWorkflow:
     async def _end(self) -> None:
         desk, mission = self._desk, self._desk.mission
         if mission.result and (mission.delivery or mission.result.status == "answered"):
-            ending = e.MissionEnded(
-                status=mission.result.status, reason=" ".join([mission.result.reason, *effects_not_done(mission)])
-            )
+            notes = mission.delivery.notes if mission.delivery else ()
+            reason = " ".join([mission.result.reason, *notes, *effects_not_done(mission)])
+            ending = e.MissionEnded(status=mission.result.status, reason=reason)
         else:
             assert mission.stop
             ending = mission.stop
+            if mission.result:
+                kept = f"Its work had passed and is on no branch: `argus apply {mission.id}` takes it."
+                ending = ending.but(reason=f"{ending.reason} {kept}")
         # Neither of these can change how the mission ended, and `argus gc` clears what is left.
         with suppress(StepFailed):
             if change := debrief(mission, ending):

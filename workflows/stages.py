@@ -20,7 +20,7 @@ from argus.core.stages import Stage, Trigger
 from argus.core.text import count
 from argus.core.verdicts import Ruling
 from argus.core.work import Product
-from argus.core.workspace import Snapshot
+from argus.core.workspace import Delivery, Snapshot
 from argus.workflows.amendments import ask_for_release
 from argus.workflows.authority import Authority
 from argus.workflows.checks import Checks
@@ -28,6 +28,7 @@ from argus.workflows.contracting import Contracting
 from argus.workflows.crew import Crew
 from argus.workflows.desk import Desk, Objection, Stop
 from argus.workflows.hands import Hands
+from argus.workflows.link import StepFailed
 from argus.workflows.lookout import Lookout
 
 MOST_PLANS = 30
@@ -264,7 +265,16 @@ class Stages:
                 branch=mission.charter.branch,
                 when=mission.stage_began_at or workflow.now(),  # the same time makes the same commits
             )
-            delivery = await desk.call(steps.DELIVER, request, "Deliver the branch", steady=True)
-            desk.emit(e.BranchDelivered(delivery=delivery))
+            desk.emit(e.BranchDelivered(delivery=await self._deliver(request)))
         await self._authority.run_acceptance_effects()
         return "delivered"
+
+    async def _deliver(self, request: steps.Deliver) -> Delivery:
+        """The work has passed, so whatever keeps it from its branch is waited out."""
+        desk = self._desk
+        while True:
+            try:
+                return await desk.call(steps.DELIVER, request, "Deliver the branch", steady=True)
+            except StepFailed as failure:
+                kept = f"The work has passed: `argus diff {desk.mission.id}` prints it, and a resume tries again."
+                await desk.waits.ask("question", f"{failure}\n{kept}")

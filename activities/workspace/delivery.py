@@ -1,11 +1,15 @@
 """Putting accepted work on a branch. Objects and that one ref are all that is written to the user's repository."""
 
+import tempfile
 import time
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import chain, count
 from pathlib import Path
+from typing import IO
 
-from argus.activities.workspace import conversion, disk
+from argus.activities.workspace import ancestry, conversion, disk
+from argus.activities.workspace.errors import GitFailed
 from argus.activities.workspace.git import ABSENT, SUBMODULE, SYMLINK, Entry, Git, authorship
 from argus.activities.workspace.history import UNCOMMITTED
 from argus.activities.workspace.origin import Origin
@@ -16,6 +20,7 @@ from argus.core.workspace import Base, Commit, Delivery, Site
 _UNCOMMITTED_MESSAGE = (
     f"{UNCOMMITTED}\n\nThese changes were in the working tree when it began. Argus did not write them."
 )
+_CHUNK_BYTES = 1 << 16
 _SETTINGS = {
     "core.sparseCheckout": "false",
     "core.ignoreCase": "false",
@@ -25,18 +30,28 @@ _SETTINGS = {
 
 
 def deliver(site: Site, origin: Origin, base: Base, commits: Sequence[Commit], branch: str, when: datetime) -> Delivery:
-    snapshots = Git.private(site, origin.snapshots)
-    user = author(site, when)
+    """An `InputError` says what is in the way. Once that is mended, the same call delivers."""
+    try:
+        return _deliver(site, origin, base, commits, branch, when)
+    except (GitFailed, OSError) as error:
+        raise InputError(f"The branch cannot be written to {site.repo}: {_plainly(str(error))}.") from error
+
+
+def _plainly(cause: str) -> str:
+    """In the system's own words, a full disk would be reported as the one that holds ARGUS_HOME."""
+    return cause.replace(disk.NO_SPACE, "the disk is full").rstrip(".")
+
+
+def _deliver(
+    site: Site, origin: Origin, base: Base, commits: Sequence[Commit], branch: str, when: datetime
+) -> Delivery:
+    snapshots, user, began = Git.private(site, origin.snapshots), author(site, when), time.time()
+    ancestry.require_repository(user)
     if commits and (earlier := commits[0].existing) and user.optional("cat-file", "-e", earlier) is not None:
         base, commits = Base(head=earlier, tree=commits[0].tree, dirty=False), commits[1:]
-    if base.head and user.optional("cat-file", "-e", base.head) is None:
-        raise InputError(
-            f"The commit that the mission began from, {base.head[:12]}, is no longer in {site.repo}. "
-            f"Fetch it again, or take the work as a patch with `argus diff {site.mission}`."
-        )
-    began = time.time()
+    parent, notes = ancestry.parent_for(base, user, snapshots, Git.private(site, origin.history))
     with user.with_spare_index(origin.folder) as staging:
-        line = _Line(snapshots, staging, base.head)
+        line = _Line(snapshots, staging, parent, origin.folder)
         if base.dirty:
             own = origin.uncommitted()
             changes = snapshots.differences(base.head or snapshots.empty_tree(), base.tree)
@@ -47,8 +62,30 @@ def deliver(site: Site, origin: Origin, base: Base, commits: Sequence[Commit], b
             previous = commit.tree
         tip = line.tip or line.commit("Start the repository")
     flush_objects(user, since=began)
-    create_branch(user, branch, tip)
-    return Delivery(branch=branch, commit=tip, tree=line.tree)
+    if (name := _name_for(user, branch, tip)) != branch:
+        notes += (f"Another branch is in the way of the name {branch}, so the branch is {name}.",)
+    create_branch(user, name, tip)
+    return Delivery(branch=name, commit=tip, tree=line.tree, notes=notes)
+
+
+def _name_for(user: Git, wanted: str, tip: str) -> str:
+    """The name that an earlier try gave to this commit, or else the first that is free."""
+
+    def branches(*conditions: str) -> list[str]:
+        return user.text("for-each-ref", "--format=%(refname:lstrip=2)", *conditions, "refs/heads").splitlines()
+
+    flat = wanted.replace("/", "-")
+    for name in branches("--contains", tip):
+        if name in (wanted, flat) or (name.startswith(f"{flat}-") and name.removeprefix(f"{flat}-").isdigit()):
+            return name
+    # A ref is a file, so it can be neither above nor below another, and the file system may ignore case.
+    taken = [f"{name.casefold()}/" for name in branches()]
+
+    def is_free(name: str) -> bool:
+        own = f"{name.casefold()}/"
+        return not any(own.startswith(other) or other.startswith(own) for other in taken)
+
+    return next(filter(is_free, chain([wanted, flat], (f"{flat}-{number}" for number in count(2)))))
 
 
 def author(site: Site, when: datetime | None = None) -> Git:
@@ -74,8 +111,8 @@ def flush_branch(user: Git, branch: str) -> None:
 class _Line:
     """A line of commits, built from changes so that a file that nobody touched keeps its blob."""
 
-    def __init__(self, snapshots: Git, user: Git, head: str | None) -> None:
-        self._snapshots, self._user = snapshots, user
+    def __init__(self, snapshots: Git, user: Git, head: str | None, scratch: Path) -> None:
+        self._snapshots, self._user, self._scratch = snapshots, user, scratch
         self.tip = head
         user.run("read-tree", head or "--empty")
         self.tree = user.text("write-tree", "--missing-ok")
@@ -99,16 +136,33 @@ class _Line:
 
     def _converted(self, entry: Entry, stored: Entry | None) -> Entry:
         """As `git add` would store it, under the attributes in the user's checkout and never the agent's."""
-        content = self._snapshots.run("cat-file", "blob", entry.id).stdout
         how = "--no-filters" if self._keeps_crlf(stored) else f"--path={entry.path}"
-        return entry._replace(id=self._user.text("hash-object", "-w", "--stdin", how, stdin=content))
+        # Given a file's name, git streams what it can. Its standard input it reads whole.
+        with tempfile.NamedTemporaryFile(dir=self._scratch) as content:
+            self._snapshots.run("cat-file", "blob", entry.id, stdout=content.file)
+            return entry._replace(id=self._user.text("hash-object", "-w", how, "--", content.name))
 
     def _keeps_crlf(self, stored: Entry | None) -> bool:
         """Automatic conversion leaves a file alone once it has been committed with CRLF."""
-        if stored is None or b"\r\n" not in self._user.attempt("cat-file", "blob", stored.id).stdout:
+        if stored is None:
             return False
         found = conversion.attributes(self._user, [stored.path], "text", "filter", "working-tree-encoding")
-        return found.get(stored.path, {}) in ({}, {"text": "auto"})
+        if found.get(stored.path, {}) not in ({}, {"text": "auto"}):
+            return False
+        with tempfile.TemporaryFile(dir=self._scratch) as content:
+            if stored.mode != SUBMODULE:
+                self._user.run("cat-file", "blob", stored.id, stdout=content)
+            return _has_crlf(content)
+
+
+def _has_crlf(file: IO[bytes]) -> bool:
+    file.seek(0)
+    last = b""
+    while chunk := file.read(_CHUNK_BYTES):
+        if b"\r\n" in last + chunk:
+            return True
+        last = chunk[-1:]
+    return False
 
 
 def create_branch(user: Git, branch: str, tip: str) -> None:
@@ -116,8 +170,5 @@ def create_branch(user: Git, branch: str, tip: str) -> None:
     created = user.attempt("update-ref", "--no-deref", ref, tip, "")
     # A repeat finds its own commit there, perhaps with the user's next ones on top.
     if created.returncode and user.optional("merge-base", "--is-ancestor", tip, ref) is None:
-        raise InputError(
-            f"The branch {branch} could not be created in {user.cwd}: {user.complaint(created)}. "
-            f"The work is in commit {tip}; keep it with `git branch NAME {tip[:12]}`."
-        )
+        raise InputError(f"The branch {branch} cannot be written to {user.cwd}: {_plainly(user.complaint(created))}.")
     flush_branch(user, branch)

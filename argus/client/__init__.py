@@ -154,7 +154,11 @@ class Client(Steerer):
             return view if done else None
 
         view = self._poll(first.id, look, None)
-        return self.fetch(view.id) if view.branch and self._records.expects(view.id) else view
+        try:
+            return self.fetch(view.id) if view.branch and self._records.expects(view.id) else view
+        except InputError as error:
+            self._tell(f"{error}\nThe work is kept: `argus fetch {view.id} [--repo DIR]` makes its branch.")
+            return view
 
     def fetch(self, mission: str, *, repo: str | os.PathLike[str] | None = None) -> MissionView:
         """Make a fleet's result a branch in the repository that it began from, or in another clone of that."""
@@ -163,7 +167,9 @@ class Client(Steerer):
         state = self._records.entry(mission).mission
         if not self._home.bucket:
             raise InputError(f"Only a fleet's results need fetching. `argus show {state.id}` names this one's branch.")
-        shipping.make_branch(self._records, state, repository.find(repo or state.charter.site.repo, {}).root)
+        root = repository.find(repo, {}).root if repo else Path(state.charter.site.repo)
+        for note in shipping.make_branch(self._records, state, root).notes:
+            self._tell(note)
         return self.mission(state.id)
 
     def playbook(self, file: str | os.PathLike[str], *, contract: str | os.PathLike[str] | None = None) -> PlaybookView:

@@ -12,7 +12,7 @@ from argus.core.charter import Charter
 from argus.core.errors import InputError
 from argus.core.mission import Mission
 from argus.core.steps import Deliver
-from argus.core.workspace import Site
+from argus.core.workspace import Delivery, Site
 
 
 def check(charter: Charter) -> None:
@@ -31,8 +31,8 @@ def send_base(records: Records, site: Site) -> None:
     records.expect(site.mission)
 
 
-def make_branch(records: Records, mission: Mission, repo: Path) -> None:
-    """It makes the same commits wherever it is done, and again."""
+def make_branch(records: Records, mission: Mission, repo: Path) -> Delivery:
+    """It makes the same commits in any clone that has the base, and again."""
     if (order := records.store.recall(delivery_name(mission.id), Deliver)) is None:
         raise InputError(f"Mission {mission.id} has no branch to fetch. `argus apply {mission.id}` takes its patch.")
     site = order.site.but(repo=str(repo), path=os.environ.get("PATH", os.defpath), user_home=str(Path.home()))
@@ -40,5 +40,7 @@ def make_branch(records: Records, mission: Mission, repo: Path) -> None:
     Courier(records.store, folder, site).receive()
     delivering = Workshop(folder, site, {}).deliver(order.base, order.commits, branch=order.branch, when=order.when)
     with ThreadPoolExecutor(1) as own_loop:
-        records.store.remember(f"{DELIVERED}/{mission.id}", own_loop.submit(asyncio.run, delivering).result())
+        delivery = own_loop.submit(asyncio.run, delivering).result()
+    records.store.remember(f"{DELIVERED}/{mission.id}", delivery)
     records.expect(mission.id, still=False)
+    return delivery

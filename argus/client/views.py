@@ -229,7 +229,11 @@ class MissionView(Value):
     def of(cls, entry: Entry) -> Self:
         mission, tally = entry
         blame, replay, account, draft = mission.culprit, mission.charter.replay, mission.account, mission.draft
-        delivery = mission.delivery.model_dump() if mission.delivery else dict.fromkeys(("branch", "commit", "tree"))
+        delivery = (
+            mission.delivery.model_dump(exclude={"notes"})
+            if mission.delivery
+            else dict.fromkeys(("branch", "commit", "tree"))
+        )
         delivery["commit"] = delivery["commit"] or None  # in a fleet, until a client has made the branch
         return cls(
             id=mission.id,

@@ -118,7 +118,7 @@ class Charter(Value):
     def runner_for(self, task: Task) -> Runner | None:
         return self.runners.get(task.runner or ("" if task.model else self.runner))
 
-    def acceptance_action(self, effect: Effect) -> Action:
+    def acceptance_action(self, effect: Effect, branch: str | None = None) -> Action:
         """An effect that runs on acceptance takes its arguments from the mission, and none from a model."""
-        known = {"branch": self.branch, "mission": self.id, "repo": self.site.repo}
+        known = {"branch": branch or self.branch, "mission": self.id, "repo": self.site.repo}
         return effect.action({name: known[name] for name in effect.parameters if name in known})

@@ -187,6 +187,8 @@ class Delivery(Value):
     branch: str
     commit: str
     tree: Tree
+    notes: tuple[str, ...] = ()
+    """How its name or its ancestry differs from the usual, and why."""
 
 
 class CommandResult(Value):

@@ -1,17 +1,25 @@
 """From snapshots to a branch in the user's repository."""
 
 import subprocess
+import tracemalloc
 
 import pytest
 
+from argus.activities.workspace.ancestry import BASE_SUBJECT
 from argus.core.errors import InputError
-from support.repo import Repo
+from support.repo import IGNORED, Repo
 
 pytestmark = pytest.mark.anyio
 
 
 def subjects(repo):
     return repo.git("log", "--format=%s", "argus/m1").decode().splitlines()
+
+
+async def with_new_file(bench):
+    await bench.start()
+    await bench.sh("touch new")
+    return await bench.tree()
 
 
 async def test_the_branch_holds_the_users_work_then_each_task(bench):
@@ -57,13 +65,92 @@ async def test_there_is_a_branch_even_with_no_change(bench):
     assert subjects(bench.repo) == ["Work"]
 
 
-async def test_a_branch_of_the_same_name_is_not_overwritten(bench):
+@pytest.mark.parametrize(
+    ("taken", "free"),
+    [(["argus/m1"], "argus-m1"), (["argus"], "argus-m1"), (["argus/m1/old", "argus-m1"], "argus-m1-2")],
+)
+async def test_a_name_that_is_taken_or_blocked_gives_way_to_a_free_one(bench, taken, free):
+    repo, tree = bench.repo, await with_new_file(bench)
+    for name in taken:
+        repo.git("branch", name)
+    delivery = await bench.deliver(tree)
+    assert (delivery.branch, free in delivery.notes[0]) == (free, True)
+    assert repo.git("rev-parse", free, *taken).decode().split() == [delivery.commit, *[bench.base.head] * len(taken)]
+    assert await bench.deliver(tree) == delivery
+    repo.git("branch", "-D", *taken)
+    assert (await bench.deliver(tree)).branch == free
+
+
+@pytest.mark.parametrize(
+    ("older", "edit", "expected", "said"),
+    [
+        (0, False, ["Task 1", "Rewritten"], "which has the same files"),
+        (1, True, ["Task 1", BASE_SUBJECT, "Work"], "nearest ancestor"),
+        (105, True, ["Task 1", BASE_SUBJECT, "Older"], "nearest ancestor"),
+        (0, True, ["Task 1", BASE_SUBJECT], "shares no history"),
+    ],
+)
+async def test_work_is_delivered_after_its_base_commit_was_pruned(bench, older, edit, expected, said):
+    repo = bench.repo
+    for _ in range(older - 1):
+        repo.git("commit", "-qm", "Older", "--allow-empty")
+    if older:
+        repo.commit({"dropped.txt": "only in the base"})
+    tree = await with_new_file(bench)
+    if edit:
+        repo.git("rm", "-q", "dropped.txt" if older else "stats.py")
+    repo.git("commit", "-q", "--amend", "--allow-empty", "-m", "Rewritten")
+    repo.git("reflog", "expire", "--expire=now", "--all")
+    repo.git("gc", "-q", "--prune=now")
+    delivery = await bench.deliver(tree)
+    assert (delivery.tree, subjects(repo)[:3]) == (tree, expected)
+    assert said in delivery.notes[0]
+    assert await bench.deliver(tree) == delivery
+    repo.git("fsck", "--strict")
+
+
+@pytest.mark.parametrize("unborn", [False, True])
+@pytest.mark.parametrize("instead", ["nothing", "a folder in a clone", "an empty repository", "another project"])
+async def test_whatever_has_taken_the_repositorys_place_is_not_written(bench, tmp_path, instead, unborn):
+    outer = Repo(tmp_path / "outer")
+    outer.git("fetch", "-q", bench.repo.path, "main:kept")
+    bench.repo.path = path = bench.repo.path.rename(outer.path / "inner")
+    if unborn:
+        bench.repo.git("update-ref", "-d", "HEAD")
+    tree = await with_new_file(bench)
+    path.rename(tmp_path / "moved")
+    if instead == "a folder in a clone":
+        path.mkdir()
+    elif instead == "an empty repository":
+        Repo(path)
+    elif instead == "another project":
+        Repo(path).commit({".gitignore": IGNORED, "other.py": ""})
+    before = set(outer.path.rglob("*"))
+    with pytest.raises(InputError, match="Put the repository back"):
+        await bench.deliver(tree)
+    assert set(outer.path.rglob("*")) == before
+
+
+async def test_a_locked_branch_is_named_and_delivered_once_it_is_free(bench):
+    tree = await with_new_file(bench)
+    bench.repo.put(lock := ".git/refs/heads/argus/m1.lock", "")
+    with pytest.raises(InputError, match=r"m1\.lock"):
+        await bench.deliver(tree)
+    (bench.repo.path / lock).unlink()
+    assert (await bench.deliver(tree)).branch == "argus/m1"
+
+
+async def test_a_converted_file_is_not_held_in_memory(bench):
+    bench.repo.commit({".gitattributes": "*.txt text=auto\n", "long.txt": "line\n" * 1_000_000})
     await bench.start()
-    bench.repo.git("branch", "argus/m1")
-    await bench.sh("touch new")
-    with pytest.raises(InputError, match="git branch NAME"):
-        await bench.deliver(await bench.tree())
-    assert subjects(bench.repo) == ["Work"]
+    await bench.sh("echo more >> long.txt")
+    tree = await bench.tree()
+    tracemalloc.start()
+    try:
+        assert (await bench.deliver(tree)).tree == tree
+        assert tracemalloc.get_traced_memory()[1] < 2_000_000
+    finally:
+        tracemalloc.stop()
 
 
 @pytest.mark.parametrize("shape", ["worktree", "shallow", "unborn", "empty", "detached", "sha256"])
