@@ -52,6 +52,23 @@ async def test_commands_have_no_privilege_and_their_files_are_the_users(containe
     assert b"BlockingIOError" in (await contained.run(f'{contained.python} -c "{forks}"')).output
 
 
+@pytest.mark.parametrize("how", ["", "env -i", "HOME=/tmp GIT_CONFIG_COUNT=0", "GIT_CONFIG_NOSYSTEM=1 HOME=/tmp"])
+async def test_git_accepts_a_workspace_that_another_user_seems_to_own(contained, how):
+    """Docker Desktop shows a mount as root's, whoever runs the container."""
+    if os.getuid():
+        pytest.skip("giving files away takes root")
+    await contained.start()
+    copy = (contained.folder / "workspaces/work/1/copy").resolve()
+    try:
+        for folder in (copy, copy / ".git"):
+            folder.chmod(0o755)
+            os.chown(folder, 12_345, -1)
+        assert await contained.sh(f"{how} git log --format=%s") == "Work\n"
+    finally:
+        for folder in (copy, copy / ".git"):
+            os.chown(folder, 0, -1)
+
+
 async def test_a_container_ends_with_its_bridge_and_only_our_leftovers_are_reaped(contained, engine, tmp_path):
     live, ours = await contained.start(), Engine(engine)
     Resident.model_validate_json((contained.folder / "workspaces/work/1/supervisor.json").read_bytes()).process().kill()

@@ -27,6 +27,7 @@ _MOST_PROCESSES = 4_096
 _SHARED_MEMORY = "1g"
 _AS_ROOT = "as-root"
 _ANYONES_REPOSITORY = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "safe.directory", "GIT_CONFIG_VALUE_0": "*"}
+"""The image's files say the same. This is for a git that is told to read none, as test suites often do."""
 
 
 class Docker:
@@ -51,7 +52,9 @@ class Docker:
 
     def inside(self, cell: Cell) -> Inside:
         env = {"HOME": images.HOME, **(network.PROXY_ENV if cell.network else {})}
-        return Inside(cell.site.repo, SCRATCH, HISTORY, None, env | (_ANYONES_REPOSITORY if cell.setting_up else {}))
+        if "GIT_CONFIG_COUNT" not in cell.site.env:
+            env |= _ANYONES_REPOSITORY
+        return Inside(cell.site.repo, SCRATCH, HISTORY, None, env)
 
     def start(self, cell: Cell, listener: int) -> Resident:
         base, site = images.prepared(self._engine, self._site.image), self._site

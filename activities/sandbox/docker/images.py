@@ -14,8 +14,12 @@ HOME = "/home/argus"
 SPARE_PYTHON = "/run/argus/python"
 _PYTHON = "argus.python"
 _USUAL_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+# Docker Desktop shows a mount as another user's, and git then refuses it. Older versions of git read `safe.directory`
+# from files alone, and a git that was built with another prefix does not read /etc/gitconfig.
 _PREPARE = """
-mkdir -p {home} && chown {user} {home}
+mkdir -p {home}
+for file in /etc/gitconfig {home}/.gitconfig; do printf '\\n[safe]\\n\\tdirectory = *\\n' >> "$file"; done
+chown {user} {home} {home}/.gitconfig
 grep -q '^[^:]*:[^:]*:{uid}:' /etc/passwd || echo 'argus:x:{user}::{home}:/bin/sh' >> /etc/passwd
 python3 -I -c 'import ctypes, sys; assert sys.version_info >= (3, 11); print(sys._base_executable)' && exit
 for loader in /lib64/ld-linux*.so.* /lib/ld-linux*.so.*; do [ -e "$loader" ] && echo {spare}/bin/python3 && exit; done
