@@ -4,8 +4,8 @@ This program starts the server in a network namespace of its own, and joins it t
 from outside, and passes a connection on only if the peer is this user and, for the UI, names a loopback host. It and
 the server end together, so that its process id stands for both.
 
-Where no namespace can be made, the server is on this machine's loopback. Linux has millions of loopback addresses, so
-there its UI is at one that no web page can guess.
+Where no namespace can be made, the server is on this machine's loopback, and its UI answers any `Host`. So the UI is
+put on a port that browsers refuse to open, and on Linux at one of the millions of loopback addresses as well.
 """
 
 import ctypes
@@ -20,7 +20,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -30,6 +30,8 @@ _SIOCSIFFLAGS, _IFF_UP = 0x8914, 1
 _PR_SET_PDEATHSIG = 1
 _LONGEST_HEAD = 65_536
 _HEAD_SECONDS = 30
+_PORTS_CLOSED_TO_BROWSERS = (3659, 4045, 6566, 6665, 6666, 6667, 6668, 6669, 6697)
+"""Some of the "bad ports" of the Fetch standard, which need no privilege and which little else uses."""
 _HOST = re.compile(rb"\r\nhost:[ \t]*([^\r]*?)[ \t]*(?=\r\n)", re.IGNORECASE)
 _OWN_HOST = re.compile(rb"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
 _FORBIDDEN = b"HTTP/1.1 403 Forbidden\r\ncontent-length: 0\r\nconnection: close\r\n\r\n"
@@ -132,9 +134,20 @@ def _serve(listener: socket.socket, target: tuple[str, int], peers: Peers, http:
             ).start()
 
 
-def _free_ports(host: str, number: int) -> list[int]:
-    with ExitStack() as held:
-        return [held.enter_context(socket.create_server((host, 0))).getsockname()[1] for _ in range(number)]
+def _free_port(host: str) -> int:
+    with socket.create_server((host, 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+def port_closed_to_browsers(host: str) -> int:
+    """In a random order, so that two homes that start together seldom choose the same."""
+    for port in random.sample(_PORTS_CLOSED_TO_BROWSERS, len(_PORTS_CLOSED_TO_BROWSERS)):
+        with suppress(OSError), socket.create_server((host, port)):
+            return port
+    ports = ", ".join(map(str, _PORTS_CLOSED_TO_BROWSERS))
+    sys.exit(
+        f"The ports that keep web pages from Temporal's UI ({ports}) are all in use. Run `argus down` in another home"
+    )
 
 
 def _end_with_parent() -> None:
@@ -162,7 +175,7 @@ def main(grpc: socket.socket, ui: socket.socket, server: Sequence[str]) -> int:
         _enter_namespace()
     elif sys.platform == "linux":
         ui_host = ".".join(map(str, [127, *random.SystemRandom().choices(range(1, 255), k=3)]))
-    port, ui_port = _free_ports(LOOPBACK, 2)
+    port, ui_port = _free_port(LOOPBACK), port_closed_to_browsers(ui_host)
     where = ["--ip", LOOPBACK, "--port", str(port), "--ui-ip", ui_host, "--ui-port", str(ui_port)]
     child = subprocess.Popen([*server, *where], pass_fds=[lock], preexec_fn=_end_with_parent)
     os.write(lock, b"%d" % child.pid)

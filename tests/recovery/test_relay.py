@@ -5,13 +5,16 @@ import os
 import socket
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import psutil
 import pytest
+from playwright.sync_api import Error, sync_playwright
 
 from argus.system.processes import Resident
 from argus.temporal import relay
+from support import need
 from support.home import eventually
 from support.model import FIX, SUBMIT
 
@@ -98,16 +101,42 @@ def test_the_server_ends_with_its_relay_so_that_two_never_share_the_database(own
     eventually(lambda: not temporal.alive)
 
 
-@pytest.mark.slow
-def test_where_no_namespace_can_be_made_missions_run_all_the_same(own_home, repo, model, tmp_path, monkeypatch):
+@pytest.fixture
+def unisolated(own_home, tmp_path, monkeypatch):
+    """The server's own process, as on a system that has no network namespaces."""
     source = Path(relay.__file__).read_text()
     assert "    if can_isolate():" in source
     (without := tmp_path / "relay.py").write_text(source.replace("    if can_isolate():", "    if False:"))
     monkeypatch.setattr(relay, "__file__", str(without))
-    assert own_home.run(repo, model(FIX, SUBMIT)).status == "verified"
+    own_home.up()
     (temporal,) = psutil.Process(own_home.pids("server")[0]).children()
     assert os.readlink(f"/proc/{temporal.pid}/ns/net") == os.readlink("/proc/self/ns/net")
-    assert temporal.cmdline()[temporal.cmdline().index("--ui-ip") + 1] != relay.LOOPBACK
+    return temporal
+
+
+@pytest.mark.slow
+def test_where_no_namespace_can_be_made_missions_run_all_the_same(unisolated, own_home, repo, model):
+    assert own_home.run(repo, model(FIX, SUBMIT)).status == "verified"
+
+
+@pytest.mark.slow
+def test_where_no_namespace_can_be_made_a_browser_reaches_the_ui_through_the_relay_alone(unisolated, own_home):
+    host, port = (unisolated.cmdline()[unisolated.cmdline().index(flag) + 1] for flag in ("--ui-ip", "--ui-port"))
+    assert host != relay.LOOPBACK
+    workflows = "/api/v1/namespaces/default/workflows"
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--no-proxy-server"]
+        page = playwright.chromium.launch(executable_path=need("chromium"), args=quiet).new_page()
+        assert page.goto(own_home._records.local.server().ui + workflows).status == 200
+        with pytest.raises(Error, match="ERR_UNSAFE_PORT"):
+            page.goto(f"http://{host}:{port}{workflows}")
+
+
+def test_the_ui_is_never_put_on_a_port_that_a_browser_would_open():
+    host = "127.45.67.89" if sys.platform == "linux" else relay.LOOPBACK
+    with ExitStack() as held, pytest.raises(SystemExit, match="are all in use"):  # noqa: PT012
+        for _ in range(100):
+            held.enter_context(socket.create_server((host, relay.port_closed_to_browsers(host))))
 
 
 def test_a_server_that_still_holds_the_database_is_ended_before_another_starts(tmp_path):
