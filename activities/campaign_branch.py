@@ -6,14 +6,13 @@ from asyncio import to_thread
 from pathlib import Path
 
 from argus.activities.runtime import Runtime, implements
-from argus.activities.workspace import delivery
+from argus.activities.workspace import ancestry, delivery
 from argus.activities.workspace.git import Git
 from argus.core import campaign_steps as own
 from argus.core.errors import InputError
 from argus.core.evidence import Names
 from argus.core.steps import Nothing
 from argus.core.text import printable, sendable
-from argus.core.workspace import Site
 
 
 @implements(own.MERGE)
@@ -33,7 +32,7 @@ async def adopt(runtime: Runtime, request: own.Adopt) -> own.Adopted:
 
 
 def _merge(request: own.Merge) -> own.Merged:
-    _require_folder(request.site)
+    ancestry.require_repository(Git.of_user(request.site))
     git = delivery.author(request.site, request.when)
     tip = _tip(git, request.branch, request.last_tip)
     unchanged = own.Merged(tip=tip, commit=tip)
@@ -66,7 +65,7 @@ def _true_merge(git: Git, unchanged: own.Merged, theirs: str, message: str) -> o
 
 
 def _advance(request: own.Advance) -> None:
-    _require_folder(request.site)
+    ancestry.require_repository(Git.of_user(request.site))
     git, ref = delivery.author(request.site), f"refs/heads/{request.branch}"
     if _leads_to(git, request.new, ref):  # a repeat
         return
@@ -84,11 +83,6 @@ def _tip(git: Git, branch: str, last_tip: str) -> str:
         return tip
     delivery.create_branch(git, branch, last_tip)
     return last_tip
-
-
-def _require_folder(site: Site) -> None:
-    if not os.path.isdir(site.repo):
-        raise InputError(f"The repository {site.repo} is gone.")
 
 
 def _commit(git: Git, name: str) -> str | None:

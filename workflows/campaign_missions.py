@@ -63,9 +63,13 @@ class Missions:
         office, outcome = self._office, self._office.campaign.assignments[mission].outcome
         assert outcome
         assert outcome.contract
-        merged = await office.merge(outcome.commit, f"Merge argus/{mission} into {office.campaign.branch}")
+        try:
+            merged = await office.merge(outcome.commit, f"Merge argus/{mission} into {office.campaign.branch}")
+        except StepFailed as failure:
+            self._wait_for_repository(mission, str(failure))
+            return
         if merged.obstacle:
-            office.campaign = rules.held_up(office.campaign, mission, merged.obstacle, stumbled=False)
+            self._wait_for_repository(mission, merged.obstacle)
             return
         objection = merged.conflicts and f"It conflicts with what the branch gained meanwhile, in {merged.conflicts}."
         if merged.commit not in (merged.tip, outcome.commit):
@@ -73,8 +77,16 @@ class Missions:
         if objection:
             office.campaign = rules.returned(office.campaign, mission, objection)
             return
-        await office.advance(merged)
+        try:
+            await office.advance(merged)
+        except StepFailed as failure:
+            self._wait_for_repository(mission, str(failure))
+            return
         office.campaign = rules.landed(office.campaign, mission, merged.commit)
+
+    def _wait_for_repository(self, mission: str, obstacle: str) -> None:
+        """With no limit, since doing the work again would meet the same obstacle."""
+        self._office.campaign = rules.held_up(self._office.campaign, mission, obstacle, stumbled=False)
 
     async def _check_again(self, merged: own.Merged, contract: Contract) -> str:
         """Judge the merge against the branch, as the result was judged against its base. Returns any objection."""

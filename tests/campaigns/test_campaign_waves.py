@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from argus.core.campaign_rules import MOST_STUMBLES
 from argus.core.errors import InputError
 from campaigns.driving import PATIENCE_SECONDS, job, states
 from support.home import IS_FIXED, IS_INTACT, KEY, eventually
@@ -88,6 +89,19 @@ def test_a_waiting_mission_blocks_nothing_and_outlives_a_continue_as_new(campaig
 
 
 @slow
+def test_a_result_waits_to_land_for_as_long_as_the_branch_cannot_be_written(campaigns, repo):
+    campaign = campaigns.begin(job("echo ours > notes"))
+    repo.put(lock := f".git/refs/heads/{campaigns.get(campaign).branch}.lock", "")
+    for _ in range(MOST_STUMBLES):
+        view = campaigns.wave(campaign)
+    assert (states(view), "could not be advanced" in " ".join(view.problems)) == (["working"], True)
+
+    (repo.path / lock).unlink()
+    view = campaigns.wave(campaign)
+    assert (states(view), campaigns.file(view, "notes")) == (["done"], "ours\n")
+    assert len(repo.git("log", "--branches", "--format=%H", "--grep=Argus-Mission").split()) == 1
+
+
 def test_a_conflicting_upstream_and_a_checked_out_branch_lose_nothing(campaigns, repo, tmp_path):
     campaign = campaigns.begin(job("echo ours > notes"))
     branch = campaigns.get(campaign).branch
