@@ -12,13 +12,22 @@ from pydantic import AfterValidator, AliasChoices, BeforeValidator, ConfigDict, 
 
 from argus.config.documents import Listed, Seconds, Section, Short, read, short, text_of, validated
 from argus.core.errors import InputError
-from argus.core.hooks import GUARDS
+from argus.core.hooks import GUARDS, matches
 from argus.core.kit import Hook, HookEvent
 from argus.core.text import headline
 from argus.core.values import AnyCase
 
 _EVENTS: dict[str, HookEvent] = {event.lower(): event for event in get_args(HookEvent)}
 _TOOL_EVENTS = ("PreToolUse", "PostToolUse")
+_TOOL_NAMES = """
+    Agent Bash Edit Glob Grep LS Read Task TodoWrite WebFetch WebSearch Write apply_patch bash decide delegate
+    edit_file explain give_verdict glob grep install keep_file load_skill ls memory propose_contract propose_items
+    propose_plan read_file read_many_files read_output reply request_amendment request_call request_effect
+    run_checks shell start_job stop_job submit task think todo update_inquiry update_plan wait_job web_fetch
+    web_search write_file
+"""
+TOOL_NAMES = frozenset(_TOOL_NAMES.split())
+"""What a matcher is tried against. The tools are the worker's code, so a test keeps this equal to them."""
 _PLACEHOLDER = re.compile(r"(\$\{(?:CLAUDE|ARGUS)_PROJECT_DIR\})")
 _WITHOUT_EFFECT = {"statusmessage", "once", "description"}
 """The format itself ignores `once` in a file of settings."""
@@ -102,6 +111,13 @@ def load(file: Path, notices: list[str]) -> list[Hook]:
         written = {key: written[key] for key in written.keys() - others}
     for name, groups in validated(HooksFile, written, str(file)).hooks.items():
         if event := _EVENTS.get(_squeezed(name)):
+            if event in _TOOL_EVENTS:
+                notices += [
+                    f"{file}: the {event} matcher `{headline(group.matcher)}` matches none of Argus's tools, so its "
+                    "hooks run only if a plugin or an MCP server has such a tool."
+                    for group in groups
+                    if "mcp_" not in group.matcher.lower() and not matches(group.matcher, TOOL_NAMES)
+                ]
             entries = ((group.matcher, entry) for group in groups for entry in group.hooks)
             hooks += filter(None, (_hook(file, event, matcher, entry, notices) for matcher, entry in entries))
         elif near := get_close_matches(_squeezed(name), _EVENTS, 1, cutoff=0.8):

@@ -3,17 +3,20 @@
 import json
 import os
 import subprocess
+from typing import get_args
 
 import pytest
 
 from argus import InputError
 from argus.activities.hook_conditions import Folders, match
+from argus.activities.tools.tool import TOOLS
 from argus.client.outfitting import Outfitter
 from argus.config import hooks_file
 from argus.config.settings import Settings
 from argus.config.trust import HOOKS, Trust
 from argus.core.hooks import hear
 from argus.core.kit import Hook, file_variable
+from argus.core.proposals import Proposal, tool_name
 from argus.store.content import Store
 from argus.system.home import Home
 from support.model import FIX, SUBMIT, bash
@@ -199,6 +202,30 @@ def test_a_condition_and_a_matcher_pasted_from_a_page_still_match(tmp_path):
     handler = {"command": "x", "if": "Bash(git\xa0push\xa0*)"}
     (file := tmp_path / "hooks.yaml").write_text(document("PreToolUse", handler, matcher="\uff22ash"))
     assert [(hook.matcher, hook.condition) for hook in hooks_file.load(file, [])] == [("Bash", "Bash(git push *)")]
+
+
+@pytest.mark.parametrize(
+    ("event", "matcher", "warned"),
+    [
+        ("PreToolUse", "Bash.", True),
+        ("PreToolUse", "Bash(git push *)", True),
+        ("PostToolUse", "Wirte", True),
+        ("PreToolUse", "Bash.*", False),
+        ("PreToolUse", "MultiEdit|edit_file", False),
+        ("PreToolUse", "mcp__shop__.*", False),
+        ("SessionStart", "startup", False),
+    ],
+)
+def test_a_matcher_that_matches_no_tool_is_named(tmp_path, event, matcher, warned):
+    (file := tmp_path / "hooks.yaml").write_text(document(event, "true", matcher=matcher))
+    assert len(hooks_file.load(file, notices := [])) == 1
+    assert [f"`{matcher}` matches none" in each for each in notices] == [True] * warned
+
+
+def test_matchers_are_tried_against_every_name_of_every_tool():
+    own = {name: tool for name, tool in TOOLS.items() if tool.__module__.startswith("argus.")}
+    proposals = map(tool_name, get_args(get_args(Proposal)[0]))
+    assert {*own, *proposals, *(name for tool in own.values() for name in tool.known_as)} == hooks_file.TOOL_NAMES
 
 
 def test_a_script_that_changes_during_a_chat_is_not_run(argus, repo, talker, prompt):

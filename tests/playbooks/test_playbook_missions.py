@@ -218,3 +218,13 @@ def test_no_reply_is_cut_short_for_what_another_engineer_has_only_reserved(argus
     tasks = [{"id": "fan", "goal": "Do it", "each": [1, 2]}]
     assert argus.run(repo, scripted, playbook=playbook(*tasks), max_tokens=30_000).status == "verified"
     assert len({json.loads(each.raw)["max_tokens"] for each in scripted.seen_by("submit")}) == 1
+
+
+def test_a_brief_fits_the_window_of_the_tasks_own_model(argus, repo, model, playbook):
+    scripted = model(bash(f"{MEND}; echo x >> log"), SUBMIT)
+    argus.configure(models={"small": {"model": "openai-chat:small", "base_url": scripted.url, "window_tokens": 16_000}})
+    tasks = [{"id": "wide", "goal": "Fix it."}, {"id": "narrow", "goal": "Go on.", "model": "small", "needs": "wide"}]
+    intent = " ".join(f"Point {number} matters." for number in range(1_500))
+    assert argus.run(repo, scripted, intent, playbook=playbook(*tasks)).status == "verified"
+    whole = {(json.loads(each.raw)["model"], intent in each.text) for each in scripted.seen_by("submit")}
+    assert whole == {("scripted", True), ("small", False)}
