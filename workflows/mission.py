@@ -115,8 +115,10 @@ class MissionWorkflow:
         if failed and (blame := watch_blame.for_ending(desk.mission, ending.reason)):
             desk.emit(e.CulpritNamed(blame=blame))
         delivering = desk.mission.result and desk.mission.stage != "delivery"
-        if delivering and not desk.cancelled:  # a cancelled mission delivers, and runs no effect
+        if delivering:
             desk.stop, desk.link.interrupted = None, False
+            if desk.cancelled:  # it delivers if it can, but runs no effect and does not wait
+                self.cancel()
         desk.emit(e.StageEnded(trigger="stop_with_result" if delivering else "stop"))
 
     async def _keep_unfinished(self) -> None:

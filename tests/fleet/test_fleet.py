@@ -10,7 +10,7 @@ import pytest
 
 from argus import Client
 from argus.demo.loopback import Response, serving
-from recovery.staging import HOLD, held, release
+from recovery.staging import HOLD, HeldCall, held, release
 from support import need
 from support.fleet import Worker, free_ports, temporal_server
 from support.home import TestHome, eventually
@@ -83,6 +83,18 @@ def test_every_mission_is_verified_though_a_worker_and_its_disk_are_lost(hire, r
     assert stranger.fetch(missions[0], repo=tmp_path / "clone").commit == client.mission(missions[0]).commit
     stranger.archived(missions[0])
     assert stranger.cli("audit", missions[0]).code == 0
+
+
+def test_a_result_is_shown_and_can_be_fetched_after_its_repository_has_moved(hire, repo, model, tmp_path):
+    hire(1)
+    client, call = TestHome(tmp_path / "client"), HeldCall(0)
+    mission = client.launch(repo, model(FIX, SUBMIT, intercept=call))
+    repo.path = repo.path.rename(tmp_path / "moved")
+    call.released.set()
+    view = client.settled(mission)
+    assert (view.status, view.commit) == ("verified", None)
+    assert f"argus fetch {mission}" in client.cli("show", mission).stderr
+    assert repo.git("show", f"{client.fetch(mission, repo=repo.path).branch}:stats.py").decode() == FIXED
 
 
 def test_an_effect_in_flight_on_a_lost_worker_is_unknown_and_is_not_repeated(hire, repo, model, tmp_path):

@@ -2,11 +2,13 @@
 
 import os
 import subprocess
+from itertools import dropwhile
 
 import pytest
 
 from recovery.staging import HOLD, delivered, finish, held, next_wait
-from support.model import FIX, SUBMIT, bash
+from support.home import eventually
+from support.model import FIX, SUBMIT, bash, effect, write
 from support.repo import FIXED
 
 
@@ -71,3 +73,34 @@ def test_the_result_and_its_effect_name_the_branch_that_was_made(argus, repo, mo
     view = argus.settled(mission)
     assert (view.branch, delivered(repo, view, "stats.py")) == (f"argus-{mission}", FIXED)
     assert f"the branch is argus-{mission}" in view.reason
+
+
+@pytest.mark.parametrize(("blocked", "status"), [(False, "verified"), (True, "cancelled")])
+def test_a_cancel_is_not_lost_on_a_mission_that_is_stopping_with_a_result(
+    argus, repo, model, tmp_path, blocked, status
+):
+    """An effect that has begun is seen to its end, which holds the mission in the middle of stopping."""
+    repo.commit({"score": "10\n"})
+    slow = f"touch {tmp_path}/begun; until [ -e {tmp_path}/over ]; do sleep 0.05; done"
+    effects = {"slow": {"run": ["sh", "-c", slow]}, "push": {"run": f"touch {tmp_path}/pushed", "when": "accepted"}}
+    metric = {"kind": "metric", "run": "cat score", "better": "lower", "keep_improving": True}
+    terms = {"verify": [metric], "effects": effects, "leases": list(effects)}
+    mission = argus.launch(repo, model(write("score", "7\n"), SUBMIT, effect("slow")), terms=terms)
+    try:
+        eventually((tmp_path / "begun").exists)
+        if blocked:
+            repo.path.rename(tmp_path / "moved")
+        remote, (session,) = argus._records.remote, argus._records.entry(mission).mission.sessions
+        handle = remote._client.get_workflow_handle(mission)
+        remote.run(remote._client.get_workflow_handle(session).terminate())
+
+        def is_stopping():
+            kinds = [event.WhichOneof("attributes") for event in remote.run(handle.fetch_history()).events]
+            since = dropwhile("child_workflow_execution_terminated_event_attributes".__ne__, kinds)
+            return "workflow_task_completed_event_attributes" in since
+
+        eventually(is_stopping)
+        remote.run(handle.signal("cancel"))
+    finally:
+        (tmp_path / "over").touch()
+    assert (argus.settled(mission).status, (tmp_path / "pushed").exists()) == (status, False)
