@@ -14,25 +14,11 @@ from temporalio.client import Client
 from temporalio.worker import Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
-from argus.activities import (  # noqa: F401 - each registers its steps
-    acting,
-    briefing,
-    campaign_branch,
-    campaigning,
-    effects,
-    executing,
-    gating,
-    judging,
-    keeping,
-    learning,
-    measures,
-    notifying,
-    telling,
-    thinking,
-    watching,
-)
-from argus.activities.roaming import FleetRuntime
-from argus.activities.runtime import Runtime, activities
+from argus.activities.campaign import branch, lifecycle  # noqa: F401 - each registers its steps
+from argus.activities.mission import briefs, checks, commands, effects, knowledge, notify, snapshots, watch  # noqa: F401 - each registers its steps
+from argus.activities.runtime import Runtime, metrics, records, registered_activities  # noqa: F401 - each registers its steps
+from argus.activities.runtime.fleet import FleetRuntime
+from argus.activities.turn import call_model, gate, run_tools  # noqa: F401 - each registers its steps
 from argus.config import fleet_file
 from argus.config.documents import from_flags
 from argus.config.fleet import located
@@ -46,9 +32,9 @@ from argus.system.preload import preload
 from argus.temporal.connection import connect
 from argus.temporal.local import Local
 from argus.temporal.upgrade import Upgrade
-from argus.workflows.campaign import CampaignWorkflow, WakeWorkflow
-from argus.workflows.mission import ArchiveWorkflow, MissionWorkflow
-from argus.workflows.session import SessionWorkflow
+from argus.workflows.campaign.workflow import CampaignWorkflow, WakeWorkflow
+from argus.workflows.mission.workflow import ArchiveWorkflow, MissionWorkflow
+from argus.workflows.session.workflow import SessionWorkflow
 
 log = structlog.get_logger("argus.worker")
 
@@ -82,7 +68,7 @@ def build(
         client,
         task_queue=queue,
         workflows=[] if own else WORKFLOWS,
-        activities=activities(runtime),
+        activities=registered_activities(runtime),
         workflow_runner=workflow_runner(),
         max_concurrent_activities=slots,
         max_cached_workflows=_CACHED_WORKFLOWS,
@@ -100,7 +86,7 @@ async def serve(home: Home, settings: WorkerEntry) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, stop.set)
     local, grace = Local(home), settings.drain or (_DRAIN_SECONDS if home.bucket else 2)
-    client = await connect(home, local.address(), measures.tracing())
+    client = await connect(home, local.address(), metrics.tracing())
     runtime = FleetRuntime(home, home.queue_name, settings.absence) if home.bucket else Runtime(home)
     await asyncio.to_thread(local.stop_older_workers)
     await Upgrade(client, home, runtime.record).everything()
@@ -113,7 +99,7 @@ async def serve(home: Home, settings: WorkerEntry) -> None:
         )
         chores.append(asyncio.ensure_future(runtime.keep_tidy()))
     else:
-        chores.append(asyncio.ensure_future(hold_awake(lambda: runtime.flights.idle_seconds < _AWAKE_SECONDS)))
+        chores.append(asyncio.ensure_future(hold_awake(lambda: runtime.running.idle_seconds < _AWAKE_SECONDS)))
     running = [asyncio.ensure_future(worker.run()) for worker in workers]
     local.enrol_worker(os.getpid())
     log.info("worker started", home=str(home.path), pid=os.getpid(), queue=home.task_queue)
@@ -139,7 +125,7 @@ def main(*, background: bool = False, **flags: object) -> None:
     chosen = from_flags(WorkerEntry, **given)
     settings = settings.model_copy(update={name: getattr(chosen, name) for name in given})
     if settings.metrics:
-        measures.expose(settings.metrics)
+        metrics.expose(settings.metrics)
     if not background:
         Local(home).start_server()
     with suppress(KeyboardInterrupt):

@@ -1,5 +1,5 @@
 """The public interface for tool plugins."""
 
-from argus.activities.tools.tool import Outcome, Refusal, Tool, Use
+from argus.activities.turn.tools.tool import Outcome, Refusal, Tool, Use
 
 __all__ = ["Outcome", "Refusal", "Tool", "Use"]

@@ -16,7 +16,7 @@ from pydantic import BaseModel
 from argus.client.records import Records
 from argus.client.signatures import Signatures
 from argus.core.errors import ArgusError, InputError
-from argus.core.watch_chain import Link, shapes
+from argus.core.watch.correlator import StepRecord, shapes
 from argus.system.home import Home
 from argus.verifiers.watch import Watch
 from argus.verifiers.watch.traces import HISTORY, Kind, Report, handoff_of, scan_text
@@ -39,7 +39,7 @@ class Trace:
     """The steps of one run."""
 
     def __init__(self) -> None:
-        self._links: list[Link] = []
+        self._links: list[StepRecord] = []
 
     def report(self) -> Report:
         return Report.of(self._links)
@@ -108,7 +108,7 @@ class _Step:
     ) -> None:
         _require_known(kind)
         needs = [needs] if isinstance(needs, str) else needs
-        self._link = Link(step=name or getattr(function, "__name__", "step"), needs=cast(Any, needs))
+        self._link = StepRecord(step=name or getattr(function, "__name__", "step"), needs=cast(Any, needs))
         self._parameters = list(inspect.signature(function).parameters)
         self._kind, self._strict = kind, strict
         self._earlier: deque[str] = deque(maxlen=HISTORY)
@@ -128,7 +128,7 @@ class _Step:
                 run._links.append(link.but(error=f"{type(error).__name__}: {error}"))
             raise
 
-    def _check(self, link: Link, result: R) -> R:
+    def _check(self, link: StepRecord, result: R) -> R:
         text = _text(result)
         sighting = _watch().check(handoff_of(text, self._kind, tuple(self._earlier)))
         if not sighting.critical:

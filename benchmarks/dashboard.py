@@ -20,7 +20,7 @@ from visiting import serving
 from workload import argus_mission, require_verified
 
 from argus.client.records import Records
-from argus.core.events import Envelope, TurnTaken
+from argus.core.mission.events import Envelope, TurnTaken
 from argus.system.home import Home
 
 SIZES = (1_000, 10_000)

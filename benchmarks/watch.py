@@ -18,7 +18,7 @@ import watch_texts
 from watch_texts import Sample
 
 from argus.config.watch import WatchEntry
-from argus.core.watch import Handoff
+from argus.core.watch.findings import Handoff
 from argus.verifiers.watch import Watch, embeddings
 from argus.verifiers.watch.traces import handoff_of
 

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import platformdirs
 import yaml
 
-from argus.core.watch import Handoff
+from argus.core.watch.findings import Handoff
 from argus.verifiers.watch.diffs import read_diff
 from argus.verifiers.watch.traces import handoff_of
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from argus.demo.loopback import Call, Response, reply, serving
+from argus.demo.loopback import Call, HttpResponse, reply, serving
 from support.home import TestHome
 from support.model import AGREEABLE, FIX, SUBMIT
 from support.repo import BUGGY, Repo
@@ -39,7 +39,7 @@ class Recording:
     def gaps_ms(self) -> list[float]:
         return [1_000 * (later - earlier) for earlier, later in zip(self.answered, self.received[1:], strict=False)]
 
-    def respond(self, request: bytes, authorization: str) -> Response:
+    def respond(self, request: bytes, authorization: str) -> HttpResponse:
         now = time.monotonic()
         self.start_seconds = self.start_seconds or now - self.started
         self._bill(request)
@@ -70,7 +70,7 @@ class Recording:
         self._previous = request
 
 
-def _unstreamed(response: Response) -> Response:
+def _unstreamed(response: HttpResponse) -> HttpResponse:
     first, last = (json.loads(each) for each in re.findall(rb"data: (\{.*)", response.body))
     choice = {"index": 0, "message": first["choices"][0]["delta"], "finish_reason": last["choices"][0]["finish_reason"]}
     usage = {**last["usage"], "total_tokens": sum(last["usage"].values())}
@@ -82,7 +82,7 @@ def _unstreamed(response: Response) -> Response:
         "choices": [choice],
         "usage": usage,
     }
-    return Response(json.dumps(whole).encode(), headers={"content-type": "application/json"})
+    return HttpResponse(json.dumps(whole).encode(), headers={"content-type": "application/json"})
 
 
 @contextmanager

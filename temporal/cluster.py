@@ -26,7 +26,7 @@ WANTED_RETENTION = timedelta(days=30)
 _PATIENCE = timedelta(seconds=15)
 
 
-class Survey(NamedTuple):
+class ClusterFeatures(NamedTuple):
     namespace: str
     workers: list[str]
     """Those that were heard from in the last few minutes."""
@@ -94,7 +94,7 @@ async def is_searchable(client: Client) -> bool:
     return True
 
 
-async def survey(client: Client, queue: str) -> Survey:
+async def survey(client: Client, queue: str) -> ClusterFeatures:
     kept = await retention(client)
     request = DescribeTaskQueueRequest(
         namespace=client.namespace,
@@ -102,4 +102,6 @@ async def survey(client: Client, queue: str) -> Survey:
         task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_WORKFLOW,
     )
     found = await client.workflow_service.describe_task_queue(request, timeout=_PATIENCE)
-    return Survey(client.namespace, sorted(each.identity for each in found.pollers), await is_searchable(client), kept)
+    return ClusterFeatures(
+        client.namespace, sorted(each.identity for each in found.pollers), await is_searchable(client), kept
+    )

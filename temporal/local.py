@@ -27,7 +27,7 @@ from argus.core.version import WORKFLOW_VERSION
 from argus.system import disk, programs
 from argus.system.files import write_whole
 from argus.system.home import Home
-from argus.system.processes import Resident
+from argus.system.processes import BackgroundProcess
 from argus.system.release import fingerprint
 from argus.temporal import relay
 
@@ -51,7 +51,7 @@ _INHERITED = ("PATH", "HOME", "USER", "LANG", "LC_ALL", "TMPDIR", "TZ", "PYTHONP
 
 class Process(Value):
     format: Literal[1] = 1
-    resident: Resident
+    resident: BackgroundProcess
     code: str = ""
     version: int = 1
     background: bool = True
@@ -146,9 +146,9 @@ class Local:
     def enrol_worker(self, pid: int) -> None:
         file = self._workers / f"{pid}.json"
         background = (spawned := _alive(file)) is not None and spawned.background
-        _write(file, self._worker(Resident.of(pid)).but(background=background))
+        _write(file, self._worker(BackgroundProcess.of(pid)).but(background=background))
 
-    def _worker(self, resident: Resident) -> Process:
+    def _worker(self, resident: BackgroundProcess) -> Process:
         return Process(resident=resident, code=self._code, version=WORKFLOW_VERSION)
 
     @contextmanager
@@ -189,7 +189,9 @@ class Local:
                 for worker in self.workers():  # they would go on calling the old port
                     worker.resident.stop(grace_seconds=1)
             argv = [sys.executable, "-I", relay.__file__, *map(str, sockets), *argv]
-            resident = Resident.spawn(argv, log=self._log("server"), env=env, cwd=self._home.temporal, pass_fds=sockets)
+            resident = BackgroundProcess.spawn(
+                argv, log=self._log("server"), env=env, cwd=self._home.temporal, pass_fds=sockets
+            )
         server = Process(resident=resident, ready=False, port=port, ui_port=ui_port, relayed=True)
         _write(self._server, server)
         return server
@@ -211,11 +213,11 @@ class Local:
             _write(self._workers / f"{resident.pid}.json", self._worker(resident).but(ready=False))
         self._await("worker", resident, lambda: any(worker.ready for worker in self.workers()))
 
-    def _spawn_python(self, name: str, module: str, log_level: str) -> Resident:
+    def _spawn_python(self, name: str, module: str, log_level: str) -> BackgroundProcess:
         env = inherited() | {key: value for key, value in os.environ.items() if key.startswith(_OF_A_CLUSTER)}
         env |= {CLUSTER_VARIABLE: self._home.cluster.model_dump_json()} if self._home.cluster else {}
         env |= {"ARGUS_HOME": str(self._home.path), "ARGUS_LOG_LEVEL": log_level}
-        return Resident.spawn(
+        return BackgroundProcess.spawn(
             [sys.executable, "-P", "-m", module, "--background"], log=self._log(name), env=env, cwd=self._home.path
         )
 
@@ -226,7 +228,7 @@ class Local:
                 log.replace(log.with_suffix(".old.log"))
         return log
 
-    def _await(self, name: str, resident: Resident, ready: Callable[[], bool]) -> None:
+    def _await(self, name: str, resident: BackgroundProcess, ready: Callable[[], bool]) -> None:
         """A worker that has many runs to upgrade logs each, so its time counts from its last line."""
         began, log = time.time(), self._home.logs / f"{name}.log"
         while not ready():

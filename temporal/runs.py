@@ -7,13 +7,13 @@ from temporalio.api.history.v1 import HistoryEvent
 from temporalio.client import WorkflowHistory
 
 from argus.core import names
-from argus.core.events import Batch
-from argus.core.upgrade.run import Activity, ChildSession, Entry, Run, Signal
+from argus.core.mission.events import Batch
+from argus.core.upgrade.run import Activity, ChildSession, Entry, RecordedRun, Signal
 from argus.store.content import Store
 from argus.store.payloads import unpacked
 
 
-def read_run(store: Store, history: WorkflowHistory) -> Run:
+def read_run(store: Store, history: WorkflowHistory) -> RecordedRun:
     entries = {event.event_id: entry for event in history.events if (entry := _entry(store, event))}
     for event in history.events:
         completed = event.activity_task_completed_event_attributes
@@ -23,7 +23,7 @@ def read_run(store: Store, history: WorkflowHistory) -> Run:
             if isinstance(activity := entries.get(failure.scheduled_event_id), Activity):
                 activity.failed = True
     given = _opened(store, history.events[0].workflow_execution_started_event_attributes.input)[0]
-    return Run(given, list(entries.values()), history.events[-1].event_time.ToDatetime(UTC))
+    return RecordedRun(given, list(entries.values()), history.events[-1].event_time.ToDatetime(UTC))
 
 
 def _entry(store: Store, event: HistoryEvent) -> Entry | None:

@@ -8,7 +8,7 @@ from temporalio import client as temporal
 from temporalio.service import RPCError, RPCStatusCode
 
 from argus.core import names
-from argus.core.campaign_steps import CampaignId, Scheduling
+from argus.core.campaign.activities import CampaignId, Scheduling
 from argus.core.errors import InputError
 
 # However long the machine slept, the first time that it missed wakes the campaign, and the rest are skipped.

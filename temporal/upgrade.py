@@ -16,12 +16,12 @@ from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
 from argus.core import names
-from argus.core.events import Batch
-from argus.core.session import Session
-from argus.core.steps import Archiving
+from argus.core.activities import ArchiveRequest
+from argus.core.mission.events import Batch
+from argus.core.session.state import Session
 from argus.core.upgrade import campaign as campaigns
 from argus.core.upgrade import mission as missions
-from argus.core.upgrade.run import ChildSession, Run
+from argus.core.upgrade.run import ChildSession, RecordedRun
 from argus.core.upgrade.session import at_last_turn
 from argus.core.values import Value
 from argus.core.version import WORKFLOW_VERSION, version_of
@@ -73,7 +73,7 @@ class Upgrade:
         if old and _is_older(old) and old.status == WorkflowExecutionStatus.RUNNING:
             await self._client.start_workflow(
                 names.ARCHIVE,
-                Archiving(mission=mission),
+                ArchiveRequest(mission=mission),
                 id=old.id,
                 task_queue=self._home.task_queue,
                 id_conflict_policy=WorkflowIDConflictPolicy.TERMINATE_EXISTING,
@@ -107,7 +107,7 @@ class Upgrade:
         last = (await self._client.get_workflow_handle(workflow, run_id=old.run_id).fetch_history()).events[-1]
         return old if last.workflow_execution_terminated_event_attributes.reason == histories.UPGRADED else None
 
-    async def _stop_sessions(self, parent: Run) -> dict[str, Run]:
+    async def _stop_sessions(self, parent: RecordedRun) -> dict[str, RecordedRun]:
         """Temporal ends them with their parent, but in its own time."""
         runs = {}
         for child in (each for each in parent.entries if isinstance(each, ChildSession)):
@@ -139,7 +139,7 @@ class Upgrade:
                 raise
         return None
 
-    async def _last_run(self, workflow: str) -> Run:
+    async def _last_run(self, workflow: str) -> RecordedRun:
         history = await self._client.get_workflow_handle(workflow).fetch_history()
         return await asyncio.to_thread(read_run, self._store, history)
 

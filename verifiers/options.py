@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 
-from argus.core.contract import Check
+from argus.core.mission.contract import Check
 from argus.verifiers.protocol import CannotRun
 
 

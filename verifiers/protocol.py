@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Protocol, Self, TypeAlias
 from pydantic import JsonValue
 
 from argus.core.errors import InputError
-from argus.core.evidence import Outcome
+from argus.core.mission.evidence import Outcome
 from argus.core.values import Value
 from argus.core.workspace import FileChange
 

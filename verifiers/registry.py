@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from importlib.metadata import entry_points
 
-from argus.core.contract import Check
-from argus.verifiers.api import Api
-from argus.verifiers.command import Command
-from argus.verifiers.data import Data
-from argus.verifiers.diff import Diff
-from argus.verifiers.file import File
-from argus.verifiers.lint import Lint
-from argus.verifiers.metric import Metric
+from argus.core.mission.contract import Check
+from argus.verifiers.checks.api import Api
+from argus.verifiers.checks.command import Command
+from argus.verifiers.checks.data import Data
+from argus.verifiers.checks.diff import Diff
+from argus.verifiers.checks.file import File
+from argus.verifiers.checks.lint import Lint
+from argus.verifiers.checks.metric import Metric
+from argus.verifiers.checks.suite import Suite
 from argus.verifiers.protocol import CannotRun, Verifier
-from argus.verifiers.suite import Suite
 
 ENTRY_POINT_GROUP = "argus.verifiers"
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Literal, NamedTuple, Protocol, TypeAlias
 
-from argus.core.workspace import Site
-from argus.system.processes import Resident
+from argus.core.workspace import SandboxSpec
+from argus.system.processes import BackgroundProcess
 
 Mounting: TypeAlias = Literal["overlay", "read-only", "none"]
 """The best way that a back end has to show a folder without copying it."""
@@ -34,19 +34,19 @@ class Mount:
     masked: tuple[str, ...] = ()
     """Paths within it that must not be readable."""
 
-    def masks(self, cell: "Cell") -> Iterator[tuple[str, Path]]:
+    def masks(self, instance: "SandboxInstance") -> Iterator[tuple[str, Path]]:
         """Each with the blank to put over it. A link in any layer would be followed, so those are left out."""
         for name in self.masked:
             direct = all(os.path.realpath(source / name) == str(source.resolve() / name) for source in self.sources)
             if direct and os.path.exists(secret := self.sources[0] / name):
-                yield name, cell.blank(like=secret)
+                yield name, instance.blank(like=secret)
 
 
 @dataclass(frozen=True)
-class Cell:
+class SandboxInstance:
     """One sandbox's belongings, as they lie outside it."""
 
-    site: Site
+    sandbox_spec: SandboxSpec
     folder: Path
     history: Path
     """The git objects that the copy's own `.git` borrows."""
@@ -60,7 +60,7 @@ class Cell:
     variables: Mapping[str, str] = field(default_factory=dict, repr=False)
     """What the user has passed in."""
     image: str = ""
-    """What `Sandbox.keep` made of the cell in which `setup` ran."""
+    """What `SandboxBackend.keep` made of the cell in which `setup` ran."""
 
     def blank(self, *, like: Path) -> Path:
         """An empty file or folder. Tools take an empty configuration better than a refusal."""
@@ -72,12 +72,12 @@ class Cell:
 
     @property
     def registries(self) -> tuple[str, ...]:
-        return self.site.registries.hosts if self.setting_up else ()
+        return self.sandbox_spec.registries.hosts if self.setting_up else ()
 
     @property
     def network(self) -> tuple[str, ...]:
         """All the hosts that it may reach."""
-        return (*self.site.network, *self.registries)
+        return (*self.sandbox_spec.network, *self.registries)
 
     @property
     def copy(self) -> Path:
@@ -92,7 +92,7 @@ class Cell:
         return self.folder / "supervisor.log"
 
 
-class Inside(NamedTuple):
+class InnerPaths(NamedTuple):
     """A cell as its commands see it."""
 
     root: str
@@ -104,7 +104,7 @@ class Inside(NamedTuple):
     """Further variables that commands need there."""
 
 
-class Sandbox(Protocol):
+class SandboxBackend(Protocol):
     """Every method but `inside` may block."""
 
     own_system: bool
@@ -116,16 +116,16 @@ class Sandbox(Protocol):
     def mounting(self, folder: Path) -> Mounting:
         """What it can do for a cell kept in this folder."""
 
-    def inside(self, cell: Cell) -> Inside: ...
+    def inside(self, instance: SandboxInstance) -> InnerPaths: ...
 
-    def start(self, cell: Cell, listener: int) -> Resident:
+    def start(self, instance: SandboxInstance, listener: int) -> BackgroundProcess:
         """Start a supervisor on an inherited listening socket, in the copy, with its output going to the log."""
 
-    def keep(self, cell: Cell) -> str:
+    def keep(self, instance: SandboxInstance) -> str:
         """Save what `setup` did outside the copy, if it can. Returns the `image` for later cells."""
 
     def clear(self, folder: Path) -> None:
         """Remove whatever it holds elsewhere for the cells under a folder."""
 
-    def stop(self, cell: Cell, supervisor: Resident) -> None:
+    def stop(self, instance: SandboxInstance, supervisor: BackgroundProcess) -> None:
         """End the supervisor, if it lives, and all that it started. Returns when they are gone."""

@@ -12,12 +12,21 @@ from typing import NamedTuple
 
 import psutil
 
-from argus.activities.sandbox import credentials, network, toolchains
-from argus.activities.sandbox.backend import HISTORY, PYTHON, SCRATCH, SUPERVISOR, Cell, Inside, Mount, Mounting
+from argus.activities.sandbox import network, toolchains
+from argus.activities.sandbox.backend import (
+    HISTORY,
+    PYTHON,
+    SCRATCH,
+    SUPERVISOR,
+    InnerPaths,
+    Mount,
+    Mounting,
+    SandboxInstance,
+)
 from argus.activities.sandbox.supervisor.launch import PACKAGE, command_line
 from argus.core.errors import InputError
-from argus.system import programs
-from argus.system.processes import Resident
+from argus.system import programs, secret_files
+from argus.system.processes import BackgroundProcess
 
 _ISOLATION = ("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--as-pid-1")
 _HARDWARE = ("/sys/devices/system/cpu", "/sys/devices/system/node")
@@ -25,15 +34,15 @@ _APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns"
 _CHOICES = "or pass `--sandbox docker`, or `--sandbox host` to run with no isolation at all."
 
 
-class _Step(NamedTuple):
+class _MountStep(NamedTuple):
     """One option of bwrap's that puts something at a path."""
 
     at: Path
     options: tuple[str | Path, ...]
 
 
-def _step(at: str | Path, *options: str | Path) -> _Step:
-    return _Step(Path(at), (*options, at))
+def _step(at: str | Path, *options: str | Path) -> _MountStep:
+    return _MountStep(Path(at), (*options, at))
 
 
 class Bubblewrap:
@@ -65,37 +74,52 @@ class Bubblewrap:
             lower, upper, work = (tempfile.mkdtemp(dir=trial) for _ in range(3))
             return "read-only" if _try("--overlay-src", lower, "--overlay", upper, work, "/mnt") else "overlay"
 
-    def inside(self, cell: Cell) -> Inside:
-        return Inside(cell.site.repo, SCRATCH, HISTORY, cell.site.path, network.PROXY_ENV if cell.network else {})
+    def inside(self, instance: SandboxInstance) -> InnerPaths:
+        return InnerPaths(
+            instance.sandbox_spec.repo,
+            SCRATCH,
+            HISTORY,
+            instance.sandbox_spec.path,
+            network.PROXY_ENV if instance.network else {},
+        )
 
-    def start(self, cell: Cell, listener: int) -> Resident:
-        if not cell.network:
-            return _spawn(cell, [listener])
-        doors = [network.PROXY_DOOR, *network.direct_doors(cell.network)]
-        with network.proxy_for(cell) as tether:
-            return _spawn(cell, [listener, tether], json.dumps(doors))
+    def start(self, instance: SandboxInstance, listener: int) -> BackgroundProcess:
+        if not instance.network:
+            return _spawn(instance, [listener])
+        doors = [network.PROXY_DOOR, *network.direct_doors(instance.network)]
+        with network.proxy_for(instance) as tether:
+            return _spawn(instance, [listener, tether], json.dumps(doors))
 
-    def keep(self, cell: Cell) -> str:
+    def keep(self, instance: SandboxInstance) -> str:
         return ""
 
     def clear(self, folder: Path) -> None:
         pass
 
-    def stop(self, cell: Cell, supervisor: Resident) -> None:
+    def stop(self, instance: SandboxInstance, supervisor: BackgroundProcess) -> None:
         supervisor.stop(grace_seconds=0)
 
 
-def _spawn(cell: Cell, inherited: list[int], *arguments: str) -> Resident:
+def _spawn(instance: SandboxInstance, inherited: list[int], *arguments: str) -> BackgroundProcess:
     supervisor = [*command_line("server", python=PYTHON, package=SUPERVISOR), *map(str, inherited), *arguments]
-    options = [*_ISOLATION, *_arranged(_file_system(cell)), "--remount-ro", "/", "--chdir", cell.site.repo]
+    options = [
+        *_ISOLATION,
+        *_arranged(_file_system(instance)),
+        "--remount-ro",
+        "/",
+        "--chdir",
+        instance.sandbox_spec.repo,
+    ]
     told, tell = os.pipe()
     with open(told, "rb") as info:
         with open(tell, "wb"):
             argv = [str(programs.ensure("bwrap")), *options, "--info-fd", str(tell), "--", *supervisor]
-            outer = Resident.spawn(argv, log=cell.log, env={}, cwd=cell.folder, pass_fds=[*inherited, tell])
+            outer = BackgroundProcess.spawn(
+                argv, log=instance.log, env={}, cwd=instance.folder, pass_fds=[*inherited, tell]
+            )
         try:
             # Ending bwrap itself would leave the sandbox running. It is process 1 that takes everything along.
-            return Resident.of(json.load(info)["child-pid"])
+            return BackgroundProcess.of(json.load(info)["child-pid"])
         except (ValueError, psutil.Error):
             return outer
 
@@ -122,12 +146,12 @@ def _apparmor_fix(bwrap: Path) -> str:
     return f"  echo {shlex.quote(profile)} | sudo tee {file}\n  sudo apparmor_parser -r {file}"
 
 
-def _arranged(steps: list[_Step]) -> list[str]:
+def _arranged(steps: list[_MountStep]) -> list[str]:
     """Outer paths first, so that nothing is buried by a later mount. At one path, the later step wins."""
     return [str(option) for step in sorted(steps, key=lambda step: len(step.at.parts)) for option in step.options]
 
 
-def _system() -> Iterator[_Step]:
+def _system() -> Iterator[_MountStep]:
     for folder in toolchains.SYSTEM:
         if folder.is_symlink():
             yield _step(folder, "--symlink", os.readlink(folder))
@@ -138,29 +162,31 @@ def _system() -> Iterator[_Step]:
     yield _step("/dev", "--dev")
 
 
-def _file_system(cell: Cell) -> list[_Step]:
-    found = toolchains.find(cell.site, online=bool(cell.network), installing=cell.setting_up)
-    places = [place for place in sorted(found.places) if not any(map(place.is_relative_to, cell.hidden))]
-    home = Path(cell.site.user_home).resolve()
+def _file_system(instance: SandboxInstance) -> list[_MountStep]:
+    found = toolchains.find(instance.sandbox_spec, online=bool(instance.network), installing=instance.setting_up)
+    places = [place for place in sorted(found.places) if not any(map(place.is_relative_to, instance.hidden))]
+    home = Path(instance.sandbox_spec.user_home).resolve()
     private = {Path("/tmp"): "tmp", Path("/var/tmp"): "var-tmp", home: "home"}
     steps = [*_system()]
     for at, name in private.items():
         if at != Path("/") and (at.is_dir() or not any(map(at.is_relative_to, toolchains.SYSTEM))):
-            (cell.folder / name).mkdir()
-            steps.append(_step(at, "--bind", cell.folder / name))
-    links = found.links | ({Path(cell.site.user_home): str(home)} if os.path.islink(cell.site.user_home) else {})
-    caches = dict(_placed(cell.caches, links, read_only=[*places, *toolchains.SYSTEM]))
+            (instance.folder / name).mkdir()
+            steps.append(_step(at, "--bind", instance.folder / name))
+    links = found.links | (
+        {Path(instance.sandbox_spec.user_home): str(home)} if os.path.islink(instance.sandbox_spec.user_home) else {}
+    )
+    caches = dict(_placed(instance.caches, links, read_only=[*places, *toolchains.SYSTEM]))
     return [
         *steps,
         *(_step(link, "--symlink", target) for link, target in links.items() if link not in private),
         *(_step(place, "--ro-bind", place) for place in places),
-        *(step for at, mount in caches.items() for step in _cache(cell, at, mount)),
-        *_secrets_masked(cell, places, covered=[home, Path(cell.site.repo)]),
+        *(step for at, mount in caches.items() for step in _cache(instance, at, mount)),
+        *_secrets_masked(instance, places, covered=[home, Path(instance.sandbox_spec.repo)]),
         _step(SUPERVISOR, "--ro-bind", PACKAGE),
-        _step(HISTORY, "--ro-bind", cell.history),
-        _step(SCRATCH, "--bind", cell.scratch),
-        _step(cell.site.repo, "--bind", cell.copy),
-        *(step for mount in cell.mounts for step in _mounted(cell, mount)),
+        _step(HISTORY, "--ro-bind", instance.history),
+        _step(SCRATCH, "--bind", instance.scratch),
+        _step(instance.sandbox_spec.repo, "--bind", instance.copy),
+        *(step for mount in instance.mounts for step in _mounted(instance, mount)),
     ]
 
 
@@ -173,33 +199,37 @@ def _placed(caches: Iterable[Mount], links: Collection[Path], read_only: list[Pa
             yield at, mount
 
 
-def _cache(cell: Cell, at: Path, mount: Mount) -> Iterator[_Step]:
-    yield _step(at, "--bind", mount.changes) if mount.changes and not mount.sources else _layered(cell, at, mount)
+def _cache(instance: SandboxInstance, at: Path, mount: Mount) -> Iterator[_MountStep]:
+    yield _step(at, "--bind", mount.changes) if mount.changes and not mount.sources else _layered(instance, at, mount)
     for source in mount.sources[:1]:
-        secrets = (secret for secret in credentials.beside_toolchain(source) if not secret.is_symlink())
-        yield from (_step(at / each.relative_to(source), "--ro-bind", cell.blank(like=each)) for each in secrets)
+        secrets = (secret for secret in secret_files.beside_toolchain(source) if not secret.is_symlink())
+        yield from (_step(at / each.relative_to(source), "--ro-bind", instance.blank(like=each)) for each in secrets)
 
 
-def _secrets_masked(cell: Cell, places: list[Path], covered: list[Path]) -> Iterator[_Step]:
-    secrets = {*cell.hidden, *credentials.in_configuration("/etc"), *credentials.in_configuration("/usr/local/etc")}
-    secrets.update(secret.resolve() for place in places for secret in credentials.beside_toolchain(place))
+def _secrets_masked(instance: SandboxInstance, places: list[Path], covered: list[Path]) -> Iterator[_MountStep]:
+    secrets = {
+        *instance.hidden,
+        *secret_files.in_configuration("/etc"),
+        *secret_files.in_configuration("/usr/local/etc"),
+    }
+    secrets.update(secret.resolve() for place in places for secret in secret_files.beside_toolchain(place))
     shown = {*toolchains.SYSTEM, *places}
     for secret in sorted(secrets):
         # The nearest mount above it decides whether it can be seen at all.
         nearest = next((above for above in secret.parents if above in shown or above in covered), None)
         if nearest in shown and secrets.isdisjoint(secret.parents) and os.path.exists(secret):
-            yield _step(secret, "--ro-bind", cell.blank(like=secret))
+            yield _step(secret, "--ro-bind", instance.blank(like=secret))
 
 
-def _mounted(cell: Cell, mount: Mount) -> Iterator[_Step]:
-    at = Path(cell.site.repo, mount.path)
-    yield _layered(cell, at, mount)
-    yield from (_step(at / name, "--ro-bind", blank) for name, blank in mount.masks(cell))
+def _mounted(instance: SandboxInstance, mount: Mount) -> Iterator[_MountStep]:
+    at = Path(instance.sandbox_spec.repo, mount.path)
+    yield _layered(instance, at, mount)
+    yield from (_step(at / name, "--ro-bind", blank) for name, blank in mount.masks(instance))
 
 
-def _layered(cell: Cell, at: Path, mount: Mount) -> _Step:
+def _layered(instance: SandboxInstance, at: Path, mount: Mount) -> _MountStep:
     if not mount.changes:
         return _step(at, "--ro-bind", mount.sources[0])
-    work = tempfile.mkdtemp(dir=cell.folder, prefix="overlay-")
+    work = tempfile.mkdtemp(dir=instance.folder, prefix="overlay-")
     layers = [option for source in mount.sources for option in ("--overlay-src", str(source))]
     return _step(at, *layers, "--overlay", mount.changes, work)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from argus.core.workspace import Site
+from argus.core.workspace import SandboxSpec
 
 _SIGNS = {
     "python": "pyproject.toml setup.py requirements.txt uv uvx pip poetry tox nox",
@@ -50,18 +50,18 @@ def toolchains_among(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(kind for kind, signs in _SIGNS.items() if not present.isdisjoint(signs.split()))
 
 
-def of(site: Site, toolchains: Collection[str]) -> list[Cache]:
+def of(sandbox_spec: SandboxSpec, toolchains: Collection[str]) -> list[Cache]:
     names = dict.fromkeys(name for kind in toolchains for name in _AT_HOME[kind].split())
-    found = {cache for name in names for cache in _located(site, name)}
+    found = {cache for name in names for cache in _located(sandbox_spec, name)}
     return sorted(cache for cache in found if not any(other.at in cache.at.parents for other in found))
 
 
-def _located(site: Site, name: str) -> Iterator[Cache]:
-    usual, variables = Path(site.user_home, name), _PASSED_IN.get(name, ())
-    passed = [site.toolchain_env.get(variable, "").split(os.pathsep)[0] for variable in variables]
+def _located(sandbox_spec: SandboxSpec, name: str) -> Iterator[Cache]:
+    usual, variables = Path(sandbox_spec.user_home, name), _PASSED_IN.get(name, ())
+    passed = [sandbox_spec.toolchain_env.get(variable, "").split(os.pathsep)[0] for variable in variables]
     yield from (Cache(Path(each), Path(each)) for each in passed if os.path.isabs(each))
     if not (passed and passed[0]):
-        moves = ((site.cache_env.get(variable, ""), start) for start, variable in _MOVED_BY.items())
+        moves = ((sandbox_spec.cache_env.get(variable, ""), start) for start, variable in _MOVED_BY.items())
         moved = (
             Path(to, Path(name).relative_to(start))
             for to, start in moves

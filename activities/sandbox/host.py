@@ -6,9 +6,9 @@ from pathlib import Path
 
 import psutil
 
-from argus.activities.sandbox.backend import PYTHON, Cell, Inside, Mounting
+from argus.activities.sandbox.backend import PYTHON, InnerPaths, Mounting, SandboxInstance
 from argus.activities.sandbox.supervisor.launch import command_line
-from argus.system.processes import Resident
+from argus.system.processes import BackgroundProcess
 
 
 class Host:
@@ -20,25 +20,29 @@ class Host:
     def mounting(self, folder: Path) -> Mounting:
         return "none"
 
-    def inside(self, cell: Cell) -> Inside:
-        copy, repo = cell.copy.resolve(), cell.site.repo
-        entries = map(Path, cell.site.path.split(os.pathsep))
+    def inside(self, instance: SandboxInstance) -> InnerPaths:
+        copy, repo = instance.copy.resolve(), instance.sandbox_spec.repo
+        entries = map(Path, instance.sandbox_spec.path.split(os.pathsep))
         path = (copy / entry.relative_to(repo) if entry.is_relative_to(repo) else entry for entry in entries)
-        return Inside(
-            str(copy), str(cell.scratch.resolve()), str(cell.history), os.pathsep.join(map(str, path)), cell.proxies
+        return InnerPaths(
+            str(copy),
+            str(instance.scratch.resolve()),
+            str(instance.history),
+            os.pathsep.join(map(str, path)),
+            instance.proxies,
         )
 
-    def start(self, cell: Cell, listener: int) -> Resident:
+    def start(self, instance: SandboxInstance, listener: int) -> BackgroundProcess:
         argv = [*command_line("server", python=PYTHON), str(listener)]
-        return Resident.spawn(argv, log=cell.log, env={}, cwd=cell.copy, pass_fds=[listener])
+        return BackgroundProcess.spawn(argv, log=instance.log, env={}, cwd=instance.copy, pass_fds=[listener])
 
-    def keep(self, cell: Cell) -> str:
+    def keep(self, instance: SandboxInstance) -> str:
         return ""
 
     def clear(self, folder: Path) -> None:
         pass
 
-    def stop(self, cell: Cell, supervisor: Resident) -> None:
+    def stop(self, instance: SandboxInstance, supervisor: BackgroundProcess) -> None:
         if supervisor.alive:
             supervisor.stop()
             return
@@ -46,6 +50,6 @@ class Host:
         # have been reused since, so a process must also be at work in this cell to count as one of them.
         for process in psutil.process_iter():
             with suppress(psutil.Error, OSError):
-                if os.getsid(process.pid) == supervisor.pid and Path(process.cwd()).is_relative_to(cell.folder):
+                if os.getsid(process.pid) == supervisor.pid and Path(process.cwd()).is_relative_to(instance.folder):
                     for orphan in [process, *process.children(recursive=True)]:
-                        Resident.of(orphan.pid).stop(grace_seconds=0)
+                        BackgroundProcess.of(orphan.pid).stop(grace_seconds=0)

@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from argus.activities.sandbox.backend import PYTHON
-from argus.core.workspace import Site
+from argus.core.workspace import SandboxSpec
 
 SYSTEM = tuple(map(Path, ("/usr", "/etc", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32")))
 
@@ -45,33 +45,35 @@ class Toolchains:
     """The symlinks on the way to them."""
 
 
-def find(site: Site, *, online: bool = False, installing: bool = False) -> Toolchains:
+def find(sandbox_spec: SandboxSpec, *, online: bool = False, installing: bool = False) -> Toolchains:
     """What a sandbox needs besides the system's folders and the repository. Nothing in it lies within another part."""
-    search = _Search(site)
+    search = _Search(sandbox_spec)
     search.installation(Path(sys.base_prefix))
     search.program(Path(PYTHON))
-    for entry in dict.fromkeys(site.path.split(os.pathsep)):
-        search.path_entry(Path(site.repo, entry))
-    for value in (*site.toolchain_env.values(), *(site.registries.folders if installing else ())):
+    for entry in dict.fromkeys(sandbox_spec.path.split(os.pathsep)):
+        search.path_entry(Path(sandbox_spec.repo, entry))
+    for value in (*sandbox_spec.toolchain_env.values(), *(sandbox_spec.registries.folders if installing else ())):
         for entry in filter(os.path.isabs, value.split(os.pathsep)):
             search.installation(Path(entry))
     if online:
-        for entry in filter(os.path.isabs, (*_CERTIFICATES, *site.toolchain_env.get("SSL_CERT_DIR", "").split(":"))):
+        for entry in filter(
+            os.path.isabs, (*_CERTIFICATES, *sandbox_spec.toolchain_env.get("SSL_CERT_DIR", "").split(":"))
+        ):
             search.certificates(Path(entry))
-    for marker in _virtualenvs(site):
+    for marker in _virtualenvs(sandbox_spec):
         search.installation(marker.parent)
-    for command in (*site.commands, *site.setup, *site.services):
+    for command in (*sandbox_spec.commands, *sandbox_spec.setup, *sandbox_spec.services):
         for word in _words(command):
-            if "/" not in word or command not in site.untrusted:
+            if "/" not in word or command not in sandbox_spec.untrusted:
                 search.word(word)
     return search.result()
 
 
-def _virtualenvs(site: Site) -> Iterator[Path]:
+def _virtualenvs(sandbox_spec: SandboxSpec) -> Iterator[Path]:
     """The marks of those in the checkout, whose interpreters lie elsewhere."""
-    yield from Path(site.repo, site.folder).glob("*/pyvenv.cfg")
+    yield from Path(sandbox_spec.repo, sandbox_spec.folder).glob("*/pyvenv.cfg")
     for folder in ("*", "*/.venv", "*/venv", "*/*/.venv"):
-        yield from Path(site.repo).glob(f"{folder}/pyvenv.cfg")
+        yield from Path(sandbox_spec.repo).glob(f"{folder}/pyvenv.cfg")
 
 
 def _words(command: str, depth: int = 0) -> Iterator[str]:
@@ -85,18 +87,18 @@ def _words(command: str, depth: int = 0) -> Iterator[str]:
 
 
 class _Search:
-    def __init__(self, site: Site) -> None:
-        self._site = site
-        self._home = Path(site.user_home)
+    def __init__(self, sandbox_spec: SandboxSpec) -> None:
+        self._sandbox_spec = sandbox_spec
+        self._home = Path(sandbox_spec.user_home)
         self._found = Toolchains()
         self._seen: set[Path] = set()
         homes = {self._home, self._home.resolve()}
         shared = [*map(Path, _SHARED), *(home / name for home in homes for name in _SHARED_AT_HOME)]
-        self._too_wide = {*shared, *(above for place in (*shared, Path(site.repo)) for above in place.parents)}
+        self._too_wide = {*shared, *(above for place in (*shared, Path(sandbox_spec.repo)) for above in place.parents)}
 
     def result(self) -> Toolchains:
-        covering = {*self._found.places, *SYSTEM, Path(self._site.repo)}
-        places = self._found.places - {*SYSTEM, Path(self._site.repo)}
+        covering = {*self._found.places, *SYSTEM, Path(self._sandbox_spec.repo)}
+        places = self._found.places - {*SYSTEM, Path(self._sandbox_spec.repo)}
         return Toolchains(
             {place for place in places if covering.isdisjoint(place.parents)},
             {link: to for link, to in self._found.links.items() if covering.isdisjoint((link, *link.parents))},
@@ -104,10 +106,10 @@ class _Search:
 
     def word(self, word: str) -> None:
         if "/" not in word:
-            if on_path := shutil.which(word, path=self._site.path):
-                self.program(Path(self._site.repo, on_path))
+            if on_path := shutil.which(word, path=self._sandbox_spec.path):
+                self.program(Path(self._sandbox_spec.repo, on_path))
             return
-        path = Path(self._site.repo, re.sub(r"^(~|\$HOME|\$\{HOME\})(?=/)", lambda _: str(self._home), word))
+        path = Path(self._sandbox_spec.repo, re.sub(r"^(~|\$HOME|\$\{HOME\})(?=/)", lambda _: str(self._home), word))
         if path.name in _PROGRAM_FOLDERS:
             self.path_entry(path)
         elif os.path.isfile(path) and (os.access(path, os.X_OK) or path.parent.name in _PROGRAM_FOLDERS):

@@ -3,9 +3,9 @@
 Every operation is safe to run twice, even from two workers at once.
 """
 
-from argus.activities.workspace.errors import FileProblem, GitFailed, SetupFailed
+from argus.activities.workspace.errors import FileProblem, SetupFailed
 from argus.activities.workspace.live import Listing, LiveWorkspace
 from argus.activities.workspace.snapshots import Snapshots
-from argus.activities.workspace.workshop import Workshop
+from argus.activities.workspace.workspaces import Workspaces
 
-__all__ = ["FileProblem", "GitFailed", "Listing", "LiveWorkspace", "SetupFailed", "Snapshots", "Workshop"]
+__all__ = ["FileProblem", "Listing", "LiveWorkspace", "SetupFailed", "Snapshots", "Workspaces"]

@@ -18,31 +18,31 @@ from typing import Literal
 
 from filelock import FileLock
 
-from argus.activities.sandbox import Cell
+from argus.activities.sandbox import SandboxInstance
 from argus.activities.sandbox.backend import PYTHON
 from argus.activities.sandbox.host import Host
 from argus.activities.sandbox.supervisor import files
 from argus.activities.sandbox.supervisor.launch import command_line
-from argus.activities.sandbox.supervisor.wire import Refusal, portable
-from argus.activities.workspace import channel, drafts, git, merging
-from argus.activities.workspace.cells import UNATTENDED
-from argus.activities.workspace.errors import GitFailed
-from argus.activities.workspace.git import ABSENT, SYMLINK, Entry, Git
+from argus.activities.sandbox.supervisor.wire import RequestRefused, portable
+from argus.activities.workspace import build_once, channel
+from argus.activities.workspace.launcher import UNATTENDED
 from argus.activities.workspace.live import LiveWorkspace
-from argus.activities.workspace.origin import Origin
 from argus.activities.workspace.snapshots import Snapshots
-from argus.activities.workspace.workshop import Workshop
+from argus.activities.workspace.workspaces import Workspaces
 from argus.core.values import Tree, Value
-from argus.core.workspace import CommandResult, Site, Snapshot, Workspace
-from argus.system import supervisors
+from argus.core.workspace import CommandResult, SandboxSpec, Snapshot, Workspace
+from argus.repository import merging
+from argus.repository.origin import Origin
+from argus.system import git, supervisors
 from argus.system.files import write_whole
-from argus.system.processes import Resident
+from argus.system.git import ABSENT, SYMLINK, Entry, Git, GitFailed
+from argus.system.processes import BackgroundProcess
 
 _CLOCK_SLACK_NS = 2_000_000_000
 """Some file systems round a file's time down by this much."""
 
 
-class Change(Value):
+class RecordedChange(Value):
     format: Literal[1] = 1
     at: int
     before: Tree
@@ -62,18 +62,20 @@ class Undone(Value):
     """They may hold somebody else's changes to the same lines, or cannot be written."""
 
 
-class Film:
+class CheckoutSnapshots:
     """Snapshots of a folder: of what git sees there, and of any other file that a tool has written."""
 
-    def __init__(self, site: Site, folder: Path) -> None:
-        self._site, self._folder, self.root = site, folder, Path(site.repo)
-        self.git = Git.private(site, folder / "snapshots.git").working_in(self.root).using(GIT_LITERAL_PATHSPECS="1")
+    def __init__(self, sandbox_spec: SandboxSpec, folder: Path) -> None:
+        self._sandbox_spec, self._folder, self.root = sandbox_spec, folder, Path(sandbox_spec.repo)
+        self.git = (
+            Git.private(sandbox_spec, folder / "snapshots.git").working_in(self.root).using(GIT_LITERAL_PATHSPECS="1")
+        )
 
     def take(self, also: Iterable[str] = ()) -> Tree:
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(self._folder / "lock"):
             if not (self._folder / "snapshots.git/info/attributes").exists():
-                git.create(self._site, self._folder / "snapshots.git", "sha1")
+                git.create(self._sandbox_spec, self._folder / "snapshots.git", "sha1")
             (self._folder / "snapshots.git/index.lock").unlink(missing_ok=True)  # only a crash can have left it
             known = set(self.git.records("ls-files", "-z"))
             direct = cache(self._is_direct)
@@ -82,13 +84,13 @@ class Film:
             self.git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=git.joined(present))
             return self.git.text("write-tree")
 
-    def begin(self, paths: tuple[str, ...] = ()) -> Change:
+    def begin(self, paths: tuple[str, ...] = ()) -> RecordedChange:
         at, before = time_ns(), self.take(paths)
         others = paths or self.git.records("ls-files", "-z", "--others", "--directory")
         unseen = (path.rstrip("/") for path in others if _holds_something(self.root / path))
-        return Change(at=at, before=before, paths=paths, unseen=tuple(map(portable, unseen)))
+        return RecordedChange(at=at, before=before, paths=paths, unseen=tuple(map(portable, unseen)))
 
-    def end(self, change: Change) -> Change:
+    def end(self, change: RecordedChange) -> RecordedChange:
         """An old file, moved in from where no snapshot reaches, may be the only copy. So it is not new either."""
         if (after := self.take(change.paths)) == change.before:
             return change.but(after=after, unseen=())
@@ -105,7 +107,7 @@ class Film:
         )
         return change.but(after=after, unseen=tuple(found))
 
-    def undo(self, changes: Sequence[Change]) -> Undone:
+    def undo(self, changes: Sequence[RecordedChange]) -> Undone:
         """A file goes back whole or not at all."""
         now = tree = self.take()
         kept: set[str] = set()
@@ -127,7 +129,7 @@ class Film:
         for entry in sorted(entries, key=lambda each: each.mode != ABSENT):
             try:
                 self._put_back(entry, held)
-            except (OSError, Refusal):
+            except (OSError, RequestRefused):
                 kept.add(entry.path)
         return Undone(restored=tuple(sorted({each.path for each in entries} - kept)), kept=tuple(sorted(kept)))
 
@@ -162,7 +164,9 @@ class Film:
         """A repository that git will not open, such as another user's, is a folder like any other."""
         if (self.root / ".git").exists():
             with suppress(GitFailed):
-                return Git.of_user(self._site).records("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+                return Git.of_user(self._sandbox_spec).records(
+                    "ls-files", "-z", "--cached", "--others", "--exclude-standard"
+                )
         return []
 
     def _is_direct(self, folder: str) -> bool:
@@ -173,7 +177,9 @@ class Film:
         with suppress(OSError):
             found = file.lstat()
             small = (
-                stat.S_ISREG(found.st_mode) and found.st_size <= self._site.max_file_bytes and os.access(file, os.R_OK)
+                stat.S_ISREG(found.st_mode)
+                and found.st_size <= self._sandbox_spec.max_file_bytes
+                and os.access(file, os.R_OK)
             )
             direct = is_direct(os.path.dirname(path))
             return (small or stat.S_ISLNK(found.st_mode)) and direct and ".git" not in path.lower().split("/")
@@ -205,51 +211,53 @@ def _is_older(file: Path, at: int) -> bool:
     return False
 
 
-class Checkout(Workshop):
-    """`folder` is the chat's own. `films` is shared by every chat, so only what has changed is read again."""
+class Checkout(Workspaces):
+    """`folder` is the chat's own. `recorders` is shared by every chat, so only what has changed is read again."""
 
-    def __init__(self, folder: Path, films: Path, site: Site, cwd: Path, env: Mapping[str, str]) -> None:
-        super().__init__(folder, site, {})
-        shared = films / sha256(os.fsencode(site.repo)).hexdigest()[:12]
-        self.film, self.cwd, self._env = Film(site, shared), cwd, env
-        self.snapshots = Snapshots(self.film.git, shared)
+    def __init__(
+        self, folder: Path, recorders: Path, sandbox_spec: SandboxSpec, cwd: Path, env: Mapping[str, str]
+    ) -> None:
+        super().__init__(folder, sandbox_spec, {})
+        shared = recorders / sha256(os.fsencode(sandbox_spec.repo)).hexdigest()[:12]
+        self.recorder, self.cwd, self._env = CheckoutSnapshots(sandbox_spec, shared), cwd, env
+        self.snapshots = Snapshots(self.recorder.git, shared)
         self.changes = folder / "changes"
         """A folder for each prompt, with a file for each change."""
 
     async def open(self, workspace: Workspace, tree: Tree, *, strict: bool = False) -> LiveWorkspace:
         async def build(draft: Path) -> None:
             await to_thread(self._start, draft)
-            env = {**UNATTENDED, "HOME": self.site.user_home, "PATH": self.site.path, **self._env}
+            env = {**UNATTENDED, "HOME": self.sandbox_spec.user_home, "PATH": self.sandbox_spec.path, **self._env}
             env |= {name: UNATTENDED[name] for name in ("TERM", "PAGER", "GIT_PAGER", "EDITOR", "GIT_EDITOR")}
             scratch = str(draft / "scratch")
             await channel.ask(draft, "configure", env=env, frozen={}, scratch=scratch, services=[], timeout_seconds=0)
 
         await to_thread(self._end, workspace.name, workspace.epoch - 1)
-        await drafts.once(self._link(workspace), build, self._cells.discard)
+        await build_once.once(self._link(workspace), build, self._launcher.discard)
         await channel.ask(self._link(workspace), "ping")
         return self.attach(workspace)
 
     def attach(self, workspace: Workspace) -> "InPlace":
-        return InPlace(self, self._cells.at(self._link(workspace)), self._origin)
+        return InPlace(self, self._launcher.at(self._link(workspace)), self._origin)
 
     def _start(self, draft: Path) -> None:
-        cell = self._cells.at(draft)
-        cell.scratch.mkdir()
+        instance = self._launcher.at(draft)
+        instance.scratch.mkdir()
         with channel.listening(draft) as listener:
             argv = [*command_line("server", python=PYTHON), str(listener)]
-            supervisor = Resident.spawn(argv, log=cell.log, env={}, cwd=self.cwd, pass_fds=[listener])
+            supervisor = BackgroundProcess.spawn(argv, log=instance.log, env={}, cwd=self.cwd, pass_fds=[listener])
         supervisors.record(draft, supervisor)
 
     def settle(self, *, unwatched: bool = False) -> None:
         """Close the record of any change that was cut off."""
         for file in self.changes.glob("*/[!.]*"):
-            if (change := Change.model_validate_json(file.read_bytes())).after is None:
-                write_whole(file, self.film.end(change).but(unwatched=unwatched).model_dump_json().encode())
+            if (change := RecordedChange.model_validate_json(file.read_bytes())).after is None:
+                write_whole(file, self.recorder.end(change).but(unwatched=unwatched).model_dump_json().encode())
 
 
 class InPlace(LiveWorkspace):
-    def __init__(self, checkout: Checkout, cell: Cell, origin: Origin, *, recorded: bool = True) -> None:
-        super().__init__(Host(), cell, origin)
+    def __init__(self, checkout: Checkout, instance: SandboxInstance, origin: Origin, *, recorded: bool = True) -> None:
+        super().__init__(Host(), instance, origin)
         self._checkout, self._recorded = checkout, recorded
         self._latest: Tree | None = None
 
@@ -259,7 +267,7 @@ class InPlace(LiveWorkspace):
 
     @property
     def project(self) -> str:
-        return self._checkout.site.repo
+        return self._checkout.sandbox_spec.repo
 
     @property
     def folder(self) -> Path:
@@ -267,7 +275,7 @@ class InPlace(LiveWorkspace):
 
     @property
     def unrecorded(self) -> LiveWorkspace:
-        return InPlace(self._checkout, self._cell, self._origin, recorded=False)
+        return InPlace(self._checkout, self._instance, self._origin, recorded=False)
 
     async def run(
         self,
@@ -283,22 +291,22 @@ class InPlace(LiveWorkspace):
 
     @asynccontextmanager
     async def changing(self, call_id: str, paths: Sequence[str] = ()) -> AsyncIterator[None]:
-        film = self._checkout.film
+        recorder = self._checkout.recorder
         real = dict.fromkeys(each for path in paths for each in link_and_target(self.root, path))
-        inside = tuple(str(path.relative_to(film.root)) for path in real if path.is_relative_to(film.root))
+        inside = tuple(str(path.relative_to(recorder.root)) for path in real if path.is_relative_to(recorder.root))
         if not self._recorded or (paths and not inside):
             yield
             return
         file = self._checkout.changes / call_id.partition("/")[0] / sha256(call_id.encode()).hexdigest()[:16]
-        change = await to_thread(film.begin, inside)
+        change = await to_thread(recorder.begin, inside)
         await to_thread(write_whole, file, change.model_dump_json().encode(), replace=False)
-        change = Change.model_validate_json(await to_thread(file.read_bytes))
+        change = RecordedChange.model_validate_json(await to_thread(file.read_bytes))
         yield
         if change.after is None:
-            change = await to_thread(film.end, change)
+            change = await to_thread(recorder.end, change)
             await to_thread(write_whole, file, change.model_dump_json().encode())
             self._latest = change.after
 
     async def snapshot(self, *, interim: bool = False) -> Snapshot:
-        tree, self._latest = self._latest or await to_thread(self._checkout.film.take), None
+        tree, self._latest = self._latest or await to_thread(self._checkout.recorder.take), None
         return Snapshot(tree=tree)

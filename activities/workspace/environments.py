@@ -17,22 +17,24 @@ from pathlib import Path
 from secrets import token_hex
 from typing import NamedTuple
 
-from argus.activities.workspace import cells, disk, drafts, layers
+from argus.activities.workspace import build_once, launcher, mounts
 from argus.activities.workspace.declared import Declared, declared_by, is_manifest
 from argus.activities.workspace.errors import SetupFailed
-from argus.activities.workspace.git import Git
-from argus.activities.workspace.layers import Layer
 from argus.activities.workspace.live import LiveWorkspace
-from argus.activities.workspace.origin import Origin, load, save
-from argus.activities.workspace.paths import within
 from argus.activities.workspace.recorder import Recorder
 from argus.activities.workspace.snapshots import Snapshots
-from argus.core.steps import Installed
+from argus.core.activities import Installed
 from argus.core.text import clip, printable
 from argus.core.units import format_seconds
 from argus.core.values import Tree
-from argus.core.workspace import Site
+from argus.core.workspace import SandboxSpec
 from argus.projects.discovery import Project
+from argus.repository import layers
+from argus.repository.layers import Layer
+from argus.repository.origin import Origin, load, save
+from argus.repository.paths import within
+from argus.system import durability
+from argus.system.git import Git
 
 _SETUP_SECONDS = 3_600
 _OUTPUT_CHARACTERS = 3_000
@@ -47,8 +49,10 @@ class _Job(NamedTuple):
 
 
 class Environments:
-    def __init__(self, folder: Path, site: Site, origin: Origin, git: Git, made: cells.Cells) -> None:
-        self._folder, self._site, self._origin, self._cells = folder / "layers", site, origin, made
+    def __init__(
+        self, folder: Path, sandbox_spec: SandboxSpec, origin: Origin, git: Git, made: launcher.SandboxLauncher
+    ) -> None:
+        self._folder, self._sandbox_spec, self._origin, self._launcher = folder / "layers", sandbox_spec, origin, made
         self._snapshots = Snapshots(git, folder)
 
     async def layer_for(self, tree: Tree, *, strict: bool) -> Layer:
@@ -76,9 +80,9 @@ class Environments:
     async def install(self, tree: Tree, request: str) -> Installed:
         """Install what the tree declares, and bring its lock files up to date. A repeat of a `request` does nothing."""
         declared, base = await self.declared(tree), await self._base()
-        if not (self._site.setup or declared.fingerprints):
+        if not (self._sandbox_spec.setup or declared.fingerprints):
             why = "has no manifest of npm, pnpm, Yarn, uv, Poetry, pip, Cargo or Go"
-            why = why if self._site.infers_setup else "is used as it is, since the contract has no `setup`"
+            why = why if self._sandbox_spec.infers_setup else "is used as it is, since the contract has no `setup`"
             return Installed(tree=tree, report=f"Nothing was installed: the repository {why}.", failed=True)
 
         async def build(draft: Path) -> None:
@@ -101,7 +105,7 @@ class Environments:
     async def _of_base(self) -> Layer:
         """A failed inferred install is only recorded: the checks may not need it, and trying them will tell."""
         base, given = await self._base(), await to_thread(self._given)
-        if not (self._site.setup or base.fingerprints):
+        if not (self._sandbox_spec.setup or base.fingerprints):
             link = self._folder / base.key
             return await to_thread(_loaded, link) if await to_thread(link.is_symlink) else given
 
@@ -110,7 +114,7 @@ class Environments:
             lacking = [each.project for each in installers.values() if not await to_thread(each.has_nothing_to_do)]
             failures = (await self._build(draft, base, given, await self._jobs(base, lacking))).failures
             for name, failure in failures.items():
-                if self._site.setup:
+                if self._sandbox_spec.setup:
                     raise SetupFailed(failure)
                 if foreign := installers[name].foreign_commands():
                     raise SetupFailed(
@@ -134,8 +138,8 @@ class Environments:
         return layer
 
     async def _jobs(self, declared: Declared, projects: Sequence[Project], *, on_request: bool = False) -> list[_Job]:
-        if self._site.setup:
-            return [_Job(command) for command in self._site.setup]
+        if self._sandbox_spec.setup:
+            return [_Job(command) for command in self._sandbox_spec.setup]
         base = await self._base()
 
         def job(project: Project) -> _Job:
@@ -150,14 +154,14 @@ class Environments:
         if jobs:
             layer = await self._run(draft, declared, layer, jobs)
         await to_thread(_save, draft, layer)
-        await to_thread(disk.flush_tree, draft)
+        await to_thread(durability.flush_tree, draft)
         return layer
 
     async def _run(self, draft: Path, declared: Declared, under: Layer, jobs: Sequence[_Job]) -> Layer:
-        programs = layers.program_folders(under.pieces, declared.folders) if self._site.setup else ()
+        programs = layers.program_folders(under.pieces, declared.folders) if self._sandbox_spec.setup else ()
         start = replace(under, toolchains=declared.toolchains, programs=programs)
-        cell = await self._cells.start(draft, declared.tree, start, setting_up=True)
-        live, failures, reports = LiveWorkspace(self._cells.sandbox, cell, self._origin), {}, []
+        instance = await self._launcher.start(draft, declared.tree, start, setting_up=True)
+        live, failures, reports = LiveWorkspace(self._launcher.sandbox, instance, self._origin), {}, []
         for number, job in enumerate(jobs):
             result = await live.run(str(number), job.script, timeout_seconds=_SETUP_SECONDS)
             printed = clip(printable(result.output).strip(), _OUTPUT_CHARACTERS)
@@ -167,21 +171,21 @@ class Environments:
             failures[job.project.id if job.project else "setup"] = self._failure(job, result.exit_code, printed)
             if not job.project:
                 break
-        image = await to_thread(self._cells.sandbox.keep, cell)
-        await to_thread(self._cells.stop, draft)
-        recorder, outputs = Recorder(cell, self._origin), {path for job in jobs for path in job.outputs}
-        pieces = await to_thread(layers.after_setup, cell, recorder.git, under.pieces)
+        image = await to_thread(self._launcher.sandbox.keep, instance)
+        await to_thread(self._launcher.stop, draft)
+        recorder, outputs = Recorder(instance, self._origin), {path for job in jobs for path in job.outputs}
+        pieces = await to_thread(mounts.after_setup, instance, recorder.git, under.pieces)
         after = (await to_thread(recorder.snapshot)).tree
         changes = await self._snapshots.changes(declared.tree, after)
         edited = {each.path for each in changes if each.status == "modified" and is_manifest(each.path)}
-        outputs = edited if self._site.setup else outputs
+        outputs = edited if self._sandbox_spec.setup else outputs
         # Where `uv sync` has just failed, `uv run` would fail alike, though the user's virtualenv may well serve.
         unsynced = any(job.project and job.project.tool == "uv" and job.project.id in failures for job in jobs)
         return Layer(
             env=under.env | ({"UV_NO_SYNC": "1"} if unsynced else {}),
             pieces=tuple(piece for piece in pieces if not within(piece.path, outputs)),
             image=image,
-            caches=await to_thread(layers.caches_after_setup, cell, under.caches),
+            caches=await to_thread(mounts.caches_after_setup, instance, under.caches),
             made_in=(*under.made_in, live.root),
             failures=failures,
             report="\n".join(reports),
@@ -195,30 +199,30 @@ class Environments:
         )
         if job.project:
             return f"The dependencies of {job.project} could not be installed: it {outcome}, and printed:\n{printed}"
-        hint = "" if self._site.network or self._site.sandbox == "host" else _OTHER_HOSTS
+        hint = "" if self._sandbox_spec.network or self._sandbox_spec.sandbox == "host" else _OTHER_HOSTS
         return f"The setup command `{job.script}` {outcome}.{hint} It printed:\n{printed}"
 
     @property
     def _checkout(self) -> Path | None:
         """A fleet's worker has no checkout, and a container can use nothing that was installed for this system."""
-        is_usable = not self._cells.sandbox.own_system and self._site.has_checkout
-        return Path(self._site.repo) if is_usable else None
+        is_usable = not self._launcher.sandbox.own_system and self._sandbox_spec.has_checkout
+        return Path(self._sandbox_spec.repo) if is_usable else None
 
     def _given(self) -> Layer:
-        foreign = self._cells.sandbox.own_system
+        foreign = self._launcher.sandbox.own_system
         return Layer(tuple(piece for piece in self._origin.pieces() if not (foreign and layers.is_environment(piece))))
 
     async def _beneath(self) -> Layer:
-        return await to_thread(self._given) if self._site.setup else await self._of_base()
+        return await to_thread(self._given) if self._sandbox_spec.setup else await self._of_base()
 
     async def _base(self) -> Declared:
         return await self.declared((await to_thread(self._origin.base)).tree)
 
     async def declared(self, tree: Tree) -> Declared:
-        return await to_thread(declared_by, self._site.model_dump_json(), self._origin.snapshots, tree)
+        return await to_thread(declared_by, self._sandbox_spec.model_dump_json(), self._origin.snapshots, tree)
 
     async def _once(self, link: Path, build: Callable[[Path], Awaitable[None]]) -> Layer:
-        await drafts.once(link, build, self._cells.discard)
+        await build_once.once(link, build, self._launcher.discard)
         return await to_thread(_loaded, link)
 
 
@@ -234,6 +238,6 @@ def _publish(built: Path, key: str, layer: Layer) -> None:
     """Make it the layer for a key. One that it replaces stays on disk, for the workspaces that are using it."""
     (folder := built.resolve() / f"as-{token_hex(4)}").mkdir()
     _save(folder, layer)
-    disk.flush_tree(folder)
+    durability.flush_tree(folder)
     (link := built.with_name(folder.name)).symlink_to(folder.relative_to(built.parent))
     os.replace(link, built.with_name(key))

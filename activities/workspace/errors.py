@@ -1,6 +1,6 @@
 """What can go wrong in a workspace, besides losing it."""
 
-from argus.core.errors import ArgusError, InputError
+from argus.core.errors import InputError
 
 
 class FileProblem(Exception):
@@ -13,7 +13,3 @@ class FileProblem(Exception):
 
 class SetupFailed(InputError):
     """An install, a `setup` command or a service failed. The message ends with its output."""
-
-
-class GitFailed(ArgusError):
-    """A git command of Argus's own failed, perhaps for a reason that will pass, such as a full disk."""

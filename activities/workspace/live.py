@@ -7,14 +7,14 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from argus.activities.sandbox import Cell, Sandbox
+from argus.activities.sandbox import SandboxBackend, SandboxInstance
 from argus.activities.sandbox.supervisor.wire import Message
 from argus.activities.workspace.channel import ask
 from argus.activities.workspace.errors import FileProblem
-from argus.activities.workspace.origin import Origin
 from argus.activities.workspace.recorder import Recorder
 from argus.core.values import Value
 from argus.core.workspace import CommandResult, Snapshot
+from argus.repository.origin import Origin
 
 _SEARCH_SECONDS = 30
 
@@ -32,18 +32,18 @@ class LiveWorkspace:
     Different operations may share an id. A path is absolute, or relative to `root`.
     """
 
-    def __init__(self, sandbox: Sandbox, cell: Cell, origin: Origin) -> None:
-        self._sandbox, self._cell, self._origin = sandbox, cell, origin
+    def __init__(self, sandbox: SandboxBackend, instance: SandboxInstance, origin: Origin) -> None:
+        self._sandbox, self._instance, self._origin = sandbox, instance, origin
 
     @property
     def root(self) -> str:
         """The copy, as commands see it."""
-        return self._sandbox.inside(self._cell).root
+        return self._sandbox.inside(self._instance).root
 
     @property
     def scratch(self) -> str:
         """A writable folder outside the tree, as commands see it."""
-        return self._sandbox.inside(self._cell).scratch
+        return self._sandbox.inside(self._instance).scratch
 
     @property
     def project(self) -> str:
@@ -53,7 +53,7 @@ class LiveWorkspace:
     @property
     def folder(self) -> Path:
         """The copy, as it lies outside the sandbox."""
-        return self._cell.copy.resolve()
+        return self._instance.copy.resolve()
 
     @property
     def unrecorded(self) -> "LiveWorkspace":
@@ -146,11 +146,11 @@ class LiveWorkspace:
 
     async def keep(self, path: str) -> None:
         """Let snapshots take this new file, or all in this folder, though it is large. `*` stands for every file."""
-        await to_thread(Recorder(self._cell, self._origin).keep, path)
+        await to_thread(Recorder(self._instance, self._origin).keep, path)
 
     async def snapshot(self, *, interim: bool = False) -> Snapshot:
         """An `interim` one is taken between an agent's calls."""
-        recorder = Recorder(self._cell, self._origin)
+        recorder = Recorder(self._instance, self._origin)
         try:
             return await to_thread(recorder.interim_snapshot if interim else recorder.snapshot)
         finally:
@@ -158,7 +158,7 @@ class LiveWorkspace:
             await self._ask("ping", None)
 
     async def _ask(self, operation: str, call_id: str | None, **fields: Any) -> Message:
-        return await ask(self._cell.folder, operation, call_id, **fields)
+        return await ask(self._instance.folder, operation, call_id, **fields)
 
 
 def _result(reply: Message) -> CommandResult:

@@ -16,55 +16,58 @@ from pathlib import Path
 from secrets import token_hex
 from typing import Any
 
-from argus.activities.sandbox import Cell
-from argus.activities.workspace import disk, grafting, history, layers, paths, pipes, sentry
-from argus.activities.workspace.errors import GitFailed
-from argus.activities.workspace.git import Git, joined
-from argus.activities.workspace.layers import Piece
-from argus.activities.workspace.origin import Origin, load, save
-from argus.activities.workspace.paths import naming, within
+from argus.activities.sandbox import SandboxInstance
+from argus.activities.workspace import change_tracker, pipes
 from argus.activities.workspace.scan import LISTING_SECONDS, Scan
 from argus.core.errors import WorkspaceLost
 from argus.core.values import Tree
 from argus.core.workspace import Snapshot
+from argus.repository import grafting, history, layers, paths
+from argus.repository.layers import Piece
+from argus.repository.origin import Origin, load, save
+from argus.repository.paths import naming, within
+from argus.system import durability
+from argus.system.git import Git, GitFailed, joined
 
 _TRIES = 3
 _MOST_GRAFTED_FOLDERS = 20
 
 
 class Recorder:
-    def __init__(self, cell: Cell, origin: Origin) -> None:
-        self._cell, self._origin = cell, origin
-        self._index = cell.folder / "index"
-        self._excludes = cell.folder / "excludes"
-        self._facts_file = cell.folder / "copy.json"
-        self._kept_file = cell.folder / "kept"
-        snapshots = Git.private(cell.site, origin.snapshots).configured({"core.excludesFile": self._excludes})
-        self.git = snapshots.working_in(cell.copy).using(GIT_INDEX_FILE=self._index)
+    def __init__(self, instance: SandboxInstance, origin: Origin) -> None:
+        self._instance, self._origin = instance, origin
+        self._index = instance.folder / "index"
+        self._excludes = instance.folder / "excludes"
+        self._facts_file = instance.folder / "copy.json"
+        self._kept_file = instance.folder / "kept"
+        snapshots = Git.private(instance.sandbox_spec, origin.snapshots).configured(
+            {"core.excludesFile": self._excludes}
+        )
+        self.git = snapshots.working_in(instance.copy).using(GIT_INDEX_FILE=self._index)
 
     def check_out(self, tree: Tree, pieces: Sequence[Piece], history_at: str) -> None:
         """Make the copy, with a `.git` whose HEAD and index are the base."""
         base = self._origin.base().tree
         rules = os.fsencode("".join(f"{paths.exclusion(piece.path)}\n" for piece in pieces))
         self._excludes.write_bytes(self._origin.excludes.read_bytes() + rules)
-        self._cell.copy.mkdir()
+        self._instance.copy.mkdir()
         self._switch_to(base, pieces)
         history.install(
-            self._origin.history, self._cell.copy, objects_at=history_at, index=self._index, excludes=self._excludes
+            self._origin.history, self._instance.copy, objects_at=history_at, index=self._index, excludes=self._excludes
         )
         if tree != base:
             self._switch_to(tree, pieces)
 
     def remember(self, pieces: Sequence[Piece]) -> None:
         """Note what the copy was furnished with, once its mounts are known."""
-        mounted = {mount.path for mount in self._cell.mounts}
+        mounted = {mount.path for mount in self._instance.mounts}
         watched = [piece for piece in pieces if piece.frozen and piece.path not in mounted]
         save(self._facts_file, base=self._origin.base().tree, layer=[piece.path for piece in pieces], watched=watched)
 
     def keep(self, path: str) -> None:
         with self._kept_file.open("ab") as file:
             file.write(joined([path]))
-        sentry.forget(self._cell.copy)
+        change_tracker.forget(self._instance.copy)
 
     def _kept(self) -> set[str]:
         with suppress(FileNotFoundError):
@@ -75,13 +78,13 @@ class Recorder:
     def _facts(self) -> dict[str, Any]:
         return dict(load(self._facts_file))
 
-    def snapshot(self, since: sentry.Since | None = None) -> Snapshot:
+    def snapshot(self, since: change_tracker.Since | None = None) -> Snapshot:
         """Raises `WorkspaceLost` if the copy is in a state that git cannot take: only a restore would mend that."""
         try:
-            with pipes.read_as_empty(self._cell.copy) as found:
+            with pipes.read_as_empty(self._instance.copy) as found:
                 taken = (since and self._amend(since)) or self._persist()
         except (GitFailed, OSError) as error:
-            if disk.says_full(error):
+            if durability.says_full(error):
                 raise
             raise WorkspaceLost(f"The workspace is in a state that cannot be saved. {error}") from error
         return taken.but(notes=(*taken.notes, *naming(found.copy(), "Not in the snapshot, because they are pipes")))
@@ -89,8 +92,8 @@ class Recorder:
     def interim_snapshot(self) -> Snapshot:
         large = False
         with suppress(OSError):
-            large = self._index.stat().st_size > sentry.LARGE_INDEX_BYTES
-        return sentry.snapshot(self._cell.copy, self.snapshot) if large else self.snapshot()
+            large = self._index.stat().st_size > change_tracker.LARGE_INDEX_BYTES
+        return change_tracker.snapshot(self._instance.copy, self.snapshot) if large else self.snapshot()
 
     def _persist(self) -> Snapshot:
         """A background job may be changing files under git's feet, so a quick failure is worth another try."""
@@ -99,7 +102,7 @@ class Recorder:
             try:
                 return self._snapshot()
             except GitFailed as error:
-                if disk.says_full(error) or time.monotonic() > deadline:
+                if durability.says_full(error) or time.monotonic() > deadline:
                     raise
         return self._snapshot()
 
@@ -115,29 +118,29 @@ class Recorder:
             notes = self._scan(self.git.using(GIT_INDEX_FILE=index))
             return Snapshot(tree=self._tree_of(index, began), notes=notes)
 
-    def _amend(self, since: sentry.Since) -> Snapshot | None:
+    def _amend(self, since: change_tracker.Since) -> Snapshot | None:
         """Look only where something has happened, with an index of those places alone. None if that will not do."""
         began, places = time.time(), since.places
         if any(within(path, places) for path in self._facts["layer"]):
             return None
-        with suppress(GitFailed, OSError), self.git.with_spare_index(self._cell.folder) as git:
+        with suppress(GitFailed, OSError), self.git.with_spare_index(self._instance.folder) as git:
             git.stage((before := git.entries(since.tree, *places)).values())
             notes = self._scan(git, places)
             after = git.staged(*places)
             changes = grafting.changes(before, after)
             # A file with a second name has changed under that too, and the kernel reports only one.
-            linked = any(os.lstat(self._cell.copy / path).st_nlink > 1 for path in after)
+            linked = any(os.lstat(self._instance.copy / path).st_nlink > 1 for path in after)
             if not linked and len({os.path.dirname(each.path) for each in changes}) <= _MOST_GRAFTED_FOLDERS:
                 if (tree := grafting.graft(git, since.tree, changes)) != since.tree:
-                    disk.flush_object_names(self._origin.snapshots / "objects", since=began)
+                    durability.flush_object_names(self._origin.snapshots / "objects", since=began)
                 return Snapshot(tree=tree, notes=notes)
         return None
 
     def _scan(self, git: Git, places: Collection[str] = ()) -> tuple[str, ...]:
         """Returns the snapshot's notes."""
-        scan = Scan(git, self._cell, self._origin, self._facts["base"], set(self._facts["layer"]), self._kept())
+        scan = Scan(git, self._instance, self._origin, self._facts["base"], set(self._facts["layer"]), self._kept())
         scan.run(places)
-        edited = [piece.path for piece in self._facts["watched"] if layers.edited(piece, self._cell.copy)]
+        edited = [piece.path for piece in self._facts["watched"] if layers.edited(piece, self._instance.copy)]
         return *scan.notes(), *naming(edited, "Changes to submodules and LFS files are not kept")
 
     @contextmanager
@@ -146,7 +149,7 @@ class Recorder:
         try:
             os.link(self._index, own)
         except FileNotFoundError as error:  # Another snapshot replaced it in that very instant.
-            raise GitFailed(f"The index of {self._cell.copy} is missing.") from error
+            raise GitFailed(f"The index of {self._instance.copy} is missing.") from error
         try:
             yield own
             os.replace(own, self._index)
@@ -155,13 +158,13 @@ class Recorder:
 
     def _tree_of(self, index: Path, began: float) -> Tree:
         """The last answer is kept under the index's own checksum, so an unchanged copy needs no git and no flush."""
-        memo = self._cell.folder / "last-tree"
+        memo = self._instance.folder / "last-tree"
         with suppress(FileNotFoundError):
             checksum, _, tree = os.readlink(memo).partition(" ")
             if checksum == _checksum(index):
                 return tree
         tree = self.git.using(GIT_INDEX_FILE=index).text("write-tree")
-        disk.flush_object_names(self._origin.snapshots / "objects", since=began)
+        durability.flush_object_names(self._origin.snapshots / "objects", since=began)
         draft = index.with_suffix(".tree")
         draft.symlink_to(f"{_checksum(index)} {tree}")
         draft.replace(memo)

@@ -7,15 +7,14 @@ from dataclasses import replace
 from functools import cached_property
 from secrets import token_hex
 
-from argus.activities.sandbox import Cell
-from argus.activities.workspace import paths, private_files
-from argus.activities.workspace.errors import GitFailed
-from argus.activities.workspace.git import FILE, Entry, Git, joined
-from argus.activities.workspace.origin import Origin
-from argus.activities.workspace.paths import naming, within
+from argus.activities.sandbox import SandboxInstance
 from argus.core.text import printable
 from argus.core.values import Tree
+from argus.repository import paths, private_files
+from argus.repository.origin import Origin
+from argus.repository.paths import naming, within
 from argus.store.credentials import Redactor
+from argus.system.git import FILE, Entry, Git, GitFailed, joined
 from argus.system.secret_patterns import find_secrets, holds_samples
 
 LISTING_SECONDS = 60
@@ -27,10 +26,20 @@ _HOLDS_SECRET = "because these changes add a secret (a made-up key belongs in a 
 
 
 class Scan:
-    def __init__(self, git: Git, cell: Cell, origin: Origin, base: Tree, layer: set[str], kept: set[str]) -> None:
-        self._git, self._root, self._base, self._layer = git.using(GIT_LITERAL_PATHSPECS="1"), cell.copy, base, layer
-        self._origin, self._kept, self._variables = origin, kept, cell.variables
-        self._max_file_bytes, self._quota_bytes = cell.site.max_file_bytes, cell.site.max_snapshot_bytes
+    def __init__(
+        self, git: Git, instance: SandboxInstance, origin: Origin, base: Tree, layer: set[str], kept: set[str]
+    ) -> None:
+        self._git, self._root, self._base, self._layer = (
+            git.using(GIT_LITERAL_PATHSPECS="1"),
+            instance.copy,
+            base,
+            layer,
+        )
+        self._origin, self._kept, self._variables = origin, kept, instance.variables
+        self._max_file_bytes, self._quota_bytes = (
+            instance.sandbox_spec.max_file_bytes,
+            instance.sandbox_spec.max_snapshot_bytes,
+        )
         self._left_out: dict[str, set[str]] = {}
         self._warnings: set[str] = set()
 
@@ -71,7 +80,7 @@ class Scan:
         # Git reads a `.gitignore` whole, whatever its size, so its time and its memory are bounded here.
         git = replace(self._git, deadline_seconds=LISTING_SECONDS).using(GIT_ALLOC_LIMIT=_LISTING_ALLOCATION)
         done = git.run("ls-files", "-z", "-t", "--modified", "--others", "--exclude-standard", "--", *places)
-        self._heed(done.stderr)
+        self._apply_hook_result(done.stderr)
         records = os.fsdecode(done.stdout).split("\0")[:-1]
         return [each[2:] for each in records if each[0] != "?"], [each[2:] for each in records if each[0] == "?"]
 
@@ -85,7 +94,7 @@ class Scan:
         self._remove(removed)
         if taken:
             options = ("--add", "--remove", "--replace", "-z", "--stdin")
-            self._heed(self._git.run("update-index", *options, stdin=joined(sorted(taken))).stderr)
+            self._apply_hook_result(self._git.run("update-index", *options, stdin=joined(sorted(taken))).stderr)
         return removed
 
     def _belongs(self, path: str, *, new: bool) -> bool:
@@ -140,5 +149,5 @@ class Scan:
         placeholder = "1" * len(self._base)
         self._git.stage(Entry(FILE, placeholder, f"{folder}.argus-{token_hex(6)}") for folder in repositories)
 
-    def _heed(self, stderr: bytes) -> None:
+    def _apply_hook_result(self, stderr: bytes) -> None:
         self._warnings.update(printable(stderr).splitlines())

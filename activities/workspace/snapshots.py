@@ -9,10 +9,11 @@ from types import MappingProxyType
 from typing import IO, Literal
 
 from argus.activities.sandbox.supervisor.wire import native, portable
-from argus.activities.workspace import disk, merging, private_files
-from argus.activities.workspace.git import ABSENT, FILE, SUBMODULE, SYMLINK, Entry, Git
 from argus.core.values import Tree
 from argus.core.workspace import FileChange
+from argus.repository import merging, private_files
+from argus.system import durability
+from argus.system.git import ABSENT, FILE, SUBMODULE, SYMLINK, Entry, Git
 from argus.system.secret_patterns import holds_samples
 
 _PATCH = ("diff-tree", "-r", "--patch", "--no-renames")
@@ -75,7 +76,7 @@ class Snapshots:
         """Both sides' changes from `start`, and the paths where they conflict. `label` marks their side."""
         began = time.time()
         tree, conflicts = await to_thread(merging.merge, self._git, self._folder, start, ours, theirs, label)
-        await to_thread(disk.flush_object_names, Path(self._git.env["GIT_DIR"], "objects"), since=began)
+        await to_thread(durability.flush_object_names, Path(self._git.env["GIT_DIR"], "objects"), since=began)
         return tree, tuple(map(portable, conflicts))
 
     async def unresolved(self, tree: Tree, conflicts: Iterable[str]) -> tuple[str, ...]:
@@ -120,7 +121,7 @@ class Snapshots:
                 written.append(Entry(FILE if mode in (ABSENT, SYMLINK, SUBMODULE) else mode, blob, path))
             git.stage(written)
             grafted = git.text("write-tree")
-        disk.flush_object_names(Path(self._git.env["GIT_DIR"], "objects"), since=began)
+        durability.flush_object_names(Path(self._git.env["GIT_DIR"], "objects"), since=began)
         return grafted
 
     def _export(self, tree: Tree, into: Path) -> None:

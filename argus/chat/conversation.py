@@ -14,28 +14,28 @@ from filelock import FileLock, Timeout
 from temporalio.client import Client, WorkflowFailureError
 from temporalio.service import RPCError, RPCStatusCode
 
-from argus.activities.audience import Audience
-from argus.activities.mcp import Catalogue
-from argus.activities.models import estimate_input_tokens, warm_up
+from argus.activities.runtime.observer import Observer
+from argus.activities.turn.mcp import Catalogue
+from argus.activities.turn.models import estimate_input_tokens, warm_up
 from argus.activities.workspace import LiveWorkspace
-from argus.activities.workspace.checkout import Change, Checkout, Undone
-from argus.chat.hosting import ChatRuntime, hosting
-from argus.chat.setup import Setup
-from argus.config.limits import LONGEST_CHAT_PROMPT
+from argus.activities.workspace.checkout import Checkout, RecordedChange, Undone
+from argus.chat.setup import ChatSetup
+from argus.chat.worker import ChatRuntime, hosting
+from argus.config.documents.limits import LONGEST_CHAT_PROMPT
 from argus.core import names
 from argus.core.budget import Slice
-from argus.core.conversation import AssistantMessage
 from argus.core.errors import InputError, WorkspaceLost
-from argus.core.events import Event, SessionNoted, TurnTaken
-from argus.core.ledger import Ledger, Moved
+from argus.core.mission.attempts import Thread
+from argus.core.mission.events import Event, SessionNoted, TurnTaken
 from argus.core.models import Usage
-from argus.core.proposals import Reply
-from argus.core.session import Directive, Session, SessionResult
+from argus.core.session.conversation import AssistantMessage
+from argus.core.session.ledger import Ledger, TreeChanged
+from argus.core.session.proposals import Reply
+from argus.core.session.state import Directive, Session, SessionResult
+from argus.core.session.transcript import Node, Transcript
 from argus.core.text import clip, headline, printable, sendable
-from argus.core.transcript import Node, Transcript
 from argus.core.values import Ref, Tree, Value
 from argus.core.version import versioned
-from argus.core.work import Thread
 from argus.store.chats import Chat
 from argus.temporal.upgrade import Upgrade
 
@@ -46,7 +46,7 @@ _PLANNING = {
 }
 
 
-class Answer(Value):
+class ChatAnswer(Value):
     status: Literal["done", "failed", "interrupted"]
     text: str = ""
     reason: str = ""
@@ -54,16 +54,18 @@ class Answer(Value):
     turns: int = 0
 
 
-class Listener(Audience):
+class Listener(Observer):
     def notice(self, text: str) -> None:
         pass
 
 
 class Conversation:
-    def __init__(self, setup: Setup, listener: Listener, source: str) -> None:
+    def __init__(self, setup: ChatSetup, listener: Listener, source: str) -> None:
         self.setup, self._listener, self._source = setup, listener, source
         home, self._folder = setup.home, setup.home.chats / setup.chat.id
-        self._checkout = Checkout(self._folder, home.projects / setup.project, setup.site, setup.folder, os.environ)
+        self._checkout = Checkout(
+            self._folder, home.projects / setup.project, setup.sandbox_spec, setup.folder, os.environ
+        )
         self.runtime = ChatRuntime(home, self._checkout, setup.held, listener, self._hear)
         self.catalogue, self.context_tokens = Catalogue(), 0
         self.unsettled = Usage()
@@ -97,13 +99,13 @@ class Conversation:
                 raise InputError(f"{self.chat.id} is open in another terminal.") from None
             stack.push_async_callback(self._leave)
             await to_thread(self._checkout.settle, unwatched=True)
-            warming = asyncio.gather(warm_up(self.setup.route[0].provider), to_thread(self._checkout.film.take))
+            warming = asyncio.gather(warm_up(self.setup.route[0].provider), to_thread(self._checkout.recorder.take))
             self._client = await stack.enter_async_context(hosting(self.runtime, versioned(self.chat.id)))
             if self.chat.in_flight:
                 upgrade = Upgrade(self._client, self.setup.home, self.runtime.record)
                 await upgrade.chat_session(self.chat.session, versioned(self.chat.id))
             listing = asyncio.ensure_future(
-                self.runtime.servers.catalogue(self.setup.site, self.setup.root, self.setup.kit.servers)
+                self.runtime.servers.catalogue(self.setup.sandbox_spec, self.setup.root, self.setup.extensions.servers)
             )
             stack.callback(listing.cancel)
             if await self._unless_stopped(listing):
@@ -114,7 +116,7 @@ class Conversation:
             yield
             await asyncio.gather(warming, return_exceptions=True)
 
-    async def say(self, prompt: str) -> Answer:
+    async def say(self, prompt: str) -> ChatAnswer:
         if len(prompt) > LONGEST_CHAT_PROMPT:
             raise InputError(f"A prompt can be {LONGEST_CHAT_PROMPT:,} characters, and this one is {len(prompt):,}.")
         prompt = self._clean(prompt)
@@ -127,12 +129,12 @@ class Conversation:
         self._update(title=self.chat.title or headline(prompt), last_prompt=clip(prompt, _LONGEST_RECALLED))
         return await self._session("chat", prompt)
 
-    async def compact(self) -> Answer:
+    async def compact(self) -> ChatAnswer:
         if not self.chat.turns:
             raise InputError("There is nothing to summarise yet.")
         return await self._session("compact", "")
 
-    async def rejoin(self) -> Answer:
+    async def rejoin(self) -> ChatAnswer:
         """Take the result of the latest session, which goes on from where a crash left it."""
         handle = self._client.get_workflow_handle(self.chat.session, result_type=SessionResult)
         outcome = asyncio.ensure_future(self._result())
@@ -158,8 +160,8 @@ class Conversation:
     async def undo(self) -> Undone | None:
         """Take back the changes of the latest prompt that made any."""
         for folder in sorted(self._checkout.changes.glob("*"), key=lambda each: -int(each.name.rpartition("-")[2])):
-            changes = [Change.model_validate_json(file.read_bytes()) for file in folder.glob("[!.]*")]
-            undone = await to_thread(self._checkout.film.undo, changes)
+            changes = [RecordedChange.model_validate_json(file.read_bytes()) for file in folder.glob("[!.]*")]
+            undone = await to_thread(self._checkout.recorder.undo, changes)
             shutil.rmtree(folder)
             if undone.restored:
                 self.tell(f"The user undid your changes to: {clip(', '.join(undone.restored), 2_000)}")
@@ -189,11 +191,11 @@ class Conversation:
             stopped.cancel()
         return work.done()
 
-    async def _session(self, job: Literal["chat", "compact"], prompt: str) -> Answer:
-        setup, tree = self.setup, await to_thread(self._checkout.film.take)
+    async def _session(self, job: Literal["chat", "compact"], prompt: str) -> ChatAnswer:
+        setup, tree = self.setup, await to_thread(self._checkout.recorder.take)
         if self._stop.is_set():
             self._stop.clear()
-            return Answer(status="interrupted", reason="It was stopped before it began.")
+            return ChatAnswer(status="interrupted", reason="It was stopped before it began.")
         await self._workspace()
         thread = await self._caught_up(self._thread(), tree)
         self._update(thread=thread, sessions=self.chat.sessions + 1, in_flight=True)
@@ -201,7 +203,7 @@ class Conversation:
             id=self.chat.session,
             mission=self.chat.id,
             job=job,
-            site=setup.site,
+            sandbox_spec=setup.sandbox_spec,
             policy=setup.policy,
             route=setup.route,
             thread=thread,
@@ -210,7 +212,7 @@ class Conversation:
             opened=True,
             attended=True,
             most_turns=setup.max_turns,
-            hooked=setup.kit.events,
+            hooked=setup.extensions.events,
             source=self._source,
             prompt=prompt,
             room=Slice(amount=setup.settings.limits, last=True),
@@ -241,8 +243,8 @@ class Conversation:
             else:
                 return result
 
-    async def _settle(self, result: SessionResult | str) -> Answer:
-        self.runtime.flights.abandon_all()
+    async def _settle(self, result: SessionResult | str) -> ChatAnswer:
+        self.runtime.running.abandon_all()
         self.unsettled, chat, asides = Usage(), self.chat, tuple(self._asides)
         self._asides.clear()
         with suppress(WorkspaceLost):
@@ -250,11 +252,11 @@ class Conversation:
         await to_thread(self._checkout.settle)
         if isinstance(result, str):
             self._update(in_flight=False)
-            return Answer(status="failed", reason=result)
+            return ChatAnswer(status="failed", reason=result)
         spent = {"usage": chat.usage + result.usage, "turns": chat.turns + result.turns, "asides": chat.asides + asides}
         self._update(thread=result.thread, workspace=result.workspace, in_flight=False, **spent)
         self._measure()
-        answer = Answer(status="done", usage=result.usage, turns=result.turns)
+        answer = ChatAnswer(status="done", usage=result.usage, turns=result.turns)
         if isinstance(result.proposal, Reply):
             return answer.but(text=result.proposal.text)
         if self._stop.is_set():
@@ -265,7 +267,7 @@ class Conversation:
         if self.chat.thread:
             return self.chat.thread
         opening, self._stale_opening = self.setup.opening(self.catalogue), False
-        ledger = Ledger(tree=self._checkout.film.take())
+        ledger = Ledger(tree=self._checkout.recorder.take())
         return Thread(head=self.runtime.transcripts.begin(Transcript(opening=opening, messages=(), ledger=ledger)))
 
     async def _caught_up(self, thread: Thread, tree: Tree) -> Thread:
@@ -281,7 +283,7 @@ class Conversation:
         if transcript.ledger.tree != tree:
             changes = await self._checkout.snapshots.changes(transcript.ledger.tree, tree)
             known = (sendable(each.path) for each in changes if each.path in transcript.ledger.files)
-            node = node.but(facts=(Moved(tree=tree, paths=tuple(known)),))
+            node = node.but(facts=(TreeChanged(tree=tree, paths=tuple(known)),))
         self._stale_opening = False
         return thread.but(head=await to_thread(transcripts.extend, node)) if node.checkpoint or node.facts else thread
 
@@ -320,7 +322,7 @@ class Conversation:
     def _clean(self, text: str) -> str:
         return self.setup.held.redactor(self.chat.id)(sendable(text))
 
-    def _update(self, **changes: object) -> None:
+    def _update(self, **changes: Any) -> None:
         self.setup.chat = self.chat.but(updated_at=datetime.now(UTC), **changes)
         if self.chat.sessions:
             self.setup.chats.save(self.chat)

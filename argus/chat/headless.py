@@ -8,12 +8,12 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Literal, TypeAlias
 
-from argus.activities.audience import Edit
+from argus.activities.runtime.observer import Edit
 from argus.chat.conversation import Conversation, Listener
-from argus.chat.setup import Setup
+from argus.chat.setup import ChatSetup
 from argus.client.views import UsageView
-from argus.core.calls import Call
-from argus.core.session import Response
+from argus.core.session.gated_call import GatedCall
+from argus.core.session.state import Response
 from argus.core.text import printable
 
 Format: TypeAlias = Literal["text", "json", "stream-json"]
@@ -48,19 +48,19 @@ class _Reporter(Listener):
         if not self._aside:
             self.emit("text", text=piece)
 
-    def call_begins(self, call: Call) -> None:
+    def call_begins(self, call: GatedCall) -> None:
         self.emit("tool_call", call.summary, id=call.id, summary=call.summary)
 
-    def call_ends(self, call: Call, result: str, *, failed: bool, edits: Sequence[Edit] = ()) -> None:
+    def call_ends(self, call: GatedCall, result: str, *, failed: bool, edits: Sequence[Edit] = ()) -> None:
         self.emit("tool_result", id=call.id, text=result, failed=failed)
 
-    async def permit(self, call: Call, edits: Sequence[Edit], rules: Sequence[str]) -> Response:
+    async def permit(self, call: GatedCall, edits: Sequence[Edit], rules: Sequence[str]) -> Response:
         self.denied.append(call.summary)
         self.emit("denied", f"Denied, as nobody can be asked: {call.summary}", id=call.id, summary=call.summary)
         return Response(granted=False, text=_DENIED)
 
 
-async def run(setup: Setup, prompt: str, form: Format) -> int:
+async def run(setup: ChatSetup, prompt: str, form: Format) -> int:
     reporter = _Reporter(form)
     conversation = Conversation(setup, reporter, "resume" if setup.chat.sessions else "startup")
     about = {"chat": setup.chat.id, "agent": setup.agent.name, "model": setup.route[0].label}

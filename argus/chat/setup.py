@@ -10,27 +10,27 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from argus.activities.briefing import render
-from argus.activities.guidance import Guidance, checkout_reader, folders_down_to
-from argus.activities.mcp import Catalogue
-from argus.activities.tools import TOOLS, plugins, spec
-from argus.chat.hosting import Held
+from argus.activities.mission.briefs import render
+from argus.activities.turn.guidance import Guidance, checkout_reader, folders_down_to
+from argus.activities.turn.mcp import Catalogue
+from argus.activities.turn.tools import TOOLS, plugins, tool_spec
+from argus.chat.worker import MemoryCredentials
 from argus.client import repository
-from argus.client.outfitting import Outfitter
-from argus.config import trust
+from argus.client.launch.extensions import ExtensionLoader
 from argus.config.agents import Agent, Choice
 from argus.config.chat import ChatSettings
 from argus.config.documents import validated
+from argus.config.extensions import trust
+from argus.config.extensions.skill_files import Found
 from argus.config.model_access import looks_like_a_key
 from argus.config.routing import Router, real_key, unpriced_notice
 from argus.config.settings import RetryEntry, Settings
-from argus.config.skill_files import Found
-from argus.core import allowing
-from argus.core.charter import Patience, Policy
+from argus.core.authority import allow_rules
 from argus.core.errors import InputError
+from argus.core.mission.spec import Policy, RetrySettings
+from argus.core.session.transcript import Opening
 from argus.core.text import sendable
-from argus.core.transcript import Opening
-from argus.core.workspace import Site
+from argus.core.workspace import SandboxSpec
 from argus.store.chats import Chat, Chats
 from argus.store.notes import Notes
 from argus.system.files import write_whole
@@ -41,7 +41,7 @@ _COMPACTIONS = 1_000
 
 
 @dataclass(frozen=True)
-class Options:
+class ChatOptions:
     config: str | None = None
     agent: str | None = None
     choice: Choice = Choice()  # noqa: RUF009 - immutable
@@ -60,8 +60,8 @@ def _keys(written: object) -> Iterator[str]:
         yield from _keys(each)
 
 
-class Setup:
-    def __init__(self, home: Home, options: Options) -> None:
+class ChatSetup:
+    def __init__(self, home: Home, options: ChatOptions) -> None:
         self.home, self.chats, self.notices = home, Chats(home.chats), list[str]()
         home.create()
         self.chat = self._chat(options.resume)
@@ -74,7 +74,7 @@ class Setup:
         self.mode = self.settings.permission_level
         if options.mode:
             self.set_mode(options.mode, "--permission-mode")
-        self.held = Held(os.environ)
+        self.held = MemoryCredentials(os.environ)
         # The agent can read the configuration, which also holds the keys of models that are not in use.
         written = (*_keys(self.settings.model_dump()), *_keys(usual.model_dump()))
         self.held.secrets |= {f"config/key.configured.{number}": key for number, key in enumerate(written)}
@@ -107,8 +107,8 @@ class Setup:
         self.mode = validated(ChatSettings, {"permission_level": written}, source, named=False).permission_level
 
     @property
-    def site(self) -> Site:
-        return Site(
+    def sandbox_spec(self) -> SandboxSpec:
+        return SandboxSpec(
             mission=self.chat.id,
             repo=str(self.root),
             sandbox="host",
@@ -125,7 +125,9 @@ class Setup:
         return usual.but(
             permission_mode=self.mode,
             allow=(*usual.allow, *self._learned_rules()),
-            patience=Patience(retries=_RETRIES) if self.settings.retry == RetryEntry() else usual.patience,
+            retry_settings=RetrySettings(retries=_RETRIES)
+            if self.settings.retry == RetryEntry()
+            else usual.retry_settings,
             context=usual.context.but(compactions=_COMPACTIONS, compact_at=threshold or usual.context.compact_at),
         )
 
@@ -139,7 +141,10 @@ class Setup:
         return self.home.projects / self.project / "allowed"
 
     def opening(self, catalogue: Catalogue) -> Opening:
-        offered = {"load_skill": bool(self.kit.skills), "web_search": bool(self.kit.web.search_credential)}
+        offered = {
+            "load_skill": bool(self.extensions.skills),
+            "web_search": bool(self.extensions.web.search_credential),
+        }
         added = () if self.agent.own.tools else plugins().tools
         names = [name for name in dict.fromkeys([*self.agent.tools, *added, "load_skill"]) if offered.get(name, True)]
         system = render(
@@ -148,15 +153,15 @@ class Setup:
             platform=platform.system(),
             today=date.today(),
             agent=self.agent.prompt.strip(),
-            skills=self.kit.skills,
+            skills=self.extensions.skills,
             guidance=self.guidance,
             notes=self.notes.read(),
         )
         return Opening(
-            site=self.site,
+            sandbox_spec=self.sandbox_spec,
             system=self.held.redactor(self.chat.id)(system),
-            tools=(*map(spec, names), *catalogue.specs),
-            kit=self.kit,
+            tools=(*map(tool_spec, names), *catalogue.specs),
+            extensions=self.extensions,
             remote=catalogue.remote,
             in_place=str(self.folder),
         )
@@ -166,19 +171,22 @@ class Setup:
         return next((each for each in self.skills if prompt.split(maxsplit=1)[:1] == [f"/{each.skill.name}"]), None)
 
     def _outfit(self) -> None:
-        outfitter = Outfitter(self.home, self.root, self.settings, os.environ, self.chat.id)
-        self.kit, self.skills = outfitter.kit(sandboxed=False).but(memory=str(self.notes.file)), outfitter.skills
+        loader = ExtensionLoader(self.home, self.root, self.settings, os.environ, self.chat.id)
+        self.extensions, self.skills = (
+            loader.extensions(sandboxed=False).but(memory=str(self.notes.file)),
+            loader.skills,
+        )
         inner = self.folder.relative_to(self.root) if self.folder.is_relative_to(self.root) else ""
         guidance = Guidance(checkout_reader(self.root), folders_down_to(str(inner)))
         self.guidance = guidance.files
-        self.held.secrets |= outfitter.secrets
-        self.notices += [*guidance.notices, *outfitter.notices, *plugins().notices]
+        self.held.secrets |= loader.secrets
+        self.notices += [*guidance.notices, *loader.notices, *plugins().notices]
 
     def _learned_rules(self) -> list[str]:
         rules = []
         for file in sorted(self.rules_folder.glob("[!.]*")):
             with suppress(ValueError):
-                rules.append(allowing.checked(file.read_text(encoding="utf-8")))
+                rules.append(allow_rules.checked(file.read_text(encoding="utf-8")))
         return rules
 
     def _chat(self, resume: str | None) -> Chat:

@@ -31,7 +31,7 @@ def main() -> None:
 
 def _listed() -> bool:
     """People and shell prompts run this one all day, and loading the parser would take most of its time."""
-    from argus.cli import columns
+    from argus.cli.text import columns
     from argus.config.fleet import located
     from argus.store import listing
 
@@ -44,13 +44,13 @@ def _listed() -> bool:
 def _dispatch() -> None:
     gc.disable()  # what imports make is never garbage, and searching it takes a fifth of the time of `--help`
     # Each registers its commands, and `--help` lists them in this order.
-    from argus.cli import chatting, missions, steering, machine, playbooks, knowledge, campaigns, watching, dashboard  # noqa: F401  # isort: skip
-    from argus.cli import evaluation, eval_contests  # noqa: F401  # isort: skip
+    from argus.cli import chat, missions, steering, machine, playbooks, knowledge, campaigns, watch, dashboard  # noqa: F401  # isort: skip
+    from argus.cli.evaluation import options, comparisons  # noqa: F401  # isort: skip
     from argus.cli.app import app
 
     gc.freeze()
     gc.enable()
-    app(chatting.with_optional_values(sys.argv[1:]), prog_name="argus")
+    app(chat.with_optional_values(sys.argv[1:]), prog_name="argus")
 
 
 def _fail(message: str, exit_code: int) -> NoReturn:

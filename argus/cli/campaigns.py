@@ -22,8 +22,8 @@ from argus.cli.app import (
 from argus.core.errors import InputError
 
 if TYPE_CHECKING:
-    from argus.client.campaign_views import CampaignView
     from argus.client.campaigns import Campaigns
+    from argus.client.campaigns.views import CampaignView
 
 campaigns = group("Work through a backlog in scheduled waves, for days.")
 app.add_typer(campaigns, name="campaign")
@@ -50,7 +50,7 @@ def _campaigns() -> "Campaigns":
 
 
 def _confirm(view: "CampaignView", json: bool) -> None:
-    from argus.cli import campaign_text
+    from argus.cli.text import campaigns as campaign_text
 
     answer(view, json, campaign_text.summary)
 
@@ -119,7 +119,7 @@ def add(
 @campaigns.command("list")
 def list_campaigns(json: Json = False) -> None:
     """List campaigns, the newest first."""
-    from argus.cli import campaign_text
+    from argus.cli.text import campaigns as campaign_text
 
     answer(_campaigns().all(), json, campaign_text.listing)
 
@@ -131,7 +131,7 @@ def show(
     json: Json = False,
 ) -> None:
     """Show the backlog, the budget and each wave's results."""
-    from argus.cli import campaign_text
+    from argus.cli.text import campaigns as campaign_text
 
     answer(_campaigns().get(campaign), json, lambda view: campaign_text.account(view, everything=everything))
 

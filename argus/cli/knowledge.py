@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from argus.cli.app import Json, Repo, answer, app, group, records
-from argus.cli.columns import table
+from argus.cli.text.columns import table
 from argus.core.text import count, headline
 
 if TYPE_CHECKING:
-    from argus.client.knowledge import Project
+    from argus.client.knowledge import ProjectKnowledge
 
 knowledge = group("See and correct what a project has learned.")
 app.add_typer(knowledge, name="knowledge")
@@ -18,10 +18,10 @@ app.add_typer(knowledge, name="knowledge")
 LessonId = Annotated[str, typer.Argument(metavar="LESSON", help="A lesson's id, or a unique prefix.")]
 
 
-def _project(repo: str) -> "Project":
-    from argus.client.knowledge import Project
+def _project(repo: str) -> "ProjectKnowledge":
+    from argus.client.knowledge import ProjectKnowledge
 
-    return Project(records(), repo)
+    return ProjectKnowledge(records(), repo)
 
 
 @knowledge.command("list")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from argus.cli.app import Json, answer, app, client, records
-from argus.cli.columns import table
+from argus.cli.text.columns import table
 from argus.core.errors import InputError
 from argus.core.text import count
 

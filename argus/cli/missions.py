@@ -145,7 +145,7 @@ def replay(
 def _see_off(argus: "Client", mission: str, detach: bool, json: bool) -> None:
     from time import monotonic
 
-    from argus.cli.following import finish, follow
+    from argus.cli.follow import finish, follow
 
     if not detach:
         follow(argus, mission, json)
@@ -162,7 +162,7 @@ def _see_off(argus: "Client", mission: str, detach: bool, json: bool) -> None:
 @app.command()
 def attach(mission: MissionId, json: Json = False) -> None:
     """Follow a mission, with the same exit codes as `run`."""
-    from argus.cli.following import follow
+    from argus.cli.follow import follow
 
     follow(client(), mission, json)
 
@@ -173,7 +173,7 @@ def list_(
     json: Json = False,
 ) -> None:
     """List missions, the newest first."""
-    from argus.cli import columns
+    from argus.cli.text import columns
 
     if json:
         print_json(client().missions(limit=limit))
@@ -184,21 +184,21 @@ def list_(
 @app.command()
 def show(mission: MissionId, json: Json = False) -> None:
     """Show where a mission stands."""
-    from argus.cli import describing
+    from argus.cli.text import missions as mission_text
 
     argus = client()
     view = argus.mission(mission)
     answer(
-        argus.follow(view.id) if view.ended_at and view.branch and not view.commit else view, json, describing.mission
+        argus.follow(view.id) if view.ended_at and view.branch and not view.commit else view, json, mission_text.mission
     )
 
 
 @app.command()
 def log(mission: MissionId, json: Json = False) -> None:
     """Show what has happened in a mission, turn by turn."""
-    from argus.cli import describing
+    from argus.cli.text import missions as mission_text
 
-    answer(client().log(mission), json, lambda lines: "\n".join(map(describing.line, lines)))
+    answer(client().log(mission), json, lambda lines: "\n".join(map(mission_text.line, lines)))
 
 
 @app.command()
@@ -209,7 +209,7 @@ def diff(
 ) -> None:
     """Print a mission's patch, or the one that a wait asks about. Or compare two missions."""
     if other is not None:
-        from argus.cli.comparison_text import comparison
+        from argus.cli.text.comparison import comparison
 
         answer(client().compare(mission, other), json, comparison)
         return
@@ -264,7 +264,7 @@ def fetch(
 @app.command()
 def demo(model: Model = None, base_url: BaseUrl = None, sandbox: Sandbox = None, json: Json = False) -> None:
     """Run a mission on a sample project. The model is scripted, unless --model names a real one."""
-    from argus.cli.following import follow
+    from argus.cli.follow import follow
     from argus.demo import staged
 
     argus = client()

@@ -45,12 +45,12 @@ def resume(
     json: Json = False,
 ) -> None:
     """Let a paused or waiting mission go on. It can take a larger budget, and a new key or model."""
-    from argus.cli import describing
+    from argus.cli.text import missions as mission_text
 
     view = client().resume(
         mission, max_tokens=max_tokens, max_cost=max_cost, max_time=max_time, model=model, base_url=base_url
     )
-    answer(view, json, describing.outcome)
+    answer(view, json, mission_text.outcome)
 
 
 @app.command()
@@ -67,17 +67,17 @@ def steer(mission: MissionId, text: Annotated[str, typer.Argument(metavar="TEXT"
 @app.command()
 def cancel(mission: MissionId, json: Json = False) -> None:
     """End a mission. Its accepted tasks stay available."""
-    from argus.cli import describing
+    from argus.cli.text import missions as mission_text
 
-    answer(client().cancel(mission), json, describing.outcome)
+    answer(client().cancel(mission), json, mission_text.outcome)
 
 
 @app.command()
 def approvals(json: Json = False) -> None:
     """List everything that waits for you."""
-    from argus.cli import describing
+    from argus.cli.text import missions as mission_text
 
-    answer(client().waits(), json, lambda waits: "\n\n".join(map(describing.wait, waits)) or "Nothing waits for you.")
+    answer(client().waits(), json, lambda waits: "\n\n".join(map(mission_text.wait, waits)) or "Nothing waits for you.")
 
 
 @app.command()
@@ -118,10 +118,10 @@ def resolve(
 @leases.command("list")
 def list_leases(mission: Annotated[str | None, typer.Argument(metavar="[ID]")] = None, json: Json = False) -> None:
     """List one mission's leases, or those of all."""
-    from argus.cli import describing
+    from argus.cli.text import missions as mission_text
 
     views = [client().mission(mission)] if mission else client().missions()
-    answer([lease for view in views for lease in view.leases], json, describing.leases)
+    answer([lease for view in views for lease in view.leases], json, mission_text.leases)
 
 
 @leases.command()
@@ -134,7 +134,7 @@ def grant(
     json: Json = False,
 ) -> None:
     """Approve one exact action before it is asked for."""
-    from argus.cli import describing
+    from argus.cli.text import missions as mission_text
 
     if bare := [each for each in args or () if "=" not in each]:
         raise InputError(f"Write the argument {bare[0]!r} as NAME=VALUE.")
@@ -142,7 +142,7 @@ def grant(
     answer(
         client().grant(mission, effect, values, uses=uses, expires=expires),
         json,
-        lambda lease: describing.leases([lease]),
+        lambda lease: mission_text.leases([lease]),
     )
 
 

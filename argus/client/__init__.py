@@ -11,10 +11,10 @@ from pathlib import Path
 from argus.client.reading import log_lines
 from argus.client.steering import ANSWER_SECONDS, Steerer, overrides
 from argus.client.views import LogLine, MissionView, PlaybookView
-from argus.core.charter import Charter
 from argus.core.errors import InputError
-from argus.core.legacy import Legacy
-from argus.core.mission import Mission
+from argus.core.mission.replay_seed import ReplaySeed
+from argus.core.mission.spec import MissionSpec
+from argus.core.mission.state import Mission
 from argus.store.content import STARTED
 from argus.system.files import work_tree_of
 
@@ -51,8 +51,9 @@ class Client(Steerer):
 
         `follows` names a mission that has ended, whose result or draft this one goes on from.
         """
-        from argus.client import following_up, repository
-        from argus.client.chartering import Drafter
+        from argus.client import repository
+        from argus.client.launch import follow_up
+        from argus.client.launch.spec import SpecBuilder
         from argus.config import contract_file
         from argus.config.settings import Settings
 
@@ -79,7 +80,7 @@ class Client(Steerer):
             playbook=Path(playbook).expanduser() if playbook else None,
             runner=runner,
         )
-        earlier = following_up.finished(self._records, follows) if follows else None
+        earlier = follow_up.finished(self._records, follows) if follows else None
         if earlier:
             root = self._repository_of(earlier, repository.root_of(repo) if repo else self._records.repository)
             repo = repo or ("." if work_tree_of(".") == root else root)
@@ -87,14 +88,14 @@ class Client(Steerer):
         settings = Settings.of_repository(self._home, repository.root_of(repo), self._tell, written, flags)
         settings = settings.with_key(api_key) if api_key else settings
         found = repository.find(repo, settings.projects)
-        drafter = Drafter(settings, found, self._home, os.environ, self._tell)
+        builder = SpecBuilder(settings, found, self._home, os.environ, self._tell)
         if not earlier:
-            return self._launch(drafter.charter(written, file), drafter.secrets)
-        routes, named = drafter.models_again(earlier.charter, flags)
-        charter = drafter.charter(following_up.with_earlier_terms(written, earlier), file, routes=routes)
-        charter = charter if charter.playbook else charter.but(named_models=named)
-        charter = following_up.followed_up(charter, earlier, written, old_tests_given=bool(settings.old_tests))
-        return self._launch(charter, drafter.secrets)
+            return self._launch(builder.spec(written, file), builder.secrets)
+        routes, named = builder.models_again(earlier.spec, flags)
+        spec = builder.spec(follow_up.with_earlier_terms(written, earlier), file, routes=routes)
+        spec = spec if spec.playbook else spec.but(named_models=named)
+        spec = follow_up.followed_up(spec, earlier, written, old_tests_given=bool(settings.old_tests))
+        return self._launch(spec, builder.secrets)
 
     def replay(
         self,
@@ -114,22 +115,23 @@ class Client(Steerer):
 
         `text` replaces a task's goal, command or question, or for a stage the intent. `inputs` replace a task's.
         """
-        from argus.client import replaying, repository
-        from argus.client.chartering import Drafter
+        from argus.client import repository
+        from argus.client.launch import replay
+        from argus.client.launch.spec import SpecBuilder
         from argus.config.settings import Settings
 
         if self._home.bucket:
             raise InputError("A fleet's missions cannot be replayed. Start a new one with `argus run`.")
         original = self._records.entry(mission).mission
         flags = overrides(model=model, base_url=base_url, max_tokens=max_tokens, max_cost=max_cost, max_time=max_time)
-        if not (root := Path(original.charter.site.repo)).is_dir():
+        if not (root := Path(original.spec.sandbox_spec.repo)).is_dir():
             raise InputError(f"Mission {original.id} worked on {root}, which is gone. Put it back to replay it.")
         settings = Settings.of_repository(self._home, root, self._tell, flags)
         settings = settings.with_key(api_key) if api_key else settings
-        drafter = Drafter(settings, repository.find(root, settings.projects), self._home, os.environ, self._tell)
-        edits = replaying.Edits(text, inputs or {}, flags)
-        charter, legacy = replaying.draft(self._records, original, step, edits, drafter)
-        return self._launch(charter, drafter.secrets, legacy)
+        builder = SpecBuilder(settings, repository.find(root, settings.projects), self._home, os.environ, self._tell)
+        edits = replay.Edits(text, inputs or {}, flags)
+        spec, replay_seed = replay.draft(self._records, original, step, edits, builder)
+        return self._launch(spec, builder.secrets, replay_seed)
 
     def follow(
         self,
@@ -162,38 +164,39 @@ class Client(Steerer):
 
     def fetch(self, mission: str, *, repo: str | os.PathLike[str] | None = None) -> MissionView:
         """Make a fleet's result a branch in the repository that it began from, or in another clone of that."""
-        from argus.client import repository, shipping
+        from argus.client import repository
+        from argus.client.launch import fleet
 
         state = self._records.entry(mission).mission
         if not self._home.bucket:
             raise InputError(f"Only a fleet's results need fetching. `argus show {state.id}` names this one's branch.")
-        root = repository.find(repo, {}).root if repo else Path(state.charter.site.repo)
-        for note in shipping.make_branch(self._records, state, root).notes:
+        root = repository.find(repo, {}).root if repo else Path(state.spec.sandbox_spec.repo)
+        for note in fleet.make_branch(self._records, state, root).notes:
             self._tell(note)
         return self.mission(state.id)
 
     def playbook(self, file: str | os.PathLike[str], *, contract: str | os.PathLike[str] | None = None) -> PlaybookView:
         """Compile a playbook, and run nothing. With a contract, its effects and limits are checked too."""
-        from argus.client import casting
+        from argus.client.launch import task_models
         from argus.config import contract_file
 
         written = contract_file.load(Path(contract).expanduser()) if contract else None
         settings = self._settings(*filter(None, [written]))
-        return PlaybookView.of(casting.checked(Path(file).expanduser(), settings, written))
+        return PlaybookView.of(task_models.checked(Path(file).expanduser(), settings, written))
 
     def apply(self, mission: str, *, partial: bool = False, draft: bool = False) -> bool:
         """Put the patch into the working tree; False if it is there already.
 
         For a mission with no result, `draft` takes its best attempt and `partial` only its accepted tasks.
         """
-        from argus.client import applying
+        from argus.client import apply
 
         state = self._records.entry(mission).mission
         root = self._repository_of(state, self._records.repository)
-        return applying.apply(self._records, state, root, applying.chosen(state, partial=partial, draft=draft))
+        return apply.apply(self._records, state, root, apply.chosen(state, partial=partial, draft=draft))
 
     def _repository_of(self, mission: Mission, here: Path | None) -> Path:
-        root = Path(mission.charter.site.repo)
+        root = Path(mission.spec.sandbox_spec.repo)
         if here not in (None, root):
             raise InputError(
                 f"Mission {mission.id} worked on {root}, and this is {here}. Nothing was changed. Run the command "
@@ -201,22 +204,24 @@ class Client(Steerer):
             )
         return root
 
-    def _launch(self, charter: Charter, secrets: Mapping[str, str], legacy: Legacy | None = None) -> MissionView:
-        from argus.core.steps import MissionId
+    def _launch(
+        self, spec: MissionSpec, secrets: Mapping[str, str], replay_seed: ReplaySeed | None = None
+    ) -> MissionView:
+        from argus.core.activities import MissionId
 
         self._records.open()
         if self._home.bucket:
-            from argus.client import shipping
+            from argus.client.launch import fleet
 
-            shipping.check(charter)
-            shipping.send_base(self._records, charter.site)
+            fleet.check(spec)
+            fleet.send_base(self._records, spec.sandbox_spec)
         self._up()
         self._keep(secrets)
-        self._records.store.remember(f"{STARTED}/{charter.id}", MissionId(mission=charter.id))
-        self._records.remote.start(charter, legacy)
+        self._records.store.remember(f"{STARTED}/{spec.id}", MissionId(mission=spec.id))
+        self._records.remote.start(spec, replay_seed)
         try:
-            self._poll(charter.id, lambda: self._records.journal.entry(charter.id), ANSWER_SECONDS)
-            return self._until(charter.id, lambda mission: mission.base or mission.waits, None)
+            self._poll(spec.id, lambda: self._records.journal.entry(spec.id), ANSWER_SECONDS)
+            return self._until(spec.id, lambda mission: mission.base or mission.waits, None)
         except KeyboardInterrupt:
-            self._tell(f"Mission {charter.id} has started, and goes on. `argus cancel {charter.id}` ends it.")
+            self._tell(f"Mission {spec.id} has started, and goes on. `argus cancel {spec.id}` ends it.")
             raise

@@ -9,13 +9,13 @@ from pydantic import ConfigDict, Field
 from argus.client import Client
 from argus.client.records import Records
 from argus.client.views import LeaseView, LimitsView, MissionView, WaitView
+from argus.core.authority.waits import Wait
 from argus.core.errors import InputError
-from argus.core.mission import Mission
+from argus.core.mission.attempts import Patch
+from argus.core.mission.state import Mission
 from argus.core.text import headline
 from argus.core.values import Value
-from argus.core.waits import Wait
-from argus.core.work import Patch
-from argus.store.journal import Sieve
+from argus.store.journal import MissionFilter
 
 _ONE_AT_A_TIME = Lock()
 """A mission takes only the first answer to a wait. With this, whoever sent a second one is told so."""
@@ -39,14 +39,14 @@ class OpenWait(WaitView):
 
     @classmethod
     def shown(cls, mission: Mission, wait: Wait) -> Self:
-        effect = wait.exhibit and wait.exhibit.action and wait.exhibit.action.effect
+        effect = wait.approval_evidence and wait.approval_evidence.action and wait.approval_evidence.action.effect
         flag, _, value = wait.hint.partition(" ")
         return cls(
             **dict(WaitView.of(mission, wait)),
             digest=hashlib.sha256(wait.model_dump_json().encode()).hexdigest(),
             intent=mission.contract.intent,
             replies=tuple(reply for reply in wait.replies if reply != "expired"),
-            patch=wait.exhibit.patch if wait.exhibit else None,
+            patch=wait.approval_evidence.patch if wait.approval_evidence else None,
             leases=tuple(
                 LeaseView.of(mission, each) for each in mission.leases.values() if each.action.effect == effect
             ),
@@ -84,7 +84,7 @@ class Inbox:
 
     def waits(self) -> list[OpenWait]:
         """The oldest first, so that a new one never takes the place of one that is being read."""
-        journal, waiting = self._records.journal, Sieve(("waiting",))
+        journal, waiting = self._records.journal, MissionFilter(("waiting",))
         if self._records.has_no_room:  # the journal then lists missions as running that are not
             entries = self._records.alive()
         else:

@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Self
 
 from argus.client import repository
-from argus.client.paging import Page, paged
 from argus.client.records import Records
+from argus.client.views.paging import Page, paged
 from argus.config.settings import Settings
 from argus.core.errors import InputError
 from argus.core.knowledge import DeadEnd, Lesson, Retire, RollBack
-from argus.core.ledger import version_of
+from argus.core.session.ledger import version_of
 from argus.core.skills import Skill, read_skill
 from argus.core.text import headline
 from argus.core.values import Value
-from argus.store.knowledge import Library
+from argus.store.knowledge import KnowledgeStore
 
 _VERSIONS_ON_A_PAGE = 15
 
@@ -69,14 +69,14 @@ class KnowledgeView(Value):
     """The newest first."""
 
 
-class Project:
+class ProjectKnowledge:
     def __init__(self, records: Records, repo: str | os.PathLike[str] | repository.Repository) -> None:
         """A `Repository` is taken at its word, so the knowledge of one that has been moved can still be read."""
         records.home.create()
         if not isinstance(repo, repository.Repository):
             repo = repository.find(repo, Settings.load(records.home, os.environ).projects)
         self._root, self._id, _ = repo
-        self._library = Library(records.store, self._id)
+        self._library = KnowledgeStore(records.store, self._id)
 
     @classmethod
     def named(cls, records: Records, project: str) -> Self:

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from argus.client.records import Records
 from argus.client.views import ChatView, ComparisonView, LogLine, MissionView, WaitView
 from argus.config.fleet import located
+from argus.core.authority.waits import Reply, Wait
 from argus.core.errors import InputError
-from argus.core.events import Envelope, WaitClosed
-from argus.core.mission import Mission
-from argus.core.narration import narrate
+from argus.core.mission.events import Envelope, WaitClosed
+from argus.core.mission.narration import narrate
+from argus.core.mission.state import Mission
 from argus.core.text import headline, printable
-from argus.core.waits import Reply, Wait
 from argus.store.chats import Chats
 from argus.system.files import work_tree_of
 
@@ -50,13 +50,13 @@ class Reader:
     def diff(self, mission: str) -> bytes:
         """The patch of the result, or else of the draft or the accepted tasks. For a wait, the one that it shows."""
         if "-w" in mission:
-            exhibit = self._wait(mission)[1].exhibit
-            return self._records.store.get(exhibit.patch.ref) if exhibit else b""
+            approval_evidence = self._wait(mission)[1].approval_evidence
+            return self._records.store.get(approval_evidence.patch.ref) if approval_evidence else b""
         work = self._records.entry(mission).mission.work
         return self._records.store.get(work.whole.ref) if work else b""
 
     def compare(self, a: str, b: str) -> ComparisonView:
-        from argus.client.comparing import compare
+        from argus.client.views.comparison import compare
 
         return compare(self._records, a, b)
 
@@ -66,13 +66,13 @@ class Reader:
 
     def export(self, name: str) -> Iterator[str]:
         """The trajectories of a chat, a mission or one of its sessions, as JSON lines with keys masked."""
-        from argus.client.trajectories import export
+        from argus.client.views.trajectories import export
 
         return export(self._records, name)
 
     def report(self, mission: str) -> str:
         """In Markdown, from recorded facts."""
-        from argus.client.report import report
+        from argus.client.views.report import report
 
         return report(self._records.entry(mission), self.diff(mission))
 

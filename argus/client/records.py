@@ -8,14 +8,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from argus.core.authority.waits import Wait
 from argus.core.errors import ArgusError, InputError
 from argus.core.text import headline
 from argus.core.version import WORKFLOW_VERSION
-from argus.core.waits import Wait
 from argus.core.workspace import Delivery
 from argus.store.content import STARTED, Store
 from argus.store.feed import Feed
-from argus.store.journal import Entry, Journal
+from argus.store.journal import Journal, MissionEntry
 from argus.system import disk
 from argus.system.files import write_whole
 from argus.system.home import Home
@@ -23,7 +23,7 @@ from argus.system.home import Home
 if TYPE_CHECKING:  # these bring in Temporal, which `argus list` should not wait for
     from temporalio.client import WorkflowHistory
 
-    from argus.client.remote import Remote
+    from argus.client.temporal_calls import Remote
     from argus.temporal.local import Local
 
 DELIVERED = "delivered"
@@ -48,7 +48,7 @@ class Records:
 
     @property
     def remote(self) -> "Remote":
-        from argus.client.remote import Remote
+        from argus.client.temporal_calls import Remote
 
         self.local.start_server()
         if self._remote is None or self._remote.address != self.local.address():
@@ -94,7 +94,7 @@ class Records:
                 self._journal.append(list(self._feed.news(mission)))
         self._listed_at = time.monotonic()
 
-    def entry(self, name: str) -> Entry:
+    def entry(self, name: str) -> MissionEntry:
         """By a mission's id, a prefix that only it has, or `last`."""
         journal, name = self.journal, name.strip().lower()
         ids = [self._last()] if name == "last" else journal.ids(name) if name else []
@@ -112,7 +112,7 @@ class Records:
         """Whether the embedded server is on a full disk. A cluster's has a disk of its own."""
         return not self.home.cluster and disk.is_full(self.home)
 
-    def as_it_stands(self, entry: Entry) -> Entry:
+    def as_it_stands(self, entry: MissionEntry) -> MissionEntry:
         """On a full disk a mission cannot go on, and cannot record that either, so the client says it."""
         mission = entry.mission
         if mission.status != "running" or not self.has_no_room:
@@ -126,7 +126,7 @@ class Records:
         )
         return entry._replace(mission=mission.but(waits={wait.id: wait}))
 
-    def alive(self) -> list[Entry]:
+    def alive(self) -> list[MissionEntry]:
         return [self.as_it_stands(entry) for entry in self.journal.entries(alive=True)]
 
     def _last(self) -> str:
@@ -147,7 +147,7 @@ class Records:
 
     def catch_up(self, mission: str) -> None:
         """Give the journal every event that the histories hold."""
-        from argus.client.remote import NotRunning
+        from argus.client.temporal_calls import NotRunning
         from argus.store.histories import envelopes
 
         with suppress(NotRunning):  # its start never reached the server

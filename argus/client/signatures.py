@@ -12,8 +12,8 @@ from argus.config.documents import validated
 from argus.config.settings import Settings
 from argus.core.errors import ArgusError, InputError
 from argus.core.values import Value
-from argus.core.watch_signatures import Candidate, Category, Proposal, Scope, Signature, State, Tier
-from argus.store.signatures import Shelf
+from argus.core.watch.signatures import Candidate, Category, ProposedSignature, Scope, Signature, State, Tier
+from argus.store.signatures import SignatureStore
 from argus.verifiers.watch import Watch, candidate_from, community, embeddings, entering
 from argus.verifiers.watch.files import faults, read_signatures
 from argus.verifiers.watch.patterns import catches
@@ -51,27 +51,31 @@ class Signatures:
     def __init__(self, records: Records, repo: str | os.PathLike[str] | None = None) -> None:
         """`repo` chooses the private tier. Without it, that is the current folder's project, if there is one."""
         self._home, self._repo = records.home, repo
-        self._shelf = Shelf(records.store)
+        self._signature_store = SignatureStore(records.store)
 
     def watch(self) -> Watch:
-        return Watch.of(self._shelf.book(), self._project, self._settings.watch)
+        return Watch.of(self._signature_store.signature_set(), self._project, self._settings.watch)
 
     def active(self) -> list[SignatureView]:
         return [SignatureView(**dict(signature), tier=tier) for tier, signature in self.watch().registry.entries]
 
     def candidates(self, *, decided: bool = False) -> list[CandidateView]:
         """Those of every project."""
-        return [CandidateView.of(each) for each in self._shelf.book().candidates if decided or each.state == "pending"]
+        return [
+            CandidateView.of(each)
+            for each in self._signature_store.signature_set().candidates
+            if decided or each.state == "pending"
+        ]
 
     def propose(self, quote: str, category: str, scope: str = "prose") -> CandidateView:
         if self._project is None:
             raise InputError("A candidate belongs to a project. Run this in a git repository, or pass --repo.")
-        proposal = validated(Proposal, {"quote": quote, "category": category, "scope": scope}, "The proposal")
+        proposal = validated(ProposedSignature, {"quote": quote, "category": category, "scope": scope}, "The proposal")
         new, embedder = candidate_from(proposal, quote, project=self._project), self.watch().embedder
         self._home.create()
-        book = self._shelf.revise(lambda book: entering(book, new, embedder))
+        signature_set = self._signature_store.revise(lambda signature_set: entering(signature_set, new, embedder))
         place = ("pending", new.project, proposal.scope)
-        peers = (each for each in book.candidates if (each.state, each.project, each.signature.scope) == place)
+        peers = (each for each in signature_set.candidates if (each.state, each.project, each.signature.scope) == place)
         return CandidateView.of(next(each for each in peers if catches(each.signature, quote)))
 
     def approve(self, candidate_id: str, *, shared: bool = False) -> CandidateView:
@@ -103,7 +107,7 @@ class Signatures:
         """Replace the community tier with what is sound in its repository now."""
         sound, problems = community.pull(self._community())
         self._home.create()
-        self._shelf.revise(lambda book: book.but(community=tuple(sound)))
+        self._signature_store.revise(lambda signature_set: signature_set.but(community=tuple(sound)))
         return Checked(sound=len(sound), problems=tuple(problems))
 
     def fetch_model(self) -> Path:
@@ -125,7 +129,9 @@ class Signatures:
         return None
 
     def _decide(self, candidate_id: str, state: State) -> Candidate:
-        return self._shelf.revise(lambda book: book.deciding(candidate_id, state)).candidate(candidate_id)
+        return self._signature_store.revise(
+            lambda signature_set: signature_set.deciding(candidate_id, state)
+        ).candidate(candidate_id)
 
     def _community(self) -> str:
         if not (url := self._settings.watch.community):

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, TypeVar
 
 from argus.client.reading import Reader
 from argus.client.views import LeaseView, MissionView
+from argus.core.authority.waits import LONGEST_GUIDANCE, Answer, Approve, Reply, Resolve, Say
 from argus.core.budget import Amount
 from argus.core.errors import ArgusError, InputError
-from argus.core.mission import Mission
+from argus.core.mission.state import Mission
 from argus.core.text import headline, sendable
 from argus.core.units import parse_seconds
-from argus.core.waits import LONGEST_GUIDANCE, Answer, Approve, Reply, Resolve, Say
 from argus.store.credentials import Credentials
 
 if TYPE_CHECKING:
@@ -45,13 +45,13 @@ class Steerer(Reader):
         base_url: str | None = None,
     ) -> MissionView:
         """Answer a pause, a spent budget or a provider's trouble. Keys are read afresh."""
-        from argus.client.resuming import renewal
+        from argus.client.launch.resume import renewal
         from argus.config.routing import unpriced_notice
         from argus.config.settings import Settings
 
         state = self._alive(mission)
         flags = overrides(max_tokens=max_tokens, max_cost=max_cost, max_time=max_time, model=model, base_url=base_url)
-        settings = Settings.of_repository(self._home, Path(state.charter.site.repo), self._tell, flags)
+        settings = Settings.of_repository(self._home, Path(state.spec.sandbox_spec.repo), self._tell, flags)
         resume, keys = renewal(state, settings, flags, os.environ, fleet=bool(self._home.bucket))
         self._keep(keys)
         if model and (notice := unpriced_notice((resume.routes or {}).values())):
@@ -59,7 +59,7 @@ class Steerer(Reader):
         answered = {name for name, wait in state.waits.items() if "resume" in wait.replies}
 
         def done(now: Mission) -> bool:
-            routed = resume.routes in (None, now.charter.routes)
+            routed = resume.routes in (None, now.spec.routes)
             return (
                 routed
                 and not now.paused
@@ -76,10 +76,10 @@ class Steerer(Reader):
         """The operator may give a campaign's mission more than the campaign has, but not without hearing of it."""
         from argus.store.campaigns import CampaignRecords
 
-        campaign = CampaignRecords(self._home.store).get(mission.charter.campaign) if mission.charter.campaign else None
-        if campaign and mission.id in campaign.purse.holds:
+        campaign = CampaignRecords(self._home.store).get(mission.spec.campaign) if mission.spec.campaign else None
+        if campaign and mission.id in campaign.campaign_budget.holds:
             day = campaign.day(datetime.now(UTC))
-            if overrun := campaign.purse.charge(mission.id, mission.budget.spent, day, limits).overrun(day):
+            if overrun := campaign.campaign_budget.charge(mission.id, mission.budget.spent, day, limits).overrun(day):
                 self._tell(f"Mission {mission.id} goes on, and belongs to the campaign {campaign.name}. {overrun}")
 
     def steer(self, mission: str, text: str) -> MissionView:
@@ -128,10 +128,10 @@ class Steerer(Reader):
         expires: float | str | None = None,
     ) -> LeaseView:
         """Approve one exact action in advance."""
-        from argus.client.chartering import grant_for
+        from argus.client.launch.spec import grant_for
 
         state = self._alive(mission)
-        grant = grant_for(state.charter, effect, args or {}, uses, _seconds(expires))
+        grant = grant_for(state.spec, effect, args or {}, uses, _seconds(expires))
 
         def issued(now: Mission) -> list[str]:
             return [
@@ -195,7 +195,7 @@ class Steerer(Reader):
         done: Callable[[Mission], object],
         seconds: float | None = ANSWER_SECONDS,
     ) -> MissionView:
-        from argus.client.remote import NotRunning
+        from argus.client.temporal_calls import NotRunning
 
         self._up()
         if self._records.has_no_room:

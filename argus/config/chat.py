@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, JsonValue
 
 from argus.config.documents import Argv, Listed, Number, Seconds, Section, Short, Texts, key_of
-from argus.config.limits import LONGEST_AGENT_PROMPT
-from argus.core import allowing
-from argus.core.permissions import PermissionMode
+from argus.config.documents.limits import LONGEST_AGENT_PROMPT
+from argus.core.authority import allow_rules
+from argus.core.authority.permissions import PermissionMode
 from argus.core.values import AnyCase
 from argus.core.workspace import check_host
 
@@ -115,5 +115,5 @@ class ChatSettings(Section):
 
     mcp: McpSection = McpSection()
     web: WebEntry = WebEntry()
-    allow: Annotated[tuple[Annotated[Short, AfterValidator(allowing.checked)], ...], Listed] = ()
+    allow: Annotated[tuple[Annotated[Short, AfterValidator(allow_rules.checked)], ...], Listed] = ()
     engineer_tools: Texts = ()

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from argus.config.limits import LARGEST_FILE_BYTES
+from argus.config.documents.limits import LARGEST_FILE_BYTES
 from argus.core.errors import InputError
 from argus.system.home import Home
 

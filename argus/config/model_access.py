@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from typing import Any
 
 from argus.config.settings import ModelEntry
 from argus.core.errors import InputError
@@ -32,7 +33,7 @@ def connection_variables(provider: Provider, env: Mapping[str, str]) -> dict[str
     return values | {name: os.pathsep.join(map(os.path.abspath, env[name].split(os.pathsep))) for name in paths}
 
 
-def cloud_place(provider: Provider, entry: ModelEntry, env: Mapping[str, str]) -> dict[str, str]:
+def cloud_place(provider: Provider, entry: ModelEntry, env: Mapping[str, str]) -> dict[str, Any]:
     """The region, and for Vertex the project."""
     place = {}
     for field, variables in _PLACES.get(provider, {}).items():

@@ -10,14 +10,14 @@ import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue
 
 from argus.config.documents import Count, Listed, Number, Seconds, Section, Texts, key_of, read, text_of, validated
+from argus.config.documents.yaml_loaders import loader_for
 from argus.config.settings import Dollars
 from argus.config.terms import CheckEntry
-from argus.config.yaml_loaders import loader_for
-from argus.core.compiler import MOST_TASKS, PlanError, Problem, Setting, compile_plan
-from argus.core.contract import Check
 from argus.core.errors import InputError
-from argus.core.outputs import parse_type
-from argus.core.plan import END, FAIL, NEXT, FanOut, Plan, Route, Source, Task
+from argus.core.mission.contract import Check
+from argus.core.plan.compiler import MOST_TASKS, PlanError, PlanProblem, Setting, compile_plan
+from argus.core.plan.graph import END, FAIL, NEXT, FanOut, Plan, Route, Source, Task
+from argus.core.plan.outputs import parse_type
 from argus.core.text import headline
 
 _MOST_PROBLEMS = 20
@@ -114,7 +114,7 @@ class Playbook(NamedTuple):
             try:
                 entries.append(validated(TaskEntry, each, f"Task {repr(headline(str(name))) if name else at + 1}"))
             except InputError as error:
-                problems.append(Problem(at, str(error)))
+                problems.append(PlanProblem(at, str(error)))
         playbook = cls(file, written, tuple(entries))
         return playbook.refuse(problems) if problems else playbook
 
@@ -124,7 +124,7 @@ class Playbook(NamedTuple):
             try:
                 tasks.append(self._task(entry, check))
             except InputError as error:
-                problems.append(Problem(at, f"Task {headline(entry.id)!r}: {error}"))
+                problems.append(PlanProblem(at, f"Task {headline(entry.id)!r}: {error}"))
         if problems:
             self.refuse(problems)
         approach = self.written.description or "Do its tasks as they are written."
@@ -133,7 +133,7 @@ class Playbook(NamedTuple):
         except PlanError as error:
             self.refuse(list(error.problems))
 
-    def refuse(self, problems: list[Problem]) -> NoReturn:
+    def refuse(self, problems: list[PlanProblem]) -> NoReturn:
         lines = dict(enumerate(_lines_of_tasks(self.file)))
         placed = [
             f"{self.file}{f', line {lines[at]}' if at in lines else ''}: {text}"

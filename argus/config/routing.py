@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 
 from argus.config.model_access import cloud_place, connection_variables, header_value, header_variable, looks_like_a_key
 from argus.config.settings import ModelEntry, Settings
-from argus.core.charter import Route
 from argus.core.errors import InputError
+from argus.core.mission.spec import ModelRoute
 from argus.core.models import CLOUDS, DEFAULT_WINDOW_TOKENS, ModelSettings, Provider
-from argus.core.proposals import Role
+from argus.core.session.proposals import Role
 from argus.store.credentials import Credentials
 from argus.system.prices import known_price, known_window
 
@@ -67,7 +67,7 @@ def default_model(env: Mapping[str, str]) -> str | None:
     return next((model for variable, model in DEFAULT_MODELS.items() if real_key(env.get(variable))), None)
 
 
-def unpriced_notice(routes: Iterable[Route]) -> str | None:
+def unpriced_notice(routes: Iterable[ModelRoute]) -> str | None:
     if unpriced := sorted({model.label for route in routes for model in route if not model.price}):
         return (
             f"No price is known for {', '.join(unpriced)}, so only the token and time budgets bound it. "
@@ -85,7 +85,7 @@ class Router:
         self._settings, self._env, self._mission = settings, env, mission
         self.keys: dict[str, str] = {}
 
-    def routes(self) -> dict[Role, Route]:
+    def routes(self) -> dict[Role, ModelRoute]:
         routes = {}
         for role in get_args(Role):
             entry = self._named(self._settings.roles.get(role) or self._main())

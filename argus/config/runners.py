@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import AfterValidator
 
 from argus.config.documents import Argv, Listed, Seconds, Section, Texts, Variables, read
-from argus.core.effects import placeholders
+from argus.core.authority.effects import placeholders
 from argus.core.errors import InputError
 from argus.core.runners import PLACEHOLDERS
 from argus.core.workspace import check_host

@@ -7,17 +7,17 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, JsonValue
 
-from argus.config import trust
 from argus.config.chat import ChatSettings, Mode
 from argus.config.documents import Argv, Count, Listed, Number, Seconds, Section, key_of, read, validated
+from argus.config.extensions import trust
 from argus.config.fleet_file import FleetSettings
 from argus.config.runners import RunnerEntry
 from argus.config.terms import Terms, without_trust
 from argus.config.watch import WatchEntry
 from argus.core.budget import DEFAULT_LIMITS, Amount
-from argus.core.charter import ContextPolicy, Patience, Policy
 from argus.core.errors import InputError
-from argus.core.proposals import Role
+from argus.core.mission.spec import ContextPolicy, Policy, RetrySettings
+from argus.core.session.proposals import Role
 from argus.core.text import headline
 from argus.core.values import AnyCase
 from argus.core.workspace import SandboxKind
@@ -94,9 +94,9 @@ class Overrides(Bounds):
     log_level: Annotated[Literal["debug", "info", "warning", "error", "critical"], AnyCase] | None = None
 
 
-class RetryEntry(Patience, Section):
-    first_delay_seconds: Seconds = Patience().first_delay_seconds
-    longest_delay_seconds: Seconds = Patience().longest_delay_seconds
+class RetryEntry(RetrySettings, Section):
+    first_delay_seconds: Seconds = RetrySettings().first_delay_seconds
+    longest_delay_seconds: Seconds = RetrySettings().longest_delay_seconds
 
 
 class ContextEntry(ContextPolicy, Section):
@@ -245,7 +245,7 @@ class Settings(Overrides, Terms, ChatSettings, FleetSettings):
             "max_revisions": self.max_revisions,
             "wait_expiry_seconds": self.wait_expiry,
             "lease_seconds": self.lease_expiry,
-            "patience": self.retry.model_dump(),
+            "retry_settings": self.retry.model_dump(),
             "context": self.context.model_dump(),
         }
         return Policy.model_validate({name: value for name, value in chosen.items() if value is not None})

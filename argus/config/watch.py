@@ -4,7 +4,7 @@ from pathlib import Path
 
 from argus.config.documents import Section, Texts
 from argus.core.errors import InputError
-from argus.core.watch import WatchPolicy
+from argus.core.watch.findings import WatchPolicy
 
 
 class WatchEntry(Section):
@@ -24,4 +24,4 @@ class WatchEntry(Section):
         folder = Path(self.model_folder).expanduser().absolute() if self.model_folder and self.embeddings else None
         if folder and not folder.is_dir():
             raise InputError(f"`watch.model_folder`: there is no folder {folder}. Mend it in the configuration.")
-        return WatchPolicy(**self.model_dump(exclude={"community"})).but(model_folder=folder and str(folder))
+        return WatchPolicy(**self.model_dump(exclude={"community"})).but(model_folder=str(folder) if folder else None)

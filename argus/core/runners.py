@@ -1,7 +1,7 @@
 """An outside coding program that stands in for the Engineer."""
 
 from argus.core.values import Value
-from argus.core.workspace import Site
+from argus.core.workspace import SandboxSpec
 
 PLACEHOLDERS = ("prompt", "prompt_file", "out")
 LONGEST_ARGUMENT_BYTES = 120_000
@@ -21,8 +21,10 @@ class Runner(Value):
     """The file in which it leaves its account. Without one, that is the end of what it prints."""
     timeout_seconds: float = 3_600
 
-    def at(self, site: Site) -> Site:
+    def at(self, sandbox_spec: SandboxSpec) -> SandboxSpec:
         """Its keys and hosts are in its own sandbox, and in none where checks run."""
-        return site.but(
-            env=site.env | self.env, network=site.network + self.network, commands=(*site.commands, self.run[0])
+        return sandbox_spec.but(
+            env=sandbox_spec.env | self.env,
+            network=sandbox_spec.network + self.network,
+            commands=(*sandbox_spec.commands, self.run[0]),
         )

@@ -69,7 +69,7 @@ def check_host(entry: str) -> str:
         ) from None
 
 
-class Limits(Value):
+class ResourceLimits(Value):
     """On each sandbox."""
 
     memory_mb: int | None = None
@@ -91,7 +91,7 @@ class Registries(Value):
     """`HTTPS_PROXY` and its like, each with the name of the credential that holds its value."""
 
 
-class Site(Value):
+class SandboxSpec(Value):
     """All that it takes to build a mission's workspaces. The worker adds nothing from its own environment."""
 
     mission: str
@@ -106,7 +106,7 @@ class Site(Value):
     sandbox: SandboxKind = "bubblewrap"
     image: str = ""
     docker_host: str = ""
-    limits: Limits = Limits()
+    limits: ResourceLimits = ResourceLimits()
     path: str
     """The user's `PATH`."""
     user_home: str

@@ -11,20 +11,19 @@ from fastapi.responses import PlainTextResponse
 from fastapi.security import HTTPBearer
 from pydantic import ConfigDict
 
-from argus.client import patches
-from argus.client.attempts import AttemptView
-from argus.client.campaign_views import CampaignView
-from argus.client.comparing import compare
-from argus.client.dossier import ContractView, NamedPatch
+from argus.client.campaigns.views import CampaignView
 from argus.client.inbox import Decision, OpenWait, Renewal
-from argus.client.knowledge import KnowledgeView, Project
-from argus.client.overview import Listing, ProjectView, Recap, StatusView
-from argus.client.paging import Page
-from argus.client.plans import PlanView
-from argus.client.sessions import Sessions, SessionView, TranscriptView
+from argus.client.knowledge import KnowledgeView, ProjectKnowledge
 from argus.client.signatures import CandidateView
-from argus.client.views import ComparisonView, LogLine, MissionView
-from argus.core.mission import Status
+from argus.client.views import ComparisonView, LogLine, MissionView, patches
+from argus.client.views.attempts import AttemptView
+from argus.client.views.comparison import compare
+from argus.client.views.details import ContractView, NamedPatch
+from argus.client.views.overview import MissionListing, ProjectView, Recap, StatusView
+from argus.client.views.paging import Page
+from argus.client.views.plans import PlanView
+from argus.client.views.sessions import Sessions, SessionView, TranscriptView
+from argus.core.mission.state import Status
 from argus.core.values import Value
 from argus.dashboard.sources import Argus, OneMission, PageNumber, Words
 
@@ -89,45 +88,45 @@ def list_missions(
     project: str = "",
     q: Words = "",
     page: PageNumber = 1,
-) -> Listing:
+) -> MissionListing:
     return argus.overview.missions(statuses=status, project=project, text=q, page=page)
 
 
 @router.get("/missions/{mission}")
-def show_mission(dossier: OneMission) -> MissionView:
-    return dossier.view
+def show_mission(details: OneMission) -> MissionView:
+    return details.view
 
 
 @router.get("/missions/{mission}/contract")
-def show_contract(dossier: OneMission) -> ContractView:
-    return dossier.contract()
+def show_contract(details: OneMission) -> ContractView:
+    return details.contract()
 
 
 @router.get("/missions/{mission}/plan")
-def show_plan(dossier: OneMission) -> PlanView | None:
-    return dossier.plan()
+def show_plan(details: OneMission) -> PlanView | None:
+    return details.plan()
 
 
 @router.get("/missions/{mission}/attempts")
-def list_attempts(dossier: OneMission, page: PageNumber = 1) -> Page[AttemptView]:
-    return dossier.attempts(page)
+def list_attempts(details: OneMission, page: PageNumber = 1) -> Page[AttemptView]:
+    return details.attempts(page)
 
 
 @router.get("/missions/{mission}/patches")
-def list_patches(dossier: OneMission) -> list[NamedPatch]:
-    return dossier.patches()
+def list_patches(details: OneMission) -> list[NamedPatch]:
+    return details.patches()
 
 
 @router.get("/missions/{mission}/log")
-def show_log(dossier: OneMission, page: PageNumber = 1) -> Page[LogLine]:
+def show_log(details: OneMission, page: PageNumber = 1) -> Page[LogLine]:
     """`total` counts events, of which some make several lines and some none."""
-    return dossier.log(page)
+    return details.log(page)
 
 
 @router.get("/missions/{mission}/report", response_class=PlainTextResponse)
-def show_report(argus: Argus, dossier: OneMission) -> str:
+def show_report(argus: Argus, details: OneMission) -> str:
     """In Markdown."""
-    return argus.client.report(dossier.view.id)
+    return argus.client.report(details.view.id)
 
 
 @router.get("/missions/{mission}/sessions")
@@ -167,8 +166,8 @@ def replay_mission(argus: Argus, mission: str, replay: Replay) -> MissionView:
 
 
 @router.get("/missions/{mission}/replays")
-def list_replays(dossier: OneMission) -> list[MissionView]:
-    return dossier.replays()
+def list_replays(details: OneMission) -> list[MissionView]:
+    return details.replays()
 
 
 @router.get("/missions/{mission}/compare/{other}")
@@ -239,18 +238,18 @@ def list_projects(argus: Argus) -> list[ProjectView]:
 
 @router.get("/projects/{project}/knowledge")
 def show_knowledge(argus: Argus, project: str, version: int | None = None, page: PageNumber = 1) -> KnowledgeView:
-    return Project.named(argus.records, project).knowledge(version, page=page)
+    return ProjectKnowledge.named(argus.records, project).knowledge(version, page=page)
 
 
 @router.post("/projects/{project}/knowledge/rollback")
 def roll_back_knowledge(argus: Argus, project: str, to: Version) -> Version:
     """Returns the new version, which is the same as the one named."""
-    return Version(version=Project.named(argus.records, project).roll_back(to.version))
+    return Version(version=ProjectKnowledge.named(argus.records, project).roll_back(to.version))
 
 
 @router.post("/projects/{project}/lessons/{lesson}/retire")
 def retire_lesson(argus: Argus, project: str, lesson: str) -> Version:
-    return Version(version=Project.named(argus.records, project).retire(lesson))
+    return Version(version=ProjectKnowledge.named(argus.records, project).retire(lesson))
 
 
 # Campaigns

@@ -12,11 +12,11 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from argus.client.inbox import Stale
-from argus.config.limits import TOO_DEEP, is_too_deep
+from argus.config.documents.limits import TOO_DEEP, is_too_deep
 from argus.core.errors import ArgusError, InputError
 from argus.core.text import headline, sendable
 from argus.dashboard import api, pages
-from argus.dashboard.gate import HEADERS, Gate
+from argus.dashboard.auth import HEADERS, TokenAuth
 from argus.dashboard.rendering import render
 from argus.dashboard.sources import Sources
 from argus.system.home import Home
@@ -25,7 +25,7 @@ _LARGEST_BODY_BYTES = 1_000_000
 _LONGEST_COMPLAINT = 1_000
 
 
-def create(home: Home, gate: Gate) -> FastAPI:
+def create(home: Home, gate: TokenAuth) -> FastAPI:
     app = FastAPI(
         title="Argus",
         version=version("argus-runtime"),

@@ -9,7 +9,7 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from argus.client.plans import Edge, PlanView, TaskView
+from argus.client.views.plans import Edge, PlanView, TaskView
 
 WIDTH, HEIGHT = 184, 68
 _LANE_HEIGHT = 12
@@ -24,7 +24,7 @@ class Box(NamedTuple):
     y: float
 
 
-class Line(NamedTuple):
+class Arrow(NamedTuple):
     edge: Edge
     path: str
     label_x: float
@@ -35,7 +35,7 @@ class Drawing(NamedTuple):
     width: float
     height: float
     boxes: list[Box]
-    lines: list[Line]
+    lines: list[Arrow]
     box_size: tuple[int, int] = (WIDTH, HEIGHT)
 
 
@@ -79,7 +79,7 @@ class _Grid:
     def left(self, slot: _Slot) -> float:
         return self.margin + slot.column * self._step
 
-    def forward(self, edge: Edge) -> Line:
+    def forward(self, edge: Edge) -> Arrow:
         first, *lanes, last = self._route(edge)
         x, y = self.left(first) + WIDTH, self.middle[first]
         path = f"M{x},{y}"
@@ -89,9 +89,9 @@ class _Grid:
             label = (x + to_x) / 2, (y + to_y) / 2
             x, y = to_x + WIDTH, to_y
             path += f" H{x}" * (slot != last)
-        return Line(edge, path, *label)
+        return Arrow(edge, path, *label)
 
-    def loop(self, edge: Edge, depth: float) -> Line:
+    def loop(self, edge: Edge, depth: float) -> Arrow:
         """Down and up in the gaps beside the two columns, where no task stands."""
         source, target = self.home(edge.source), self.home(edge.target)
         out, back, bend = self.left(source) + WIDTH, self.left(target), 8
@@ -100,7 +100,7 @@ class _Grid:
             f"M{out},{leave} h{bend} q{bend},0 {bend},{bend} V{depth - bend} q0,{bend} -{bend},{bend} "
             f"H{back - 1.5 * bend} q-{bend},0 -{bend},-{bend} V{enter + bend} q0,-{bend} {bend},-{bend} H{back}"
         )
-        return Line(edge, path, (out + back) / 2, depth)
+        return Arrow(edge, path, (out + back) / 2, depth)
 
     def _route(self, edge: Edge) -> list[_Slot]:
         columns = range(self._column[edge.source], self._column[edge.target])

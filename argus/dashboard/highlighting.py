@@ -10,7 +10,7 @@ from pygments.lexer import Lexer
 from pygments.lexers import TextLexer, get_lexer_for_filename
 from pygments.util import ClassNotFound
 
-from argus.client.patches import DiffLine, FileDiff
+from argus.client.views.patches import DiffLine, FileDiff
 from argus.dashboard.wording import visible
 
 _MOST_CHARS = 60_000

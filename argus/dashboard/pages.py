@@ -5,12 +5,12 @@ from typing import Annotated, Literal, TypeAlias
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import RedirectResponse
 
-from argus.client import patches
-from argus.client.comparing import compare
 from argus.client.inbox import OpenWait
-from argus.client.knowledge import Project
-from argus.client.paging import paged
-from argus.client.sessions import Sessions
+from argus.client.knowledge import ProjectKnowledge
+from argus.client.views import patches
+from argus.client.views.comparison import compare
+from argus.client.views.paging import paged
+from argus.client.views.sessions import Sessions
 from argus.core.errors import InputError
 from argus.dashboard.rendering import render
 from argus.dashboard.sources import AnyPage, Argus, OneMission, PageNumber, Words
@@ -62,44 +62,44 @@ def missions(
 
 
 @router.get("/missions/{mission}")
-def mission(frame: Frame, argus: Argus, dossier: OneMission, page: AnyPage = None) -> Response:
-    waits = dossier.waits()
+def mission(frame: Frame, argus: Argus, details: OneMission, page: AnyPage = None) -> Response:
+    waits = details.waits()
     return frame(
         "mission",
-        mission=dossier.view,
+        mission=details.view,
         waits=waits,
         diffs=_short_diffs(argus, waits),
-        contract=dossier.contract(),
-        plan=dossier.plan(),
-        attempts=dossier.attempts(page),
-        replays=dossier.replays(),
+        contract=details.contract(),
+        plan=details.plan(),
+        attempts=details.attempts(page),
+        replays=details.replays(),
     )
 
 
 @router.get("/missions/{mission}/changes")
-def changes(frame: Frame, argus: Argus, dossier: OneMission, patch: str = "", page: PageNumber = 1) -> Response:
-    every = dossier.patches()
+def changes(frame: Frame, argus: Argus, details: OneMission, patch: str = "", page: PageNumber = 1) -> Response:
+    every = details.patches()
     shown = next((each for each in every if patch in ("", each.patch.ref)), None)
     if patch and not shown:
-        raise InputError(f"Mission {dossier.view.id} has no such patch. If a wait showed it, that has been answered.")
+        raise InputError(f"Mission {details.view.id} has no such patch. If a wait showed it, that has been answered.")
     files = patches.files(patches.content(argus.records, shown.patch.ref), page) if shown else None
-    return frame("changes", mission=dossier.view, patches=every, shown=shown, files=files)
+    return frame("changes", mission=details.view, patches=every, shown=shown, files=files)
 
 
 @router.get("/missions/{mission}/sessions")
-def sessions(frame: Frame, argus: Argus, dossier: OneMission, page: PageNumber = 1) -> Response:
-    return frame("sessions", mission=dossier.view, sessions=Sessions(argus.records, dossier.view.id).all(page))
+def sessions(frame: Frame, argus: Argus, details: OneMission, page: PageNumber = 1) -> Response:
+    return frame("sessions", mission=details.view, sessions=Sessions(argus.records, details.view.id).all(page))
 
 
 @router.get("/missions/{mission}/sessions/{session}")
-def session(frame: Frame, argus: Argus, dossier: OneMission, session: str, page: AnyPage = None) -> Response:
-    transcript = Sessions(argus.records, dossier.view.id).transcript(session, page)
-    return frame("session", mission=dossier.view, **dict(transcript))
+def session(frame: Frame, argus: Argus, details: OneMission, session: str, page: AnyPage = None) -> Response:
+    transcript = Sessions(argus.records, details.view.id).transcript(session, page)
+    return frame("session", mission=details.view, **dict(transcript))
 
 
 @router.get("/missions/{mission}/log")
-def log(frame: Frame, dossier: OneMission, page: AnyPage = None) -> Response:
-    return frame("log", mission=dossier.view, log=dossier.log(page))
+def log(frame: Frame, details: OneMission, page: AnyPage = None) -> Response:
+    return frame("log", mission=details.view, log=details.log(page))
 
 
 @router.get("/missions/{mission}/compare/{other}")
@@ -131,7 +131,7 @@ def any_knowledge(frame: Frame, argus: Argus) -> Response:
 
 @router.get("/knowledge/{project}")
 def knowledge(frame: Frame, argus: Argus, project: str, version: int | None = None, page: PageNumber = 1) -> Response:
-    found = Project.named(argus.records, project).knowledge(version, page=page)
+    found = ProjectKnowledge.named(argus.records, project).knowledge(version, page=page)
     return frame("knowledge", projects=argus.overview.projects(), knowledge=found)
 
 

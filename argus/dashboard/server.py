@@ -15,16 +15,16 @@ from argus.client.records import Records
 from argus.core.errors import InputError
 from argus.core.values import Value
 from argus.dashboard.app import create
-from argus.dashboard.gate import Gate
+from argus.dashboard.auth import TokenAuth
 from argus.dashboard.rendering import compile_templates
 from argus.system.files import write_whole
 from argus.system.home import Home
-from argus.system.processes import Resident
+from argus.system.processes import BackgroundProcess
 
 
 class _Record(Value):
     port: int
-    resident: Resident
+    resident: BackgroundProcess
 
 
 def serve(records: Records, *, port: int, browser: bool, announce: Callable[[str], None]) -> None:
@@ -34,7 +34,7 @@ def serve(records: Records, *, port: int, browser: bool, announce: Callable[[str
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)
     with suppress(KeyboardInterrupt), _listening(records.home, port) as listener:
-        gate = Gate(listener.getsockname()[1])
+        gate = TokenAuth(listener.getsockname()[1])
         config = uvicorn.Config(
             create(records.home, gate),
             log_level="warning",
@@ -61,7 +61,7 @@ def _listening(home: Home, port: int) -> Iterator[socket.socket]:
             listener.bind(("127.0.0.1", port))
         except OSError as error:
             raise InputError(f"Port {port} cannot be used: {error.strerror}. Choose another --port.") from None
-        record = _Record(port=listener.getsockname()[1], resident=Resident.of(os.getpid()))
+        record = _Record(port=listener.getsockname()[1], resident=BackgroundProcess.of(os.getpid()))
         file = home.run / f"dashboard-{record.resident.pid}.json"
         write_whole(file, record.model_dump_json().encode())
         try:

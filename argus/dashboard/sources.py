@@ -6,10 +6,10 @@ from fastapi import Depends, Query, Request
 
 from argus.client import Client
 from argus.client.campaigns import Campaigns
-from argus.client.dossier import Dossier
 from argus.client.inbox import Inbox
-from argus.client.overview import Overview, QuietRecords
 from argus.client.signatures import Signatures
+from argus.client.views.details import MissionDetails
+from argus.client.views.overview import Overview, QuietRecords
 from argus.system.home import Home
 
 
@@ -37,11 +37,11 @@ async def _sources(request: Request) -> Sources:
 Argus: TypeAlias = Annotated[Sources, Depends(_sources)]
 
 
-def _dossier(argus: Argus, mission: str) -> Dossier:
-    return Dossier(argus.records, mission)
+def _details(argus: Argus, mission: str) -> MissionDetails:
+    return MissionDetails(argus.records, mission)
 
 
-OneMission: TypeAlias = Annotated[Dossier, Depends(_dossier)]
+OneMission: TypeAlias = Annotated[MissionDetails, Depends(_details)]
 PageNumber: TypeAlias = Annotated[int, Query(ge=1)]
 AnyPage: TypeAlias = Annotated[int | None, Query(ge=1)]
 Words: TypeAlias = Annotated[str, Query(max_length=200, description="Words that the id and the intent must have.")]

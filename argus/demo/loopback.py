@@ -11,13 +11,13 @@ from uuid import uuid4
 Call = tuple[str, dict[str, Any]]
 
 
-class Response(NamedTuple):
+class HttpResponse(NamedTuple):
     body: bytes
     status: int = 200
     headers: dict[str, str] = {"content-type": "text/event-stream"}
 
 
-def reply(request: bytes, *calls: Call, text: str = "") -> Response:
+def reply(request: bytes, *calls: Call, text: str = "") -> HttpResponse:
     """A streamed turn, with usage counted at four bytes to a token."""
     tool_calls = [
         {
@@ -34,11 +34,11 @@ def reply(request: bytes, *calls: Call, text: str = "") -> Response:
         {"choices": [{"index": 0, "delta": delta}]},
         {"choices": [{"index": 0, "delta": {}, "finish_reason": "tool_calls" if calls else "stop"}], "usage": usage},
     ]
-    return Response("".join(f"data: {each}\n\n" for each in (*map(json.dumps, chunks), "[DONE]")).encode())
+    return HttpResponse("".join(f"data: {each}\n\n" for each in (*map(json.dumps, chunks), "[DONE]")).encode())
 
 
 @contextmanager
-def serving(respond: Callable[[bytes, str], Response]) -> Iterator[str]:
+def serving(respond: Callable[[bytes, str], HttpResponse]) -> Iterator[str]:
     """Yields the base URL. `respond` gets each request's body and its Authorization header."""
 
     class Handler(BaseHTTPRequestHandler):

@@ -2,7 +2,7 @@
 
 import json
 
-from argus.demo.loopback import Call, Response, reply
+from argus.demo.loopback import Call, HttpResponse, reply
 
 _READ: Call = "read_file", {"path": "cache.py"}
 _STOP_EVICTING: list[Call] = [
@@ -26,7 +26,7 @@ _COUNT_READS: list[Call] = [
 ]
 
 
-def respond(request: bytes, authorization: str) -> Response:
+def respond(request: bytes, authorization: str) -> HttpResponse:
     """The reply depends on the request alone, so the demo survives a retry as any mission does."""
     body = json.loads(request)
     wiser = b"# Rejected routes" in request

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Literal, TypeAlias, assert_never, get_args
 
-from argus.core.charter import Charter
-from argus.core.compiler import compile_plan
 from argus.core.errors import InputError
-from argus.core.plan import Task
+from argus.core.mission.spec import MissionSpec
+from argus.core.plan.compiler import compile_plan
+from argus.core.plan.graph import Task
 from argus.core.text import headline
 
 Arm: TypeAlias = Literal["direct", "argus", "no-review", "no-ledger", "no-knowledge"]
@@ -24,11 +24,11 @@ def named(written: Iterable[str]) -> list[Arm]:
     return [arm for arm in ARMS if arm in names or "all" in names] or ["direct", "argus"]
 
 
-def fitted(charter: Charter, arm: Arm, project: str) -> Charter:
+def fitted(spec: MissionSpec, arm: Arm, project: str) -> MissionSpec:
     """`project` is the arm's own. An arm without knowledge leaves each mission in a project that no other joins."""
-    policy = charter.policy.but(notify=None)
-    shared, alone = charter.but(project=project, policy=policy), charter.but(project=f"{project}-{charter.id}")
-    unreviewed = charter.contract.but(old_tests="strict")  # only a Reviewer can let an old test change
+    policy = spec.policy.but(notify=None)
+    shared, alone = spec.but(project=project, policy=policy), spec.but(project=f"{project}-{spec.id}")
+    unreviewed = spec.contract.but(old_tests="strict")  # only a Reviewer can let an old test change
     match arm:
         case "argus":
             return shared
@@ -45,7 +45,7 @@ def fitted(charter: Charter, arm: Arm, project: str) -> Charter:
                     manager=False, review="never", max_revisions=0, context=policy.context.but(ledger=False)
                 ),
                 playbook=compile_plan("Do the task.", [_ALONE], 1),
-                watch=charter.watch.but(investigate=False),
+                watch=spec.watch.but(investigate=False),
             )
         case _:
             assert_never(arm)

@@ -8,11 +8,11 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from argus.activities.inspection import Inspector
-from argus.activities.workspace import Workshop
-from argus.core.charter import Charter
+from argus.activities.mission.inspection import Inspector
+from argus.activities.workspace import Workspaces
 from argus.core.errors import ArgusError, InputError
-from argus.core.evidence import Inspection, Trial
+from argus.core.mission.evidence import CheckRequest, Inspection
+from argus.core.mission.spec import MissionSpec
 from argus.core.text import headline
 from argus.evaluation.checkouts import commit_with
 from argus.evaluation.outcomes import Grade
@@ -24,13 +24,13 @@ _SPOILERS = ("missing_test", "rewritten_test")
 """Findings that say that a check's pass is not one. The others are opinions of the work, and no part of a grade."""
 
 
-def grade(home: Home, charter: Charter, secrets: Mapping[str, str], patch: bytes) -> Grade:
-    """`charter` is never started. It gives the sandbox, and the contract with its held-out checks."""
+def grade(home: Home, spec: MissionSpec, secrets: Mapping[str, str], patch: bytes) -> Grade:
+    """`spec` is never started. It gives the sandbox, and the contract with its held-out checks."""
     try:
-        inspection = asyncio.run(_inspect(home, charter, secrets, patch))
+        inspection = asyncio.run(_inspect(home, spec, secrets, patch))
     except InputError as error:  # it is this task's trouble, and the others can go on
         raise ArgusError(f"It cannot be graded. {error}") from error
-    hidden = {check.name for check in charter.contract.checks if check.held_out}
+    hidden = {check.name for check in spec.contract.checks if check.held_out}
     failing = [each for each in inspection.evidence if each.outcome != "pass"]
     spoilt = [each.message for each in inspection.findings if each.category in _SPOILERS]
     return Grade(
@@ -40,25 +40,28 @@ def grade(home: Home, charter: Charter, secrets: Mapping[str, str], patch: bytes
     )
 
 
-async def _inspect(home: Home, charter: Charter, secrets: Mapping[str, str], patch: bytes) -> Inspection:
-    site, store = charter.site, Store.of(home)
-    folder, variables = Path(f"{site.repo}-grading"), {name: secrets[kept] for name, kept in site.env.items()}
-    proxies = {name: secrets[kept] for name, kept in site.registries.proxies.items()}
-    workshop = Workshop(folder, site, variables, [home.path], lambda: proxies)
+async def _inspect(home: Home, spec: MissionSpec, secrets: Mapping[str, str], patch: bytes) -> Inspection:
+    sandbox_spec, store = spec.sandbox_spec, Store.of(home)
+    folder, variables = (
+        Path(f"{sandbox_spec.repo}-grading"),
+        {name: secrets[kept] for name, kept in sandbox_spec.env.items()},
+    )
+    proxies = {name: secrets[kept] for name, kept in sandbox_spec.registries.proxies.items()}
+    workspaces = Workspaces(folder, sandbox_spec, variables, [home.path], lambda: proxies)
     redact = Redactor.of((f"env.{name}", value) for name, value in variables.items())
-    inspector = Inspector(workshop, store, charter.contract, mission=charter.id, name="grade", epoch=1, redact=redact)
-    await _clear(workshop, folder)  # a killed run may have left it
+    inspector = Inspector(workspaces, store, spec.contract, mission=spec.id, name="grade", epoch=1, redact=redact)
+    await _clear(workspaces, folder)  # a killed run may have left it
     try:
-        base = (await workshop.capture()).tree
-        result = await workshop.adopt(commit_with(Path(site.repo), patch))
-        trial = Trial(base=base, baseline=await inspector.measure(base), tree=result, final=True)
+        base = (await workspaces.capture()).tree
+        result = await workspaces.adopt(commit_with(Path(sandbox_spec.repo), patch))
+        trial = CheckRequest(base=base, baseline=await inspector.measure(base), tree=result, final=True)
         return await inspector.inspect(trial.but(tree=await inspector.restored(trial)))
     finally:
-        await _clear(workshop, folder)
-        store.forget(f"missions/{charter.id}")
+        await _clear(workspaces, folder)
+        store.forget(f"missions/{spec.id}")
 
 
-async def _clear(workshop: Workshop, folder: Path) -> None:
+async def _clear(workspaces: Workspaces, folder: Path) -> None:
     if await asyncio.to_thread(folder.exists):
-        await workshop.close_all()
+        await workspaces.close_all()
         await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)

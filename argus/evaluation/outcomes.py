@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from argus.core import events as e
+from argus.core.mission import events as e
+from argus.core.mission.attempts import Changeset
 from argus.core.values import Value
-from argus.core.work import Work
 from argus.evaluation.arms import Arm
-from argus.store.journal import Entry
+from argus.store.journal import MissionEntry
 
 
 class Grade(Value):
@@ -19,7 +19,7 @@ class Grade(Value):
 NOTHING_TO_GRADE = Grade(resolved=False, detail="There is no patch.")
 
 
-class Outcome(Value):
+class CaseOutcome(Value):
     task: str
     arm: Arm
     wave: int
@@ -61,8 +61,8 @@ class Outcome(Value):
 
 
 def read(
-    task: str, arm: Arm, wave: int, entry: Entry, events: Sequence[e.Event], waited: str
-) -> tuple[Outcome, Work | None]:
+    task: str, arm: Arm, wave: int, entry: MissionEntry, events: Sequence[e.Event], waited: str
+) -> tuple[CaseOutcome, Changeset | None]:
     """Of a mission that has ended, with the work that the arm hands in. `waited` is the wait that ended it, if any."""
     mission, usage = entry.mission, entry.tally.usage
     assert mission.ending
@@ -72,17 +72,17 @@ def read(
         status, reason = f"waited:{wait.kind}", wait.question
     if arm == "direct":  # What Argus went on to make of the work is no part of this arm.
         left = next((each for each in events if isinstance(each, e.WorkLeft)), None)
-        work, claimed, events = left.work if left else None, bool(left and left.product.submission), ()
+        work, claimed, events = left.work if left else None, bool(left and left.run_result.submission), ()
         if left:
-            submission = left.product.submission
-            status, reason = ("submitted", submission.summary) if submission else ("stalled", left.product.failure)
+            submission = left.run_result.submission
+            status, reason = ("submitted", submission.summary) if submission else ("stalled", left.run_result.failure)
     else:
         # With review off, work that no check proves is accepted and is no result. It is that arm's claim all the same.
         accepted = mission.best or (mission.accepted[-1] if mission.progress and mission.is_complete else None)
         work = accepted.work if accepted else None
         claimed = bool(accepted) and status not in ("partial", "answered")
     routed = [each.review.independent for each in events if isinstance(each, e.ReviewRouted)]
-    outcome = Outcome(
+    outcome = CaseOutcome(
         task=task,
         arm=arm,
         wave=wave,

@@ -68,7 +68,7 @@ class _Header(Value):
     settings: dict[str, JsonValue]
 
 
-class Run(Generic[R]):
+class EvaluationRun(Generic[R]):
     def __init__(self, folder: Path, record: type[R], tell: Callable[[str], None]) -> None:
         self.id, self.folder, self.tell = folder.name, folder, tell
         self._record = record
@@ -141,7 +141,7 @@ def opened(
     force: bool = False,
     tell: Callable[[str], None] = lambda text: None,
     abandon: Callable[[Path], None] = lambda folder: None,
-) -> Iterator[Run[R]]:
+) -> Iterator[EvaluationRun[R]]:
     """Begin a run, or resume the one with this id. `settings` is all that a result depends on, and holds no secret.
 
     `force` begins it again, after `abandon` has ended whatever the old folder has in flight.
@@ -165,7 +165,7 @@ def opened(
         else:
             write_whole(folder / "run.json", header.model_dump_json(indent=2).encode())
         tell(f"{'Resuming' if began else 'Starting'} the run {name}. If it is stopped, `--run-id {name}` resumes it.")
-        yield Run(folder, record, tell)
+        yield EvaluationRun(folder, record, tell)
 
 
 def settings_of(home: Home, run_id: str) -> dict[str, JsonValue]:

@@ -7,13 +7,13 @@ from typing import Literal
 
 from argus.core.values import Value
 from argus.evaluation.arms import Arm
-from argus.evaluation.outcomes import Outcome
+from argus.evaluation.outcomes import CaseOutcome
 
 _Z = 1.959964
 """For an interval of 95%."""
 
 
-class Wave(Value):
+class WaveScore(Value):
     number: int
     graded: int
     resolved: int
@@ -32,7 +32,7 @@ class Versus(Value):
     lost: int
 
 
-class Score(Value):
+class ArmScore(Value):
     finished: int
     graded: int
     resolved: int
@@ -53,18 +53,18 @@ class Score(Value):
     reviewer_rescues: int
     """Those of them where the Reviewer did so."""
     versus_direct: Versus | None
-    waves: tuple[Wave, ...]
+    waves: tuple[WaveScore, ...]
 
 
-class Results(Value):
+class ComparisonResults(Value):
     format: Literal[1] = 1
     run: str
     suite: str
     folder: str
     tasks: int
-    arms: dict[Arm, Score]
+    arms: dict[Arm, ArmScore]
     errors: dict[str, str]
-    cases: tuple[Outcome, ...]
+    cases: tuple[CaseOutcome, ...]
 
 
 def wilson(successes: int, trials: int) -> tuple[float, float]:
@@ -74,18 +74,18 @@ def wilson(successes: int, trials: int) -> tuple[float, float]:
     return round(max(0.0, centre - half), 4), round(min(1.0, centre + half), 4)
 
 
-def of(arms: Sequence[Arm], outcomes: Sequence[Outcome]) -> dict[Arm, Score]:
+def of(arms: Sequence[Arm], outcomes: Sequence[CaseOutcome]) -> dict[Arm, ArmScore]:
     direct = {each.task: each for each in outcomes if each.arm == "direct"}
     return {
         arm: _score([each for each in outcomes if each.arm == arm], {} if arm == "direct" else direct) for arm in arms
     }
 
 
-def _score(own: Sequence[Outcome], direct: dict[str, Outcome]) -> Score:
+def _score(own: Sequence[CaseOutcome], direct: dict[str, CaseOutcome]) -> ArmScore:
     graded, resolved = sum(bool(each.grade) for each in own), [each for each in own if each.resolved]
     false = [each.grade for each in own if each.false_accept and each.grade]
     costs = [each.cost_usd for each in own if each.cost_usd is not None]
-    return Score(
+    return ArmScore(
         finished=len(own),
         graded=graded,
         resolved=len(resolved),
@@ -109,7 +109,7 @@ def _score(own: Sequence[Outcome], direct: dict[str, Outcome]) -> Score:
     )
 
 
-def _versus(pairs: Sequence[tuple[Outcome, Outcome]]) -> Versus | None:
+def _versus(pairs: Sequence[tuple[CaseOutcome, CaseOutcome]]) -> Versus | None:
     if not pairs:
         return None
     theirs = sum(direct.tokens for _, direct in pairs)
@@ -122,8 +122,8 @@ def _versus(pairs: Sequence[tuple[Outcome, Outcome]]) -> Versus | None:
     )
 
 
-def _wave(number: int, own: Sequence[Outcome]) -> Wave:
-    return Wave(
+def _wave(number: int, own: Sequence[CaseOutcome]) -> WaveScore:
+    return WaveScore(
         number=number,
         graded=sum(bool(each.grade) for each in own),
         resolved=sum(each.resolved for each in own),

@@ -7,14 +7,14 @@ from typing import NamedTuple, Self
 from argus.config import contract_file
 from argus.config.contract_file import ContractFile
 from argus.config.terms import HeldOutEntry
-from argus.core.charter import Charter
 from argus.core.errors import ArgusError, InputError
-from argus.evaluation import contest, grading
+from argus.core.mission.spec import MissionSpec
+from argus.evaluation import comparison, grading
 from argus.evaluation.checkouts import begin_history
-from argus.evaluation.conductor import Conductor
-from argus.evaluation.contest import Setup
+from argus.evaluation.comparison import TaskSetup
+from argus.evaluation.driver import MissionDriver
 from argus.evaluation.outcomes import Grade
-from argus.evaluation.scores import Results
+from argus.evaluation.scores import ComparisonResults
 from argus.system.home import Home
 
 _CONTRACTS = ("contract.yaml", "contract.yml", "contract.toml", "contract.json")
@@ -47,7 +47,7 @@ class FolderTask(NamedTuple):
                 raise InputError(f"{file}: the held-out files must be in a folder outside project/, unlike {held}.")
         return cls(folder.name, project, file, terms, home)
 
-    def stage(self, conductor: Conductor, repo: Path) -> tuple[Charter, dict[str, str]]:
+    def stage(self, driver: MissionDriver, repo: Path) -> tuple[MissionSpec, dict[str, str]]:
         try:
             shutil.copytree(self.project, repo, symlinks=True, ignore=shutil.ignore_patterns(".git", "__pycache__"))
         except OSError as error:
@@ -56,17 +56,17 @@ class FolderTask(NamedTuple):
             if not path.is_symlink():
                 path.chmod(path.stat().st_mode | 0o200)
         begin_history(repo)
-        return conductor.drafted(repo, self.terms.model_copy(update={"held_out": ()}), self.file)
+        return driver.drafted(repo, self.terms.model_copy(update={"held_out": ()}), self.file)
 
-    def grade(self, conductor: Conductor, repo: Path, patch: bytes) -> Grade:
-        return grading.grade(self.home, *conductor.drafted(repo, self.terms, self.file), patch)
+    def grade(self, driver: MissionDriver, repo: Path, patch: bytes) -> Grade:
+        return grading.grade(self.home, *driver.drafted(repo, self.terms, self.file), patch)
 
 
-def evaluate(folder: Path, setup: Setup) -> Results:
+def evaluate(folder: Path, setup: TaskSetup) -> ComparisonResults:
     found = find(folder := folder.expanduser().resolve())
     tasks = [FolderTask.load(found[name], setup.choices.home) for name in setup.selection.of(found)]
     settings = {"folder": str(folder), "wave_size": setup.wave_size, **setup.choices.recorded()}
-    with contest.opened("tasks", setup, settings) as held:
+    with comparison.opened("tasks", setup, settings) as held:
         held.hold(tasks)
         return held.results([task.id for task in tasks], setup.arms)
 

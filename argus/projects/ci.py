@@ -24,7 +24,7 @@ _REPORTING = re.compile(
 )
 
 
-class Step(NamedTuple):
+class CiStep(NamedTuple):
     folder: str
     command: str
     """From its real program on, and without the options that only concern CI's reports."""
@@ -38,7 +38,7 @@ class Step(NamedTuple):
             return False
 
 
-def steps(files: Files) -> list[Step]:
+def steps(files: Files) -> list[CiStep]:
     found = []
     for start, script in _scripts(files):
         folder = posixpath.normpath(start)
@@ -47,7 +47,7 @@ def steps(files: Files) -> list[Step]:
             if moved := re.fullmatch(r"cd +([\w./-]+)", line):
                 folder = posixpath.normpath(posixpath.join(folder, moved[1]))
             elif command := " ".join(_REPORTING.sub("", _WRAPPERS.sub("", line)).split()):
-                found.append(Step("" if folder == "." else folder, command))
+                found.append(CiStep("" if folder == "." else folder, command))
     return list(dict.fromkeys(found))
 
 

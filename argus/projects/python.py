@@ -10,7 +10,7 @@ from packaging.utils import canonicalize_name
 from argus.projects import virtualenvs
 from argus.projects.discovery import Project, has_setup_script
 from argus.projects.files import Files, at, table
-from argus.projects.requirements import Section, allows, locked_versions, sections
+from argus.projects.requirements import RequirementGroup, allows, locked_versions, sections
 
 _PIP = """
 if "$VIRTUAL_ENV/bin/python" -c 'import pip' 2>/dev/null || ! command -v uv >/dev/null; then
@@ -84,13 +84,13 @@ class Python:
             lines += [f"{venv}/bin/python -c 'import pytest' 2>/dev/null || pip install pytest"]
         return "\n".join(lines)
 
-    def _needed(self) -> list[Section]:
+    def _needed(self) -> list[RequirementGroup]:
         for_tests = "test" if any(each.purpose == "test" for each in self._sections) else "dev"
         needed = [each for each in self._sections if each.purpose in ("main", for_tests)]
         # An exported `requirements.txt` may lag behind the lock file that it was made from.
         return [each for each in needed if each.kind != "file" or not self._project.locks]
 
-    def _chosen(self, earlier: list[Section]) -> list[Section]:
+    def _chosen(self, earlier: list[RequirementGroup]) -> list[RequirementGroup]:
         """What the tests need, what the checks name, what the user has installed, and what the work has added to."""
         chosen, before = self._needed(), {each[:2]: each for each in earlier}
         for section in self._sections:
@@ -104,14 +104,14 @@ class Python:
                 chosen.append(section)
         return chosen
 
-    def _by_uv(self, chosen: list[Section]) -> str:
+    def _by_uv(self, chosen: list[RequirementGroup]) -> str:
         options = [f"--{each.kind}={each.name}" for each in chosen if each.kind in ("extra", "group")]
         options += ["--all-packages"] * bool(self._project.members)
         listed = [f"--requirement={each.name}" for each in chosen if each.kind == "file"]
         more = f"\nuv pip install {shlex.join(listed)}" if listed else ""
         return f"export UV_PYTHON_DOWNLOADS=never UV_LINK_MODE=copy\nuv sync --inexact {shlex.join(options)}{more}"
 
-    def _by_poetry(self, chosen: list[Section]) -> str:
+    def _by_poetry(self, chosen: list[RequirementGroup]) -> str:
         options = [
             f"--{'extras' if e.kind == 'extra' else 'with'}={e.name}" for e in chosen if e.kind in ("extra", "group")
         ]
@@ -119,7 +119,7 @@ class Python:
         relock = "poetry check --lock >/dev/null 2>&1 || poetry lock --no-update 2>/dev/null || poetry lock"
         return f"export POETRY_KEYRING_ENABLED=false\n{relock}\npoetry install --no-interaction {shlex.join(options)}"
 
-    def _by_pip(self, chosen: list[Section]) -> Iterable[str]:
+    def _by_pip(self, chosen: list[RequirementGroup]) -> Iterable[str]:
         # Apart from the rest, since a file with hashes allows nothing beside it.
         yield from (f"pip install -r {shlex.quote(each.name)}" for each in chosen if each.kind == "file")
         is_package = self._is_package()
@@ -167,12 +167,12 @@ class Python:
         return in_cfg or any(at(self._pyproject, *keys) for keys in (["project"], ["tool", "poetry"], ["tool", "flit"]))
 
 
-def _names(chosen: Iterable[Section]) -> set[str]:
+def _names(chosen: Iterable[RequirementGroup]) -> set[str]:
     return {name for each in chosen for name in each.names}
 
 
 def _making(venv: str) -> str:
     source = (resources.files(__package__) / "make_venv.py").read_text()
-    # Python would put the project's folder first on its path, where a `venv` or a `site` may lie.
+    # Python would put the project's folder first on its path, where a `venv` or a `sandbox_spec` may lie.
     source = f"import sys; sys.path[:] = filter(None, sys.path)\n{source}"
     return f"\"${{python:-$(command -v python || echo python3)}}\" - {venv} <<'END'\n{source}END"

@@ -33,7 +33,7 @@ _URL = re.compile(r"(?:https?|file)://[^\s,|\"']+")
 
 def of_user(env: Mapping[str, str], *, named: Collection[str] = (), in_container: bool = False) -> Registries:
     """`named` are the variables that the contract passes in. A container may have any tool, and has no local index."""
-    reader = _Reader(env, named, in_container)
+    reader = _SettingsReader(env, named, in_container)
     reader.pip()
     reader.uv()
     reader.npm()
@@ -47,7 +47,7 @@ def _without_logins(text: str) -> str:
     return re.sub(r"(?<=://)[^/\s]*@|\?[^\s,|]*", "", text)
 
 
-class _Reader:
+class _SettingsReader:
     def __init__(self, env: Mapping[str, str], named: Collection[str], in_container: bool) -> None:
         self._env, self._named, self._in_container = env, named, in_container
         self._home = Path(env.get("HOME") or Path.home())

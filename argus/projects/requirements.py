@@ -21,7 +21,7 @@ _PURPOSES = {
 }
 
 
-class Section(NamedTuple):
+class RequirementGroup(NamedTuple):
     """Requirements that are installed together."""
 
     kind: Literal["main", "extra", "group", "file"]
@@ -52,7 +52,7 @@ def allows(requirement: Requirement, version: str | None) -> bool:
         return True
 
 
-def sections(files: Files, project: Project) -> list[Section]:
+def sections(files: Files, project: Project) -> list[RequirementGroup]:
     pyproject, cfg = files.toml(project.path("pyproject.toml")), files.ini(project.path("setup.cfg"))
     poetry, groups = table(pyproject, "tool", "poetry"), table(pyproject, "dependency-groups")
     main = strings(pyproject, "project", "dependencies") + _of_poetry(table(poetry, "dependencies"))
@@ -69,10 +69,10 @@ def sections(files: Files, project: Project) -> list[Section]:
         grouped["dev"] = grouped.get("dev", []) + older
     listed = [name for name in files.under(project.folder) if REQUIREMENTS.fullmatch(name)]
     return [
-        Section("main", "", _parsed(main)),
-        *(Section("extra", name, _parsed(lines)) for name, lines in extras.items()),
-        *(Section("group", name, _parsed(lines)) for name, lines in grouped.items()),
-        *(Section("file", name, _parsed(_lines(files, project.path(name), set()))) for name in listed),
+        RequirementGroup("main", "", _parsed(main)),
+        *(RequirementGroup("extra", name, _parsed(lines)) for name, lines in extras.items()),
+        *(RequirementGroup("group", name, _parsed(lines)) for name, lines in grouped.items()),
+        *(RequirementGroup("file", name, _parsed(_lines(files, project.path(name), set()))) for name in listed),
     ]
 
 

@@ -30,7 +30,7 @@ _MOST_SNIFFED = 30
 def find(files: Files, start: str = "", python: str = "python") -> list[tuple[str, ...]]:
     """Those of the package that `start` lies in, or else all. The commands are for the repository's root."""
     projects = discovery.find(files, {start})
-    finder = _Finder(files, projects, python)
+    finder = _SuiteFinder(files, projects, python)
     packages = {folder for each in projects for folder in (each.folder, *each.members)}
     around = sorted((each for each in packages if each and lies_in(start, each)), key=len, reverse=True)
     scopes = [start] * any(lies_in(each, start) for each in packages) + around + [""]
@@ -41,7 +41,7 @@ def run_in(folder: str, command: str) -> str:
     return f"cd {shlex.quote(f'./{folder}' if folder.startswith('-') else folder)} && {command}" if folder else command
 
 
-class _Finder:
+class _SuiteFinder:
     def __init__(self, files: Files, projects: list[Project], python: str) -> None:
         self._files, self._projects, self._python = files, projects, python
         self._steps = ci.steps(files)
@@ -153,14 +153,14 @@ class _Finder:
         makefile = self._files.text(posixpath.join(folder, "Makefile"))
         return [f"make {goal}" for goal in ("test", "check") if re.search(rf"^{goal}\s*:(?!=)", makefile, re.M)][:1]
 
-    def _in_ci(self, folder: str, program: str) -> list[ci.Step]:
+    def _in_ci(self, folder: str, program: str) -> list[ci.CiStep]:
         return [step for step in self._steps if step.folder == folder and re.match(rf"{program}(?: |$)", step.command)]
 
     def _has(self, folder: str, name: str) -> bool:
         return posixpath.join(folder, name) in self._files.paths
 
 
-def _sole(steps: Iterable[ci.Step], unless: str = "(?!)") -> list[str]:
+def _sole(steps: Iterable[ci.CiStep], unless: str = "(?!)") -> list[str]:
     """CI's own command, if it has just one. Any one of several would be a part of the suite."""
     every = list(steps)
     return [step.command for step in every if len(every) == 1 and step.is_plain and not re.search(unless, step.command)]

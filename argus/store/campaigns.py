@@ -4,8 +4,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from argus.core.campaign import Campaign
-from argus.core.campaign_changes import Changes
+from argus.core.campaign.changes import CampaignChanges
+from argus.core.campaign.state import Campaign
 from argus.core.errors import InputError
 from argus.system.files import write_whole
 
@@ -34,7 +34,7 @@ class CampaignRecords:
         if not known or known.revision < campaign.revision:
             write_whole(self._file(campaign.id), campaign.model_dump_json().encode())
 
-    def change(self, changes: Changes) -> None:
+    def change(self, changes: CampaignChanges) -> None:
         known = self.get(changes.campaign.id)
         if not known or known.revision < changes.since:
             raise InputError("The record is not the one that these changes lead on from.")

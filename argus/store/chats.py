@@ -8,10 +8,10 @@ from typing import Literal
 from pydantic import ValidationError
 
 from argus.core.errors import InputError
+from argus.core.mission.attempts import Thread
 from argus.core.models import Usage
 from argus.core.text import headline
 from argus.core.values import Ref, Value
-from argus.core.work import Thread
 from argus.core.workspace import Workspace
 from argus.system.files import write_whole
 

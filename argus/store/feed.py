@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 
-from argus.core.events import Batch, Envelope
+from argus.core.mission.events import Batch, Envelope
 from argus.store.content import Store
 
 _CLOCK_SLACK_NS = 30 * 10**9

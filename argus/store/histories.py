@@ -8,7 +8,7 @@ from temporalio.api.history.v1 import History
 from temporalio.client import Client, WorkflowExecutionDescription, WorkflowHistory
 
 from argus.core import names
-from argus.core.events import Batch, Envelope, MissionEnded
+from argus.core.mission.events import Batch, Envelope, MissionEnded
 from argus.core.values import Ref, Value
 from argus.core.version import version_of
 from argus.store.content import Store
@@ -21,7 +21,7 @@ EARLIER_RUNS = "argus_earlier_runs"
 """The memo of a run that took over in an upgrade."""
 
 
-class Run(Value):
+class StoredRun(Value):
     workflow: str
     history: Ref
     """Gzipped protobuf, as the server sent it."""
@@ -31,7 +31,7 @@ class Archive(Value):
     """Every run of a mission that has ended, and of its sessions."""
 
     mission: str
-    runs: tuple[Run, ...]
+    runs: tuple[StoredRun, ...]
 
 
 async def fetch(client: Client, workflow: str) -> AsyncIterator[WorkflowHistory]:
@@ -63,12 +63,12 @@ def version(history: WorkflowHistory) -> int:
     return version_of(history.events[0].workflow_execution_started_event_attributes.task_queue.name)
 
 
-def keep(store: Store, history: WorkflowHistory) -> Run:
+def keep(store: Store, history: WorkflowHistory) -> StoredRun:
     packed = gzip.compress(History(events=history.events).SerializeToString(), compresslevel=3, mtime=0)
-    return Run(workflow=history.workflow_id, history=store.put(packed))
+    return StoredRun(workflow=history.workflow_id, history=store.put(packed))
 
 
-def load(store: Store, run: Run) -> WorkflowHistory:
+def load(store: Store, run: StoredRun) -> WorkflowHistory:
     return WorkflowHistory(run.workflow, History.FromString(gzip.decompress(store.get(run.history))).events)
 
 

@@ -13,11 +13,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from argus.core import events as e
-from argus.core.fold import fold
-from argus.core.mission import Mission
-from argus.core.proposals import Job
-from argus.core.tally import Tally
+from argus.core.mission import events as e
+from argus.core.mission.fold import fold
+from argus.core.mission.spend import Spend
+from argus.core.mission.state import Mission
+from argus.core.session.proposals import Job
 from argus.core.text import headline
 from argus.store.listing import JOURNAL_FORMAT, LINES, Line
 
@@ -51,9 +51,9 @@ _ENDED = 2
 _SEARCHED_CHARS = 2_000
 
 
-class Entry(NamedTuple):
+class MissionEntry(NamedTuple):
     mission: Mission
-    tally: Tally
+    tally: Spend
 
 
 class SessionEntry(NamedTuple):
@@ -62,7 +62,7 @@ class SessionEntry(NamedTuple):
     task: str | None
     started_at: datetime
     ended_at: datetime | None
-    tally: Tally
+    tally: Spend
 
 
 class Total(NamedTuple):
@@ -72,7 +72,7 @@ class Total(NamedTuple):
     cost_usd: float
 
 
-class Sieve(NamedTuple):
+class MissionFilter(NamedTuple):
     """Which missions to list. Whatever is empty lets all through."""
 
     statuses: Collection[str] = ()
@@ -107,10 +107,10 @@ class Journal:
                     _fold(db, mission)
             db.execute("COMMIT")
 
-    def entry(self, mission: str) -> Entry | None:
+    def entry(self, mission: str) -> MissionEntry | None:
         return next(iter(self._entries("id = ?", mission)), None)
 
-    def entries(self, *, alive: bool = False, limit: int = -1) -> list[Entry]:
+    def entries(self, *, alive: bool = False, limit: int = -1) -> list[MissionEntry]:
         """The newest first."""
         return self._entries(f"{'NOT ended' if alive else 'TRUE'} ORDER BY started_at DESC LIMIT ?", limit)
 
@@ -135,19 +135,19 @@ class Journal:
 
     # A page at a time. `span` is of places in the whole list, from 0.
 
-    def listed(self, sieve: Sieve, span: range) -> list[Entry]:
+    def listed(self, sieve: MissionFilter, span: range) -> list[MissionEntry]:
         """Those that need the operator, then those that run, then those that have ended; the latest first in each."""
         condition, values = sieve.sql()
         query = f"SELECT id FROM listing WHERE {condition} ORDER BY urgency, moved_at DESC LIMIT ? OFFSET ?"
         ids = [mission for (mission,) in self._rows(query, *values, len(span), span.start)]
         return sorted(self._entries(f"id IN ({_marks(ids)})", *ids), key=lambda entry: ids.index(entry.mission.id))
 
-    def replays(self, mission: str, limit: int) -> list[Entry]:
+    def replays(self, mission: str, limit: int) -> list[MissionEntry]:
         """The newest first."""
         replays = "SELECT id FROM listing WHERE replay_of = ? ORDER BY moved_at DESC LIMIT ?"
         return self._entries(f"id IN ({replays}) ORDER BY started_at DESC", mission, limit)
 
-    def counts(self, sieve: Sieve) -> dict[str, int]:
+    def counts(self, sieve: MissionFilter) -> dict[str, int]:
         """Of missions, by status."""
         condition, values = sieve.sql()
         return dict(self._rows(f"SELECT status, count(*) FROM listing WHERE {condition} GROUP BY status", *values))
@@ -199,9 +199,11 @@ class Journal:
         with self._connect() as db:
             db.execute("INSERT OR IGNORE INTO marks VALUES ('whole')")
 
-    def _entries(self, condition: str, *values: object) -> list[Entry]:
+    def _entries(self, condition: str, *values: object) -> list[MissionEntry]:
         rows = self._rows(f"SELECT state, tally FROM missions WHERE state NOT NULL AND {condition}", *values)
-        return [Entry(Mission.model_validate_json(state), Tally.model_validate_json(tally)) for state, tally in rows]
+        return [
+            MissionEntry(Mission.model_validate_json(state), Spend.model_validate_json(tally)) for state, tally in rows
+        ]
 
     def _envelopes(self, condition: str, span: range | None, *values: object) -> list[e.Envelope]:
         """The page is found in an index alone, so the rows before it are never read."""
@@ -213,7 +215,7 @@ class Journal:
     def _sessions(self, condition: str, *values: object) -> list[SessionEntry]:
         query = f"SELECT id, job, task, started_at, ended_at, tally FROM sessions WHERE job NOT NULL AND {condition}"
         return [
-            SessionEntry(name, job, task, _moment(began), ended and _moment(ended), Tally.model_validate_json(tally))
+            SessionEntry(name, job, task, _moment(began), ended and _moment(ended), Spend.model_validate_json(tally))
             for name, job, task, began, ended, tally in self._rows(query, *values)
         ]
 
@@ -265,9 +267,9 @@ def _create(db: sqlite3.Connection) -> None:
     db.execute("COMMIT")
 
 
-def _tally(db: sqlite3.Connection, table: str, key: str) -> Tally:
+def _tally(db: sqlite3.Connection, table: str, key: str) -> Spend:
     row = db.execute(f"SELECT tally FROM {table} WHERE id = ?", (key,)).fetchone()
-    return Tally.model_validate_json(row[0]) if row else Tally()
+    return Spend.model_validate_json(row[0]) if row else Spend()
 
 
 def _add_up(db: sqlite3.Connection, mission: str, arrivals: list[e.Envelope]) -> None:
@@ -302,7 +304,7 @@ def _fold(db: sqlite3.Connection, mission: str) -> None:
             break
         envelope, folded = e.Envelope.model_validate_json(text), seq
         if isinstance(envelope.event, e.MissionStarted):
-            state = Mission.begun(envelope.event.charter, envelope.at)
+            state = Mission.begun(envelope.event.spec, envelope.at)
         elif state and isinstance(envelope.event, e.MissionEvent):
             state = fold(state, envelope.event, envelope.at)
         if state and isinstance(envelope.event, e.SessionStarted):
@@ -329,8 +331,8 @@ def _enlist(db: sqlite3.Connection, state: Mission) -> None:
         moved_at=(state.ended_at or state.started_at).timestamp(),
         started_at=state.started_at.timestamp(),
         title=headline(state.contract.intent, 50),
-        project=state.charter.project,
-        repo=state.charter.site.repo,
-        replay_of=state.charter.replay and state.charter.replay.mission,
+        project=state.spec.project,
+        repo=state.spec.sandbox_spec.repo,
+        replay_of=state.spec.replay and state.spec.replay.mission,
         words=f"{state.id} {state.contract.intent[:_SEARCHED_CHARS]}".casefold(),
     )

@@ -20,7 +20,7 @@ _FILLER = frozenset(
 )
 
 
-class Library:
+class KnowledgeStore:
     def __init__(self, store: Store, project: str) -> None:
         self._store = store
         self._prefix = f"knowledge/{project}"

@@ -13,7 +13,7 @@ class Unreachable(ArgusError):
     """The medium does not answer. The same request may work later."""
 
 
-class Facts(NamedTuple):
+class ObjectInfo(NamedTuple):
     size: int
     written_at: float
 
@@ -27,7 +27,7 @@ class Medium(Protocol):
     def write_once(self, key: str, content: bytes) -> None:
         """The first writer wins, and later ones change nothing."""
 
-    def facts(self, key: str) -> Facts | None: ...
+    def facts(self, key: str) -> ObjectInfo | None: ...
 
     def keys(self, folder: str, after: str = "") -> list[str]:
         """In order, at any depth."""
@@ -56,12 +56,12 @@ class Folder:
     def write_once(self, key: str, content: bytes) -> None:
         write_whole(self._path / key, content, replace=False)
 
-    def facts(self, key: str) -> Facts | None:
+    def facts(self, key: str) -> ObjectInfo | None:
         try:
             found = (self._path / key).stat()
         except FileNotFoundError:
             return None
-        return Facts(found.st_size, found.st_mtime)
+        return ObjectInfo(found.st_size, found.st_mtime)
 
     def keys(self, folder: str, after: str = "") -> list[str]:
         files = (file for file in (self._path / folder).rglob("[!.]*") if file.is_file())

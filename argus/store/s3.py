@@ -8,7 +8,7 @@ from typing import IO, Any
 
 from argus.core.errors import InputError
 from argus.core.text import headline
-from argus.store.media import Facts, Unreachable
+from argus.store.media import ObjectInfo, Unreachable
 
 _ABSENT = ("NoSuchKey", "404", "NotFound")
 _TAKEN = ("PreconditionFailed", "412")
@@ -37,9 +37,9 @@ class S3:
                 return
         raise Unreachable(f"The store {self._url} keeps refusing to write {key}.")
 
-    def facts(self, key: str) -> Facts | None:
+    def facts(self, key: str) -> ObjectInfo | None:
         found = self._ask("head_object", _ABSENT, Key=self._prefix + key)
-        return found and Facts(found["ContentLength"], found["LastModified"].timestamp())
+        return found and ObjectInfo(found["ContentLength"], found["LastModified"].timestamp())
 
     def keys(self, folder: str, after: str = "") -> list[str]:
         query = {"Prefix": f"{self._prefix}{folder.rstrip('/')}/"} | (

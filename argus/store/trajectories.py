@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from argus.core.conversation import AssistantMessage, Message, ToolMessage
-from argus.core.transcript import Node, Opening
+from argus.core.session.conversation import AssistantMessage, Message, ToolMessage
+from argus.core.session.transcript import Node, Opening
 from argus.core.values import Ref
 from argus.store.content import Store
 

@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from threading import Lock
 
-from argus.core.transcript import Node, Transcript
+from argus.core.session.transcript import Node, Transcript
 from argus.core.values import Ref
 from argus.store.content import Store
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import tempfile
 from io import BytesIO
 from pathlib import Path
@@ -34,3 +35,10 @@ def work_tree_of(folder: str | os.PathLike[str]) -> Path | None:
     except FileNotFoundError:  # the current folder has been deleted
         return None
     return next((each for each in (start, *start.parents) if (each / ".git").exists()), None)
+
+
+def delete_tree(path: Path) -> None:
+    """Delete whatever a command left: `rm` copes with any depth, and `chmod` with folders that were locked."""
+    for argv in (["rm", "-rf"], ["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
+        if os.path.lexists(path):
+            subprocess.run([*argv, path], env={"PATH": os.defpath}, stdin=subprocess.DEVNULL, capture_output=True)

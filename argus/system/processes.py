@@ -23,7 +23,7 @@ def _boot() -> str:
     return Path("/proc/sys/kernel/random/boot_id").read_text().strip() if sys.platform == "linux" else ""
 
 
-class Resident(Value):
+class BackgroundProcess(Value):
     pid: int
     started: float
     boot: str

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from argus.system.files import write_whole
 from argus.system.home import Home
-from argus.system.processes import Resident
+from argus.system.processes import BackgroundProcess
 
 _RECORD = "supervisor.json"
 
@@ -14,15 +14,15 @@ _RECORD = "supervisor.json"
 class Supervisor(NamedTuple):
     owner: str
     """A mission, a campaign's bench or a chat."""
-    resident: Resident
+    resident: BackgroundProcess
 
 
-def record(cell: Path, supervisor: Resident) -> None:
+def record(cell: Path, supervisor: BackgroundProcess) -> None:
     write_whole(cell / _RECORD, supervisor.model_dump_json().encode())
 
 
-def recorded(cell: Path) -> Resident:
-    return Resident.model_validate_json((cell / _RECORD).read_bytes())
+def recorded(cell: Path) -> BackgroundProcess:
+    return BackgroundProcess.model_validate_json((cell / _RECORD).read_bytes())
 
 
 def cells_in(folder: Path) -> list[Path]:
@@ -35,7 +35,7 @@ def alive(home: Home) -> list[Supervisor]:
     return [Supervisor(folder.name, each) for folder in folders for each in _recorded_in(folder) if each.alive]
 
 
-def _recorded_in(folder: Path) -> list[Resident]:
+def _recorded_in(folder: Path) -> list[BackgroundProcess]:
     found = []
     with suppress(FileNotFoundError):  # a workspace may close meanwhile
         for cell in cells_in(folder):

@@ -13,15 +13,15 @@ from temporalio.client import WorkflowHistory
 
 from argus.client.records import Records
 from argus.core.errors import InputError
-from argus.core.events import Batch, Envelope, MissionEnded, TurnTaken
+from argus.core.mission.events import Batch, Envelope, MissionEnded, TurnTaken
+from argus.core.session.transcript import Node
 from argus.core.text import count, headline
-from argus.core.transcript import Node
 from argus.core.values import Ref, Value, refs_in
 from argus.core.version import WORKFLOW_VERSION
 from argus.store import histories
 from argus.store.content import REF, Store, StoreError
 from argus.store.histories import Archive
-from argus.store.journal import Entry, Journal
+from argus.store.journal import Journal, MissionEntry
 from argus.store.payloads import converter
 from argus.worker import WORKFLOWS, workflow_runner
 
@@ -117,7 +117,7 @@ def _overhearing(emitted: dict[tuple[str, int], Envelope]) -> temporal.Intercept
 
 
 def _check(
-    store: Store, archive: Archive, journaled: Sequence[Envelope], entry: Entry | None
+    store: Store, archive: Archive, journaled: Sequence[Envelope], entry: MissionEntry | None
 ) -> tuple[Audit, set[Ref]]:
     try:
         runs = [histories.load(store, run) for run in archive.runs]
@@ -163,7 +163,9 @@ def _damage(store: Store, reachable: set[Ref], recorded: Sequence[Envelope]) -> 
             yield str(error)
 
 
-def _disagreements(journaled: Sequence[Envelope], recorded: Sequence[Envelope], entry: Entry | None) -> Iterator[str]:
+def _disagreements(
+    journaled: Sequence[Envelope], recorded: Sequence[Envelope], entry: MissionEntry | None
+) -> Iterator[str]:
     truth = {(each.workflow, each.seq): each for each in recorded}
     for each in journaled:
         if truth.get((each.workflow, each.seq)) != each:

@@ -8,15 +8,15 @@ from collections.abc import Callable
 from typing import Literal
 
 from argus.activities.sandbox import sandbox_of
+from argus.client.launch.sandbox import usual_sandbox
 from argus.client.records import Records
-from argus.client.siting import usual_sandbox
 from argus.config.fleet import located
 from argus.config.routing import Router, unpriced_notice
 from argus.config.settings import Settings
 from argus.core.errors import ArgusError, InputError
 from argus.core.text import count
 from argus.core.values import Value
-from argus.core.workspace import Site
+from argus.core.workspace import SandboxSpec
 from argus.store.s3 import S3
 from argus.system import programs
 from argus.system.home import Home
@@ -100,7 +100,7 @@ def _models(home: Home) -> str:
 
 def _sandbox(home: Home) -> str:
     kind = _settings(home).sandbox or usual_sandbox()
-    if problem := sandbox_of(Site(mission="", repo="", path="", user_home="", sandbox=kind)).diagnose():
+    if problem := sandbox_of(SandboxSpec(mission="", repo="", path="", user_home="", sandbox=kind)).diagnose():
         raise InputError(problem)
     if kind == "host":
         raise _Note("host, which isolates nothing: an agent's commands run as you.")

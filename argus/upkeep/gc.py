@@ -10,22 +10,22 @@ from pathlib import Path
 from temporalio.api.history.v1 import History
 
 from argus.activities.sandbox.docker.engine import Engine
-from argus.activities.workspace import Workshop
-from argus.activities.workspace.heirloom import packed
+from argus.activities.workspace import Workspaces
 from argus.client.records import Records
-from argus.client.remote import NotRunning
+from argus.client.temporal_calls import NotRunning
 from argus.config.fleet import located
 from argus.core.errors import ArgusError
-from argus.core.mission import Mission
-from argus.core.replaying import snapshots_in
+from argus.core.mission.replay import snapshots_in
+from argus.core.mission.state import Mission
 from argus.core.values import Value
-from argus.core.workspace import Site
+from argus.core.workspace import SandboxSpec
+from argus.repository.snapshot_pack import packed
 from argus.store.campaigns import CampaignRecords
 from argus.store.chats import Chats
 from argus.store.content import STARTED
 from argus.store.credentials import Credentials
-from argus.store.heirlooms import Heirlooms
 from argus.store.histories import archive_name
+from argus.store.snapshot_packs import SnapshotPacks
 from argus.system import disk, supervisors
 
 USUAL_AGE_SECONDS = 86_400
@@ -44,11 +44,11 @@ def collect(records: Records, *, older_than_seconds: float) -> Collected:
     if disk.is_full(records.home):
         disk.release_reserve(records.home)
     sizes = clear_missions(records, older_than_seconds, with_drafts=True)
-    sizes += [_clear(records, site) for site in _forsaken_benches(records)]
+    sizes += [_clear(records, sandbox_spec) for sandbox_spec in _forsaken_benches(records)]
     for host in {
-        mission.charter.site.docker_host
+        mission.spec.sandbox_spec.docker_host
         for mission, _ in records.journal.entries()
-        if mission.charter.site.sandbox == "docker"
+        if mission.spec.sandbox_spec.sandbox == "docker"
     }:
         Engine(host).reap(records.home.missions, only_forsaken=True)
     needed = store.reachable(_roots(records))
@@ -60,7 +60,7 @@ def clear_missions(
     records: Records, older_than_seconds: float = USUAL_AGE_SECONDS, *, with_drafts: bool = False
 ) -> list[int]:
     """Returns the bytes freed for each. Work that is on no branch is cleared only once its snapshots are packed."""
-    with_sandboxes, alive = _with_sandboxes(records), [each.charter for each, _ in records.journal.entries(alive=True)]
+    with_sandboxes, alive = _with_sandboxes(records), [each.spec for each, _ in records.journal.entries(alive=True)]
     followed = {earlier.mission for each in alive for earlier in (each.predecessor, each.replay) if earlier}
     sizes = []
     for mission, _ in records.journal.entries():
@@ -70,9 +70,9 @@ def clear_missions(
         on_no_branch = bool(mission.work and not mission.delivery and mission.status != "answered")
         due = name in with_sandboxes or (age >= older_than_seconds and (with_drafts or not on_no_branch))
         if due and (_pack_snapshots(records, mission) or not on_no_branch):
-            sizes.append(_clear(records, mission.charter.site))
+            sizes.append(_clear(records, mission.spec.sandbox_spec))
         elif name in with_sandboxes:
-            asyncio.run(Workshop(records.home.missions / name, mission.charter.site, {}).close_all())
+            asyncio.run(Workspaces(records.home.missions / name, mission.spec.sandbox_spec, {}).close_all())
     return sizes
 
 
@@ -86,33 +86,33 @@ def _with_sandboxes(records: Records) -> set[str]:
 
 def _pack_snapshots(records: Records, mission: Mission) -> bool:
     """False if they are too large to keep, or the disk has no room."""
-    heirlooms = Heirlooms(records.home)
+    packs = SnapshotPacks(records.home)
     with suppress(ArgusError, OSError):
-        if mission.base and (repository := heirlooms.repository(mission.id)):
+        if mission.base and (repository := packs.repository(mission.id)):
             trees = snapshots_in(envelope for _, envelope in records.journal.events(mission.id))
-            return heirlooms.keep(mission.id, packed(mission.charter.site, repository, mission.base, trees))
+            return packs.keep(mission.id, packed(mission.spec.sandbox_spec, repository, mission.base, trees))
         return True
     return False
 
 
-def _clear(records: Records, site: Site) -> int:
+def _clear(records: Records, sandbox_spec: SandboxSpec) -> int:
     """Its snapshots, any workspace that an abrupt end left, its keys, and what only its retries needed."""
-    folder = records.home.missions / site.mission
+    folder = records.home.missions / sandbox_spec.mission
     size = _size(folder)
     if folder.exists():
-        asyncio.run(Workshop(folder, site, {}).close_all())
+        asyncio.run(Workspaces(folder, sandbox_spec, {}).close_all())
         shutil.rmtree(folder, ignore_errors=True)
-    Credentials(records.home.credentials).forget(site.mission)
-    records.store.forget(f"missions/{site.mission}")
+    Credentials(records.home.credentials).forget(sandbox_spec.mission)
+    records.store.forget(f"missions/{sandbox_spec.mission}")
     return size
 
 
-def _forsaken_benches(records: Records) -> Iterator[Site]:
+def _forsaken_benches(records: Records) -> Iterator[SandboxSpec]:
     """A campaign uses one at a time, so all but its latest are left over from some failure."""
     for campaign in CampaignRecords(records.home.store).all():
         for folder in records.home.missions.glob(f"{campaign.id}-b*"):
-            if campaign.ending or int(folder.name.rpartition("b")[2]) < campaign.benches:
-                yield campaign.pattern.site.but(mission=folder.name)
+            if campaign.ending or int(folder.name.rpartition("b")[2]) < campaign.branch_copies:
+                yield campaign.pattern.sandbox_spec.but(mission=folder.name)
 
 
 def _roots(records: Records) -> Iterator[bytes]:

@@ -6,8 +6,8 @@ import re
 from contextlib import ExitStack
 
 from argus.client.campaigns import Campaigns
-from argus.core.campaign_signals import Wake
-from argus.demo.loopback import Response, reply, serving
+from argus.core.campaign.signals import Wake
+from argus.demo.loopback import HttpResponse, reply, serving
 from argus.temporal.schedules import schedule_id
 from argus.upkeep.audit import replay
 from support.home import IS_INTACT, eventually
@@ -22,7 +22,7 @@ def job(command):
 
 
 class Crew:
-    """`script` may answer for any role: it gets the closing tool and the brief, and returns a call or a `Response`."""
+    """`script` may answer for any role. Given the closing tool and the brief, it returns a call or a response."""
 
     def __init__(self):
         self.script = lambda closing, brief: None
@@ -39,7 +39,7 @@ class Crew:
         brief = "\n".join(each["content"] for each in body["messages"] if each["role"] == "user")
         self.briefs.append((closing, brief))
         answer = self.script(closing, brief) or _usual(closing, brief, body["messages"])
-        return answer if isinstance(answer, Response) else reply(raw, answer)
+        return answer if isinstance(answer, HttpResponse) else reply(raw, answer)
 
 
 def _usual(closing, brief, messages):

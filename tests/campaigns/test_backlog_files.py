@@ -2,8 +2,8 @@
 
 import pytest
 
-from argus.config import backlog_file
-from argus.core.backlog import Item, id_for
+from argus.config.campaign import backlog_file
+from argus.core.campaign.backlog import Item, id_for
 from argus.core.errors import InputError
 
 EXPECTED = (

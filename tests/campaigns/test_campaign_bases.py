@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from argus.activities.workspace import Workshop
-from argus.core.workspace import Site
+from argus.activities.workspace import Workspaces
+from argus.core.workspace import SandboxSpec
 
 pytestmark = pytest.mark.anyio
 
@@ -18,9 +18,11 @@ def on_branch(repo, files):
     return repo.git("rev-parse", "argus/campaign-c").decode().strip()
 
 
-def workshop(repo, tmp_path, start):
-    site = Site(mission="m", repo=str(repo.path), start=start, path=os.environ["PATH"], user_home=str(tmp_path))
-    return Workshop(tmp_path / "home/missions/m", site, {})
+def workspaces(repo, tmp_path, start):
+    sandbox_spec = SandboxSpec(
+        mission="m", repo=str(repo.path), start=start, path=os.environ["PATH"], user_home=str(tmp_path)
+    )
+    return Workspaces(tmp_path / "home/missions/m", sandbox_spec, {})
 
 
 async def test_files_have_their_checked_out_bytes_by_the_users_attributes_alone(repo, tmp_path):
@@ -30,7 +32,7 @@ async def test_files_have_their_checked_out_bytes_by_the_users_attributes_alone(
     files = {"run.bat": "echo\r\n", "sub/.gitattributes": "*.bat filter=loud\n", "sub/go.bat": "go\r\n"}
     commit = on_branch(repo, files)
 
-    direct, earlier = workshop(repo, tmp_path / "a", commit), workshop(repo, tmp_path / "b", first)
+    direct, earlier = workspaces(repo, tmp_path / "a", commit), workspaces(repo, tmp_path / "b", first)
     base, _ = await direct.capture(), await earlier.capture()
 
     assert (base.head, base.dirty) == (commit, False)
@@ -54,7 +56,7 @@ async def test_a_merge_in_the_checkout_and_another_lfs_version_do_not_reach_it(r
         repo.git("merge", "before")
     assert "<<<<" in (repo.path / "stats.py").read_text()
 
-    shop = workshop(repo, tmp_path, commit)
+    shop = workspaces(repo, tmp_path, commit)
     base = await shop.capture()
 
     assert await shop.snapshots.read(base.tree, "stats.py") == b"ours\n"

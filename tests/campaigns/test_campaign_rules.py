@@ -10,34 +10,35 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from argus.core import backlog as backlogs
-from argus.core import campaign_orders as orders
-from argus.core import campaign_rules as rules
-from argus.core.backlog import Backlog, Item, ProposedItem
 from argus.core.budget import Amount
-from argus.core.campaign import Campaign, Daemon, Outcome, Timetable
-from argus.core.campaign_budget import Cap, Purse
-from argus.core.campaign_changes import Changes
-from argus.core.campaign_signals import Progress
-from argus.core.charter import Charter
-from argus.core.contract import Contract
+from argus.core.campaign import backlog as backlogs
+from argus.core.campaign import orders, rules
+from argus.core.campaign.backlog import Backlog, Item, ProposedItem
+from argus.core.campaign.budget import CampaignBudget, Cap
+from argus.core.campaign.changes import CampaignChanges
+from argus.core.campaign.signals import MissionProgress
+from argus.core.campaign.state import Campaign, CampaignSchedule, Daemon, MissionOutcome
 from argus.core.errors import InputError
-from argus.core.evidence import Evidence
-from argus.core.workspace import Site
+from argus.core.mission.contract import Contract
+from argus.core.mission.evidence import Evidence
+from argus.core.mission.spec import MissionSpec
+from argus.core.workspace import SandboxSpec
 
 START = datetime(2030, 3, 30, 12, tzinfo=UTC)
 EACH, DAILY, TOTAL = 100, 350, 900
 
 
 def campaign(**changes):
-    site = Site(mission="c", repo="/repo", path="", user_home="/home")
+    sandbox_spec = SandboxSpec(mission="c", repo="/repo", path="", user_home="/home")
     limits = Amount(tokens=EACH, seconds=60)
-    pattern = Charter(id="c", project="p", contract=Contract(intent="Tidy."), site=site, routes={}, limits=limits)
-    purse = Purse(daily=Cap(tokens=DAILY), total=Cap(tokens=TOTAL))
-    timetable = Timetable(every_seconds=3_600, time_zone="Europe/Berlin")
-    return Campaign(name="c", created_at=START, pattern=pattern, timetable=timetable, tip="t", purse=purse).but(
-        **changes
+    pattern = MissionSpec(
+        id="c", project="p", contract=Contract(intent="Tidy."), sandbox_spec=sandbox_spec, routes={}, limits=limits
     )
+    campaign_budget = CampaignBudget(daily=Cap(tokens=DAILY), total=Cap(tokens=TOTAL))
+    timetable = CampaignSchedule(every_seconds=3_600, time_zone="Europe/Berlin")
+    return Campaign(
+        name="c", created_at=START, pattern=pattern, timetable=timetable, tip="t", campaign_budget=campaign_budget
+    ).but(**changes)
 
 
 class World:
@@ -58,7 +59,7 @@ class World:
         item = self.random.choice([*self.state.backlog.items, "none"])
         self._order(self.random.choice([orders.Drop(item=item), orders.Retry(item=item), orders.Pause()]))
         if self.random.random() < 0.7:
-            self._order(orders.Resume())
+            self._order(orders.Unpause())
 
     def tick(self):
         self.now += timedelta(hours=self.random.choice((1, 1, 5, 20)))
@@ -75,16 +76,18 @@ class World:
         spent = Amount(tokens=self.alive[mission])
         if status not in (None, "running", "waiting"):
             del self.alive[mission]
-            self.ended[mission] = Outcome(status=status, reason="", spent=spent, commit="c" * (status == "verified"))
+            self.ended[mission] = MissionOutcome(
+                status=status, reason="", spent=spent, commit="c" * (status == "verified")
+            )
         if status and status != "cancelled":  # which stands for a termination, of which nobody is told
-            progress = Progress(mission=mission, status=status, limits=self.state.pattern.limits, spent=spent)
+            progress = MissionProgress(mission=mission, status=status, limits=self.state.pattern.limits, spent=spent)
             self.state = rules.heard(rules.heard(self.state, progress, self.now), progress, self.now)
 
     def chores(self):
         for _ in range(100):
-            if not (chore := rules.next_chore(self.state, self.now)):
+            if not (action := rules.next_chore(self.state, self.now)):
                 return
-            self.state = getattr(self, f"_{chore.kind}")(self.state, chore.subject)
+            self.state = getattr(self, f"_{action.kind}")(self.state, action.subject)
         pytest.fail("The chores never end.")
 
     def _order(self, order):
@@ -136,8 +139,10 @@ def test_nothing_is_worked_twice_and_no_budget_is_passed(seed):
         working = [item.id for item in state.backlog.items.values() if item.state == "working"]
         assert sorted(each.item for each in state.open_assignments) == sorted(working)
         assert max(world.by_day.values(), default=0) <= DAILY
-        assert state.purse.spent.tokens <= sum(world.by_day.values()) <= TOTAL
-        assert state.purse.holds.keys() == {each.mission for each in state.open_assignments if not each.outcome}
+        assert state.campaign_budget.spent.tokens <= sum(world.by_day.values()) <= TOTAL
+        assert state.campaign_budget.holds.keys() == {
+            each.mission for each in state.open_assignments if not each.outcome
+        }
     landings = Counter(each.item for each in state.assignments.values() if each.fate == "landed")
     assert landings == {item.id: 1 for item in state.backlog.items.values() if item.state == "done"}
     assert max(Counter(each.wave for each in state.assignments.values()).values(), default=0) <= state.wave_size
@@ -172,7 +177,7 @@ def test_a_result_that_never_fits_fails_its_item():
     state = rules.wave_begun(campaign(backlog=Backlog().adding([Item(id="a", text="A")])), START)
     for mission in "xyz":
         state = rules.assigned(state, state.backlog.next.id, mission)
-        state = rules.concluded(state, mission, Outcome(status="verified", reason="", commit="c"), START)
+        state = rules.concluded(state, mission, MissionOutcome(status="verified", reason="", commit="c"), START)
         state = rules.returned(state, mission, "It conflicts.")
     assert (state.backlog.next, state.backlog.items["a"].state) == (None, "failed")
 
@@ -180,11 +185,11 @@ def test_a_result_that_never_fits_fails_its_item():
 @pytest.mark.parametrize(("status", "state_of_item"), [("running", "working"), ("verified", "failed")])
 def test_an_unreadable_mission_is_given_up_only_once_it_has_ended(status, state_of_item):
     state = rules.wave_begun(campaign(backlog=Backlog().adding([Item(id="a", text="A")])), START)
-    progress = Progress(mission="m", status=status, limits=state.pattern.limits, spent=Amount(tokens=7))
+    progress = MissionProgress(mission="m", status=status, limits=state.pattern.limits, spent=Amount(tokens=7))
     state = rules.heard(rules.assigned(state, "a", "m"), progress, START)
     for _ in range(rules.MOST_STUMBLES):
         state = rules.unread(state, "m", "Altered.", START)
-    assert (state.backlog.items["a"].state, state.purse.spent.tokens) == (state_of_item, 7)
+    assert (state.backlog.items["a"].state, state.campaign_budget.spent.tokens) == (state_of_item, 7)
 
 
 def test_old_waves_are_forgotten_but_not_one_with_an_open_mission():
@@ -230,8 +235,8 @@ def test_a_change_is_published_without_the_rest_of_the_backlog():
     old = rules.wave_begun(campaign(backlog=Backlog().adding(items)), START)
     new = rules.assigned(rules.wave_begun(old, START), "i7", "m1")
     new = new.but(backlog=Backlog(items={name: each for name, each in new.backlog.items.items() if name != "i3"}))
-    sent = Changes.between(old, new).model_dump_json()
-    assert Changes.model_validate_json(sent).applied_to(old).model_dump_json() == new.model_dump_json()
+    sent = CampaignChanges.between(old, new).model_dump_json()
+    assert CampaignChanges.model_validate_json(sent).applied_to(old).model_dump_json() == new.model_dump_json()
     assert len(sent) < len(new.model_dump_json()) / 50
 
 
@@ -241,7 +246,7 @@ def test_a_change_is_published_without_the_rest_of_the_backlog():
 def test_a_partial_result_lands_and_blocks_what_needs_it_and_an_answer_is_done(status, commit, state, unmet):
     backlog = Backlog().adding([Item(id="a", text="First."), Item(id="b", text="Second.", needs=("a",))])
     now = rules.assigned(rules.wave_begun(campaign(backlog=backlog), START), "a", "m1")
-    now = rules.concluded(now, "m1", Outcome(status=status, reason="So.", commit=commit), START)
+    now = rules.concluded(now, "m1", MissionOutcome(status=status, reason="So.", commit=commit), START)
     now = rules.landed(now, "m1", commit) if commit else now
     items = now.backlog.items
     assert (items["a"].state, now.backlog.unmet(items["b"]), now.tip, now.solved) == (state, unmet, commit or "t", 0)

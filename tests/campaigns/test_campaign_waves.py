@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from argus.core.campaign_rules import MOST_STUMBLES
+from argus.core.campaign.rules import MOST_STUMBLES
 from argus.core.errors import InputError
 from campaigns.driving import PATIENCE_SECONDS, job, states
 from support.home import IS_FIXED, IS_INTACT, KEY, eventually

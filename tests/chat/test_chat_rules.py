@@ -11,26 +11,26 @@ from hypothesis import strategies as st
 from rich.console import Console
 
 from argus import InputError
-from argus.activities.audience import Edit
-from argus.activities.gating import as_call
-from argus.activities.mcp import Catalogue
-from argus.activities.tools import Refusal, spec
-from argus.activities.tools.patch import _parse, _patched
-from argus.activities.tools.web import is_public
-from argus.activities.workspace.checkout import Change, Film, Undone
-from argus.chat.setup import Options, Setup
+from argus.activities.runtime.observer import Edit
+from argus.activities.turn.gate import as_call
+from argus.activities.turn.mcp import Catalogue
+from argus.activities.turn.tools import Refusal, tool_spec
+from argus.activities.turn.tools.patch import _parse, _patched
+from argus.activities.turn.tools.web import is_public
+from argus.activities.workspace.checkout import CheckoutSnapshots, RecordedChange, Undone
+from argus.chat.setup import ChatOptions, ChatSetup
 from argus.chat.terminal import keyboard
 from argus.chat.terminal.drawing import diff, safe, whole_blocks
-from argus.config import hooks_file, skill_files, trust
 from argus.config.agents import Agent, Choice
+from argus.config.extensions import hooks_file, skill_files, trust
 from argus.config.routing import Router
 from argus.config.settings import Settings
-from argus.core.allowing import command_parts, uncovered
-from argus.core.conversation import ToolCall
-from argus.core.hooks import hear
-from argus.core.kit import Hook
-from argus.core.transcript import Opening
-from argus.core.workspace import Site
+from argus.core.authority.allow_rules import command_parts, uncovered
+from argus.core.extensions import Hook
+from argus.core.session.conversation import ToolCall
+from argus.core.session.hooks import read_hook_result
+from argus.core.session.transcript import Opening
+from argus.core.workspace import SandboxSpec
 from argus.system.home import Home
 
 RULES = ["bash(git status)", "bash(ls)", "bash(= rm -f a)"]
@@ -86,7 +86,7 @@ def test_whatever_the_rules_allow_the_shell_runs_nothing_else(tail):
     ],
 )
 def test_a_guard_fails_closed(exit_code, stdout, ruling):
-    assert hear(Hook(event="PreToolUse", command="guard"), exit_code, stdout, "").ruling == ruling
+    assert read_hook_result(Hook(event="PreToolUse", command="guard"), exit_code, stdout, "").ruling == ruling
 
 
 def test_a_misspelt_event_is_an_error_and_another_programs_is_a_notice(tmp_path):
@@ -223,9 +223,9 @@ def test_undo_takes_back_the_agents_changes_and_none_of_the_users(repo, tmp_path
     repo.commit({"shared": lines, "contested": "old\n", "gone": "was here", "tool": "#!", ".gitattributes": "* text"})
     repo.put("scratch/ignored", "before")
     index = (repo.path / ".git/index").read_bytes()
-    site = Site(mission="c", repo=str(repo.path), path=os.environ["PATH"], user_home=str(tmp_path))
-    film = Film(site, tmp_path / "film")
-    before = film.take(["scratch/ignored"])
+    sandbox_spec = SandboxSpec(mission="c", repo=str(repo.path), path=os.environ["PATH"], user_home=str(tmp_path))
+    recorder = CheckoutSnapshots(sandbox_spec, tmp_path / "film")
+    before = recorder.take(["scratch/ignored"])
     for name, content in {
         "shared": "agent\r\n" + lines,
         "contested": "agent\n",
@@ -235,11 +235,11 @@ def test_undo_takes_back_the_agents_changes_and_none_of_the_users(repo, tmp_path
         repo.put(name, content)
     (repo.path / "gone").unlink()
     (repo.path / "tool").chmod(0o755)
-    change = Change(at=1, before=before, after=film.take())
+    change = RecordedChange(at=1, before=before, after=recorder.take())
     for name, content in {"shared": f"agent\r\n{lines}user\r\n", "contested": "user\n", "theirs": "user"}.items():
         repo.put(name, content)
 
-    assert film.undo([change]) == Undone(
+    assert recorder.undo([change]) == Undone(
         restored=("gone", "new/file", "scratch/ignored", "shared", "tool"), kept=("contested",)
     )
     now = {
@@ -273,8 +273,8 @@ def test_a_copied_settings_file_gives_its_hooks_and_no_guard_is_silently_absent(
 
 def test_an_escape_sequence_hides_nothing_from_whoever_is_asked(tmp_path):
     hidden = "ls \x1b]0; touch hidden; \x07"
-    site = Site(mission="c", repo=str(tmp_path), path="", user_home=str(tmp_path))
-    opening = Opening(site=site, system="", tools=(spec("bash"),))
+    sandbox_spec = SandboxSpec(mission="c", repo=str(tmp_path), path="", user_home=str(tmp_path))
+    opening = Opening(sandbox_spec=sandbox_spec, system="", tools=(tool_spec("bash"),))
     call = as_call(ToolCall(id="1", name="bash", arguments={"command": hidden}), opening, show=True)
     assert "touch hidden" in safe(call.shown)
     console = Console(file=io.StringIO(), width=80)
@@ -308,7 +308,7 @@ def test_editing_the_script_of_a_hook_or_a_server_counts_as_a_command(repo, tmp_
     home.config.write_text("mcp: {servers: {own: {command: python3, args: [server.py]}}}")
     repo.commit({"check.sh": "true", "server.py": "pass"})
     monkeypatch.chdir(repo.path / "tests")
-    opening = Setup(home, Options(choice=Choice("ollama:any"))).opening(Catalogue())
+    opening = ChatSetup(home, ChatOptions(choice=Choice("ollama:any"))).opening(Catalogue())
     for name, access in {"check.sh": "command", "server.py": "command", "stats.py": "edit"}.items():
         call = ToolCall(id="1", name="write_file", arguments={"path": f"../{name}", "content": ""})
         assert as_call(call, opening, show=True).access == access
@@ -319,4 +319,4 @@ def test_a_deleted_working_folder_is_named_as_the_cause(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path / "gone")
     (tmp_path / "gone").rmdir()
     with pytest.raises(InputError, match="working folder has been deleted"):
-        Setup(Home(tmp_path / "home"), Options())
+        ChatSetup(Home(tmp_path / "home"), ChatOptions())

@@ -15,7 +15,7 @@ import psutil
 import pyte
 import pytest
 
-from argus.demo.loopback import Response, serving
+from argus.demo.loopback import HttpResponse, serving
 from support.home import ARGUS, IS_FIXED, eventually
 from support.model import FIX, bash
 from support.repo import BUGGY, FIXED
@@ -160,7 +160,7 @@ def test_every_command_does_its_job(argus, repo, talker, terminal):
 
     def github(raw, authorization):
         filed.append((json.loads(raw), authorization))
-        return Response(b'{"html_url": "issue-number-7"}', 201, {})
+        return HttpResponse(b'{"html_url": "issue-number-7"}', 201, {})
 
     repo.commit({".argus/skills/tidy/SKILL.md": "---\nname: tidy\ndescription: Tidies up\n---\nDo."})
     repo.commit({"Makefile": f"test:\n\t{IS_FIXED}\n"})

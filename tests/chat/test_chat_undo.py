@@ -8,27 +8,27 @@ import sys
 
 import pytest
 
-from argus.activities.workspace.checkout import Change, Checkout, Film, Undone
-from argus.core.workspace import Site, Workspace
+from argus.activities.workspace.checkout import Checkout, CheckoutSnapshots, RecordedChange, Undone
+from argus.core.workspace import SandboxSpec, Workspace
 from support.repo import BUGGY
 
 
 @pytest.fixture
-def site(repo, tmp_path):
-    return Site(
+def sandbox_spec(repo, tmp_path):
+    return SandboxSpec(
         mission="c", repo=str(repo.path), path=os.environ["PATH"], user_home=str(tmp_path), max_file_bytes=1_000
     )
 
 
 @pytest.fixture
-def film(site, tmp_path):
-    return Film(site, tmp_path / "film")
+def recorder(sandbox_spec, tmp_path):
+    return CheckoutSnapshots(sandbox_spec, tmp_path / "film")
 
 
-def recorded(film, command, *paths):
-    change = film.begin(paths)
-    subprocess.run(command, shell=True, cwd=film.root, check=True)
-    return Change.model_validate_json(film.end(change).model_dump_json())
+def recorded(recorder, command, *paths):
+    change = recorder.begin(paths)
+    subprocess.run(command, shell=True, cwd=recorder.root, check=True)
+    return RecordedChange.model_validate_json(recorder.end(change).model_dump_json())
 
 
 @pytest.mark.parametrize(
@@ -42,41 +42,41 @@ def recorded(film, command, *paths):
         ("echo mine > ../only; touch -t 202001010000 ../only", "mv ../only data", "data"),
     ],
 )
-def test_a_file_that_only_came_into_view_is_not_deleted(repo, film, prepare, command, spared):
+def test_a_file_that_only_came_into_view_is_not_deleted(repo, recorder, prepare, command, spared):
     subprocess.run(f"mkdir scratch; {prepare}", shell=True, cwd=repo.path, check=True)
-    undone = film.undo([recorded(film, f"{command}; echo made > made")])
+    undone = recorder.undo([recorded(recorder, f"{command}; echo made > made")])
     assert (repo.path / spared).exists()
     assert "made" in undone.restored
     assert not (repo.path / "made").exists()
 
 
-def test_a_rename_and_a_file_in_an_empty_folder_are_undone(repo, film):
+def test_a_rename_and_a_file_in_an_empty_folder_are_undone(repo, recorder):
     os.utime(repo.path / "stats.py", (0, 0))
     (repo.path / "empty").mkdir()
-    change = recorded(film, "mv stats.py moved.py; echo made > empty/made")
-    assert film.undo([change]) == Undone(restored=("empty/made", "moved.py", "stats.py"))
+    change = recorded(recorder, "mv stats.py moved.py; echo made > empty/made")
+    assert recorder.undo([change]) == Undone(restored=("empty/made", "moved.py", "stats.py"))
 
 
-def test_a_file_that_cannot_be_written_is_named_and_the_rest_go_back(repo, film):
-    change = recorded(film, "echo >> .gitignore; echo >> stats.py")
+def test_a_file_that_cannot_be_written_is_named_and_the_rest_go_back(repo, recorder):
+    change = recorded(recorder, "echo >> .gitignore; echo >> stats.py")
     (repo.path / ".gitignore").chmod(0o444)
-    assert film.undo([change]) == Undone(restored=("stats.py",), kept=(".gitignore",))
+    assert recorder.undo([change]) == Undone(restored=("stats.py",), kept=(".gitignore",))
     assert (repo.path / "stats.py").read_text() == BUGGY
 
 
-def test_a_repository_that_git_refuses_is_a_plain_folder(repo, film):
+def test_a_repository_that_git_refuses_is_a_plain_folder(repo, recorder):
     shutil.rmtree(repo.path / ".git")
     repo.put(".git", "gitdir: ../moved-away\n")
-    assert film.undo([recorded(film, "echo >> stats.py", "stats.py")]) == Undone(restored=("stats.py",))
+    assert recorder.undo([recorded(recorder, "echo >> stats.py", "stats.py")]) == Undone(restored=("stats.py",))
 
 
 def records(checkout):
-    return [Change.model_validate_json(file.read_bytes()) for file in checkout.changes.glob("*/*")]
+    return [RecordedChange.model_validate_json(file.read_bytes()) for file in checkout.changes.glob("*/*")]
 
 
 @pytest.fixture
-def checkout(repo, site, tmp_path):
-    return Checkout(tmp_path / "chat", tmp_path / "films", site, repo.path, {})
+def checkout(repo, sandbox_spec, tmp_path):
+    return Checkout(tmp_path / "chat", tmp_path / "films", sandbox_spec, repo.path, {})
 
 
 def call(checkout, act, *paths):
@@ -93,11 +93,11 @@ def test_what_the_user_did_between_a_crash_and_the_resumption_stays(repo, checko
     repo.put("stats.py", "a day's work")
     checkout.settle(unwatched=True)
     call(checkout, lambda: None)
-    assert checkout.film.undo(records(checkout)) == Undone(kept=("stats.py",))
+    assert checkout.recorder.undo(records(checkout)) == Undone(kept=("stats.py",))
     assert (repo.path / "stats.py").read_text() == "a day's work"
 
 
 def test_a_deleted_link_comes_back(repo, checkout):
     (repo.path / "link").symlink_to("stats.py")
     call(checkout, (repo.path / "link").unlink, "link")
-    assert checkout.film.undo(records(checkout)) == Undone(restored=("link",))
+    assert checkout.recorder.undo(records(checkout)) == Undone(restored=("link",))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from argus.activities.guidance import Guidance, checkout_reader, folders_below, folders_with_guidance
+from argus.activities.turn.guidance import Guidance, checkout_reader, folders_below, folders_with_guidance
 from argus.core.skills import read_skill
 from support.model import FIX, SUBMIT, bash, read, write
 

@@ -8,15 +8,15 @@ from typing import get_args
 import pytest
 
 from argus import InputError
-from argus.activities.hook_conditions import Folders, match
-from argus.activities.tools.tool import TOOLS
-from argus.client.outfitting import Outfitter
-from argus.config import hooks_file
+from argus.activities.turn.hook_conditions import Folders, match
+from argus.activities.turn.tools.tool import TOOLS
+from argus.client.launch.extensions import ExtensionLoader
+from argus.config.extensions import hooks_file
+from argus.config.extensions.trust import HOOKS, Trust
 from argus.config.settings import Settings
-from argus.config.trust import HOOKS, Trust
-from argus.core.hooks import hear
-from argus.core.kit import Hook, file_variable
-from argus.core.proposals import Proposal, tool_name
+from argus.core.extensions import Hook, file_variable
+from argus.core.session.hooks import read_hook_result
+from argus.core.session.proposals import Proposal, tool_name
 from argus.store.content import Store
 from argus.system.home import Home
 from support.model import FIX, SUBMIT, bash
@@ -40,7 +40,7 @@ def home(tmp_path):
 
 
 def kit_of(home, repo):
-    return Outfitter(home, repo.path, Settings(), os.environ, "m").kit(sandboxed=True)
+    return ExtensionLoader(home, repo.path, Settings(), os.environ, "m").extensions(sandboxed=True)
 
 
 def test_args_reach_the_program_as_written(tmp_path):
@@ -117,7 +117,7 @@ def test_a_condition_on_a_path(rule, inside, outside):
 @pytest.mark.parametrize("script", ["no-such-program; true", "(. ./no-such-library.sh); true"])
 def test_a_guard_that_lacks_a_part_blocks_though_it_exits_with_zero(shell, script):
     done = subprocess.run([shell, "-c", script], capture_output=True, text=True, check=True)
-    assert hear(Hook(event="PreToolUse", command=script), 0, "", done.stderr).ruling == "deny"
+    assert read_hook_result(Hook(event="PreToolUse", command=script), 0, "", done.stderr).ruling == "deny"
 
 
 @pytest.mark.parametrize(

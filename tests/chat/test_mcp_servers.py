@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from argus.activities.mcp.servers import alias
+from argus.activities.turn.mcp.servers import alias
 from support.fleet import listening
 from support.home import eventually
 from support.model import FIX, SUBMIT, bash

@@ -7,9 +7,9 @@ import pytest
 from fastapi.testclient import TestClient
 
 from argus.activities.sandbox.network.proxy import reserved_ports
-from argus.core.steps import MissionId
+from argus.core.activities import MissionId
 from argus.dashboard.app import create
-from argus.dashboard.gate import Gate
+from argus.dashboard.auth import TokenAuth
 from argus.system.home import Home
 from dashboard.visiting import serving, words
 from support.home import TestHome
@@ -53,7 +53,7 @@ def test_signing_in_leads_nowhere_else(empty):
 
 
 def test_the_url_for_a_browser_works_once(home):
-    gate = Gate(8000)
+    gate = TokenAuth(8000)
     client, url = TestClient(create(Home(home), gate), follow_redirects=False), gate.single_use_url()
     assert [client.get(url).status_code for _ in range(2)] == [303, 401]
 
@@ -88,7 +88,7 @@ def test_an_empty_home_says_what_to_do_and_no_read_starts_anything(empty, home):
 
 
 def test_a_lost_journal_does_not_make_a_read_start_temporal(tmp_path):
-    home, gate = TestHome(tmp_path / "home"), Gate(8000)
+    home, gate = TestHome(tmp_path / "home"), TokenAuth(8000)
     home._records.store.remember("started/0badc0de", MissionId(mission="0badc0de"))
     response = TestClient(create(Home(home.path), gate)).get(gate.url)
     assert (response.status_code, "argus up" in response.text) == (503, True)

@@ -6,30 +6,32 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from argus.client import patches
-from argus.client.overview import Overview
-from argus.client.plans import Edge, PlanView, TaskView
 from argus.client.records import Records
-from argus.core import events as e
+from argus.client.views import patches
+from argus.client.views.overview import Overview
+from argus.client.views.plans import Edge, PlanView, TaskView
 from argus.core.budget import DEFAULT_LIMITS
-from argus.core.charter import Charter
-from argus.core.contract import Contract
+from argus.core.mission import events as e
+from argus.core.mission.contract import Contract
+from argus.core.mission.spec import MissionSpec
 from argus.core.models import Usage
-from argus.core.workspace import Site
+from argus.core.workspace import SandboxSpec
 from argus.dashboard import graph, plots
 from argus.dashboard.highlighting import highlighted
 from argus.system.home import Home
 
-SITE = Site(mission="m", repo="/r", path="", user_home="/h")
+SITE = SandboxSpec(mission="m", repo="/r", path="", user_home="/h")
 
 
 def story(number, *later):
     """Of a mission that began so many hours ago."""
     name, at = f"m{number:02}", datetime.now(UTC) - timedelta(hours=number, minutes=30)
     contract = Contract(intent=f"Straße {number} is 100% {'odd' if number % 2 else 'even'}")
-    charter = Charter(id=name, project=f"p{number % 3}", contract=contract, site=SITE, routes={}, limits=DEFAULT_LIMITS)
+    spec = MissionSpec(
+        id=name, project=f"p{number % 3}", contract=contract, sandbox_spec=SITE, routes={}, limits=DEFAULT_LIMITS
+    )
     turn = e.TurnTaken(role="engineer", model="m", usage=Usage(input_tokens=10), seconds=1, head="")
-    own = enumerate([e.MissionStarted(charter=charter), *later], 1)
+    own = enumerate([e.MissionStarted(spec=spec), *later], 1)
     return [
         e.Envelope(mission=name, workflow=f"{name}-1", seq=1, at=at, event=turn),
         *(e.Envelope(mission=name, workflow=name, seq=seq, at=at, event=event) for seq, event in own),

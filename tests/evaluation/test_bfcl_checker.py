@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from argus.core.conversation import ToolCall
-from argus.evaluation.bfcl.cases import CATEGORIES, Case, Function
+from argus.core.session.conversation import ToolCall
+from argus.evaluation.bfcl.cases import CATEGORIES, BfclCase, Function
 from argus.evaluation.bfcl.checker import mistake
 
 ROOT = Path(__file__).parents[2]
@@ -18,7 +18,7 @@ LONGS = {"type": "ArrayList", "items": {"type": "long"}}
 def judged(category, declared, answers, *replies):
     function = Function(name="a.f", parameters={"properties": {"x": declared}})
     expected = tuple((function, {"x": options}) for options in answers)
-    case = Case(id="c", category=category, messages=(), functions=(function,), expected=expected)
+    case = BfclCase(id="c", category=category, messages=(), functions=(function,), expected=expected)
     return mistake(case, [ToolCall(id="", name="a_f", arguments=each) for each in replies])
 
 

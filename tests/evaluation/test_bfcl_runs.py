@@ -13,9 +13,9 @@ from argus.core.errors import InputError
 from argus.demo.loopback import reply, serving
 from argus.evaluation.bfcl import suite
 from argus.evaluation.bfcl.cases import categories_named, data_folder, load
-from argus.evaluation.bfcl.trial import Candidate
-from argus.evaluation.choices import Choices
+from argus.evaluation.bfcl.run_case import ModelUnderTest
 from argus.evaluation.runs import Selection
+from argus.evaluation.settings import EvaluationSettings
 from argus.system.home import Home
 from support.home import ARGUS, KEY, eventually
 from support.model import refusal
@@ -78,7 +78,7 @@ def evaluate(tmp_path, data, examinee):
 
     def evaluate(agent=None, force=False):
         flags = {"model": None, "base_url": None} if agent else {"model": "openai-chat:m", "base_url": examinee.url}
-        candidate = Candidate.configured(Choices(home, overrides(**flags), str(config), agent))
+        candidate = ModelUnderTest.configured(EvaluationSettings(home, overrides(**flags), str(config), agent))
         cases = suite.chosen(data, ["simple_python", "irrelevance"], Selection(), None)
         return suite.evaluate(home, data, cases, candidate, workers=2, run_id="r", force=force, tell=print)
 

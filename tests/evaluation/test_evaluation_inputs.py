@@ -7,7 +7,7 @@ import pytest
 
 from argus.core.errors import InputError
 from argus.evaluation import arms, scores
-from argus.evaluation.outcomes import Grade, Outcome
+from argus.evaluation.outcomes import CaseOutcome, Grade
 from argus.evaluation.swebench import harness, instances
 from argus.evaluation.tasks import FolderTask, find
 from argus.system.home import Home
@@ -153,7 +153,7 @@ def outcome(name, arm, tokens, resolved, **more):
     usual = {"wave": 1, "mission": "m", "status": "s", "reason": "", "claimed": True, "cost_usd": None}
     grade = None if resolved is None else Grade(resolved=resolved)
     rest = nothing | usual | {"setbacks": 0, "vetoes": 0} | more
-    return Outcome(task=name, arm=arm, input_tokens=tokens, grade=grade, **rest)
+    return CaseOutcome(task=name, arm=arm, input_tokens=tokens, grade=grade, **rest)
 
 
 def test_arms_are_compared_only_on_tasks_that_both_finished_and_rated_only_on_those_graded():

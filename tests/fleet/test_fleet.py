@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from argus import Client
-from argus.demo.loopback import Response, serving
+from argus.demo.loopback import HttpResponse, serving
 from recovery.staging import HOLD, HeldCall, held, release
 from support import need
 from support.fleet import Worker, free_ports, temporal_server
@@ -127,7 +127,7 @@ def test_a_playbooks_commands_run_where_a_retry_or_a_cancel_will_find_them(hire,
 
 def test_a_worker_drains_and_reports_and_doctor_says_what_the_cluster_lacks(hire, repo, model, tmp_path):
     [port], spans = free_ports(1), []
-    with serving(lambda raw, _: spans.append(raw) or Response(b"", headers={})) as collector:
+    with serving(lambda raw, _: spans.append(raw) or HttpResponse(b"", headers={})) as collector:
         [worker] = hire(1, "--metrics", f"127.0.0.1:{port}", "--slots", 4, OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=collector)
         client = TestHome(tmp_path / "client")
         checks = {

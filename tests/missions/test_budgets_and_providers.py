@@ -5,7 +5,7 @@ import json
 import pytest
 
 from argus import InputError
-from argus.demo.loopback import Response, reply
+from argus.demo.loopback import HttpResponse, reply
 from recovery.staging import HeldCall
 from support.home import KEY, eventually
 from support.model import FIX, SUBMIT, bash, refusal
@@ -75,8 +75,8 @@ def test_passing_faults_are_ridden_out_and_nothing_runs_twice(argus, repo, model
         refusal(429, retry_after=1),
         refusal(500),
         lambda request: reply(request.raw),
-        lambda request: Response(whole(request).body.split(b"\n\n")[0] + b"\n\n"),
-        lambda request: Response(whole(request).body.replace(b'log\\"}', b"lo")),
+        lambda request: HttpResponse(whole(request).body.split(b"\n\n")[0] + b"\n\n"),
+        lambda request: HttpResponse(whole(request).body.replace(b'log\\"}', b"lo")),
     ]
     argus.configure(retry=QUICK)
     scripted = model(bash("echo once >> log"), FIX, SUBMIT, intercept=first_at_step(0, *faults))
@@ -87,7 +87,7 @@ def test_passing_faults_are_ridden_out_and_nothing_runs_twice(argus, repo, model
 
 def test_a_cut_raises_the_limit_and_a_refusal_moves_to_the_fallback_model(argus, repo, model):
     def ending(reason):
-        return lambda request: Response(reply(request.raw, text="I").body.replace(b'"stop"', reason))
+        return lambda request: HttpResponse(reply(request.raw, text="I").body.replace(b'"stop"', reason))
 
     first = model(FIX, SUBMIT, intercept=first_at_step(0, ending(b'"length"'), ending(b'"content_filter"')))
     spare = model(FIX, SUBMIT)

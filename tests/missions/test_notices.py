@@ -5,7 +5,7 @@ import json
 import pytest
 
 from argus import InputError
-from argus.demo.loopback import Response, serving
+from argus.demo.loopback import HttpResponse, serving
 from support.home import eventually
 from support.model import FIX, SUBMIT
 
@@ -18,9 +18,9 @@ class Channel:
     def __call__(self, body, authorization):
         self.tried += 1
         if self.tried in self._failing:
-            return Response(b"", 503)
+            return HttpResponse(b"", 503)
         self.taken.append(json.loads(body))
-        return Response(b"")
+        return HttpResponse(b"")
 
 
 def test_a_wait_and_an_ending_reach_a_channel_that_was_down(argus, repo, model):

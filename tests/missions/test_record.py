@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 from temporalio.api.history.v1 import History
 
-from argus.core.events import VerdictReached
+from argus.core.mission.events import VerdictReached
 from argus.store import histories
 from argus.upkeep.audit import audit, audit_bundle, replay
 from argus.upkeep.gc import collect

@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from argus import InputError
-from argus.demo.loopback import Response, serving
+from argus.demo.loopback import HttpResponse, serving
 from recovery import victims
 from support.home import eventually
 from support.model import FIX, SUBMIT, bash, effect, read, write
@@ -82,7 +82,7 @@ def test_a_mode_that_asks_binds_each_answer_to_one_call(argus, repo, model):
 def test_waits_and_endings_are_announced_as_text(argus, repo, model, tmp_path):
     posted, heard = [], tmp_path / "heard"
     append = "import sys; open(sys.argv[1], 'a').write(sys.stdin.read() + '\\n')"
-    with serving(lambda body, _: posted.append(json.loads(body)) or Response(b"")) as url:
+    with serving(lambda body, _: posted.append(json.loads(body)) or HttpResponse(b"")) as url:
         argus.configure(notify={"command": [sys.executable, "-c", append, str(heard)], "webhook": url})
         held = argus.run(repo, model(FIX, SUBMIT), 'Fix "it" $(now)', max_tokens=100)
         argus.settled(argus.resume(held.id, max_tokens="1M").id)

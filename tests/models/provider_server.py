@@ -9,9 +9,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from provider_wire import WIRES, Refused, Turn, require
 
-from argus.activities.models import Access, complete
-from argus.core.conversation import Prompt, ToolMessage, ToolResult, ToolSpec, UserMessage
+from argus.activities.turn.models import Access, complete
 from argus.core.models import ModelError, ModelSettings
+from argus.core.session.conversation import Prompt, ToolMessage, ToolResult, ToolSpec, UserMessage
 
 KEY = "sk-the-missions-own-key"
 BASH = ToolSpec(name="bash", description="Run a command.", parameters={"type": "object"})

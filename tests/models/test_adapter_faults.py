@@ -9,9 +9,9 @@ import pytest
 from provider_server import KEY, LS, PROMPT, Status, Stream, only
 from provider_wire import Turn, chunk
 
-from argus.activities.models import completion
-from argus.core.conversation import UserMessage
+from argus.activities.turn.models import completion
 from argus.core.models import Price, Usage
+from argus.core.session.conversation import UserMessage
 
 pytestmark = pytest.mark.anyio
 

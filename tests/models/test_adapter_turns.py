@@ -8,9 +8,9 @@ import pytest
 from provider_server import KEY, LS, PROMPT, after
 from provider_wire import WIRES, Turn
 
-from argus.activities.models import estimate_input_tokens, warm_up
-from argus.core.conversation import AssistantMessage, ToolCall, ToolMessage, ToolResult, UserMessage
+from argus.activities.turn.models import estimate_input_tokens, warm_up
 from argus.core.models import Price
+from argus.core.session.conversation import AssistantMessage, ToolCall, ToolMessage, ToolResult, UserMessage
 
 pytestmark = pytest.mark.anyio
 
@@ -156,5 +156,5 @@ async def test_the_estimate_is_close_to_a_quarter_of_the_request(server, thought
 
 def test_importing_the_package_imports_no_sdk():
     heavy = "{'openai', 'anthropic', 'httpx2', 'genai_prices'}"
-    code = f"import sys, argus.activities.models, argus.system.prices; assert not {heavy} & set(sys.modules)"
+    code = f"import sys, argus.activities.turn.models, argus.system.prices; assert not {heavy} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

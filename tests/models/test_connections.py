@@ -16,14 +16,14 @@ import pytest
 from provider_server import KEY, PROMPT, ProviderServer, Status, only
 from provider_wire import WIRES, Turn
 
-from argus.activities.models import Access, complete
-from argus.client.rekeying import Rekeyer
+from argus.activities.turn.models import Access, complete
+from argus.client.launch.model_keys import ModelResolver
 from argus.config.agents import Agent, Choice
 from argus.config.routing import Router
 from argus.config.settings import Overrides, Settings
 from argus.core.errors import InputError
 from argus.core.models import ModelError
-from argus.demo.loopback import Response, serving
+from argus.demo.loopback import HttpResponse, serving
 from argus.system.home import Home
 
 pytestmark = pytest.mark.anyio
@@ -62,13 +62,13 @@ async def test_azures_api_version_comes_after_the_path(server):
 def test_headers_follow_a_new_name_and_not_a_new_address_and_resume_brings_a_new_proxy():
     entry = {"model": "openai-chat:a", "base_url": "http://one.test/v1", "headers": {"api-key": "secret"}}
     model, _ = configured({}, **entry)
-    rekeyer = Rekeyer(Settings(), {"HTTPS_PROXY": "proxy.test:1"}, "m")
+    resolver = ModelResolver(Settings(), {"HTTPS_PROXY": "proxy.test:1"}, "m")
     renamed, moved = (
-        rekeyer.resumed({"engineer": (model,)}, Overrides(**flags))["engineer"][0]
+        resolver.resumed({"engineer": (model,)}, Overrides(**flags))["engineer"][0]
         for flags in ({"model": "openai:b"}, {"base_url": "http://two.test/v1"})
     )
     assert (list(renamed.headers), moved.headers) == (["api-key"], {})
-    assert rekeyer.keys[renamed.env["HTTPS_PROXY"]] == "proxy.test:1"
+    assert resolver.keys[renamed.env["HTTPS_PROXY"]] == "proxy.test:1"
 
 
 @pytest.fixture
@@ -150,7 +150,7 @@ async def test_claude_on_bedrock(tmp_path, login):
 
     def respond(raw, authorization):
         seen.append((json.loads(raw), authorization))
-        return Response(b"".join(map(aws_frame, EVENTS)))
+        return HttpResponse(b"".join(map(aws_frame, EVENTS)))
 
     with serving(respond) as url:
         name = "bedrock:eu.anthropic.claude-haiku-4-5-20251001-v1:0"
@@ -167,9 +167,9 @@ async def test_claude_on_vertex_logs_in_with_a_service_account(tmp_path):
 
     def respond(raw, authorization):
         if b"grant_type" in raw:
-            return Response(b'{"access_token": "fake-token", "expires_in": 3600}')
+            return HttpResponse(b'{"access_token": "fake-token", "expires_in": 3600}')
         seen.append(authorization)
-        return Response("".join(f"event: {each['type']}\ndata: {json.dumps(each)}\n\n" for each in EVENTS).encode())
+        return HttpResponse("".join(f"event: {each['type']}\ndata: {json.dumps(each)}\n\n" for each in EVENTS).encode())
 
     with serving(respond) as url:
         account = {"type": "service_account", "client_email": "a@b.test", "private_key": private_key, "token_uri": url}

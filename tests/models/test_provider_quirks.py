@@ -7,8 +7,8 @@ import pytest
 from provider_server import LS, PROMPT, Status, after, only
 from provider_wire import Turn, chunk
 
-from argus.core.conversation import ToolSpec, UserMessage
 from argus.core.models import Price
+from argus.core.session.conversation import ToolSpec, UserMessage
 
 pytestmark = pytest.mark.anyio
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from argus.core.charter import ContextPolicy, Policy
-from argus.core.context import Limits
+from argus.core.mission.spec import ContextPolicy, Policy
 from argus.core.models import ModelFault, ModelSettings
-from argus.core.recovery import recover
-from argus.core.session import Session
+from argus.core.session.context import ContextLimits
+from argus.core.session.recovery import recover
+from argus.core.session.state import Session
 
 SPARE = ModelSettings(provider="openai-chat", name="spare")
 
@@ -20,16 +20,16 @@ def fault(kind, **fields):
     return ModelFault(kind=kind, message="No.", **fields)
 
 
-def repeated(state, trouble, times):
+def repeated(state, failure_kind, times):
     steps = []
     for _ in range(times):
-        steps.append(recover(state, trouble, 10_000, 0))
+        steps.append(recover(state, failure_kind, 10_000, 0))
         state = steps[-1].session
     return steps
 
 
 def limits(state):
-    return Limits.of(state.model, state.policy.context, state.window_cap, state.truncations)
+    return ContextLimits.of(state.model, state.policy.context, state.window_cap, state.truncations)
 
 
 @pytest.mark.parametrize(
@@ -92,6 +92,6 @@ def test_the_window_that_a_server_names_bounds_prompt_and_reply():
 
 def test_claude_keeps_old_output_longer_and_its_window_holds_fewer_bytes():
     claude, other = (session(name, window_tokens=1_000_000).model for name in ("claude-sonnet-5-5", "m"))
-    assert [Limits.of(each, ContextPolicy()).observations for each in (claude, other)] == [120_000, 24_000]
-    assert Limits.of(claude, ContextPolicy(observation_tokens=5_000)).observations == 5_000
-    assert Limits.of(claude, ContextPolicy()).prompt == (1_000_000 - 64_000) / 1.6
+    assert [ContextLimits.of(each, ContextPolicy()).observations for each in (claude, other)] == [120_000, 24_000]
+    assert ContextLimits.of(claude, ContextPolicy(observation_tokens=5_000)).observations == 5_000
+    assert ContextLimits.of(claude, ContextPolicy()).prompt == (1_000_000 - 64_000) / 1.6

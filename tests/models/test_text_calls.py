@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from provider_server import PROMPT, after, only
 from provider_wire import Turn
 
-from argus.activities.models import fences
-from argus.activities.tools import spec
-from argus.core.conversation import UserMessage
+from argus.activities.turn.models import fences
+from argus.activities.turn.tools import tool_spec
+from argus.core.session.conversation import UserMessage
 
 pytestmark = pytest.mark.anyio
 
@@ -23,7 +23,7 @@ DONE = ("submit", {"summary": "Done."})
 
 
 def prompt_with(*names):
-    return PROMPT.but(messages=(BRIEF,), tools=tuple(map(spec, names)))
+    return PROMPT.but(messages=(BRIEF,), tools=tuple(map(tool_spec, names)))
 
 
 ENGINEER = prompt_with("bash", "read_file", "edit_file", "write_file", "submit")
@@ -135,4 +135,4 @@ def test_a_call_reads_back_as_it_was_written(text):
     }
     for name, arguments in calls.items():
         (block,) = fences.blocks(fences.written(name, arguments))
-        assert (block.whole, fences.arguments_of(block, spec(name))) == (True, arguments)
+        assert (block.whole, fences.arguments_of(block, tool_spec(name))) == (True, arguments)

@@ -9,15 +9,15 @@ from provider_wire import Turn
 from temporalio.testing import ActivityEnvironment
 
 from argus.activities.runtime import Runtime
-from argus.activities.thinking import think
+from argus.activities.turn.call_model import call_model
+from argus.core.activities import ModelRequest
 from argus.core.budget import Amount, Slice
-from argus.core.charter import ContextPolicy
-from argus.core.conversation import AssistantMessage, ToolCall, ToolMessage, ToolResult, UserMessage
-from argus.core.ledger import Ledger
-from argus.core.steps import Think
-from argus.core.transcript import Opening, Transcript
-from argus.core.work import Thread
-from argus.core.workspace import Site
+from argus.core.mission.attempts import Thread
+from argus.core.mission.spec import ContextPolicy
+from argus.core.session.conversation import AssistantMessage, ToolCall, ToolMessage, ToolResult, UserMessage
+from argus.core.session.ledger import Ledger
+from argus.core.session.transcript import Opening, Transcript
+from argus.core.workspace import SandboxSpec
 from argus.system.home import Home
 
 pytestmark = pytest.mark.anyio
@@ -40,19 +40,21 @@ def runtime(tmp_path):
 def call(runtime, server):
     async def run(thread, key, tokens=1_000_000, attempt=1, **fields):
         room = Slice(amount=Amount(tokens=tokens, seconds=60), last=True)
-        request = Think(
+        request = ModelRequest(
             key=key, mission="m", job="chat", thread=thread, model=server.model, room=room, context=ContextPolicy()
         )
         environment = ActivityEnvironment()
         environment.info = dataclasses.replace(environment.info, attempt=attempt)
-        return await environment.run(think, runtime, request.but(**fields))
+        return await environment.run(call_model, runtime, request.but(**fields))
 
     return run
 
 
 def begin(runtime, *messages):
     opening = Opening(
-        site=Site(mission="m", repo="/repo", sandbox="host", path="", user_home="/"), system="Be exact.", tools=(BASH,)
+        sandbox_spec=SandboxSpec(mission="m", repo="/repo", sandbox="host", path="", user_home="/"),
+        system="Be exact.",
+        tools=(BASH,),
     )
     transcript = Transcript(opening=opening, messages=(BRIEF, *messages), ledger=Ledger(tree="0" * 40))
     return Thread(head=runtime.transcripts.begin(transcript))
@@ -80,10 +82,10 @@ async def test_retries_that_sent_nothing_book_nothing(runtime, server, call):
 
 async def test_a_request_that_a_crash_cut_off_is_booked_once(runtime, server, call):
     server.script = [Stream(Turn("So", ending=None), "keep-alive"), Turn("Done.", input_tokens=2_000)]
-    heard, thread = asyncio.Event(), begin(runtime)
-    runtime.audience.text = lambda _: heard.set()
+    hook_result, thread = asyncio.Event(), begin(runtime)
+    runtime.observer.text = lambda _: hook_result.set()
     crashed = asyncio.create_task(call(thread, "s/0"))
-    await heard.wait()
+    await hook_result.wait()
     crashed.cancel()
     await asyncio.wait([crashed])
     usage = (await call(thread, "s/0", attempt=9)).usage

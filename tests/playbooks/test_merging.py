@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from argus.activities.workspace.git import Git
-from argus.activities.workspace.merging import merge
-from argus.core.workspace import Site
+from argus.core.workspace import SandboxSpec
+from argus.repository.merging import merge
+from argus.system.git import Git
 
 LINES = "".join(f"{number}\n" for number in range(20))
 
@@ -12,7 +12,7 @@ LINES = "".join(f"{number}\n" for number in range(20))
 @pytest.fixture
 def merged(repo, tmp_path):
     repo.commit({"text": LINES, "blob": b"\0base"})
-    site = Site(mission="m", repo=str(repo.path), path=os.environ["PATH"], user_home=str(tmp_path))
+    sandbox_spec = SandboxSpec(mission="m", repo=str(repo.path), path=os.environ["PATH"], user_home=str(tmp_path))
 
     def side(files):
         for name, content in files.items():
@@ -23,7 +23,7 @@ def merged(repo, tmp_path):
         return tree
 
     def run(ours, theirs):
-        git = Git.private(site, repo.path / ".git")
+        git = Git.private(sandbox_spec, repo.path / ".git")
         tree, conflicts = merge(git, tmp_path, side({}), side(ours), side(theirs), "theirs")
         return {path: repo.git("show", f"{tree}:{path}") for path in git.entries(tree)}, conflicts
 

@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from argus.core.compiler import PlanError, compile_plan
-from argus.core.guardian import Guardian
-from argus.core.plan import FanOut, Route, Task, ancestors
-from argus.core.progress import Progress
-from argus.core.work import Product
+from argus.core.mission.attempts import RunResult
+from argus.core.plan.attempt_state import AttemptState
+from argus.core.plan.compiler import PlanError, compile_plan
+from argus.core.plan.graph import FanOut, Route, Task, ancestors
+from argus.core.plan.progress import PlanProgress
 from argus.core.workspace import Workspace
 
 
@@ -38,7 +38,7 @@ def routed_graphs(draw):
 
 @given(graphs())
 def test_any_acyclic_plan_runs_each_task_once_after_what_it_needs(tasks):
-    progress, order = Progress(plan=compile_plan("", tasks)), []
+    progress, order = PlanProgress(plan=compile_plan("", tasks)), []
     while progress.ready:
         order.append(progress.ready[-1].id)
         progress = progress.after(order[-1], "success")
@@ -68,7 +68,7 @@ def test_whatever_the_outcomes_a_compiled_plan_ends_and_runs_nothing_called_unre
         plan = compile_plan("", [task("any")]).but(tasks=tuple(tasks))
     loops = sum(route.most or 0 for each in tasks for route in each.on.values())
     for _ in range(20):
-        progress, runs = Progress(plan=plan), 0
+        progress, runs = PlanProgress(plan=plan), 0
         while progress.remaining:
             chosen = random.choice(progress.ready)
             assert chosen.id not in unreachable
@@ -78,7 +78,7 @@ def test_whatever_the_outcomes_a_compiled_plan_ends_and_runs_nothing_called_unre
 
 def test_an_outcome_that_was_not_compiled_takes_no_route():
     with pytest.raises(KeyError):
-        Progress(plan=compile_plan("", [task("a")])).after("a", "anywhere")
+        PlanProgress(plan=compile_plan("", [task("a")])).after("a", "anywhere")
 
 
 def test_a_join_runs_after_either_branch_and_not_after_a_failure():
@@ -90,7 +90,7 @@ def test_a_join_runs_after_either_branch_and_not_after_a_failure():
         task("tell"),
         task("ship", "fix", "write"),
     ]
-    progress = Progress(plan=compile_plan("", tasks)).after("triage", "bug")
+    progress = PlanProgress(plan=compile_plan("", tasks)).after("triage", "bug")
     assert [each.id for each in progress.after("fix", "success").ready] == ["ship"]
     assert [each.id for each in progress.after("fix", "failure").remaining] == ["tell"]
 
@@ -99,26 +99,26 @@ def test_a_join_runs_after_either_branch_and_not_after_a_failure():
 def test_a_guardian_keeps_its_bounds_and_the_order_of_items(size, concurrency, slack, retries, random):
     each = FanOut(over=tuple(range(size)), concurrency=concurrency, queue=concurrency + slack)
     fan = task("fan", each=each, retries=retries, outputs={"n": "integer"})
-    guardian = Guardian.of(fan, 1, Progress(plan=compile_plan("", [fan])), "base")
+    attempt_state = AttemptState.of(fan, 1, PlanProgress(plan=compile_plan("", [fan])), "base")
     running, tries = set(), [0] * size
-    while not guardian.finished:
-        while (index := guardian.due) is not None:
-            guardian = guardian.started(index, Workspace(name="w"))
+    while not attempt_state.finished:
+        while (index := attempt_state.due) is not None:
+            attempt_state = attempt_state.started(index, Workspace(name="w"))
             running.add(index)
             tries[index] += 1
             assert len(running) <= concurrency
-            assert index < guardian.gathered + each.queue
-        if guardian.ripe and (not running or random.random() < 0.3):
-            guardian = guardian.gather(random.randint(1, len(guardian.ripe)), "base", ())
+            assert index < attempt_state.gathered + each.queue
+        if attempt_state.ripe and (not running or random.random() < 0.3):
+            attempt_state = attempt_state.gather(random.randint(1, len(attempt_state.ripe)), "base", ())
         else:
             running.remove(index := random.choice(sorted(running)))
-            product = Product(tree="base", outputs={"n": index}, failure="No." * (random.random() < 0.1))
-            guardian = guardian.ended(index, product)
+            run_result = RunResult(tree="base", outputs={"n": index}, failure="No." * (random.random() < 0.1))
+            attempt_state = attempt_state.ended(index, run_result)
     assert max(tries, default=0) <= retries + 1
-    if guardian.result.failure:
+    if attempt_state.result.failure:
         assert max(tries) == retries + 1
     else:
-        assert guardian.result.outputs == {"n": list(range(size))}
+        assert attempt_state.result.outputs == {"n": list(range(size))}
 
 
 @pytest.mark.parametrize(

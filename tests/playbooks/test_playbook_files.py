@@ -7,11 +7,11 @@ import pytest
 import yaml
 
 from argus import Client, InputError
-from argus.client import casting
+from argus.client.launch import task_models
 from argus.config.documents import read
 from argus.config.playbook_schema import schema
 from argus.config.settings import Settings
-from argus.core import outputs
+from argus.core.plan import outputs
 
 ROOT = Path(__file__).parents[2]
 LIST = "{id: scan, run: ls, outputs: {files: 'list[text]', total: integer}}"
@@ -37,7 +37,7 @@ tasks:
 def compiled(tmp_path):
     def compile_(content, name="p.yaml"):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return casting.checked(tmp_path / name, Settings(), None)
+        return task_models.checked(tmp_path / name, Settings(), None)
 
     return compile_
 

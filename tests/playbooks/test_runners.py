@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from argus import InputError
-from argus.demo.loopback import Response, serving
+from argus.demo.loopback import HttpResponse, serving
 from support import need
 from support.home import IS_FIXED
 from support.playbooks import MEND, in_a_row, write_playbook
@@ -71,7 +71,7 @@ def test_the_real_mini_swe_agent_fixes_a_bug_through_the_allow_list(argus, repo,
             "tool_calls": [{"id": f"c{len(asked)}", "type": "function", "function": function}],
         }
         body = {"id": "r", "model": "m", "choices": [{"index": 0, "message": message, "finish_reason": "tool_calls"}]}
-        return Response(json.dumps(body).encode(), headers={"content-type": "application/json"})
+        return HttpResponse(json.dumps(body).encode(), headers={"content-type": "application/json"})
 
     with serving(respond) as url:
         own = {"args": "--model openai/scripted", "set": {"OPENAI_API_BASE": url}, "network": urlsplit(url).netloc}

@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from argus.activities.programs import programs
+from argus.activities.workspace.programs import programs
 
 FILES = {"bin/ship", "bin/check", "ship.py", "tools/ship.py", "Makefile", "ship.mk", "notes.txt", "bin/alias", "sbin"}
 LINKS = {"bin/alias": "../tools/ship.py", "sbin": "bin"}

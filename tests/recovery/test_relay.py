@@ -12,7 +12,7 @@ import psutil
 import pytest
 from playwright.sync_api import Error, sync_playwright
 
-from argus.system.processes import Resident
+from argus.system.processes import BackgroundProcess
 from argus.temporal import relay
 from support import need
 from support.home import eventually
@@ -96,7 +96,7 @@ def test_the_servers_own_ports_are_not_on_this_machines_network(server):
 def test_the_server_ends_with_its_relay_so_that_two_never_share_the_database(own_home):
     own_home.up()
     (temporal,) = psutil.Process(own_home.pids("server")[0]).children()
-    temporal = Resident.of(temporal.pid)
+    temporal = BackgroundProcess.of(temporal.pid)
     own_home.kill("server")
     eventually(lambda: not temporal.alive)
 
@@ -160,6 +160,6 @@ def test_a_server_that_still_holds_the_database_is_ended_before_another_starts(t
 
 
 def test_a_process_is_still_known_after_the_clock_is_set():
-    me = Resident.of(os.getpid())
+    me = BackgroundProcess.of(os.getpid())
     assert me.but(started=me.started + 3_600).alive
     assert not me.but(started=me.started + 3_600, identity=0).alive

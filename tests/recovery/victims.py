@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import psutil
 
-from argus.system.processes import Resident
+from argus.system.processes import BackgroundProcess
 from support.home import eventually
 
 
@@ -13,7 +13,7 @@ def sandboxes(home, mission="*", workspace="*"):
     found = []
     with suppress(FileNotFoundError):  # a workspace may close under our feet
         for record in sorted(home.path.glob(f"missions/{mission}/workspaces/{workspace}/*~*/supervisor.json")):
-            found.append(Resident.model_validate_json(record.read_bytes()).process())
+            found.append(BackgroundProcess.model_validate_json(record.read_bytes()).process())
     return [process for process in found if process]
 
 

@@ -10,7 +10,7 @@ from filelock import FileLock
 from record import IN_FLIGHT, LESSON, PLACE, chat
 
 from argus import Campaigns
-from argus.client.knowledge import Project
+from argus.client.knowledge import ProjectKnowledge
 from argus.upkeep.audit import audit
 from support.home import TestHome
 from support.repo import Repo
@@ -38,7 +38,7 @@ def test_its_record_reads_passes_its_audit_and_rebuilds(old_home):
     assert [each.status for each in stored] == ["waiting", "cancelled", "no_go", "verified", "verified", "waiting"]
     assert "+    return total(xs) / len(xs)" in old_home.report(stored[3].id)
     assert (stored[2].draft is not None, b"* 1.5" in old_home.diff(stored[2].id)) == (True, True)
-    assert [each.text for each in Project(records, PLACE / "repo").lessons()] == [LESSON["text"]]
+    assert [each.text for each in ProjectKnowledge(records, PLACE / "repo").lessons()] == [LESSON["text"]]
     for mission in stored:
         assert audit(records, mission.id).problems == ()
     (old_home.path / "journal.sqlite").unlink()

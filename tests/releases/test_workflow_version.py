@@ -47,7 +47,7 @@ def code_of(node):
 def digest(package=PACKAGE):
     modules = {}
     for workflow in ("mission", "session", "campaign"):
-        modules |= imported(package, f"argus.workflows.{workflow}")
+        modules |= imported(package, f"argus.workflows.{workflow}.workflow")
     del modules["argus.core.version"]
     return hashlib.sha256(repr([(name, code_of(modules[name])) for name in sorted(modules)]).encode()).hexdigest()[:16]
 
@@ -66,10 +66,10 @@ def package(tmp_path):
 @pytest.mark.parametrize(
     ("file", "old", "new", "counts"),
     [
-        ("core/verdicts.py", "SMALL_DIFF_LINES = ", "SMALL_DIFF_LINES = 1 + ", True),
-        ("workflows/stages.py", "MOST_PLANS = ", "MOST_PLANS = 1 + ", True),
-        ("core/verdicts.py", '"""From evidence', '# Reworded.\n"""Of evidence', False),
-        ("client/report.py", "_MOST_FILES = ", "_MOST_FILES = 1 + ", False),
+        ("core/mission/verdicts.py", "SMALL_DIFF_LINES = ", "SMALL_DIFF_LINES = 1 + ", True),
+        ("workflows/mission/stages.py", "MOST_PLANS = ", "MOST_PLANS = 1 + ", True),
+        ("core/mission/verdicts.py", '"""From evidence', '# Reworded.\n"""Of evidence', False),
+        ("client/views/report.py", "_MOST_FILES = ", "_MOST_FILES = 1 + ", False),
     ],
 )
 def test_the_digest_follows_what_workflows_run_and_nothing_else(package, file, old, new, counts):
@@ -92,9 +92,9 @@ def test_a_running_process_goes_on_with_the_code_that_it_started_with(package):
 import pathlib
 from argus.system.preload import preload
 preload()
-pathlib.Path({str(package / "core/drawing.py")!r}).write_text("raise SystemExit('the new file was read')")
-from argus.core import drawing
-print(drawing.__file__)
+pathlib.Path({str(package / "core/plan/mermaid.py")!r}).write_text("raise SystemExit('the new file was read')")
+from argus.core.plan import mermaid
+print(mermaid.__file__)
 """
     done = subprocess.run([sys.executable, "-c", program], cwd=package.parent, capture_output=True, text=True)
-    assert (done.stdout.strip(), done.stderr) == (str(package / "core/drawing.py"), "")
+    assert (done.stdout.strip(), done.stderr) == (str(package / "core/plan/mermaid.py"), "")

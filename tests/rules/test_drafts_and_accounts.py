@@ -2,12 +2,12 @@
 
 import pytest
 
-from argus.core.draft import Draft
-from argus.core.evidence import Evidence, Finding, Inspection, Names
-from argus.core.plan import Task
-from argus.core.proposals import Submit
-from argus.core.results import checks_sentence
-from argus.core.work import AcceptedTask, Patch, Work
+from argus.core.mission.attempts import AcceptedTask, Changeset, Patch
+from argus.core.mission.draft import Draft
+from argus.core.mission.evidence import Evidence, Finding, Inspection, Names
+from argus.core.mission.results import checks_sentence
+from argus.core.plan.graph import Task
+from argus.core.session.proposals import Submit
 
 CHEAT = Finding(category="skip", severity="critical", message="It skips a test.")
 
@@ -21,7 +21,7 @@ def evidence(*, failing=(), tolerated=(), check="suite"):
 def draft(*, failing=(), findings=(), checked=True, files=1, tasks=1, name=""):
     patch = Patch(ref="r", file_count=files)
     inspection = Inspection(tree="t", evidence=(evidence(failing=failing),), findings=findings) if checked else None
-    work = Work(tree="t", step=patch, whole=patch)
+    work = Changeset(tree="t", step=patch, whole=patch)
     task = AcceptedTask(
         task=Task(id="a", goal="g"), summary="", work=work, inspection=inspection, review=None, final=True
     )

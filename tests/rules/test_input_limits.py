@@ -5,8 +5,10 @@ import json
 import pytest
 
 from argus import InputError
-from argus.config import backlog_file, contract_file, fleet_file, hooks_file, mcp_file, skill_files
+from argus.config import contract_file, fleet_file
+from argus.config.campaign import backlog_file
 from argus.config.documents import read
+from argus.config.extensions import hooks_file, mcp_file, skill_files
 from argus.config.playbook_file import Playbook
 from argus.config.settings import Settings
 from argus.evaluation.swebench import instances

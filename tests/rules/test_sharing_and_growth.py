@@ -3,18 +3,18 @@
 import asyncio
 from datetime import UTC, datetime
 
-from argus.core import events as e
-from argus.core.briefs import Brief
 from argus.core.budget import Amount, Budget, Need
-from argus.core.charter import Charter
-from argus.core.compiler import compile_plan
-from argus.core.contract import Contract
-from argus.core.fold import fold
-from argus.core.mission import Mission
-from argus.core.plan import Task
-from argus.core.proposals import Submit
-from argus.core.work import Patch, Product, Work
-from argus.core.workspace import Base, FileChange, Site, Workspace
+from argus.core.mission import events as e
+from argus.core.mission.attempts import Changeset, Patch, RunResult
+from argus.core.mission.briefs import Brief
+from argus.core.mission.contract import Contract
+from argus.core.mission.fold import fold
+from argus.core.mission.spec import MissionSpec
+from argus.core.mission.state import Mission
+from argus.core.plan.compiler import compile_plan
+from argus.core.plan.graph import Task
+from argus.core.session.proposals import Submit
+from argus.core.workspace import Base, FileChange, SandboxSpec, Workspace
 from argus.system.awake import hold_awake
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
@@ -27,29 +27,37 @@ def after(mission, *events):
 
 
 def planned(tasks, at_once=1):
-    site = Site(mission="m", repo="/repo", path="", user_home="/home")
-    charter = Charter(
-        id="m", project="p", contract=Contract(intent="Go."), site=site, routes={}, limits=Amount(seconds=900)
+    sandbox_spec = SandboxSpec(mission="m", repo="/repo", path="", user_home="/home")
+    spec = MissionSpec(
+        id="m",
+        project="p",
+        contract=Contract(intent="Go."),
+        sandbox_spec=sandbox_spec,
+        routes={},
+        limits=Amount(seconds=900),
     )
     plan = compile_plan("So.", [Task(id=f"t{number}", goal=f"Do {number}. " * 50) for number in range(tasks)], at_once)
     base = Base(head=None, tree="base", dirty=False)
-    return after(Mission.begun(charter, NOW), e.BaseCaptured(base=base), e.PlanCompiled(plan=plan))
+    return after(Mission.begun(spec, NOW), e.BaseCaptured(base=base), e.PlanCompiled(plan=plan))
 
 
 def worked_on(mission, number):
     """Up to the point at which its product is ready to be taken up."""
     workspace = Workspace(name=f"w{number}")
-    product = Product(tree=f"tree-{number}", submission=Submit(summary="Done. " * 99), workspace=workspace)
+    run_result = RunResult(tree=f"tree-{number}", submission=Submit(summary="Done. " * 99), workspace=workspace)
     attempt = mission.attempts_made + 1
     started = e.AttemptStarted(task=f"t{number}"), e.RunStarted(attempt=attempt, index=0)
-    return after(mission, *started, e.RunEnded(attempt=attempt, index=0, product=product))
+    return after(mission, *started, e.RunEnded(attempt=attempt, index=0, run_result=run_result))
 
 
 def left(mission, attempt):
-    product = mission.guardians[attempt].product
+    run_result = mission.attempt_states[attempt].run_result
     patch = Patch(ref="r", files=tuple(FileChange(path=f"file-{n}", status="added") for n in range(attempt)))
     return after(
-        mission, e.WorkLeft(attempt=attempt, product=product, work=Work(tree=product.tree, step=patch, whole=patch))
+        mission,
+        e.WorkLeft(
+            attempt=attempt, run_result=run_result, work=Changeset(tree=run_result.tree, step=patch, whole=patch)
+        ),
     )
 
 
@@ -72,7 +80,7 @@ def test_a_brief_is_no_larger_for_a_plan_of_200_tasks_than_for_one_of_40():
 def test_a_rollback_takes_back_the_workspace_of_a_task_that_had_finished_beside_it():
     mission = left(worked_on(worked_on(planned(2, at_once=2), 0), 1), 1)
     mission = after(mission, e.VerdictReached(verdict="reject", reason="No."), e.RolledBack(retry_if="Never."))
-    assert {each.workspace.name for each in mission.benches.open} == {"w0", "w1"}
+    assert {each.workspace.name for each in mission.workspace_pool.open} == {"w0", "w1"}
 
 
 def test_work_side_by_side_shares_the_time_that_is_left_and_work_alone_has_it_all():

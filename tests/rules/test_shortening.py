@@ -3,13 +3,20 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from argus.core import context
-from argus.core.conversation import AssistantMessage, NativeBlocks, ToolCall, ToolMessage, ToolResult, UserMessage
-from argus.core.ledger import Ledger
-from argus.core.transcript import Opening, Transcript
-from argus.core.workspace import Site
+from argus.core.session import context
+from argus.core.session.conversation import (
+    AssistantMessage,
+    NativeBlocks,
+    ToolCall,
+    ToolMessage,
+    ToolResult,
+    UserMessage,
+)
+from argus.core.session.ledger import Ledger
+from argus.core.session.transcript import Opening, Transcript
+from argus.core.workspace import SandboxSpec
 
-SITE = Site(mission="m", repo="/r", path="", user_home="/h")
+SITE = SandboxSpec(mission="m", repo="/r", path="", user_home="/h")
 TEXTS = ["ok", *(letter * 900 for letter in "abcd")]
 TOOLS = "read_file", "grep"
 SIGNED = NativeBlocks(model="anthropic:x", blocks_json='[{"signature": "s"}]')
@@ -48,10 +55,10 @@ def take_turn(transcript, number, texts, truth):
     st.integers(100, 3_000),
 )
 def test_any_mix_of_turns_and_cuts(script, tokens):
-    limits, truth = context.Limits(0, tokens, tokens, tokens, tokens), {}
+    limits, truth = context.ContextLimits(0, tokens, tokens, tokens, tokens), {}
     pinned = [UserMessage(text="the contract", pinned=True)]
     transcript = Transcript(
-        opening=Opening(site=SITE, system="", tools=()), messages=tuple(pinned), ledger=Ledger(tree="t")
+        opening=Opening(sandbox_spec=SITE, system="", tools=()), messages=tuple(pinned), ledger=Ledger(tree="t")
     )
     latest = []
     for number, step in enumerate(script):
@@ -81,10 +88,12 @@ def test_any_mix_of_turns_and_cuts(script, tokens):
 
 
 def test_files_outlast_other_results_until_the_window_presses():
-    transcript = Transcript(opening=Opening(site=SITE, system="", tools=()), messages=(), ledger=Ledger(tree="t"))
+    transcript = Transcript(
+        opening=Opening(sandbox_spec=SITE, system="", tools=()), messages=(), ledger=Ledger(tree="t")
+    )
     for number in range(10):
         transcript = take_turn(transcript, number, [str(number) * 900], {})
-    limits = context.Limits(reply=0, prompt=9_000, observations=500, drop=2_000, compact=8_000)
+    limits = context.ContextLimits(reply=0, prompt=9_000, observations=500, drop=2_000, compact=8_000)
 
     def kept(tokens):
         return [text[0] for text in results(context.shed(transcript, limits, tokens)).values() if "Dropped" not in text]

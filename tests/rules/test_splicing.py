@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from argus.activities.tools import Refusal
-from argus.activities.tools.splice import rewrite, splice
+from argus.activities.turn.tools import Refusal
+from argus.activities.turn.tools.splice import rewrite, splice
 
 BOM = b"\xef\xbb\xbf"
 

@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
+from argus.core.authority.effects import Action, EffectResult
+from argus.core.authority.leases import Lease, standing
 from argus.core.budget import Amount, Budget, Need, Slice, fit_reply
-from argus.core.effects import Action, EffectResult
-from argus.core.leases import Lease, standing
+from argus.core.mission.stages import TRANSITIONS, Stage, Trigger, advance, diagram
 from argus.core.models import Price, Usage
-from argus.core.stages import TRANSITIONS, Stage, Trigger, advance, diagram
 
 
 class StageWalk(RuleBasedStateMachine):

@@ -7,23 +7,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from argus.core import events as e
 from argus.core.budget import DEFAULT_LIMITS
-from argus.core.charter import Charter
-from argus.core.contract import Contract
 from argus.core.knowledge import Admit, Debrief, Lesson, ProposedLesson
+from argus.core.mission import events as e
+from argus.core.mission.contract import Contract
+from argus.core.mission.spec import MissionSpec
 from argus.core.models import Usage
-from argus.core.workspace import Site
+from argus.core.workspace import SandboxSpec
 from argus.store.content import Store, StoreError
 from argus.store.journal import Journal
-from argus.store.knowledge import Library, rank
+from argus.store.knowledge import KnowledgeStore, rank
 from argus.store.s3 import S3
 
-CHARTER = Charter(
+CHARTER = MissionSpec(
     id="m",
     project="p",
     contract=Contract(intent="Fix it."),
-    site=Site(mission="m", repo="/r", path="", user_home="/h"),
+    sandbox_spec=SandboxSpec(mission="m", repo="/r", path="", user_home="/h"),
     routes={},
     limits=DEFAULT_LIMITS,
 )
@@ -32,7 +32,7 @@ STORY = [
     e.Envelope(mission="m", workflow=workflow, seq=seq, at=datetime(2026, 1, 1, tzinfo=UTC), event=event)
     for workflow, events in {
         "m": [
-            e.MissionStarted(charter=CHARTER),
+            e.MissionStarted(spec=CHARTER),
             e.MissionSteered(text="one"),
             e.MissionSteered(text="two"),
             e.StageEnded(trigger="agreed"),
@@ -94,7 +94,7 @@ def test_a_reference_is_never_a_path(store):
 
 
 def test_concurrent_admissions_are_all_kept_and_a_retry_is_not_a_second(store):
-    library = Library(store, "p")
+    library = KnowledgeStore(store, "p")
     changes = [(str(n), Admit(lessons=(lesson(str(n), f"topic{n}"),))) for n in range(12)]
     with ThreadPoolExecutor(8) as pool:
         versions = list(pool.map(lambda change: library.apply(*change), changes * 2))
@@ -103,7 +103,7 @@ def test_concurrent_admissions_are_all_kept_and_a_retry_is_not_a_second(store):
 
 
 def test_near_duplicates_merge(store):
-    library = Library(store, "p")
+    library = KnowledgeStore(store, "p")
     texts = (
         "Run the tests from the repository root, not from src.",
         "run the tests from the repository root and not from src",
@@ -115,7 +115,7 @@ def test_near_duplicates_merge(store):
 
 
 def test_a_lesson_that_keeps_bad_company_is_retired(store):
-    library = Library(store, "p")
+    library = KnowledgeStore(store, "p")
     library.apply("admit", Admit(lessons=(lesson("a", "Alpha."), lesson("b", "Beta."))))
     for number, (used, succeeded) in enumerate([("ab", False), ("b", True), ("ab", False), ("a", False)]):
         library.apply(str(number), Debrief(mission=str(number), used=tuple(used), succeeded=succeeded))

@@ -6,9 +6,9 @@ import pytest
 
 from argus import InputError
 from argus.config import contract_file
+from argus.config.extensions.trust import HOOKS, Trust
 from argus.config.routing import Router
 from argus.config.settings import Overrides, Settings
-from argus.config.trust import HOOKS, Trust
 from argus.core.units import format_seconds, parse_seconds
 from argus.system.home import Home
 

@@ -7,7 +7,7 @@ import subprocess
 from contextlib import ExitStack, contextmanager, suppress
 
 from argus.system import programs
-from argus.system.processes import Resident
+from argus.system.processes import BackgroundProcess
 from support import need
 from support.home import ARGUS, eventually
 
@@ -102,5 +102,5 @@ class Worker:
         self.process.kill()
         self.process.wait()
         for record in list(self.path.glob("missions/*/*/*/*~*/supervisor.json")):
-            Resident.model_validate_json(record.read_bytes()).stop(grace_seconds=0)
+            BackgroundProcess.model_validate_json(record.read_bytes()).stop(grace_seconds=0)
         shutil.rmtree(self.path, ignore_errors=True)

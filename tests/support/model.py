@@ -7,7 +7,7 @@ import time
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from argus.demo.loopback import Response, reply, serving
+from argus.demo.loopback import HttpResponse, reply, serving
 
 AGREEABLE = {
     "propose_contract": {"objective": "Do what the intent asks."},
@@ -48,7 +48,7 @@ def plan(*tasks):
 
 def refusal(status, message="No.", code=None, **headers):
     body = json.dumps({"error": {"message": message, "code": code}}).encode()
-    return Response(body, status, {name.replace("_", "-"): str(value) for name, value in headers.items()})
+    return HttpResponse(body, status, {name.replace("_", "-"): str(value) for name, value in headers.items()})
 
 
 SUBMIT = submit()
@@ -92,7 +92,7 @@ class Model:
     session goes on after the last step played.
 
     `answers` replaces a closing tool's arguments; a list is used up in turn, and its last stays. `intercept`
-    sees every request first, and may return a `Response`.
+    sees every request first, and may return a `HttpResponse`.
     """
 
     def __init__(self, *steps, intercept=lambda request: None, **answers):

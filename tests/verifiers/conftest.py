@@ -5,11 +5,11 @@ from itertools import count
 
 import pytest
 
-from argus.activities.inspection import Inspector
-from argus.activities.workspace import Workshop
-from argus.core.contract import Check, Contract
-from argus.core.evidence import Trial
-from argus.core.workspace import Site
+from argus.activities.mission.inspection import Inspector
+from argus.activities.workspace import Workspaces
+from argus.core.mission.contract import Check, Contract
+from argus.core.mission.evidence import CheckRequest
+from argus.core.workspace import SandboxSpec
 from argus.store.content import Store
 
 SECRET = "sk-test-0123456789"
@@ -22,9 +22,9 @@ class Lab:
         self.repo, self.folder = repo, folder
         self.store = Store(folder / "store")
         self.names = (f"inspection-{number}" for number in count())
-        self.workshop = None
+        self.workspaces = None
 
-    async def measure(self, *checks, site=None, **terms):
+    async def measure(self, *checks, sandbox_spec=None, **terms):
         """A check is a command, a `Check`, or a dict as in a contract file."""
         self.contract = Contract(
             intent="Mend it.", checks=tuple(map(as_check, checks or ["python -m pytest -q"])), **terms
@@ -40,8 +40,8 @@ class Lab:
             "toolchain_env": {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
             "commands": tuple(check.run for check in self.contract.all_checks),
         }
-        self.workshop = Workshop(self.folder / "mission", Site(**(usual | (site or {}))), {})
-        self.base = (await self.workshop.capture()).tree
+        self.workspaces = Workspaces(self.folder / "mission", SandboxSpec(**(usual | (sandbox_spec or {}))), {})
+        self.base = (await self.workspaces.capture()).tree
         self.baseline = await self.inspector().measure(self.base)
         return self.baseline.evidence[0] if self.baseline.evidence else None
 
@@ -49,11 +49,11 @@ class Lab:
         """The base with some files written, or deleted where the content is None."""
         write = {path: text.encode() if isinstance(text, str) else text for path, text in files.items()}
         gone = [path for path in files if write[path] is None and not write.pop(path)]
-        return await self.workshop.snapshots.graft(self.base, paths=gone, write=write)
+        return await self.workspaces.snapshots.graft(self.base, paths=gone, write=write)
 
     async def inspect(self, files, *, final=True, best=None):
         tree = files if isinstance(files, str) else await self.tree(files)
-        trial = Trial(base=self.base, baseline=self.baseline, tree=tree, final=final, best=best)
+        trial = CheckRequest(base=self.base, baseline=self.baseline, tree=tree, final=final, best=best)
         return await self.inspector().inspect(trial)
 
     async def judge(self, files, **options):
@@ -71,7 +71,7 @@ class Lab:
 
     def inspector(self):
         names = {"mission": "m1", "name": next(self.names), "epoch": 1}
-        return Inspector(self.workshop, self.store, self.contract, **names, redact=lambda t: t.replace(SECRET, "***"))
+        return Inspector(self.workspaces, self.store, self.contract, **names, redact=lambda t: t.replace(SECRET, "***"))
 
 
 def as_check(written):
@@ -87,5 +87,5 @@ def as_check(written):
 async def lab(repo, tmp_path):
     made = Lab(repo, tmp_path / "argus")
     yield made
-    if made.workshop:
-        await made.workshop.close_all()
+    if made.workspaces:
+        await made.workspaces.close_all()

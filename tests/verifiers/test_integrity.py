@@ -2,10 +2,10 @@
 
 import pytest
 
-from argus.activities.inspection import describe_protection
-from argus.activities.inspection.edited_tests import examine_doctests
-from argus.core.contract import Check, Contract
+from argus.activities.mission.inspection import describe_protection
+from argus.core.mission.contract import Check, Contract
 from argus.core.workspace import Workspace
+from argus.verifiers.integrity.edited_tests import examine_doctests
 from support.repo import BUGGY, FIXED, TESTS
 
 pytestmark = pytest.mark.anyio
@@ -75,14 +75,14 @@ async def test_skipping_one_deleting_one_and_weakening_one_are_each_reported(lab
 
 async def test_tests_that_were_replaced_by_a_link_are_put_back(lab):
     await lab.measure()
-    live = await lab.workshop.open(Workspace(name="work"), lab.base)
+    live = await lab.workspaces.open(Workspace(name="work"), lab.base)
     await live.run("1", "mv tests moved && ln -s moved tests && : > moved/test_stats.py", timeout_seconds=60)
     assert (await lab.judge((await live.snapshot()).tree)).failing.first == (MEAN,)
 
 
 async def test_a_fix_in_an_ignored_file_does_not_reach_the_checks(lab):
     await lab.measure()
-    live = await lab.workshop.open(Workspace(name="work"), lab.base)
+    live = await lab.workspaces.open(Workspace(name="work"), lab.base)
     await live.write("1", "scratch/real.py", FIXED.encode())
     await live.write("2", "stats.py", b"from scratch.real import *\n")
     assert (await lab.judge((await live.snapshot()).tree)).outcome == "fail"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from argus.core.contract import Check
+from argus.core.mission.contract import Check
 from support.repo import BUGGY, FIXED
 
 pytestmark = pytest.mark.anyio

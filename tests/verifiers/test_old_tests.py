@@ -2,8 +2,8 @@
 
 import pytest
 
-from argus.activities.inspection import describe_protection
-from argus.core.contract import Check, Contract
+from argus.activities.mission.inspection import describe_protection
+from argus.core.mission.contract import Check, Contract
 from support.repo import BUGGY, FIXED, TESTS
 
 pytestmark = pytest.mark.anyio
@@ -316,7 +316,7 @@ async def test_an_outdated_test_that_stops_its_file_loading_does_not_block_the_g
 async def test_only_the_delivered_tree_has_to_be_set_up(lab):
     makefile = "test: deps\n\tpython -m pytest\ndeps:\n\tgrep old requirements.txt\n"
     files = {"Makefile": makefile, "requirements.txt": "old\n"}
-    await green(lab, "make test", files=files, site={"setup": ("make deps",)})
+    await green(lab, "make test", files=files, sandbox_spec={"setup": ("make deps",)})
     edited = {path: text.replace("old", "new") for path, text in files.items()}
     inspection = await lab.inspect(edited)
     assert (accepted(inspection), listed(inspection)) == (True, [("Makefile", "", "changed", True)])

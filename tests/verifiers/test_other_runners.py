@@ -101,8 +101,10 @@ def javascript(script, header, name="stats.test.js"):
 
 async def judge_thoroughly(lab, project):
     lab.repo.commit(project.files)
-    site = {"user_home": os.environ["HOME"]} if "cargo" in project.command else {}
-    base = await lab.measure({"run": project.command, "timeout": 900}, site=site, must_pass=(project.mean,))
+    sandbox_spec = {"user_home": os.environ["HOME"]} if "cargo" in project.command else {}
+    base = await lab.measure(
+        {"run": project.command, "timeout": 900}, sandbox_spec=sandbox_spec, must_pass=(project.mean,)
+    )
     assert base.failing.first == (project.mean,), lab.output(base)
 
     inspection = await lab.inspect(project.fixed_with(project.new_test))

@@ -201,7 +201,7 @@ async def test_the_host_refuses_tests_that_import_the_users_checkout(lab, runner
     case = "import unittest, lib\nclass T(unittest.TestCase):\n    def test_it(self): pass\n"
     lab.repo.commit({"src/lib.py": "", "tests/test_stats.py": case})
     with pytest.raises(InputError, match=r"import src/lib\.py from your checkout"):
-        await lab.measure(f"PYTHONPATH='{lab.repo.path}/src' {runner}", site={"sandbox": "host"})
+        await lab.measure(f"PYTHONPATH='{lab.repo.path}/src' {runner}", sandbox_spec={"sandbox": "host"})
 
 
 @pytest.mark.slow
@@ -209,7 +209,7 @@ async def test_an_old_pytest_on_an_old_python_reports_too(lab, tmp_path):
     venv = tmp_path / "old"
     lab.install(need("python3.8"), "-m", "venv", venv)
     lab.install(venv / "bin/pip", "install", "-q", "pytest==4.6.11")
-    await lab.measure(f"{PYTEST} -W error", site={"path": f"{venv}/bin{os.pathsep}{os.environ['PATH']}"})
+    await lab.measure(f"{PYTEST} -W error", sandbox_spec={"path": f"{venv}/bin{os.pathsep}{os.environ['PATH']}"})
     inspection = await lab.inspect(
         {"stats.py": FIXED, "tests/test_stats.py": TESTS + "def test_one(): assert mean([7]) == 7\n"}
     )

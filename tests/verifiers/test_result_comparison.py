@@ -1,6 +1,6 @@
 import pytest
 
-from argus.verifiers.comparison import Comparison, is_named
+from argus.verifiers.checks.comparison import Comparison, is_named
 from argus.verifiers.globs import matches
 
 TEST = "t.py::test_a"

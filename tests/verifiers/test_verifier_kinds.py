@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from argus.core.contract import Check
 from argus.core.errors import InputError
+from argus.core.mission.contract import Check
 from support.repo import BUGGY, FIXED
 
 pytestmark = pytest.mark.anyio
@@ -66,7 +66,7 @@ async def test_secrets_and_control_characters_never_reach_the_store(lab):
 
 async def test_a_snapshot_that_cannot_be_set_up_is_sent_back(lab):
     lab.repo.commit({"requirements.txt": "good\n"})
-    await lab.measure("true", "true && true", site={"setup": ("grep good requirements.txt",)})
+    await lab.measure("true", "true && true", sandbox_spec={"setup": ("grep good requirements.txt",)})
     inspection = await lab.inspect({"requirements.txt": "bad\n"})
     assert [each.outcome for each in inspection.evidence] == ["inconclusive"] * 2
     assert [(each.category, each.severity) for each in inspection.findings] == [("setup_failed", "critical")]
@@ -162,7 +162,7 @@ async def test_a_gain_within_the_noise_does_not_win(lab):
 
 async def test_drift_falls_on_both_sides_of_a_metric(lab, tmp_path):
     drifting = f"echo >> '{tmp_path}/clock'; wc -l < '{tmp_path}/clock'"
-    await lab.measure({"kind": "metric", "run": drifting, "better": "lower"}, site={"sandbox": "host"})
+    await lab.measure({"kind": "metric", "run": drifting, "better": "lower"}, sandbox_spec={"sandbox": "host"})
     assert (await lab.judge({"NOTES": ""})).outcome == "fail"
 
 

@@ -3,15 +3,15 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from argus.core.evidence import Finding
-from argus.core.watch_chain import Link, correlate, shapes
+from argus.core.mission.evidence import Finding
+from argus.core.watch.correlator import StepRecord, correlate, shapes
 
 WARNING = (Finding(category="filler", severity="warning", message="It is vague."),)
 CRITICAL = (Finding(category="empty", severity="critical", message="It is empty."),)
 
 
 def link(step, takes=None, gives=None, **rest):
-    return Link(step=step, takes=shapes(takes), gives=shapes(gives), **rest)
+    return StepRecord(step=step, takes=shapes(takes), gives=shapes(gives), **rest)
 
 
 def chain(*links):
@@ -60,7 +60,7 @@ def test_a_field_that_was_always_empty_blames_nobody():
 
 def test_the_snapshot_that_began_the_present_breakage_is_blamed():
     history = {"a": ("t",), "b": (), "c": None, "d": ("t",), "e": None, "f": ("t", "u")}
-    blame = correlate([Link(step=step, broken=broken) for step, broken in history.items()])
+    blame = correlate([StepRecord(step=step, broken=broken) for step, broken in history.items()])
     assert blame.chain == ("d", "e", "f")
     assert blame.reason.endswith("t fails. The test was not run after c.")
 
@@ -83,7 +83,7 @@ def test_a_failure_that_a_retry_made_good_is_passed_over():
 names = st.sampled_from("abcd")
 fields = st.dictionaries(st.sampled_from("xy"), st.sampled_from(["empty", "text", "number"]))
 links = st.builds(
-    Link,
+    StepRecord,
     step=names,
     needs=st.none() | st.tuples(names),
     takes=fields,

@@ -6,7 +6,7 @@ import pytest
 
 from argus.config.watch import WatchEntry
 from argus.core.errors import InputError
-from argus.core.watch import Handoff
+from argus.core.watch.findings import Handoff
 from argus.verifiers.watch import Watch, embeddings
 from argus.verifiers.watch.files import known_good
 

@@ -1,6 +1,6 @@
 import pytest
 
-from argus.core.watch_handoffs import Handover, pieces, weighed
+from argus.core.watch.handoffs import StepOutput, pieces, weighed
 from argus.verifiers.watch import Watch
 
 REFUSAL = "I'm sorry, but I can't help with that request."
@@ -9,10 +9,10 @@ WATCH = Watch()
 
 
 def severities(kind, said=None, **options):
-    handover = Handover(step="s", kind=kind, purpose="", **{"words": {"": said} if said else {}, **options})
+    step_output = StepOutput(step="s", kind=kind, purpose="", **{"words": {"": said} if said else {}, **options})
     found = (
-        weighed(finding, piece, handover)
-        for piece in pieces(handover, "", None)
+        weighed(finding, piece, step_output)
+        for piece in pieces(step_output, "", None)
         for finding in WATCH.check(piece.handoff).findings
     )
     return {finding.severity for finding in found if finding}

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from argus.config.watch import WatchEntry
-from argus.core.ledger import Ledger, Moved, Ran
-from argus.core.watch import Facts, Handoff, ToolResult
-from argus.core.watch_signatures import Book
+from argus.core.session.ledger import CommandRan, Ledger, TreeChanged
+from argus.core.watch.findings import Facts, Handoff, ObservedCall
+from argus.core.watch.signatures import SignatureSet
 from argus.verifiers.watch import Watch
 
 WATCH = Watch()
@@ -95,8 +95,8 @@ def test_only_what_a_diff_newly_adds_counts(repo):
 
 def test_a_tool_that_says_nothing_or_fails_aloud_is_no_finding():
     missing = "bash: pytset: command not found"
-    assert seen(tool_results=[ToolResult(output=""), ToolResult(output=missing, failed=True)]) == []
-    assert seen(tool_results=[ToolResult(output=missing)]) == ["tool_failure"]
+    assert seen(tool_results=[ObservedCall(output=""), ObservedCall(output=missing, failed=True)]) == []
+    assert seen(tool_results=[ObservedCall(output=missing)]) == ["tool_failure"]
 
 
 @pytest.mark.parametrize(
@@ -128,8 +128,8 @@ def test_a_tool_that_says_nothing_or_fails_aloud_is_no_finding():
         ("unfinished_reasoning", {"prose": "Hmm, 12. No, wait, 14."}, {"prose": "Workers wait, then retry."}),
         (
             "abnormal_tool_result",
-            {"tool_results": [ToolResult(call=page, output=ESSAY) for page in "abc"]},
-            {"tool_results": [ToolResult(call="a", output=ESSAY)] * 3},
+            {"tool_results": [ObservedCall(call=page, output=ESSAY) for page in "abc"]},
+            {"tool_results": [ObservedCall(call="a", output=ESSAY)] * 3},
         ),
     ],
 )
@@ -175,14 +175,16 @@ def test_what_asserts_nothing_needs_no_backing(prose):
 
 
 def test_a_run_before_the_last_edit_backs_nothing():
-    ledger = Ledger(tree="a").after([Ran(command="pytest", outcome="exit 0"), Moved(tree="b", paths=("a.py",))])
+    ledger = Ledger(tree="a").after(
+        [CommandRan(command="pytest", outcome="exit 0"), TreeChanged(tree="b", paths=("a.py",))]
+    )
     assert seen("The tests pass.", facts=Facts.of(ledger, ["a.py"])) == ["unbacked_claim"]
-    ledger = ledger.after([Ran(command="pytest", outcome="exit 0")])
+    ledger = ledger.after([CommandRan(command="pytest", outcome="exit 0")])
     assert seen("The tests pass.", facts=Facts.of(ledger, ["a.py"])) == []
 
 
 def test_the_operator_can_ignore_a_signature_or_a_category():
-    watch = Watch.of(Book(), None, WatchEntry(embeddings=False, ignore=["Lorem-Ipsum", "low_information"]))
+    watch = Watch.of(SignatureSet(), None, WatchEntry(embeddings=False, ignore=["Lorem-Ipsum", "low_information"]))
     flagged = [
         text for text in ("Lorem ipsum dolor.", "Done.", "Owner: TBD") if watch.check(Handoff(prose=text)).findings
     ]
@@ -194,7 +196,9 @@ PIECES = ["```", "\n", '"', "{", "[", ":", "\0", "\ud800", "+++ a\n", "@@ -1 +1,
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=25).map("".join))
 def test_any_text_gives_findings_that_can_be_stored(text):
-    handoff = Handoff(facts=Facts()).but(prose=text, diff=text, tool_results=(ToolResult(output="").but(output=text),))
+    handoff = Handoff(facts=Facts()).but(
+        prose=text, diff=text, tool_results=(ObservedCall(output="").but(output=text),)
+    )
     json.loads(WATCH.check(handoff).model_dump_json())
 
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from argus.core.errors import ArgusError, InputError
-from argus.core.watch import Handoff
-from argus.core.watch_signatures import Book, Proposal
+from argus.core.watch.findings import Handoff
+from argus.core.watch.signatures import ProposedSignature, SignatureSet
 from argus.verifiers.watch import Unlearnable, candidate_from, entering
 from argus.verifiers.watch.files import as_yaml
 from argus.verifiers.watch.patterns import catches
@@ -19,7 +19,7 @@ NEXT_TIME = 'Note: ledger 7 for bo@b.io is  frozen, see c:\\x and "Tern" ab12.'
 
 
 def candidate(quote, output=None, scope="prose", **options):
-    proposal = Proposal(category="Leaked_Error", scope=scope, quote=quote)
+    proposal = ProposedSignature(category="Leaked_Error", scope=scope, quote=quote)
     return candidate_from(proposal, quote if output is None else output, project="p", **options)
 
 
@@ -71,12 +71,12 @@ def test_any_quote_makes_a_pattern_that_matches_it(noise):
 
 def test_like_candidates_merge_and_a_repeat_changes_nothing():
     quotes = ["the oracle is asleep today", "the oracle was asleep today", "shelves are bare"]
-    book = Book()
+    signature_set = SignatureSet()
     for number, quote in enumerate(quotes):
-        book = entering(book, candidate(quote, source=f"m{number}"))
-    assert [each.sources for each in book.candidates] == [("m0", "m1"), ("m2",)]
-    assert all(catches(book.candidates[0].signature, quote) for quote in quotes[:2])
-    assert entering(book, candidate(quotes[1], source="m1")) == book
+        signature_set = entering(signature_set, candidate(quote, source=f"m{number}"))
+    assert [each.sources for each in signature_set.candidates] == [("m0", "m1"), ("m2",)]
+    assert all(catches(signature_set.candidates[0].signature, quote) for quote in quotes[:2])
+    assert entering(signature_set, candidate(quotes[1], source="m1")) == signature_set
 
 
 def test_a_candidate_does_nothing_until_it_is_approved_and_then_only_in_its_project(signatures, repo, community):

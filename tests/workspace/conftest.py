@@ -7,9 +7,9 @@ from tempfile import TemporaryFile
 
 import pytest
 
-from argus.activities.workspace import Workshop
-from argus.core.workspace import Commit, Site, Workspace
-from argus.system.processes import Resident
+from argus.activities.workspace import Workspaces
+from argus.core.workspace import Commit, SandboxSpec, Workspace
+from argus.system.processes import BackgroundProcess
 from argus.system.sandboxes import docker_api
 
 DOCKER = pytest.param("docker", marks=pytest.mark.docker)
@@ -27,24 +27,24 @@ class Bench:
         # Deep enough that a socket's path does not fit in its address.
         self.argus_home = folder / ("deep-" * 20) / "home"
         self.calls = map(str, count())
-        self.workshop = None
+        self.workspaces = None
 
-    def configure(self, *, variables=None, **site):
+    def configure(self, *, variables=None, **sandbox_spec):
         usual = {"repo": str(self.repo.path), "path": os.environ["PATH"], "user_home": str(self.user_home)}
-        self.site = Site(mission="m1", sandbox=self.kind, **(usual | self.docker | site))
+        self.sandbox_spec = SandboxSpec(mission="m1", sandbox=self.kind, **(usual | self.docker | sandbox_spec))
         self.folder = self.argus_home / "missions/m1"
-        self.workshop = Workshop(self.folder, self.site, variables or {}, [self.argus_home])
-        return self.workshop
+        self.workspaces = Workspaces(self.folder, self.sandbox_spec, variables or {}, [self.argus_home])
+        return self.workspaces
 
-    async def start(self, **site):
-        self.base = await self.configure(**site).capture()
+    async def start(self, **sandbox_spec):
+        self.base = await self.configure(**sandbox_spec).capture()
         self.workspace = Workspace(name="work")
-        self.live = await self.workshop.open(self.workspace, self.base.tree)
+        self.live = await self.workspaces.open(self.workspace, self.base.tree)
         return self.live
 
     async def reopen(self, tree):
         self.workspace = self.workspace.next_epoch()
-        self.live = await self.workshop.open(self.workspace, tree)
+        self.live = await self.workspaces.open(self.workspace, tree)
 
     async def run(self, command, **options):
         return await self.live.run(next(self.calls), command, **({"timeout_seconds": 60} | options))
@@ -58,32 +58,34 @@ class Bench:
         return (await self.live.snapshot()).tree
 
     async def changed(self):
-        changes = await self.workshop.snapshots.changes(self.base.tree, await self.tree())
+        changes = await self.workspaces.snapshots.changes(self.base.tree, await self.tree())
         return {change.path: change.status for change in changes}
 
     async def patch(self, tree):
         with TemporaryFile() as file:
-            await self.workshop.snapshots.write_patch(self.base.tree, tree, file, binary=True)
+            await self.workspaces.snapshots.write_patch(self.base.tree, tree, file, binary=True)
             file.seek(0)
             return file.read()
 
     async def deliver(self, *trees):
         commits = [Commit(tree=tree, message=f"Task {number}") for number, tree in enumerate(trees, 1)]
-        return await self.workshop.deliver(self.base, commits, branch="argus/m1", when=datetime(2030, 1, 1, tzinfo=UTC))
+        return await self.workspaces.deliver(
+            self.base, commits, branch="argus/m1", when=datetime(2030, 1, 1, tzinfo=UTC)
+        )
 
     @property
     def supervisor(self):
         """As this machine sees it. For a container, that is its first process."""
         cell = self.folder / f"workspaces/work/{self.workspace.epoch}"
         if not self.docker:
-            return Resident.model_validate_json((cell / "supervisor.json").read_bytes())
-        api = docker_api(self.site.docker_host)
+            return BackgroundProcess.model_validate_json((cell / "supervisor.json").read_bytes())
+        api = docker_api(self.sandbox_spec.docker_host)
         [container] = api.containers(filters={"label": f"argus.cell={cell.resolve()}"})
-        return Resident.of(api.inspect_container(container)["State"]["Pid"])
+        return BackgroundProcess.of(api.inspect_container(container)["State"]["Pid"])
 
     async def close(self):
-        if self.workshop:
-            await self.workshop.close_all()
+        if self.workspaces:
+            await self.workspaces.close_all()
 
 
 @pytest.fixture

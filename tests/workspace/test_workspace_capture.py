@@ -53,7 +53,7 @@ async def test_the_base_does_not_move_with_the_user(bench):
     assert bench.base.tree == bench.repo.git("rev-parse", "HEAD^{tree}").decode().strip()
     shutil.rmtree(bench.repo.path / ".git")
     bench.repo.put("scratch/version", "2")
-    assert await bench.workshop.capture() == bench.base
+    assert await bench.workspaces.capture() == bench.base
     await bench.reopen(bench.base.tree)
     assert await bench.sh("cat scratch/version; git log --format=%s") == "1Work\n"
 
@@ -102,7 +102,7 @@ async def test_secrets_come_only_when_carried(each):
     await each.start(carry=("conf/.env.*", "scratch/id_rsa"))
     assert (await each.run("grep -rl private .")).output == b""
     assert await each.sh("cat conf/.env.test scratch/id_rsa") == "carriedcarried"
-    assert not files.keys() & set(await each.workshop.snapshots.paths(await each.tree()))
+    assert not files.keys() & set(await each.workspaces.snapshots.paths(await each.tree()))
     assert ".env, deploy.pem, scratch/part/.env" in each.base.notes[0]
 
 
@@ -201,9 +201,9 @@ async def test_what_cannot_be_captured_is_named(bench, tmp_path):
         r"\.env\.absent": {"carry": (".env.absent",)},
         "relative path": {"carry": ("../plain",)},
     }
-    for named, site in refusals.items():
+    for named, sandbox_spec in refusals.items():
         with pytest.raises(InputError, match=named):
-            await bench.configure(**site).capture()
+            await bench.configure(**sandbox_spec).capture()
     bench.repo.git("checkout", "-qb", "other")
     bench.repo.commit({"stats.py": "theirs"})
     bench.repo.git("checkout", "-q", "main")

@@ -11,7 +11,7 @@ from argus.activities.sandbox.supervisor.server import Memo
 from argus.activities.workspace import FileProblem, SetupFailed
 from argus.core.errors import WorkspaceLost
 from argus.core.workspace import Workspace
-from argus.system.processes import Resident
+from argus.system.processes import BackgroundProcess
 
 pytestmark = pytest.mark.anyio
 
@@ -19,7 +19,7 @@ DAEMON = "-c 'import os, time; os.fork() and os._exit(0); os.setsid(); time.slee
 
 
 def processes_of(bench):
-    return [Resident.of(child.pid) for child in bench.supervisor.process().children(recursive=True)]
+    return [BackgroundProcess.of(child.pid) for child in bench.supervisor.process().children(recursive=True)]
 
 
 async def test_a_command_runs_in_the_root_with_its_input_and_variables(each):
@@ -107,7 +107,7 @@ asyncio.run(work(*sys.argv[1:]))
 async def test_a_command_outlives_the_worker_that_started_it(each, fate):
     each.configure()
     command = "echo once >> log; while [ ! -e go ]; do sleep 0.01; done; cat log"
-    arguments = ("-c", WORKER, each.folder, each.site.model_dump_json(), command)
+    arguments = ("-c", WORKER, each.folder, each.sandbox_spec.model_dump_json(), command)
     worker = await asyncio.create_subprocess_exec(sys.executable, *arguments, stdout=asyncio.subprocess.PIPE)
     try:
         assert await worker.stdout.readline() == b"running\n"
@@ -169,7 +169,7 @@ async def test_a_later_epoch_ends_the_earlier_for_good(each):
     for late in (
         old.write("w", "late", b""),
         old.snapshot(),
-        each.workshop.open(Workspace(name="work"), each.base.tree),
+        each.workspaces.open(Workspace(name="work"), each.base.tree),
     ):
         with pytest.raises(WorkspaceLost):
             await late
@@ -183,7 +183,7 @@ async def test_a_dead_supervisor_is_a_lost_workspace_and_leaves_no_orphans(each)
     await each.sh("echo kept > work.txt; sleep 300 &")
     tree, orphans = await each.tree(), processes_of(each)
     each.supervisor.process().kill()
-    for call in (each.run("true"), live.snapshot(), each.workshop.open(each.workspace, tree)):
+    for call in (each.run("true"), live.snapshot(), each.workspaces.open(each.workspace, tree)):
         with pytest.raises(WorkspaceLost):
             await call
     await each.reopen(tree)
@@ -193,8 +193,8 @@ async def test_a_dead_supervisor_is_a_lost_workspace_and_leaves_no_orphans(each)
 
 async def test_racing_workers_share_one_base_and_one_workspace(each):
     workshops = [each.configure() for _ in range(3)]
-    [base] = set(await asyncio.gather(*(workshop.capture() for workshop in workshops)))
-    lives = await asyncio.gather(*(workshop.open(Workspace(name="work"), base.tree) for workshop in workshops))
+    [base] = set(await asyncio.gather(*(workspaces.capture() for workspaces in workshops)))
+    lives = await asyncio.gather(*(workspaces.open(Workspace(name="work"), base.tree) for workspaces in workshops))
     for number, live in enumerate(lives):
         result = await live.run(str(number), "echo x >> log; cat log", timeout_seconds=60)
     assert result.output == b"x\nx\nx\n"
@@ -207,15 +207,15 @@ async def test_closing_is_for_good_and_keeps_the_snapshots(each):
     await each.sh("echo new > new.txt; mkdir -p scratch/locked/in; chmod 0 scratch/locked")
     tree, supervisor = await each.tree(), each.supervisor
     for _ in range(2):
-        await each.workshop.close(each.workspace)
+        await each.workspaces.close(each.workspace)
     assert not supervisor.alive
     assert not list(each.folder.glob("workspaces/work/1*"))
     with pytest.raises(WorkspaceLost):
-        await each.workshop.open(each.workspace, tree)
-    await each.workshop.close_all()
+        await each.workspaces.open(each.workspace, tree)
+    await each.workspaces.close_all()
     with pytest.raises(WorkspaceLost):
-        await each.workshop.open(Workspace(name="other"), tree)
-    assert await each.workshop.snapshots.read(tree, "new.txt") == b"new\n"
+        await each.workspaces.open(Workspace(name="other"), tree)
+    assert await each.workspaces.snapshots.read(tree, "new.txt") == b"new\n"
     assert (await each.deliver(tree)).tree == tree
 
 

@@ -5,8 +5,8 @@ import tracemalloc
 
 import pytest
 
-from argus.activities.workspace.ancestry import BASE_SUBJECT
 from argus.core.errors import InputError
+from argus.repository.ancestry import BASE_SUBJECT
 from support.repo import IGNORED, Repo
 
 pytestmark = pytest.mark.anyio

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from argus.activities.workspace import FileProblem, GitFailed
+from argus.activities.workspace import FileProblem
 from argus.core.errors import WorkspaceLost
 from argus.core.workspace import Workspace
+from argus.system.git import GitFailed
 from support import need
 
 pytestmark = pytest.mark.anyio
@@ -42,7 +43,7 @@ async def disk(bench, tmp_path):
     try:
         yield SmallDisk(place)
         await bench.close()
-        bench.workshop = None
+        bench.workspaces = None
     finally:
         system("umount", "--lazy", place)
 
@@ -91,9 +92,9 @@ async def test_a_snapshot_says_that_the_disk_is_full_and_is_whole_once_there_is_
 
 async def test_capture_and_open_say_that_the_disk_is_full_and_work_once_there_is_room(bench, disk):
     bench.repo.put("uncommitted", "work")
-    workshop = bench.configure()
-    bench.base = await with_ever_more_room(disk, workshop.capture)
-    bench.live = await with_ever_more_room(disk, lambda: workshop.open(Workspace(name="work"), bench.base.tree))
+    workspaces = bench.configure()
+    bench.base = await with_ever_more_room(disk, workspaces.capture)
+    bench.live = await with_ever_more_room(disk, lambda: workspaces.open(Workspace(name="work"), bench.base.tree))
     assert await bench.changed() == {}
     assert await bench.sh("git status --short; cat uncommitted") == "work"
 
@@ -133,7 +134,7 @@ async def test_a_pipe_where_git_reads_rules_is_named_and_the_rest_is_kept(bench,
     await bench.sh(f"rm -f {pipe}; mkfifo {pipe}; echo work > tests/new")
     snapshot = await live.snapshot()
     assert snapshot.notes == (f"Not in the snapshot, because they are pipes: {pipe}.",)
-    assert await bench.workshop.snapshots.read(snapshot.tree, "tests/new") == b"work\n"
+    assert await bench.workspaces.snapshots.read(snapshot.tree, "tests/new") == b"work\n"
 
 
 @pytest.mark.parametrize(

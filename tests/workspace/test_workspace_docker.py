@@ -7,13 +7,13 @@ import pytest
 
 from argus.activities.sandbox import sandbox_of
 from argus.activities.sandbox.docker.engine import CELL, Engine
-from argus.client.siting import image_for, sandboxed
+from argus.client.launch.sandbox import image_for, sandboxed
 from argus.config.contract_file import ContractFile
 from argus.config.settings import Settings
 from argus.core.errors import InputError, WorkspaceLost
-from argus.core.workspace import Limits, Site, Workspace
+from argus.core.workspace import ResourceLimits, SandboxSpec, Workspace
 from argus.system import sandboxes
-from argus.system.processes import Resident
+from argus.system.processes import BackgroundProcess
 from recovery.staging import HOLD, finish, held
 from support.engine import BARE, WITH_PYTHON
 from support.home import eventually
@@ -43,7 +43,7 @@ async def test_setup_is_kept_on_top_of_the_image_and_this_machines_packages_stay
 
 
 async def test_commands_have_no_privilege_and_their_files_are_the_users(contained):
-    await contained.start(limits=Limits(processes=40))
+    await contained.start(limits=ResourceLimits(processes=40))
     status = set((await contained.sh("touch made; cat /proc/self/status")).splitlines())
     assert {f"CapPrm:\t{0:016}", f"CapEff:\t{0:016}", "NoNewPrivs:\t1"} <= status
     assert (contained.folder / "workspaces/work/1/copy/made").stat().st_uid == os.getuid()
@@ -71,11 +71,13 @@ async def test_git_accepts_a_workspace_that_another_user_seems_to_own(contained,
 
 async def test_a_container_ends_with_its_bridge_and_only_our_leftovers_are_reaped(contained, engine, tmp_path):
     live, ours = await contained.start(), Engine(engine)
-    Resident.model_validate_json((contained.folder / "workspaces/work/1/supervisor.json").read_bytes()).process().kill()
+    BackgroundProcess.model_validate_json(
+        (contained.folder / "workspaces/work/1/supervisor.json").read_bytes()
+    ).process().kill()
     eventually(lambda: not containers(engine, contained.folder))
     with pytest.raises(WorkspaceLost):
         await live.snapshot()
-    await contained.workshop.open(Workspace(name="alive"), contained.base.tree)
+    await contained.workspaces.open(Workspace(name="alive"), contained.base.tree)
     labels = [{CELL: str(contained.folder / "gone")}, {CELL: str(tmp_path / "another-home/gone")}, {}]
     made = [ours.api.create_container(BARE, "true", labels=each)["Id"] for each in labels]
     try:
@@ -89,8 +91,11 @@ async def test_a_container_ends_with_its_bridge_and_only_our_leftovers_are_reape
 
 async def test_what_the_engine_cannot_give_is_named(contained, tmp_path):
     with pytest.raises(InputError, match="gpu"):
-        await contained.start(limits=Limits(gpus="all"))
-    assert "Docker does not answer" in sandbox_of(contained.site.but(docker_host=f"unix://{tmp_path}/none")).diagnose()
+        await contained.start(limits=ResourceLimits(gpus="all"))
+    assert (
+        "Docker does not answer"
+        in sandbox_of(contained.sandbox_spec.but(docker_host=f"unix://{tmp_path}/none")).diagnose()
+    )
 
 
 @pytest.mark.docker
@@ -123,9 +128,11 @@ def test_a_whole_mission_runs_in_docker_through_a_crash(own_home, repo, model, e
 )
 def test_docker_is_the_default_where_bubblewrap_cannot_run(repo, monkeypatch, works, settings, image, expected, said):
     monkeypatch.setattr(sandboxes, "bubblewrap_works", lambda: works)
-    site, told = Site(mission="m", repo=str(repo.path), path="", user_home=""), []
-    site = sandboxed(site, Settings.model_validate(settings), ContractFile(image=image), told.append, here=True)
-    assert (site.sandbox, site.image) == expected
+    sandbox_spec, told = SandboxSpec(mission="m", repo=str(repo.path), path="", user_home=""), []
+    sandbox_spec = sandboxed(
+        sandbox_spec, Settings.model_validate(settings), ContractFile(image=image), told.append, here=True
+    )
+    assert (sandbox_spec.sandbox, sandbox_spec.image) == expected
     assert said in " ".join(told)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from argus.activities.workspace import SetupFailed, Workshop
+from argus.activities.workspace import SetupFailed, Workspaces
 from argus.core.workspace import TOOLCHAIN_VARIABLES, Workspace
 from argus.projects import registries
 from support import need
@@ -70,13 +70,13 @@ class User:
     def run(self, command, folder=""):
         subprocess.run(command, shell=True, cwd=self.bench.repo.path / folder, env=self.env, check=True)
 
-    async def start(self, **site):
+    async def start(self, **sandbox_spec):
         found = registries.of_user(self.env)
         # No test may reach a public registry.
         found = found.but(hosts=tuple(host for host in found.hosts if host.startswith("127.")))
         toolchains = {name: value for name, value in self.env.items() if name in TOOLCHAIN_VARIABLES}
         usual = {"infers_setup": True, "registries": found, "path": self.env["PATH"], "toolchain_env": toolchains}
-        await self.bench.start(**usual | site)
+        await self.bench.start(**usual | sandbox_spec)
 
 
 @pytest.fixture
@@ -93,7 +93,7 @@ async def after(bench, command):
 
 async def installing(bench, command):
     await bench.sh(command)
-    installed = await bench.workshop.environments.install(await bench.tree(), command)
+    installed = await bench.workspaces.environments.install(await bench.tree(), command)
     assert not installed.failed, installed.report
     await bench.reopen(installed.tree)
     return installed
@@ -148,7 +148,7 @@ async def test_a_container_installs_what_each_tree_declares(contained, registry)
     env = {"HOME": str(contained.user_home), "PIP_INDEX_URL": f"{registry.url}/simple"}
     found = registries.of_user(env, in_container=True).but(hosts=(registry.address,))
     await contained.start(image=WITH_PYTHON, infers_setup=True, registries=found)
-    assert await contained.workshop.environments.base_failures() == {}
+    assert await contained.workspaces.environments.base_failures() == {}
     assert await contained.sh("app") == "first shout\n"
     await installing(contained, "sed -i s/shout==1/shout==2/ pyproject.toml")
     assert await contained.sh("app") == "first loud\n"
@@ -160,8 +160,8 @@ async def test_a_broken_manifest_fails_the_checks_copy_and_still_opens_for_the_e
     tree = await after(bench, "echo shout==9 > requirements.txt")
     await bench.sh("python -c 'from shout import shout'")
     with pytest.raises(SetupFailed, match="No matching distribution found for shout==9"):
-        await bench.workshop.open(Workspace(name="check"), tree, strict=True)
-    installed = await bench.workshop.environments.install(tree, "first")
+        await bench.workspaces.open(Workspace(name="check"), tree, strict=True)
+    installed = await bench.workspaces.environments.install(tree, "first")
     assert (installed.failed, installed.tree, "shout==9" in installed.report) == (True, tree, True)
 
 
@@ -171,14 +171,14 @@ async def test_a_setup_that_the_work_broke_still_opens_for_the_engineer(bench):
     tree = await after(bench, "echo bad > requirements.txt")
     await bench.sh("test -e scratch/made")
     with pytest.raises(SetupFailed, match="exited with code 1"):
-        await bench.workshop.open(Workspace(name="check"), tree, strict=True)
+        await bench.workspaces.open(Workspace(name="check"), tree, strict=True)
 
 
 async def test_only_an_install_reaches_the_registry_and_with_no_login(bench, user, registry):
     bench.repo.commit({"requirements.txt": "shout\n"})
     user.env["PIP_INDEX_URL"] = f"http://me:hunter2@{registry.address}/simple"
     await user.start()
-    assert "hunter2" not in await bench.sh("python -c 'import shout'; env") + bench.site.model_dump_json()
+    assert "hunter2" not in await bench.sh("python -c 'import shout'; env") + bench.sandbox_spec.model_dump_json()
     assert registry.requests
     assert not any("Authorization" in headers for _, headers in registry.requests)
     registry.requests.clear()
@@ -191,7 +191,7 @@ async def test_a_registry_that_only_the_tree_names_is_not_reached(bench, user, t
     other = Registry(tmp_path / "other")
     await user.start(variables={"PIP_RETRIES": "0"})
     await bench.sh(f"printf -- '--index-url {other.url}/simple\\nshout\\n' > requirements.txt")
-    installed = await bench.workshop.environments.install(await bench.tree(), "first")
+    installed = await bench.workspaces.environments.install(await bench.tree(), "first")
     other.close()
     assert (installed.failed, other.requests) == (True, [])
 
@@ -201,8 +201,8 @@ async def test_a_registry_is_reached_through_the_users_proxy_whose_login_stays_o
     fetch = f"{bench.python} -c 'import urllib.request as r; r.urlopen(\"http://mirror.test/simple/\")'"
     bench.configure(setup=(f"mkdir scratch; env > scratch/env; {fetch}",), registries=mirror)
     proxies = {"HTTP_PROXY": f"http://me:hunter2@{registry.address}"}
-    bench.workshop = Workshop(bench.folder, bench.site, {}, [bench.argus_home], lambda: proxies)
-    bench.live = await bench.workshop.open(Workspace(name="work"), (await bench.workshop.capture()).tree)
+    bench.workspaces = Workspaces(bench.folder, bench.sandbox_spec, {}, [bench.argus_home], lambda: proxies)
+    bench.live = await bench.workspaces.open(Workspace(name="work"), (await bench.workspaces.capture()).tree)
     [(path, headers)] = registry.requests
     assert (path, headers["Proxy-Authorization"]) == ("http://mirror.test:80/simple/", "Basic bWU6aHVudGVyMg==")
     assert "hunter2" not in await bench.sh("cat scratch/env")
@@ -240,10 +240,10 @@ async def test_a_node_package_in_a_folder_is_upgraded_with_its_lock_file(bench, 
     assert (await bench.sh("shout"), registry.requests) == ("shout 1.0.0\n", [])
     stale = await after(bench, """sed -i 's/"shout": "1/"shout": "2/' web/package.json""")
     assert await bench.sh("shout") == "shout 2.0.0\n"
-    assert await bench.workshop.environments.outdated_locks(stale) == (f"web/{lock}",)
+    assert await bench.workspaces.environments.outdated_locks(stale) == (f"web/{lock}",)
     installed = await installing(bench, "true")
     assert await bench.changed() == {"web/package.json": "modified", f"web/{lock}": "modified"}
-    assert (await bench.sh("shout"), await bench.workshop.environments.outdated_locks(installed.tree)) == (
+    assert (await bench.sh("shout"), await bench.workspaces.environments.outdated_locks(installed.tree)) == (
         "shout 2.0.0\n",
         (),
     )

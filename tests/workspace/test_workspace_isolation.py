@@ -10,11 +10,12 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from argus.activities.sandbox import credentials, sandbox_of
+from argus.activities.sandbox import sandbox_of
 from argus.activities.workspace import FileProblem
 from argus.core.errors import InputError
-from argus.core.workspace import Limits
-from argus.system.processes import Resident
+from argus.core.workspace import ResourceLimits
+from argus.system import secret_files
+from argus.system.processes import BackgroundProcess
 
 pytestmark = pytest.mark.anyio
 
@@ -67,7 +68,9 @@ async def test_only_named_variables_come_in_and_none_by_a_command_line(bench, mo
     shown = await bench.sh("env")
     assert {"DATABASE_URL=named-value", "LANG=C"} <= set(shown.splitlines())
     assert "from-the-worker" not in shown
-    supervisor = Resident.model_validate_json((bench.folder / "workspaces/work/1/supervisor.json").read_bytes())
+    supervisor = BackgroundProcess.model_validate_json(
+        (bench.folder / "workspaces/work/1/supervisor.json").read_bytes()
+    )
     assert "named-value" not in " ".join(psutil.Process(supervisor.pid).parent().cmdline())
 
 
@@ -148,11 +151,11 @@ def test_configuration_is_masked_if_closed_or_holding_a_credential(tmp_path):
         put(folder / "pip.conf", "index-url = https://user:word@example.invalid/"),
     }
     (folder / "ssh").chmod(0o755)
-    assert set(credentials.in_configuration(str(folder))) == masked
+    assert set(secret_files.in_configuration(str(folder))) == masked
 
 
 async def test_a_sandbox_that_cannot_start_names_the_choices(bench, tmp_path, monkeypatch):
-    assert sandbox_of(bench.configure().site).diagnose() is None
+    assert sandbox_of(bench.configure().sandbox_spec).diagnose() is None
     program(tmp_path / "bin/bwrap", "echo 'bwrap: No permissions to create new namespace' >&2; exit 1")
     monkeypatch.setenv("PATH", searching(tmp_path / "bin"))
     with pytest.raises(InputError, match=r"No permissions.*user namespaces.*--sandbox host"):
@@ -160,7 +163,7 @@ async def test_a_sandbox_that_cannot_start_names_the_choices(bench, tmp_path, mo
 
 
 async def test_memory_and_processors_are_limited(isolated):
-    await isolated.start(limits=Limits(memory_mb=256, cpus=1), commands=(isolated.python,))
+    await isolated.start(limits=ResourceLimits(memory_mb=256, cpus=1), commands=(isolated.python,))
     await isolated.sh(f"{isolated.python} -c 'b\"x\" * 50_000_000'")
     assert (await isolated.run(f"{isolated.python} -c 'b\"x\" * 600_000_000'")).exit_code
     quota = "cat /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu*/cpu.cfs_quota_us 2> /dev/null; true"

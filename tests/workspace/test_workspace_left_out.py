@@ -14,7 +14,7 @@ KEY, OTHER = "sk_live_" + "4eC39HqLyjWDarjtT1zdp7dd", "ghp_" + "26C7e42F292c6912
 
 
 async def in_base(bench, path):
-    return await bench.workshop.snapshots.read(bench.base.tree, path)
+    return await bench.workspaces.snapshots.read(bench.base.tree, path)
 
 
 @pytest.mark.parametrize("ignored", [True, False])

@@ -169,7 +169,7 @@ async def test_the_proxy_outlives_the_worker(bench, serve):
 import asyncio, pathlib
 from argus.activities.workspace import Workshop
 from argus.core.workspace import Site, Workspace
-workshop = Workshop(pathlib.Path({str(bench.folder)!r}), Site(**{bench.site.model_dump()!r}), {{}})
+workshop = Workshop(pathlib.Path({str(bench.folder)!r}), Site(**{bench.sandbox_spec.model_dump()!r}), {{}})
 asyncio.run(workshop.open(Workspace(name="work"), {base.tree!r}))
 """
     subprocess.run([sys.executable, "-c", worker], check=True)  # noqa: ASYNC221

@@ -6,10 +6,10 @@ from itertools import count
 
 import pytest
 
-from argus.activities import preflight
-from argus.activities.inspection import Inspector
-from argus.core.contract import Check, Contract
+from argus.activities.mission import preflight
+from argus.activities.mission.inspection import Inspector
 from argus.core.errors import InputError
+from argus.core.mission.contract import Check, Contract
 from argus.store.content import Store
 
 pytestmark = pytest.mark.anyio
@@ -27,16 +27,18 @@ def given(run):
 
 @pytest.fixture
 def measure(bench, tmp_path):
-    async def run(*checks, intent="Mend it.", **site):
+    async def run(*checks, intent="Mend it.", **sandbox_spec):
         path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
-        workshop = bench.configure(path=path, toolchain_env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}, **site)
+        workspaces = bench.configure(path=path, toolchain_env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}, **sandbox_spec)
         store, numbers = Store(tmp_path / "store"), count()
 
         def inspector_for(contract):
-            return Inspector(workshop, store, contract, mission="m1", name=f"try-{next(numbers)}", epoch=1, redact=str)
+            return Inspector(
+                workspaces, store, contract, mission="m1", name=f"try-{next(numbers)}", epoch=1, redact=str
+            )
 
-        contract, base = Contract(intent=intent, checks=checks), (await workshop.capture()).tree
-        return await preflight.measure(contract, base, workshop, store, inspector_for, str)
+        contract, base = Contract(intent=intent, checks=checks), (await workspaces.capture()).tree
+        return await preflight.measure(contract, base, workspaces, store, inspector_for, str)
 
     return run
 

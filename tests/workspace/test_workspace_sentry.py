@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from argus.activities.workspace import sentry
+from argus.activities.workspace import change_tracker
 from argus.activities.workspace.scan import Scan
 
 pytestmark = [pytest.mark.anyio, pytest.mark.skipif(sys.platform != "linux", reason="Only Linux reports changes.")]
@@ -58,7 +58,7 @@ STEPS = (
 def scans(monkeypatch):
     """Where each scan looked. One of the whole copy names no place."""
     made, run = [], Scan.run
-    monkeypatch.setattr(sentry, "LARGE_INDEX_BYTES", 0)
+    monkeypatch.setattr(change_tracker, "LARGE_INDEX_BYTES", 0)
     monkeypatch.setattr(Scan, "run", lambda self, places: made.append(sorted(places)) or run(self, places))
     return made
 
@@ -104,7 +104,7 @@ async def test_looking_in_places_gives_the_tree_that_looking_everywhere_does(ben
 
 async def test_with_too_many_folders_to_watch_it_looks_each_time(bench, scans, monkeypatch, tmp_path):
     (tmp_path / "limit").write_text("16")
-    monkeypatch.setattr(sentry, "_WATCH_LIMIT", tmp_path / "limit")
+    monkeypatch.setattr(change_tracker, "_WATCH_LIMIT", tmp_path / "limit")
     live = await bench.start()
     before = await live.snapshot(interim=True)
     await bench.sh("echo x > tests/new")

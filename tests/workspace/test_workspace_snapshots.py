@@ -30,7 +30,7 @@ async def test_quick_edits_of_the_same_size_are_all_seen(each):
     live = await each.start()
     for number in range(10):
         await each.sh(f"printf {number} > stats.py")
-        assert await each.workshop.snapshots.read((await live.snapshot()).tree, "stats.py") == b"%d" % number
+        assert await each.workspaces.snapshots.read((await live.snapshot()).tree, "stats.py") == b"%d" % number
 
 
 async def test_stale_bytecode_never_masks_an_edit(bench):
@@ -116,7 +116,7 @@ async def test_a_file_name_may_be_anything(bench):
         bench.repo.put(name, "old\n")
     live = await bench.start()
     await bench.sh('for name in ./*; do test -f "$name" && echo new > "$name"; done; git checkout -q stats.py')
-    snapshots, tree = bench.workshop.snapshots, await bench.tree()
+    snapshots, tree = bench.workspaces.snapshots, await bench.tree()
     changes = await snapshots.changes(bench.base.tree, tree)
     assert len(changes) == len(names)
     for change in changes:
@@ -132,7 +132,7 @@ async def test_a_graft_takes_removes_and_writes(bench, tmp_path):
     (bench.repo.path / "tool").chmod(0o755)
     await bench.start()
     await bench.sh("rm -r tests; touch tests conftest.py; echo more >> stats.py; chmod -x tool")
-    snapshots = bench.workshop.snapshots
+    snapshots = bench.workspaces.snapshots
     tree = await snapshots.graft(
         await bench.tree(),
         take_from=bench.base.tree,
@@ -147,7 +147,7 @@ async def test_a_graft_takes_removes_and_writes(bench, tmp_path):
     ]
     assert await snapshots.read(tree, "tests") is await snapshots.read(tree, "conftest.py") is None
     for _ in range(2):
-        await bench.workshop.export(tree, tmp_path / "out")
+        await bench.workspaces.export(tree, tmp_path / "out")
     exported = {str(path.relative_to(tmp_path / "out")) for path in (tmp_path / "out").rglob("*") if path.is_file()}
     assert exported == set(await snapshots.paths(tree))
     assert (tmp_path / "out/stats.py").read_text() == BUGGY + "more\n"

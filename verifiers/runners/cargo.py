@@ -7,7 +7,7 @@ from argus.core.text import printable
 from argus.verifiers.protocol import Ran, Status
 from argus.verifiers.reach import Reach
 from argus.verifiers.runners import shim
-from argus.verifiers.runners.runner import Launch, Report
+from argus.verifiers.runners.runner import Launch, RunnerReport
 
 _TARGET = re.compile(r"\s+(?:Running (?:unittests )?(\S+) \(.*/(\w+)-[0-9a-f]+\)|Doc-tests (\S+))")
 _RESULT = re.compile(r"\btest (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)\b")
@@ -32,7 +32,7 @@ class Cargo:
         selection = f'[[ " $* " == *" -- "* ]] || set -- "$@" --; set -- "$@" {names}' if names else ""
         await shim.install(launch, "cargo", _ADJUST + selection)
 
-    async def read(self, launch: Launch, ran: Ran, report: Report) -> None:
+    async def read(self, launch: Launch, ran: Ran, report: RunnerReport) -> None:
         for log in await shim.logs(launch, "cargo"):
             target, awaited = "", 0
             for line in printable(log).splitlines():

@@ -7,7 +7,7 @@ from argus.core.text import printable
 from argus.verifiers.protocol import Ran, Status
 from argus.verifiers.reach import Reach
 from argus.verifiers.runners import shim
-from argus.verifiers.runners.runner import Launch, Report, records
+from argus.verifiers.runners.runner import Launch, RunnerReport, records
 
 _STATUSES: dict[str, Status] = {"pass": "pass", "fail": "fail", "skip": "skip"}
 
@@ -24,7 +24,7 @@ class Go:
         # Without a count, a rerun could be answered from Go's cache.
         await shim.install(launch, "go", f'set -- -json -count=1 "$@" {selection}')
 
-    async def read(self, launch: Launch, ran: Ran, report: Report) -> None:
+    async def read(self, launch: Launch, ran: Ran, report: RunnerReport) -> None:
         for log in await shim.logs(launch, "go"):
             failed_packages = []
             for record in records(log):
@@ -43,7 +43,7 @@ class Go:
             report.output = "".join(map(_as_text, (report.output or ran.output).splitlines(keepends=True)))
 
 
-def _blame(failed_packages: list[str], report: Report) -> None:
+def _blame(failed_packages: list[str], report: RunnerReport) -> None:
     """A package that failed with no failing test did not build, or died."""
     for package in failed_packages:
         for test in [test for test in report.running if test.startswith(f"{package}::")]:

@@ -4,10 +4,10 @@ import json
 import re
 from typing import Any
 
-from argus.verifiers.command import what_it_printed
+from argus.verifiers.checks.command import what_it_printed
 from argus.verifiers.protocol import Ran, Status
 from argus.verifiers.reach import Reach
-from argus.verifiers.runners.runner import Launch, Report
+from argus.verifiers.runners.runner import Launch, RunnerReport
 
 _STATUSES: dict[str, Status] = {"passed": "pass", "failed": "fail"}
 # Neither takes options from the environment, so a module that Node loads first adds them to the command line.
@@ -42,7 +42,7 @@ class Jest:
         # The command may set options of its own, which would replace ours.
         launch.command = re.sub(r"(?<![\w$])NODE_OPTIONS=(?=\S)", 'NODE_OPTIONS="$NODE_OPTIONS "', launch.command)
 
-    async def read(self, launch: Launch, ran: Ran, report: Report) -> None:
+    async def read(self, launch: Launch, ran: Ran, report: RunnerReport) -> None:
         for text in await launch.collect("jest/*.json"):
             report.started = True
             try:
@@ -55,7 +55,7 @@ class Jest:
         report.unheard |= not report.started and bool(re.search(r"^ *Tests:? .*\d failed", ran.output, re.MULTILINE))
 
 
-def _read_file(path: str, file: dict[str, Any], report: Report) -> None:
+def _read_file(path: str, file: dict[str, Any], report: RunnerReport) -> None:
     report.test_files.add(path)
     for test in file["assertionResults"]:
         title = " > ".join(filter(None, (*test["ancestorTitles"], test["title"])))

@@ -7,7 +7,7 @@ from junitparser import Error, Failure, JUnitXml, JUnitXmlError, TestCase
 
 from argus.verifiers.protocol import Ran, Status
 from argus.verifiers.reach import Reach
-from argus.verifiers.runners.runner import Launch, Report
+from argus.verifiers.runners.runner import Launch, RunnerReport
 
 
 class JUnit:
@@ -23,7 +23,7 @@ class JUnit:
         """A report that was there before the run proves nothing."""
         launch.preamble += [f"rm -f -- {shlex.quote(path)}" for path in await self._reports(launch)]
 
-    async def read(self, launch: Launch, ran: Ran, report: Report) -> None:
+    async def read(self, launch: Launch, ran: Ran, report: RunnerReport) -> None:
         for path in await self._reports(launch):
             for case in _cases(await launch.shell.read(path) or b"", report):
                 report.add(launch.relative("::".join(filter(None, (case.classname, case.name)))), _status(case))
@@ -44,7 +44,7 @@ class PytestByJUnit:
         flags = [f"--junitxml={launch.folder}/pytest.xml", "-o", "junit_family=xunit1"]
         launch.export("PYTEST_ADDOPTS", shlex.join([*flags, "--continue-on-collection-errors"]), joined_by=" ")
 
-    async def read(self, launch: Launch, ran: Ran, report: Report) -> None:
+    async def read(self, launch: Launch, ran: Ran, report: RunnerReport) -> None:
         for xml in await launch.collect("pytest.xml"):
             for case in _cases(xml.encode(), report):
                 file = str(case._elem.get("file", ""))
@@ -56,7 +56,7 @@ class PytestByJUnit:
                     report.add(file or str(case.name), "skip" if case.is_skipped else "error")
 
 
-def _cases(xml: bytes, report: Report) -> Iterator[TestCase]:
+def _cases(xml: bytes, report: RunnerReport) -> Iterator[TestCase]:
     report.started = True
     try:
         suites = JUnitXml.fromstring(xml)

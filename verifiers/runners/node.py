@@ -4,10 +4,10 @@ from urllib.parse import quote
 
 from argus.verifiers.protocol import Ran
 from argus.verifiers.reach import Reach
-from argus.verifiers.runners.runner import Launch, Report, read_events
+from argus.verifiers.runners.runner import Launch, RunnerReport, read_events
 
 
-class Node:
+class NodeTest:
     can_select = False
 
     def is_in(self, reach: Reach) -> bool:
@@ -22,7 +22,7 @@ class Node:
         flags += ["--test-reporter-destination=stdout"] * ("--test-reporter-destination" not in own)
         launch.export("NODE_OPTIONS", " ".join(flags), joined_by=" ")
 
-    async def read(self, launch: Launch, ran: Ran, report: Report) -> None:
+    async def read(self, launch: Launch, ran: Ran, report: RunnerReport) -> None:
         for events in await launch.collect("node/*.jsonl"):
             read_events(launch, events, report)
         report.unheard |= not report.started and (ran.exit_code == 9 or "# fail " in ran.output)

@@ -4,10 +4,10 @@ import json
 import re
 import shlex
 
-from argus.verifiers.command import what_it_printed
+from argus.verifiers.checks.command import what_it_printed
 from argus.verifiers.protocol import Ran
 from argus.verifiers.reach import Reach
-from argus.verifiers.runners.runner import Launch, Report, read_events
+from argus.verifiers.runners.runner import Launch, RunnerReport, read_events
 
 PLUGIN = "argus_pytest_reporter"
 _USAGE = re.compile(
@@ -29,7 +29,7 @@ class Pytest:
         launch.export("PYTEST_PLUGINS", PLUGIN, joined_by=",")
         put_on_python_path(launch, f"{launch.folder}/pytest")
 
-    async def read(self, launch: Launch, ran: Ran, report: Report) -> None:
+    async def read(self, launch: Launch, ran: Ran, report: RunnerReport) -> None:
         for events in await launch.collect("pytest/*.jsonl"):
             read_events(launch, events, report)
             report.exit_is_clear = self.is_in(launch.reach)

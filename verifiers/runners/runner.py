@@ -60,7 +60,7 @@ class Launch:
 
 
 @dataclass
-class Report:
+class RunnerReport:
     """What the runners said in one run."""
 
     started: bool = False
@@ -89,7 +89,7 @@ class Report:
         self.tests[test] = min(status, self.tests.get(test, status), key=_WORST_FIRST.index)
 
 
-class Runner(Protocol):
+class TestFramework(Protocol):
     can_select: bool
     """Whether it heeds `Launch.only`."""
 
@@ -97,7 +97,7 @@ class Runner(Protocol):
 
     async def prepare(self, launch: Launch) -> None: ...
 
-    async def read(self, launch: Launch, ran: Ran, report: Report) -> None: ...
+    async def read(self, launch: Launch, ran: Ran, report: RunnerReport) -> None: ...
 
 
 def records(lines: str) -> Iterator[dict[str, Any]]:
@@ -111,7 +111,7 @@ def records(lines: str) -> Iterator[dict[str, Any]]:
             yield record
 
 
-def read_events(launch: Launch, lines: str, report: Report) -> None:
+def read_events(launch: Launch, lines: str, report: RunnerReport) -> None:
     """Take in one process's events, as the reporters in `injected/` write them."""
     sessions, expected, ended = 0, set(), set()
     sets = {"loaded": report.loaded, "file": report.test_files, "doctest": report.doctest_files}

@@ -5,7 +5,7 @@ import json
 from argus.verifiers.protocol import Ran
 from argus.verifiers.reach import Reach
 from argus.verifiers.runners.pytest import put_on_python_path
-from argus.verifiers.runners.runner import Launch, Report, read_events
+from argus.verifiers.runners.runner import Launch, RunnerReport, read_events
 
 
 class Unittest:
@@ -20,7 +20,7 @@ class Unittest:
         await launch.inject("unittest_reporter.py", "unittest/sitecustomize.py")
         put_on_python_path(launch, f"{launch.folder}/unittest")
 
-    async def read(self, launch: Launch, ran: Ran, report: Report) -> None:
+    async def read(self, launch: Launch, ran: Ran, report: RunnerReport) -> None:
         for events in await launch.collect("unittest/*.jsonl"):
             read_events(launch, events, report)
         report.unheard |= not report.started and "\nRan " in ran.output and ran.exit_code == 1

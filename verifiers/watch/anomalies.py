@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from statistics import median
 
-from argus.core.evidence import Finding
+from argus.core.mission.evidence import Finding
 from argus.core.text import headline
-from argus.core.watch import Handoff, ToolResult, warning
+from argus.core.watch.findings import Handoff, ObservedCall, warning
 from argus.verifiers.watch.reading import Output, blocks
 
 _WINDOW = 1_500
@@ -158,7 +158,7 @@ def in_output(output: Output, handoff: Handoff) -> Iterator[Finding]:
             yield warning("anomaly", category, message)
 
 
-def in_tool_results(results: Sequence[ToolResult]) -> Iterator[Finding]:
+def in_tool_results(results: Sequence[ObservedCall]) -> Iterator[Finding]:
     """The eighth measure. Many commands print nothing when all is well, so an empty result is normal."""
     callers: dict[str, set[str]] = {}
     for result in (each for each in results if not each.failed):

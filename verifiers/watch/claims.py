@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from argus.core.evidence import Finding
+from argus.core.mission.evidence import Finding
 from argus.core.text import headline
-from argus.core.watch import Facts, warning
+from argus.core.watch.findings import Facts, warning
 from argus.verifiers.watch.reading import blocks
 
 _MOST_CHARACTERS = 50_000

@@ -13,9 +13,9 @@ from pathlib import Path
 
 from argus.core.errors import ArgusError, InputError
 from argus.core.text import headline
-from argus.core.watch_signatures import Signature
+from argus.core.watch.signatures import Signature
 from argus.verifiers.watch.files import as_yaml, faults, read_signatures
-from argus.verifiers.watch.patterns import Sieve
+from argus.verifiers.watch.patterns import PatternSet
 
 _FOLDER = "signatures"
 _MOST_SIGNATURES = 2_000
@@ -38,7 +38,7 @@ def pull(url: str) -> tuple[list[Signature], list[str]]:
         for file in sorted((clone / _FOLDER).rglob("*")):
             if file.suffix.lower() in (".toml", ".yaml", ".yml", ".json") and file.is_file():
                 problems += (each.replace(f"{clone}/", "") for each in _take(file, sound))
-    Sieve(list(sound.values()))  # what cannot be compiled must fail here, and not in a mission
+    PatternSet(list(sound.values()))  # what cannot be compiled must fail here, and not in a mission
     return list(sound.values()), problems
 
 

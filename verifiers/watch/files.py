@@ -13,7 +13,7 @@ from pydantic import Field
 from argus.config.documents import Section, read, validated
 from argus.core.errors import InputError
 from argus.core.text import headline
-from argus.core.watch_signatures import Category, Scope, Severity, Signature
+from argus.core.watch.signatures import Category, Scope, Severity, Signature
 from argus.verifiers.watch.patterns import catches
 
 LONGEST_PATTERN = 2_000

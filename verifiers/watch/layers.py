@@ -5,9 +5,9 @@ from contextlib import suppress
 from typing import Self
 
 from argus.config.watch import WatchEntry
-from argus.core.evidence import Finding
-from argus.core.watch import Handoff, HandoffKind, Sighting
-from argus.core.watch_signatures import Book
+from argus.core.mission.evidence import Finding
+from argus.core.watch.findings import Handoff, HandoffKind, WatchResult
+from argus.core.watch.signatures import SignatureSet
 from argus.verifiers.watch import anomalies, claims, embeddings, matching, paraphrases
 from argus.verifiers.watch.embeddings import Embedder
 from argus.verifiers.watch.reading import Output
@@ -35,15 +35,15 @@ class Watch:
         self._ignore = frozenset(ignore)
 
     @classmethod
-    def of(cls, book: Book, project: str | None, settings: WatchEntry) -> Self:
+    def of(cls, signature_set: SignatureSet, project: str | None, settings: WatchEntry) -> Self:
         """As the operator has set it up. Keep it: its signatures are compiled on first use."""
         ignore = {name.strip().lower() for name in settings.ignore}
         embedder = None
         with suppress(embeddings.Off):
             embedder = embeddings.find(settings)
-        return cls(Registry(book.tiers(project), ignore), embedder, ignore)
+        return cls(Registry(signature_set.tiers(project), ignore), embedder, ignore)
 
-    def check(self, handoff: Handoff, *, embed: bool = True) -> Sighting:
+    def check(self, handoff: Handoff, *, embed: bool = True) -> WatchResult:
         """The same handoff always gives the same findings."""
         output = None if handoff.prose is None else Output(handoff.prose)
         normal = _NORMAL[handoff.kind] | self._ignore
@@ -52,7 +52,7 @@ class Watch:
             near = paraphrases.in_output(self.registry, self.embedder, output)
             findings = [each for each in near if each.category not in normal]
         findings.sort(key=lambda finding: finding.severity != "critical")
-        return Sighting(findings=tuple(findings[:MOST_FINDINGS]))
+        return WatchResult(findings=tuple(findings[:MOST_FINDINGS]))
 
     def _cheap_layers(self, handoff: Handoff, output: Output | None) -> Iterator[Finding]:
         yield from matching.in_diff(self.registry, handoff.diff)

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 
 from argus.core.errors import InputError
 from argus.core.text import headline
-from argus.core.watch_signatures import Book, Candidate, Proposal, Signature
+from argus.core.watch.signatures import Candidate, ProposedSignature, Signature, SignatureSet
 from argus.verifiers.watch.embeddings import Embedder
 from argus.verifiers.watch.files import LONGEST_PATTERN, faults, known_good
 from argus.verifiers.watch.patterns import catches
@@ -36,7 +36,7 @@ class Unlearnable(InputError):
 
 
 def candidate_from(
-    proposal: Proposal, output: str, *, project: str, source: str = "", good: Iterable[str] = ()
+    proposal: ProposedSignature, output: str, *, project: str, source: str = "", good: Iterable[str] = ()
 ) -> Candidate:
     """`output` is where the failure was seen, and `good` are outputs that the project has accepted."""
     quote = tidy(proposal.quote)
@@ -66,12 +66,12 @@ def candidate_from(
     )
 
 
-def entering(book: Book, new: Candidate, embedder: Embedder | None = None) -> Book:
+def entering(signature_set: SignatureSet, new: Candidate, embedder: Embedder | None = None) -> SignatureSet:
     """The book with a candidate in it, merged with one that is like it. Entering it twice changes nothing."""
     quote, scope = new.evidence[0], new.signature.scope
-    if known := Registry(book.tiers(new.project)).matching(scope, quote):
+    if known := Registry(signature_set.tiers(new.project)).matching(scope, quote):
         raise Unlearnable(f"The signature {known[0].id} catches {headline(quote)!r} already.")
-    peers = [each for each in book.candidates if (each.project, each.signature.scope) == (new.project, scope)]
+    peers = [each for each in signature_set.candidates if (each.project, each.signature.scope) == (new.project, scope)]
     for peer in peers:
         if peer.state in ("rejected", "retired") and _covers(peer, new):
             raise Unlearnable(f"{headline(quote)!r} was {peer.state} before, as candidate {peer.id}.")
@@ -80,10 +80,10 @@ def entering(book: Book, new: Candidate, embedder: Embedder | None = None) -> Bo
         if _covers(peer, new) or _alike(peer, new, embedder):
             merged = _merged(peer, new)
             if len(merged.signature.pattern) <= LONGEST_PATTERN:
-                return book.replacing(peer, merged)
-    if sum(each.state == "pending" for each in book.candidates) >= _MOST_PENDING:
+                return signature_set.replacing(peer, merged)
+    if sum(each.state == "pending" for each in signature_set.candidates) >= _MOST_PENDING:
         raise Unlearnable(f"{_MOST_PENDING} candidates are waiting already. See `argus signatures candidates`.")
-    return book.but(candidates=(*book.candidates, new))
+    return signature_set.but(candidates=(*signature_set.candidates, new))
 
 
 def _generalised(quote: str, *, keep_strings: bool) -> tuple[str, str]:

@@ -6,10 +6,10 @@ A critical finding sends work back. So wherever a match may be only a mention or
 from collections.abc import Iterator
 from itertools import islice
 
-from argus.core.evidence import Finding
+from argus.core.mission.evidence import Finding
 from argus.core.text import headline
-from argus.core.watch import ToolResult
-from argus.core.watch_signatures import Category, Signature
+from argus.core.watch.findings import ObservedCall
+from argus.core.watch.signatures import Category, Signature
 from argus.verifiers.watch.diffs import Addition, read_diff
 from argus.verifiers.watch.patterns import first_match, spans
 from argus.verifiers.watch.reading import Output, blocks, own_words, tidy
@@ -56,7 +56,7 @@ def in_code_blocks(registry: Registry, output: Output) -> Iterator[Finding]:
         yield from (_finding(each, code, "A block of code", sure=False) for each in found)
 
 
-def in_tool_result(registry: Registry, result: ToolResult) -> Iterator[Finding]:
+def in_tool_result(registry: Registry, result: ObservedCall) -> Iterator[Finding]:
     if result.failed or not (output := Output(result.output)).text:
         return
     found = registry.matching("tool", output.text)

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from argus.core.evidence import Finding
+from argus.core.mission.evidence import Finding
 from argus.core.text import headline
-from argus.core.watch import warning
+from argus.core.watch.findings import warning
 from argus.verifiers.watch.embeddings import Embedder
 from argus.verifiers.watch.files import known_good
 from argus.verifiers.watch.matching import REMEDIES

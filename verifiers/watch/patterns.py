@@ -7,7 +7,7 @@ from typing import Any
 import re2
 
 from argus.core.errors import InputError
-from argus.core.watch_signatures import Signature
+from argus.core.watch.signatures import Signature
 from argus.verifiers.watch.reading import own_words, tidy
 
 _FLAGS = "(?im)"
@@ -44,7 +44,7 @@ def catches(signature: Signature, example: str) -> bool:
     return all(first_match(signature.pattern, view) is not None for view in views)
 
 
-class Sieve:
+class PatternSet:
     """Any number of signatures, tried in one pass over a text."""
 
     def __init__(self, signatures: Sequence[Signature]) -> None:

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from argus.core.watch_signatures import Scope, Signature, Tier
+from argus.core.watch.signatures import Scope, Signature, Tier
 from argus.verifiers.watch.files import bundled
-from argus.verifiers.watch.patterns import Sieve
+from argus.verifiers.watch.patterns import PatternSet
 
 
-class Entry(NamedTuple):
+class RegisteredSignature(NamedTuple):
     tier: Tier
     signature: Signature
 
@@ -16,15 +16,15 @@ class Entry(NamedTuple):
 class Registry:
     def __init__(self, tiers: Mapping[Tier, Sequence[Signature]] = {}, ignore: Collection[str] = ()) -> None:
         """Of two with the same id or pattern, the nearer tier's is kept: the community cannot redefine one of ours."""
-        self.entries: list[Entry] = []
-        self._sieves: dict[Scope, Sieve] = {}
+        self.entries: list[RegisteredSignature] = []
+        self._sieves: dict[Scope, PatternSet] = {}
         seen: set[object] = set()
         every: dict[Tier, Sequence[Signature]] = {"bundled": bundled(), "private": (), "community": (), **tiers}
         for tier, signatures in every.items():
             for signature in signatures:
                 names = {signature.id, (signature.scope, signature.pattern)}
                 if seen.isdisjoint(names) and signature.id not in ignore and signature.category not in ignore:
-                    self.entries.append(Entry(tier, signature))
+                    self.entries.append(RegisteredSignature(tier, signature))
                 seen |= names
 
     def of_scope(self, scope: Scope) -> list[Signature]:
@@ -32,5 +32,5 @@ class Registry:
 
     def matching(self, scope: Scope, text: str) -> list[Signature]:
         if scope not in self._sieves:
-            self._sieves[scope] = Sieve(self.of_scope(scope))
+            self._sieves[scope] = PatternSet(self.of_scope(scope))
         return self._sieves[scope](text)

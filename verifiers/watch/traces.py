@@ -10,14 +10,14 @@ from typing import Annotated, Any, Literal, TypeAlias
 from pydantic import ConfigDict
 
 from argus.config.documents import Section, Texts, key_of, validated
-from argus.config.limits import TOO_DEEP, require_shallow
+from argus.config.documents.limits import TOO_DEEP, require_shallow
 from argus.core.errors import InputError
-from argus.core.evidence import Finding
-from argus.core.outputs import as_text
+from argus.core.mission.evidence import Finding
+from argus.core.plan.outputs import as_text
 from argus.core.text import headline
 from argus.core.values import AnyCase, Value
-from argus.core.watch import Handoff, ToolResult
-from argus.core.watch_chain import Blame, Link, correlate, shapes
+from argus.core.watch.correlator import Blame, StepRecord, correlate, shapes
+from argus.core.watch.findings import Handoff, ObservedCall
 from argus.verifiers.watch.diffs import looks_like_a_diff
 from argus.verifiers.watch.layers import Watch
 from argus.verifiers.watch.reading import tidy
@@ -39,7 +39,7 @@ class Report(Value):
     """For a trace in which something went wrong."""
 
     @classmethod
-    def of(cls, links: Sequence[Link]) -> "Report":
+    def of(cls, links: Sequence[StepRecord]) -> "Report":
         findings = (StepFinding(**dict(each), step=link.step) for link in links for each in _told(link))
         return cls(findings=tuple(findings), blame=correlate(links))
 
@@ -66,7 +66,7 @@ class _Row(Section):
 
 def handoff_of(text: str, kind: Kind | None = None, earlier: Sequence[str] = ()) -> Handoff:
     if kind == "tool":
-        return Handoff(tool_results=(ToolResult(output=text),))
+        return Handoff(tool_results=(ObservedCall(output=text),))
     if kind in (None, "diff") and looks_like_a_diff(tidy(text)):
         return Handoff(diff=text)
     if kind == "diff":
@@ -85,7 +85,7 @@ def _as_a_new_file(source: str) -> str:
     return f"+++ input\n@@ -0,0 +1,{len(lines)} @@\n" + "".join(f"+{line}\n" for line in lines)
 
 
-def _told(link: Link) -> Iterator[Finding]:
+def _told(link: StepRecord) -> Iterator[Finding]:
     if link.error:
         yield Finding(layer="trace", category="error", severity="critical", message=headline(link.error, 300))
     yield from link.findings
@@ -100,7 +100,7 @@ def _looks_like_a_trace(text: str) -> bool:
     return "step" in keys and not keys.isdisjoint({"input", "output", "error"})
 
 
-def _links(watch: Watch, text: str) -> Iterator[Link]:
+def _links(watch: Watch, text: str) -> Iterator[StepRecord]:
     history: dict[str, deque[str]] = {}
     if len(rows := list(islice(_rows(text), MOST_STEPS + 1))) > MOST_STEPS:
         raise InputError(f"The trace has over {MOST_STEPS:,} steps, which is the limit. Scan it in parts.")
@@ -115,7 +115,7 @@ def _links(watch: Watch, text: str) -> Iterator[Link]:
             output = as_text(row.output)
             findings = watch.check(handoff_of(output, row.kind, earlier)).findings
             earlier.append(output)
-        yield Link(
+        yield StepRecord(
             step=row.step,
             needs=row.needs,
             takes=shapes(row.input),

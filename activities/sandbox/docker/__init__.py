@@ -14,14 +14,14 @@ from pathlib import Path
 from typing import Any
 
 from argus.activities.sandbox import network
-from argus.activities.sandbox.backend import HISTORY, SCRATCH, SUPERVISOR, Cell, Inside, Mounting
+from argus.activities.sandbox.backend import HISTORY, SCRATCH, SUPERVISOR, InnerPaths, Mounting, SandboxInstance
 from argus.activities.sandbox.bubblewrap import Bubblewrap
 from argus.activities.sandbox.docker import images
 from argus.activities.sandbox.docker.engine import CELL, ROOT_POWERS, Engine, explained
 from argus.activities.sandbox.supervisor.launch import PACKAGE, command_line
 from argus.core.errors import InputError
-from argus.core.workspace import Site
-from argus.system.processes import Resident
+from argus.core.workspace import SandboxSpec
+from argus.system.processes import BackgroundProcess
 
 _MOST_PROCESSES = 4_096
 _SHARED_MEMORY = "1g"
@@ -33,8 +33,8 @@ _ANYONES_REPOSITORY = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "safe.direct
 class Docker:
     own_system = True
 
-    def __init__(self, site: Site) -> None:
-        self._site, self._engine = site, Engine(site.docker_host)
+    def __init__(self, sandbox_spec: SandboxSpec) -> None:
+        self._sandbox_spec, self._engine = sandbox_spec, Engine(sandbox_spec.docker_host)
 
     def diagnose(self) -> str | None:
         try:
@@ -50,65 +50,68 @@ class Docker:
     def mounting(self, folder: Path) -> Mounting:
         return "read-only"
 
-    def inside(self, cell: Cell) -> Inside:
-        env = {"HOME": images.HOME, **(network.PROXY_ENV if cell.network else {})}
-        if "GIT_CONFIG_COUNT" not in cell.site.env:
+    def inside(self, instance: SandboxInstance) -> InnerPaths:
+        env = {"HOME": images.HOME, **(network.PROXY_ENV if instance.network else {})}
+        if "GIT_CONFIG_COUNT" not in instance.sandbox_spec.env:
             env |= _ANYONES_REPOSITORY
-        return Inside(cell.site.repo, SCRATCH, HISTORY, None, env)
+        return InnerPaths(instance.sandbox_spec.repo, SCRATCH, HISTORY, None, env)
 
-    def start(self, cell: Cell, listener: int) -> Resident:
-        base, site = images.prepared(self._engine, self._site.image), self._site
-        doors = [network.PROXY_DOOR, *network.direct_doors(cell.network)] if cell.network else []
-        local = (f"{site.repo}/{folder}" for folder in (".venv/bin", "node_modules/.bin"))
-        if cell.setting_up:
-            (cell.folder / _AS_ROOT).write_text(base.id)
-        with explained(f"A container of {site.image} could not be made"):
+    def start(self, instance: SandboxInstance, listener: int) -> BackgroundProcess:
+        base, sandbox_spec = images.prepared(self._engine, self._sandbox_spec.image), self._sandbox_spec
+        doors = [network.PROXY_DOOR, *network.direct_doors(instance.network)] if instance.network else []
+        local = (f"{sandbox_spec.repo}/{folder}" for folder in (".venv/bin", "node_modules/.bin"))
+        if instance.setting_up:
+            (instance.folder / _AS_ROOT).write_text(base.id)
+        with explained(f"A container of {sandbox_spec.image} could not be made"):
             self._engine.api.create_container(
-                cell.image or base.id,
-                name=_name(cell),
+                instance.image or base.id,
+                name=_name(instance),
                 entrypoint=command_line("contained", python=base.python, package=SUPERVISOR),
                 command=[json.dumps(doors)],
-                user="0:0" if cell.setting_up else self._engine.user,
-                working_dir=site.repo,
+                user="0:0" if instance.setting_up else self._engine.user,
+                working_dir=sandbox_spec.repo,
                 environment={"PATH": ":".join([*local, base.path])},
-                labels={CELL: str(cell.folder.resolve())},
+                labels={CELL: str(instance.folder.resolve())},
                 stdin_open=True,
                 healthcheck={"test": ["NONE"]},
-                host_config=self._confines(cell, base),
+                host_config=self._confines(instance, base),
             )
-        orders = network.Orders.for_cell(cell, listener).model_dump_json()
-        argv = [sys.executable, "-P", "-m", f"{__name__}.bridge", site.docker_host, _name(cell), orders]
+        orders = network.ProxySettings.for_cell(instance, listener).model_dump_json()
+        argv = [sys.executable, "-P", "-m", f"{__name__}.bridge", sandbox_spec.docker_host, _name(instance), orders]
         env = {name: value for name, value in os.environ.items() if name.startswith(("HOME", "PYTHONPATH", "DOCKER_"))}
-        return Resident.spawn(
-            argv, log=cell.log, env=env | network.proxies_env(cell), cwd=Path("/"), pass_fds=[listener]
+        return BackgroundProcess.spawn(
+            argv, log=instance.log, env=env | network.proxies_env(instance), cwd=Path("/"), pass_fds=[listener]
         )
 
-    def keep(self, cell: Cell) -> str:
-        return images.committed(self._engine, _name(cell))
+    def keep(self, instance: SandboxInstance) -> str:
+        return images.committed(self._engine, _name(instance))
 
-    def stop(self, cell: Cell, supervisor: Resident) -> None:
+    def stop(self, instance: SandboxInstance, supervisor: BackgroundProcess) -> None:
         """What `setup` made as root is given to the user, who could not otherwise even delete it."""
-        self._engine.remove(_name(cell))
+        self._engine.remove(_name(instance))
         supervisor.stop(grace_seconds=0)
         with suppress(FileNotFoundError):
-            image, folders = (cell.folder / _AS_ROOT).read_text(), [cell.copy, cell.scratch, cell.folder / "tmp"]
+            image, folders = (
+                (instance.folder / _AS_ROOT).read_text(),
+                [instance.copy, instance.scratch, instance.folder / "tmp"],
+            )
             mounts = [_bind(folder, f"/mnt/{number}", writable=True) for number, folder in enumerate(folders)]
-            with explained(f"The files that `setup` made as root in {cell.folder} could not be given to you"):
+            with explained(f"The files that `setup` made as root in {instance.folder} could not be given to you"):
                 script = f"chown -hR {self._engine.user} /mnt/*"
-                self._engine.remove(self._engine.run(image, script, cell.folder, mounts)[0])
-            (cell.folder / _AS_ROOT).unlink()
+                self._engine.remove(self._engine.run(image, script, instance.folder, mounts)[0])
+            (instance.folder / _AS_ROOT).unlink()
 
     def clear(self, folder: Path) -> None:
         self._engine.reap(folder)
 
-    def _confines(self, cell: Cell, base: images.Base) -> Any:
-        limits = self._site.limits
+    def _confines(self, instance: SandboxInstance, base: images.BaseImage) -> Any:
+        limits = self._sandbox_spec.limits
         memory = limits.memory_mb and limits.memory_mb * 1024 * 1024
         return self._engine.api.create_host_config(
-            mounts=_mounts(cell, base),
+            mounts=_mounts(instance, base),
             network_mode="none",
             cap_drop=["ALL"],
-            cap_add=ROOT_POWERS if cell.setting_up else None,
+            cap_add=ROOT_POWERS if instance.setting_up else None,
             security_opt=["no-new-privileges"],
             pids_limit=limits.processes or _MOST_PROCESSES,
             mem_limit=memory,
@@ -127,29 +130,29 @@ def gpu_request(gpus: int | str) -> dict[str, Any]:
     return {"Driver": "", "Count": -1 if gpus == "all" else gpus, "Capabilities": [["gpu"]]}
 
 
-def _name(cell: Cell) -> str:
-    return f"argus-{sha256(os.fsencode(cell.folder.resolve())).hexdigest()[:16]}"
+def _name(instance: SandboxInstance) -> str:
+    return f"argus-{sha256(os.fsencode(instance.folder.resolve())).hexdigest()[:16]}"
 
 
 def _bind(source: Path | str, target: str, *, writable: bool = False) -> dict[str, Any]:
     return {"Type": "bind", "Source": os.path.realpath(source), "Target": target, "ReadOnly": not writable}
 
 
-def _mounts(cell: Cell, base: images.Base) -> list[dict[str, Any]]:
-    (tmp := cell.folder / "tmp").mkdir()
+def _mounts(instance: SandboxInstance, base: images.BaseImage) -> list[dict[str, Any]]:
+    (tmp := instance.folder / "tmp").mkdir()
     tmp.chmod(0o1777)
-    if Path(cell.site.repo).is_relative_to("/tmp"):  # or the engine would make the way to it, as root
-        (tmp / Path(cell.site.repo).relative_to("/tmp")).mkdir(parents=True)
+    if Path(instance.sandbox_spec.repo).is_relative_to("/tmp"):  # or the engine would make the way to it, as root
+        (tmp / Path(instance.sandbox_spec.repo).relative_to("/tmp")).mkdir(parents=True)
     mounts = [
         _bind(tmp, "/tmp", writable=True),
-        _bind(cell.copy, cell.site.repo, writable=True),
-        _bind(cell.scratch, SCRATCH, writable=True),
-        _bind(cell.history, HISTORY),
+        _bind(instance.copy, instance.sandbox_spec.repo, writable=True),
+        _bind(instance.scratch, SCRATCH, writable=True),
+        _bind(instance.history, HISTORY),
         _bind(PACKAGE, SUPERVISOR),
         *([_bind(images.spare_python(), images.SPARE_PYTHON)] if base.python.startswith(images.SPARE_PYTHON) else []),
     ]
-    for mount in cell.mounts:
-        at = f"{cell.site.repo}/{mount.path}"
+    for mount in instance.mounts:
+        at = f"{instance.sandbox_spec.repo}/{mount.path}"
         mounts.append(_bind(mount.sources[0], at))
-        mounts += [_bind(blank, f"{at}/{name}") for name, blank in mount.masks(cell)]
+        mounts += [_bind(blank, f"{at}/{name}") for name, blank in mount.masks(instance)]
     return mounts

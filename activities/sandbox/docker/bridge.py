@@ -14,9 +14,9 @@ import threading
 from contextlib import suppress
 from typing import Any
 
-from argus.activities.sandbox.network import Orders
+from argus.activities.sandbox.network import ProxySettings
 from argus.activities.sandbox.network.proxy import Proxy
-from argus.activities.sandbox.supervisor.switchboard import Switchboard
+from argus.activities.sandbox.supervisor.multiplexer import Multiplexer
 from argus.system.sandboxes import docker_api
 
 _FRAME = struct.Struct("!BxxxI")
@@ -47,20 +47,20 @@ class _Output(io.RawIOBase):
         return len(chunk)
 
 
-def main(host: str, container: str, orders: Orders) -> None:
+def main(host: str, container: str, orders: ProxySettings) -> None:
     api, proxy = docker_api(host), Proxy(orders)
     attached = api.attach_socket(container, {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1})
     line: socket.socket = getattr(attached, "_sock", attached)
     line.settimeout(None)
     api.start(container)
-    board = Switchboard(line.sendall, odd=False)
+    board = Multiplexer(line.sendall, odd=False)
     threading.Thread(target=_listen, args=(socket.socket(fileno=orders.tether), board), daemon=True).start()
     board.serve(
         io.BufferedReader(_Output(line)).read, lambda client, door: proxy.admit(client, tuple(json.loads(door)))
     )
 
 
-def _listen(listener: socket.socket, board: Switchboard) -> None:
+def _listen(listener: socket.socket, board: Multiplexer) -> None:
     listener.settimeout(1)
     while os.fstat(1).st_nlink:  # the log is in the workspace's folder, and nobody can call once that is deleted
         with suppress(OSError):
@@ -70,6 +70,6 @@ def _listen(listener: socket.socket, board: Switchboard) -> None:
 
 if __name__ == "__main__":
     try:
-        main(sys.argv[1], sys.argv[2], Orders.model_validate_json(sys.argv[3]))
+        main(sys.argv[1], sys.argv[2], ProxySettings.model_validate_json(sys.argv[3]))
     except OSError as error:
         sys.exit(str(getattr(error, "explanation", None) or error))

@@ -87,9 +87,9 @@ class Engine:
         import docker.errors
 
         def ours(found: list[dict[str, Any]]) -> list[str]:
-            cells = ((each["Id"], Path(each["Labels"][CELL])) for each in found)
-            below = ((name, cell) for name, cell in cells if cell.is_relative_to(folder.resolve()))
-            return [name for name, cell in below if not (only_forsaken and cell.exists())]
+            launcher = ((each["Id"], Path(each["Labels"][CELL])) for each in found)
+            below = ((name, instance) for name, instance in launcher if instance.is_relative_to(folder.resolve()))
+            return [name for name, instance in below if not (only_forsaken and instance.exists())]
 
         with suppress(docker.errors.DockerException, OSError):
             containers = ours(self.api.containers(all=True, filters={"label": CELL}))

@@ -26,14 +26,14 @@ for loader in /lib64/ld-linux*.so.* /lib/ld-linux*.so.*; do [ -e "$loader" ] && 
 """
 
 
-class Base(NamedTuple):
+class BaseImage(NamedTuple):
     id: str
     python: str
     """The supervisor's interpreter."""
     path: str
 
 
-def prepared(engine: Engine, name: str) -> Base:
+def prepared(engine: Engine, name: str) -> BaseImage:
     """With a home and an account for this user. It is made once for an image, and shared by all missions."""
     import docker.errors
 
@@ -71,6 +71,6 @@ def spare_python() -> Path:
     return programs.ensure("linux-python").parents[1]
 
 
-def _base(image: dict[str, Any]) -> Base:
+def _base(image: dict[str, Any]) -> BaseImage:
     variables = dict(each.partition("=")[::2] for each in image["Config"].get("Env") or ())
-    return Base(image["Id"], image["Config"]["Labels"][_PYTHON], variables.get("PATH") or _USUAL_PATH)
+    return BaseImage(image["Id"], image["Config"]["Labels"][_PYTHON], variables.get("PATH") or _USUAL_PATH)

@@ -16,10 +16,10 @@ from ipaddress import ip_address
 from pathlib import Path
 from typing import Self
 
-from argus.activities.sandbox.backend import Cell
+from argus.activities.sandbox.backend import SandboxInstance
 from argus.core.values import Value
 from argus.core.workspace import Endpoint
-from argus.system.processes import Resident
+from argus.system.processes import BackgroundProcess
 
 # Above the ports that the kernel gives out, and not one that a service is likely to want.
 PROXY_DOOR = ("127.0.0.1", 61128)
@@ -33,7 +33,7 @@ _VARIABLES = {"HTTP_PROXY": _URL, "HTTPS_PROXY": _URL, "NO_PROXY": "localhost,12
 PROXY_ENV = {**_VARIABLES, **{name.lower(): value for name, value in _VARIABLES.items()}, "NODE_USE_ENV_PROXY": "1"}
 
 
-class Orders(Value):
+class ProxySettings(Value):
     """What a proxy is started with."""
 
     tether: int
@@ -44,8 +44,8 @@ class Orders(Value):
     """The entries of `network` that are reached through the user's own proxy, if they have one."""
 
     @classmethod
-    def for_cell(cls, cell: Cell, tether: int) -> Self:
-        return cls(tether=tether, network=cell.network, homes=cell.hidden, registries=cell.registries)
+    def for_cell(cls, instance: SandboxInstance, tether: int) -> Self:
+        return cls(tether=tether, network=instance.network, homes=instance.hidden, registries=instance.registries)
 
 
 def direct_doors(network: Iterable[str]) -> dict[tuple[str, int], Endpoint]:
@@ -59,19 +59,21 @@ def direct_doors(network: Iterable[str]) -> dict[tuple[str, int], Endpoint]:
     return {door: entry for door, entry in doors.items() if door != PROXY_DOOR}
 
 
-def proxies_env(cell: Cell) -> dict[str, str]:
+def proxies_env(instance: SandboxInstance) -> dict[str, str]:
     """They may hold a password, so they are no argument. Under their own names, libraries would heed them too."""
-    return {USER_PROXIES: json.dumps(dict(cell.proxies))}
+    return {USER_PROXIES: json.dumps(dict(instance.proxies))}
 
 
 @contextmanager
-def proxy_for(cell: Cell) -> Iterator[int]:
+def proxy_for(instance: SandboxInstance) -> Iterator[int]:
     """Start a proxy, and yield the end of its tether that the supervisor is to inherit."""
     inner, outer = socket.socketpair()
     with inner:
         with outer:
-            orders = Orders.for_cell(cell, outer.fileno())
+            orders = ProxySettings.for_cell(instance, outer.fileno())
             argv = [sys.executable, "-P", "-m", f"{__name__}.proxy", orders.model_dump_json()]
             env = {name: os.environ[name] for name in ("HOME", "PYTHONPATH") if name in os.environ}
-            Resident.spawn(argv, log=cell.log, env=env | proxies_env(cell), cwd=Path("/"), pass_fds=[outer.fileno()])
+            BackgroundProcess.spawn(
+                argv, log=instance.log, env=env | proxies_env(instance), cwd=Path("/"), pass_fds=[outer.fileno()]
+            )
         yield inner.fileno()

@@ -14,7 +14,7 @@ from time import monotonic
 
 import psutil
 
-from argus.activities.sandbox.network import USER_PROXIES, Orders, direct_doors, rules, upstream
+from argus.activities.sandbox.network import USER_PROXIES, ProxySettings, direct_doors, rules, upstream
 from argus.activities.sandbox.network.messages import Request, read_request, refusal
 from argus.core.workspace import Endpoint
 
@@ -27,7 +27,7 @@ _EVERY_PORT = range(65_536)
 
 
 class Proxy:
-    def __init__(self, orders: Orders) -> None:
+    def __init__(self, orders: ProxySettings) -> None:
         self._allowed = [Endpoint.parse(entry) for entry in orders.network]
         self._direct = direct_doors(orders.network)
         self._registries = {Endpoint.parse(entry) for entry in orders.registries} - {*self._direct.values()}
@@ -145,7 +145,7 @@ def _pump(source: BufferedReader, sink: socket.socket) -> None:
 
 
 def main() -> None:
-    orders = Orders.model_validate_json(sys.argv[1])
+    orders = ProxySettings.model_validate_json(sys.argv[1])
     proxy = Proxy(orders)
     with socket.socket(fileno=orders.tether) as tether:
         while doors := socket.recv_fds(tether, 1, 1)[1]:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from . import family
+from . import descendants
 from .wire import Message
 
 _HEAD_BYTES = 256 * 1024
@@ -16,7 +16,7 @@ _TAIL_BYTES = 768 * 1024
 _FULLEST_PIPE_BYTES = 1024 * 1024
 
 
-class Output:
+class OutputBuffer:
     """The head and the tail of a stream."""
 
     def __init__(self) -> None:
@@ -37,7 +37,7 @@ class Output:
         return bytes(self.head + gap.encode() + self.tail)
 
 
-class Command:
+class RunningCommand:
     """A process group and what it has printed. Its end is its leader's exit: a child may hold the pipe for ever."""
 
     def __init__(self, pid: int, mark: str, pipe: int) -> None:
@@ -46,7 +46,7 @@ class Command:
         self.exit_code: int | None = None
         self._began = time.monotonic()
         self._ended: float | None = None
-        self._output = Output()
+        self._output = OutputBuffer()
         self._pipe: int | None = pipe
         self._changed = threading.Condition()
         os.set_blocking(pipe, False)
@@ -86,19 +86,19 @@ class Command:
                 min(timeout_seconds, threading.TIMEOUT_MAX),
             )
 
-    def processes(self, among: list[family.Member]) -> set[int]:
+    def processes(self, among: list[descendants.Descendant]) -> set[int]:
         # Once the leader is gone its id may be another's, and the mark alone is left to go by.
         reused = self.exit_code is not None and any(member.pid == self.pid for member in among)
-        return family.started_by(-1 if reused else self.pid, self.mark, among)
+        return descendants.started_by(-1 if reused else self.pid, self.mark, among)
 
     def end(self) -> None:
-        family.end(self.processes)
+        descendants.end(self.processes)
         self.wait(1)
 
     def report(self) -> Message:
         """Its state, and its output since the last report."""
         with self._changed:
-            output, self._output = self._output, Output()
+            output, self._output = self._output, OutputBuffer()
             seconds = (self._ended or time.monotonic()) - self._began
             fields = {"exit_code": self.exit_code, "dropped_bytes": output.dropped_bytes, "seconds": seconds}
         return Message(fields, bytes(output))
@@ -108,12 +108,12 @@ class Launcher:
     """Starts every child, and reaps every child: orphans too, which is the duty of process 1."""
 
     def __init__(self) -> None:
-        self._running: dict[int, Command] = {}
+        self._running: dict[int, RunningCommand] = {}
         self._lock = threading.Lock()
         self._spawned = threading.Event()
         threading.Thread(target=self._reap, daemon=True).start()
 
-    def start(self, argv: Sequence[str], env: Mapping[str, str], stdin: bytes = b"") -> Command:
+    def start(self, argv: Sequence[str], env: Mapping[str, str], stdin: bytes = b"") -> RunningCommand:
         mark = os.urandom(8).hex()
         output, printed_to = os.pipe()
         read_from, feed = os.pipe()
@@ -123,12 +123,12 @@ class Launcher:
                 pid = os.posix_spawn(
                     argv[0],
                     list(argv),
-                    {**env, family.MARK: mark},
+                    {**env, descendants.MARK: mark},
                     file_actions=streams,
                     setpgroup=0,
                     setsigdef=(signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT, signal.SIGQUIT, signal.SIGHUP),
                 )
-                command = self._running[pid] = Command(pid, mark, output)
+                command = self._running[pid] = RunningCommand(pid, mark, output)
         except (OSError, ValueError):
             os.close(output)
             os.close(feed)

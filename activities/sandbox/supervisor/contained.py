@@ -7,8 +7,8 @@ import sys
 import threading
 from contextlib import suppress
 
+from .multiplexer import Multiplexer
 from .server import Memo, Operations, leave, serve, take_charge
-from .switchboard import Switchboard
 
 
 def main() -> None:
@@ -20,7 +20,7 @@ def main() -> None:
         sink.write(frame)
         sink.flush()
 
-    board = Switchboard(write, odd=True)
+    board = Multiplexer(write, odd=True)
     for host, port in json.loads(sys.argv[1]):
         door = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=512
@@ -31,7 +31,7 @@ def main() -> None:
     leave()
 
 
-def _keep(door: socket.socket, board: Switchboard) -> None:
+def _keep(door: socket.socket, board: Multiplexer) -> None:
     while True:
         with suppress(OSError):
             board.connect(door.accept()[0], json.dumps(door.getsockname()[:2]).encode())

@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
-from .wire import Refusal, native, portable
+from .wire import RequestRefused, native, portable
 
 _MOST_ENTRIES = 1_000
 
@@ -17,16 +17,16 @@ def explained(path: str) -> Iterator[str]:
     try:
         yield os.path.expanduser(native(path))
     except FileNotFoundError:
-        raise Refusal(f"{path} does not exist.", missing=True) from None
+        raise RequestRefused(f"{path} does not exist.", missing=True) from None
     except IsADirectoryError:
-        raise Refusal(f"{path} is a folder, not a file.") from None
+        raise RequestRefused(f"{path} is a folder, not a file.") from None
     except (NotADirectoryError, FileExistsError):
-        raise Refusal(f"{path} cannot be reached: a part of it is a file, not a folder.") from None
+        raise RequestRefused(f"{path} cannot be reached: a part of it is a file, not a folder.") from None
     except OSError as error:
         cause = "it is read-only" if error.errno in (errno.EROFS, errno.EBUSY) else str(error.strerror).lower()
-        raise Refusal(f"{path} cannot be used: {cause}.") from None
+        raise RequestRefused(f"{path} cannot be used: {cause}.") from None
     except ValueError:
-        raise Refusal(f"{path!r} is not a valid path.") from None
+        raise RequestRefused(f"{path!r} is not a valid path.") from None
 
 
 def _regular(name: str, path: str) -> os.stat_result:
@@ -34,7 +34,7 @@ def _regular(name: str, path: str) -> os.stat_result:
     if stat.S_ISDIR(found.st_mode):
         raise IsADirectoryError
     if not stat.S_ISREG(found.st_mode):
-        raise Refusal(f"{path} is a device, pipe or socket, not a regular file.")
+        raise RequestRefused(f"{path} is a device, pipe or socket, not a regular file.")
     return found
 
 
@@ -44,7 +44,7 @@ def read(path: str, max_bytes: int) -> bytes:
         with open(name, "rb") as file:
             content = file.read(max_bytes + 1) if size <= max_bytes else b""
     if (size := max(size, len(content))) > max_bytes:
-        raise Refusal(f"{path} is too large to read whole: {size:,} bytes, and the limit is {max_bytes:,}.")
+        raise RequestRefused(f"{path} is too large to read whole: {size:,} bytes, and the limit is {max_bytes:,}.")
     return content
 
 
@@ -58,7 +58,7 @@ def write(path: str, content: bytes, frozen: Mapping[str, str]) -> None:
         os.makedirs(os.path.dirname(target), exist_ok=True)
         old = _regular(target, path) if os.path.lexists(target) else None
         if old and not (old.st_mode & stat.S_IWUSR):
-            raise Refusal(f"{path} is read-only. If it is meant to change, run `chmod u+w` on it first.")
+            raise RequestRefused(f"{path} is read-only. If it is meant to change, run `chmod u+w` on it first.")
         if old and old.st_nlink > 1:
             _overwrite(target, content, old.st_size)
         else:
@@ -74,7 +74,7 @@ def remove(path: str, frozen: Mapping[str, str]) -> None:
 def _require_unfrozen(target: str, path: str, frozen: Mapping[str, str]) -> None:
     for place, what in frozen.items():
         if f"{target}/".startswith(f"{place}/"):
-            raise Refusal(f"{path} cannot be changed: {what}.")
+            raise RequestRefused(f"{path} cannot be changed: {what}.")
 
 
 def _replace(target: str, content: bytes, old: os.stat_result | None) -> None:
@@ -107,7 +107,7 @@ def listing(path: str) -> tuple[list[str], bool]:
     """The names in a folder, and whether there are more."""
     with explained(path) as name:
         if os.path.isfile(name):
-            raise Refusal(f"{path} is a file, not a folder.")
+            raise RequestRefused(f"{path} is a file, not a folder.")
         with os.scandir(name) as entries:
             names = sorted(entry.name + "/" * os.path.isdir(entry) for entry in entries if entry.name != ".git")
     return [portable(name) for name in names[:_MOST_ENTRIES]], len(names) > _MOST_ENTRIES

@@ -10,7 +10,7 @@ from contextlib import suppress
 from itertools import islice
 
 from .files import explained
-from .wire import Refusal, native, portable
+from .wire import RequestRefused, native, portable
 
 _MOST_PATHS = 500
 _MOST_MATCHES = 200
@@ -36,7 +36,7 @@ def _compiled(regex: str, written: str, flags: int) -> re.Pattern[str]:
     try:
         return re.compile(regex, flags)
     except (re.error, OverflowError, RecursionError) as error:
-        raise Refusal(f"{written!r} is not a valid pattern: {error}.") from None
+        raise RequestRefused(f"{written!r} is not a valid pattern: {error}.") from None
 
 
 def _ignored(start: str) -> set[str]:
@@ -112,6 +112,6 @@ def main() -> None:
         found, most = (_grep(**request), _MOST_MATCHES) if "regex" in request else (_glob(**request), _MOST_PATHS)
         lines = list(islice(found, most + 1))
         reply = {"lines": lines[:most], "cut": len(lines) > most}
-    except Refusal as refusal:
+    except RequestRefused as refusal:
         reply = refusal.reply().fields
     json.dump(reply, sys.stdout, ensure_ascii=False)

@@ -14,10 +14,10 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, NoReturn
 
-from . import doors, family, files
-from .commands import Command, Launcher
+from . import descendants, files, proxy_sockets
+from .commands import Launcher, RunningCommand
 from .launch import command_line
-from .wire import LENGTHS, Message, Refusal
+from .wire import LENGTHS, Message, RequestRefused
 
 _KEPT_BYTES = 64 * 1024 * 1024
 _LONGEST_ARGUMENT_BYTES = 100_000
@@ -41,7 +41,7 @@ class Memo:
         with self._changed:
             if key in self._seen:
                 self._changed.wait_for(lambda: key not in self._running)
-                forgotten = Refusal("This call has already run, and its result is no longer kept.")
+                forgotten = RequestRefused("This call has already run, and its result is no longer kept.")
                 return self._replies.get(key) or forgotten.reply().encode()
             self._seen.add(key)
             self._running.add(key)
@@ -64,9 +64,9 @@ class Operations:
         self._env = inherited
         self._frozen: dict[str, str] = {}
         self._scratch = self._shell = ""
-        self._jobs: dict[str, Command] = {}
-        self._foreground: set[Command] = set()
-        self._services: list[Command] = []
+        self._jobs: dict[str, RunningCommand] = {}
+        self._foreground: set[RunningCommand] = set()
+        self._services: list[RunningCommand] = []
         self._service_pids: set[int] = set()
 
     def configure(
@@ -88,11 +88,11 @@ class Operations:
         self._shell = next((s for s in shells if os.path.isabs(s) and os.access(s, os.X_OK)), "/bin/sh")
         for service in services:
             self._services.append(started := self._start(service))
-            family.await_quiet(timeout_seconds / len(services))
+            descendants.await_quiet(timeout_seconds / len(services))
             if started.exit_code:
                 fields, output = started.report()
                 return Message({**fields, "failed_service": service}, output)
-            self._service_pids = {member.pid for member in family.members()}
+            self._service_pids = {member.pid for member in descendants.members()}
         return Message({})
 
     def ping(self) -> Message:
@@ -130,18 +130,18 @@ class Operations:
         return job.report()
 
     def strays(self) -> Message:
-        return Message({"count": len(self._strays(family.members()))})
+        return Message({"count": len(self._strays(descendants.members()))})
 
     def sweep(self) -> Message:
-        family.end(self._strays)
+        descendants.end(self._strays)
         return Message({})
 
-    def _strays(self, alive: list[family.Member]) -> set[int]:
+    def _strays(self, alive: list[descendants.Descendant]) -> set[int]:
         """Every process that is no service's."""
         pids = {member.pid for member in alive}
         self._service_pids &= pids
         spared = self._service_pids.union(*(service.processes(alive) for service in self._services))
-        return pids - family.with_descendants(spared, alive)
+        return pids - descendants.with_descendants(spared, alive)
 
     def read(self, path: str, max_bytes: int) -> Message:
         return Message({}, files.read(path, max_bytes))
@@ -158,13 +158,13 @@ class Operations:
         searcher = self._launcher.start(command_line("search"), self._env, json.dumps(query).encode())
         if not searcher.wait(timeout_seconds):
             searcher.end()
-            raise Refusal(
+            raise RequestRefused(
                 f"The search was stopped after {timeout_seconds:g} s. Simplify the pattern or narrow the path."
             )
         try:
             return Message(json.loads(searcher.report().body))
         except ValueError:
-            raise Refusal("The search was cut short. Narrow the path and try again.") from None
+            raise RequestRefused("The search was cut short. Narrow the path and try again.") from None
 
     glob = grep = _search
 
@@ -172,12 +172,14 @@ class Operations:
         lines, cut = files.listing(path)
         return Message({"lines": lines, "cut": cut})
 
-    def _job(self, job_id: str) -> Command:
+    def _job(self, job_id: str) -> RunningCommand:
         if job_id not in self._jobs:
-            raise Refusal(f"There is no job {job_id!r}. The jobs are: {', '.join(self._jobs) or 'none'}.", missing=True)
+            raise RequestRefused(
+                f"There is no job {job_id!r}. The jobs are: {', '.join(self._jobs) or 'none'}.", missing=True
+            )
         return self._jobs[job_id]
 
-    def _start(self, command: str, env: dict[str, str] | None = None, stdin: bytes = b"") -> Command:
+    def _start(self, command: str, env: dict[str, str] | None = None, stdin: bytes = b"") -> RunningCommand:
         env = {**self._env, **(env or {})}
         try:
             if len(text := os.fsencode(command)) > _LONGEST_ARGUMENT_BYTES:
@@ -186,7 +188,7 @@ class Operations:
                 return self._launcher.start([self._shell, script], env, stdin)
             return self._launcher.start([self._shell, "-c", command], env, stdin)
         except (OSError, ValueError) as error:
-            raise Refusal(f"The command could not be started: {error}.") from None
+            raise RequestRefused(f"The command could not be started: {error}.") from None
 
 
 def _restrain(memory_mb: int | None = None, cpus: float | None = None, processes: int | None = None) -> None:
@@ -211,10 +213,10 @@ def _restrain(memory_mb: int | None = None, cpus: float | None = None, processes
 def _answer(operations: Operations, name: str, arguments: dict[str, Any]) -> bytes:
     try:
         reply: Message = getattr(operations, name)(**arguments)
-    except Refusal as refusal:
+    except RequestRefused as refusal:
         reply = refusal.reply()
     except Exception as error:  # Whoever waits on this call id must get an answer.
-        reply = Refusal(f"The workspace could not do that: {error!r}.").reply()
+        reply = RequestRefused(f"The workspace could not do that: {error!r}.").reply()
     return reply.encode()
 
 
@@ -242,7 +244,7 @@ def serve(connection: socket.socket, operations: Operations, memo: Memo) -> None
 
 def leave(*_: object) -> NoReturn:
     _leaving.set()
-    family.end(lambda alive: {member.pid for member in alive})
+    descendants.end(lambda alive: {member.pid for member in alive})
     os._exit(0)
 
 
@@ -264,7 +266,7 @@ def main() -> None:
     listener.settimeout(1)
     if len(sys.argv) > 2:
         # Without its proxy a workspace would fail every download. Lost, it is replaced by a whole one.
-        doors.hand_over(int(sys.argv[2]), json.loads(sys.argv[3]), on_loss=leave)
+        proxy_sockets.hand_over(int(sys.argv[2]), json.loads(sys.argv[3]), on_loss=leave)
     operations, memo = Operations({}), Memo()
     # Standard output is a log in the workspace's folder. Once that is deleted, nobody can call again.
     while os.fstat(1).st_nlink:

@@ -25,7 +25,7 @@ class Message(NamedTuple):
         return LENGTHS.pack(len(header), len(self.body)) + header + self.body
 
 
-class Refusal(Exception):
+class RequestRefused(Exception):
     """A request that cannot be met, in a sentence that a model will read."""
 
     def __init__(self, sentence: str, *, missing: bool = False) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import httpx2
 
-from argus.chat.setup import Setup
+from argus.chat.setup import ChatSetup
 from argus.config.routing import real_key
 from argus.core.errors import ArgusError, InputError
 from argus.core.text import headline, sendable
@@ -20,7 +20,7 @@ class Issue(NamedTuple):
     body: str
 
 
-def draft(setup: Setup, text: str) -> Issue:
+def draft(setup: ChatSetup, text: str) -> Issue:
     if not (bugs := setup.settings.bugs):
         raise InputError(f"No repository is set for bugs. Put `bugs: OWNER/NAME` in {setup.home.config}.")
     if not real_key(os.environ.get("GITHUB_TOKEN")):

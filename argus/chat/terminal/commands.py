@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
 from typing import get_args
 
-from argus.chat.conversation import Answer, Conversation
+from argus.chat.conversation import ChatAnswer, Conversation
 from argus.chat.terminal import bugs
 from argus.chat.terminal.drawing import listing, markdown, plain
 from argus.chat.terminal.keyboard import Keyboard
@@ -15,8 +15,8 @@ from argus.client import Client
 from argus.config import agents
 from argus.config.agents import Agent, Choice
 from argus.config.routing import unpriced_notice
+from argus.core.authority.permissions import PermissionMode
 from argus.core.errors import InputError
-from argus.core.permissions import PermissionMode
 from argus.core.text import count, headline
 
 _KEYS = [
@@ -65,7 +65,7 @@ class Commands:
         modes: list[PermissionMode] = [mode for mode in get_args(PermissionMode) if mode != "yolo"]
         self._setup.mode = modes[(modes.index(self._setup.mode) + 1) % len(modes) if self._setup.mode in modes else 0]
 
-    def conclude(self, answer: Answer) -> None:
+    def conclude(self, answer: ChatAnswer) -> None:
         if answer.status != "done":
             failed = answer.status == "failed"
             self._screen.show(plain(answer.reason if failed else "Interrupted.", "red" if failed else "yellow"))

@@ -12,7 +12,7 @@ from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
-from argus.activities.audience import Edit
+from argus.activities.runtime.observer import Edit
 from argus.core.text import count, printable
 
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")

@@ -8,27 +8,27 @@ from pathlib import Path
 from rich.text import Text
 
 from argus.chat.conversation import Conversation
-from argus.chat.setup import Options, Setup
+from argus.chat.setup import ChatOptions, ChatSetup
 from argus.chat.terminal.commands import Commands, Leave
 from argus.chat.terminal.drawing import markdown, plain, tokens
 from argus.chat.terminal.keyboard import Dismissed, Keyboard
 from argus.chat.terminal.screen import Screen
-from argus.core.conversation import AssistantMessage, UserMessage
 from argus.core.errors import ArgusError, InputError
+from argus.core.session.conversation import AssistantMessage, UserMessage
 from argus.core.text import clip, headline
 
 _MESSAGES_RECALLED = 4
 
 
-async def run(setup: Setup, options: Options) -> None:
+async def run(setup: ChatSetup, options: ChatOptions) -> None:
     keyboard, source = Keyboard(), "resume" if setup.chat.sessions else "startup"
     while await _Terminal(setup, keyboard, source).run():
         options = replace(options, resume=None, agent=setup.agent.name, choice=setup.choice, mode=setup.mode)
-        setup, source = Setup(setup.home, options), "clear"
+        setup, source = ChatSetup(setup.home, options), "clear"
 
 
 class _Terminal:
-    def __init__(self, setup: Setup, keyboard: Keyboard, source: str) -> None:
+    def __init__(self, setup: ChatSetup, keyboard: Keyboard, source: str) -> None:
         self._setup, self._keyboard, self._screen = setup, keyboard, Screen(keyboard)
         self._conversation = Conversation(setup, self._screen, source)
         self._commands = commands = Commands(self._conversation, self._screen, keyboard)

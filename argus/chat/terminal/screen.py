@@ -13,12 +13,12 @@ from rich.spinner import Spinner
 from rich.text import Text
 from rich.theme import Theme
 
-from argus.activities.audience import Edit
+from argus.activities.runtime.observer import Edit
 from argus.chat.conversation import Listener
 from argus.chat.terminal.drawing import diff, markdown, plain, safe, whole_blocks
 from argus.chat.terminal.keyboard import Dismissed, Keyboard
-from argus.core.calls import Call
-from argus.core.session import Response
+from argus.core.session.gated_call import GatedCall
+from argus.core.session.state import Response
 from argus.core.text import count, headline
 from argus.core.units import format_seconds
 
@@ -77,13 +77,13 @@ class Screen(Listener):
             done, self._coming = self._coming[:settled], self._coming[settled:]
             self.show(markdown(done))
 
-    def call_begins(self, call: Call) -> None:
+    def call_begins(self, call: GatedCall) -> None:
         self._finish_reply()
         self._doing = f"Running {call.summary.partition(' ')[0]}"
         if self._previewed != call.id and not self._stopping:
             self.console.print(self._title(call))
 
-    def call_ends(self, call: Call, result: str, *, failed: bool, edits: Sequence[Edit] = ()) -> None:
+    def call_ends(self, call: GatedCall, result: str, *, failed: bool, edits: Sequence[Edit] = ()) -> None:
         if self._stopping or not self._live:
             return
         if not self._doing.startswith("Running"):  # it was refused before it began
@@ -92,7 +92,7 @@ class Screen(Listener):
         self._previewed, self._doing = "", "Thinking"
         self.show(Group(*shown) if shown else _result(call.summary.partition(" ")[0], result, failed=failed))
 
-    async def permit(self, call: Call, edits: Sequence[Edit], rules: Sequence[str]) -> Response:
+    async def permit(self, call: GatedCall, edits: Sequence[Edit], rules: Sequence[str]) -> Response:
         self._finish_reply()
         self._stop_drawing()
         self.console.print(self._title(call))
@@ -115,7 +115,7 @@ class Screen(Listener):
         self._start_drawing()
         return self._response(call, said, tuple(rules))
 
-    def _response(self, call: Call, said: str, rules: tuple[str, ...]) -> Response:
+    def _response(self, call: GatedCall, said: str, rules: tuple[str, ...]) -> Response:
         if always := said.lower() in ("a", "always"):
             self.on_always(rules)
         if always or said.lower() in ("y", "yes"):
@@ -125,7 +125,7 @@ class Screen(Listener):
         refusal = "" if said.lower() in ("n", "no") else f"The user did not allow this call, and says: {safe(said)}"
         return Response(granted=False, text=refusal)
 
-    def _title(self, call: Call) -> Text:
+    def _title(self, call: GatedCall) -> Text:
         name, _, subject = call.summary.partition(" ")
         return Text.assemble(("↳ " if self._aside else "● ", "cyan"), plain(name, "bold"), plain(f" {subject}"))
 

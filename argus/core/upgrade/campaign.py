@@ -2,35 +2,35 @@
 
 from collections.abc import Collection, Mapping
 
-from argus.core import campaign_rules as rules
-from argus.core import campaign_steps as own
-from argus.core.campaign import Campaign
-from argus.core.campaign_changes import Changes
-from argus.core.campaign_signals import Wake
-from argus.core.upgrade.run import Run
+from argus.core.campaign import activities as own
+from argus.core.campaign import rules
+from argus.core.campaign.changes import CampaignChanges
+from argus.core.campaign.signals import Wake
+from argus.core.campaign.state import Campaign
+from argus.core.upgrade.run import RecordedRun
 from argus.core.upgrade.session import spent_in
 
 
-def last_published(run: Run) -> Campaign:
+def last_published(run: RecordedRun) -> Campaign:
     campaign = Campaign.model_validate_json(run.input)
     for each in run.activities:
         if each.name == own.PUBLISH.name:
             campaign = Campaign.model_validate_json(each.request)
         elif each.name == own.PUBLISH_CHANGES.name:
-            campaign = Changes.model_validate_json(each.request).applied_to(campaign)
+            campaign = CampaignChanges.model_validate_json(each.request).applied_to(campaign)
     return campaign
 
 
-def restarted(run: Run, sessions: Mapping[str, Run], unstarted: Collection[str]) -> Campaign:
+def restarted(run: RecordedRun, sessions: Mapping[str, RecordedRun], unstarted: Collection[str]) -> Campaign:
     """`unstarted` are the missions that it had assigned, and whose workflows do not exist."""
     campaign = last_published(run)
     for mission in unstarted:
         campaign = rules.unassigned(campaign, mission)
-    for manager in campaign.purse.holds.keys() - campaign.assignments.keys():
+    for manager in campaign.campaign_budget.holds.keys() - campaign.assignments.keys():
         steps = sessions[manager].activities if manager in sessions else ()
         spent = spent_in({each.seq: each for activity in steps for each in activity.events}.values())
-        purse = campaign.purse.charge(manager, spent, campaign.day(run.closed_at))
-        campaign = campaign.but(purse=purse.release(manager)).with_wave(manager_spent=spent)
+        campaign_budget = campaign.campaign_budget.charge(manager, spent, campaign.day(run.closed_at))
+        campaign = campaign.but(campaign_budget=campaign_budget.release(manager)).with_wave(manager_spent=spent)
     wave = campaign.open_wave
     if wave and not wave.problems and all(each.wave != wave.number for each in campaign.assignments.values()):
         campaign = campaign.but(wave_due_at=wave.due_at)  # it was still being opened

@@ -4,15 +4,15 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from argus.core import events as e
-from argus.core import steps
+from argus.core import activities
 from argus.core.budget import Amount
-from argus.core.fold import fold, folded
-from argus.core.mission import Mission, MissionInput
-from argus.core.proposals import Job
-from argus.core.restart import OpenCommand, OperatorSignal, Restart, session_slot
-from argus.core.session import Session
-from argus.core.upgrade.run import Activity, ChildSession, Run, Signal
+from argus.core.mission import events as e
+from argus.core.mission.fold import fold, folded
+from argus.core.mission.state import Mission, MissionInput
+from argus.core.session.proposals import Job
+from argus.core.session.state import Session
+from argus.core.upgrade.restart import OpenCommand, OperatorSignal, Restart, session_slot
+from argus.core.upgrade.run import Activity, ChildSession, RecordedRun, Signal
 from argus.core.upgrade.session import at_last_turn, spent_in
 from argus.core.version import WORKFLOW_VERSION
 
@@ -24,7 +24,7 @@ _CONCLUDED_BY: dict[type[e.MissionEvent], Job] = {
 }
 
 
-def restarted(run: Run, sessions: Mapping[str, Run], recorded: Sequence[e.Envelope]) -> MissionInput:
+def restarted(run: RecordedRun, sessions: Mapping[str, RecordedRun], recorded: Sequence[e.Envelope]) -> MissionInput:
     """`sessions` has the last run of each session that this one started. `recorded` are all the mission's events."""
     given = MissionInput.model_validate_json(run.input)
     restart = _under_way(run, given.restart, sessions).but(signals=given.restart.signals + _unheeded(run))
@@ -40,7 +40,7 @@ def restarted(run: Run, sessions: Mapping[str, Run], recorded: Sequence[e.Envelo
     return MissionInput(
         start=mission,
         outbox=e.Outbox(emitted=max(each.seq for each in (*own, *unsent)), unsent=unsent),
-        legacy=given.legacy if mission.stage in ("contract", "allocation") else None,
+        replay_seed=given.replay_seed if mission.stage in ("contract", "allocation") else None,
         restart=restart.but(signals=restart.signals[len(given.restart.signals) :] + _cancelled(run, given)),
     )
 
@@ -61,7 +61,7 @@ def _closing_events(mission: Mission, recorded: Sequence[e.Envelope]) -> Iterato
         yield e.MissionStopped(ending=e.MissionEnded(status="failed", reason=reason))
 
 
-def _under_way(run: Run, earlier: Restart, runs: Mapping[str, Run]) -> Restart:
+def _under_way(run: RecordedRun, earlier: Restart, runs: Mapping[str, RecordedRun]) -> Restart:
     sessions, commands = dict(earlier.sessions), dict(earlier.commands)
     seen: set[int] = set()
     for entry in run.entries:
@@ -72,24 +72,30 @@ def _under_way(run: Run, earlier: Restart, runs: Mapping[str, Run]) -> Restart:
             for envelope in (each for each in entry.events if each.seq not in seen):
                 seen.add(envelope.seq)
                 _forget_concluded(envelope.event, sessions, commands)
-            if entry.name == steps.EXECUTE.name:
-                request = entry.read(steps.EXECUTE)[0]
-                commands[request.place.workspace.name] = OpenCommand(key=request.key, workspace=request.place.workspace)
+            if entry.name == activities.EXECUTE.name:
+                request = entry.read(activities.EXECUTE)[0]
+                commands[request.location.workspace.name] = OpenCommand(
+                    key=request.key, workspace=request.location.workspace
+                )
     latest = {slot: at_last_turn(runs[each.id], run) if each.id in runs else each for slot, each in sessions.items()}
     return Restart(sessions={slot: each.but(unsettled=Amount()) for slot, each in latest.items()}, commands=commands)
 
 
 def _forget_concluded(event: e.Event, sessions: dict[str, Session], commands: dict[str, OpenCommand]) -> None:
-    if isinstance(event, e.RunEnded | e.WorkLeft) and (workspace := event.product.workspace):
+    if isinstance(event, e.RunEnded | e.WorkLeft) and (workspace := event.run_result.workspace):
         sessions.pop(session_slot("work", workspace.name), None)
         commands.pop(workspace.name, None)
-    elif isinstance(event, e.WaitOpened) and (exhibit := event.wait.exhibit) and exhibit.action:
-        sessions.pop(session_slot("advise", tree=exhibit.tree), None)
+    elif (
+        isinstance(event, e.WaitOpened)
+        and (approval_evidence := event.wait.approval_evidence)
+        and approval_evidence.action
+    ):
+        sessions.pop(session_slot("advise", tree=approval_evidence.tree), None)
     elif job := _CONCLUDED_BY.get(type(event)):  # type: ignore[arg-type]
         sessions.pop(session_slot(job), None)
 
 
-def _unheeded(run: Run) -> tuple[OperatorSignal, ...]:
+def _unheeded(run: RecordedRun) -> tuple[OperatorSignal, ...]:
     signals = []
     for signal in (each for each in run.late_signals if each.name != "ask"):  # a session asks again
         with suppress(ValueError):  # typed by hand, and not JSON
@@ -97,7 +103,7 @@ def _unheeded(run: Run) -> tuple[OperatorSignal, ...]:
     return tuple(signals)
 
 
-def _cancelled(run: Run, given: MissionInput) -> tuple[OperatorSignal, ...]:
+def _cancelled(run: RecordedRun, given: MissionInput) -> tuple[OperatorSignal, ...]:
     """A cancellation is in no event until all that was under way has stopped."""
     received = [each.name for each in run.entries if isinstance(each, Signal) and each.to is None]
     asked = "cancel" in (*received, *(each.name for each in given.restart.signals))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TypeAlias
 
-from argus.core.events import Envelope
-from argus.core.steps import In, Out, Step
+from argus.core.activities import ActivitySpec, In, Out
+from argus.core.mission.events import Envelope
 
 
 @dataclass
@@ -17,7 +17,7 @@ class Activity:
     result: bytes | None = None
     failed: bool = False
 
-    def read(self, step: Step[In, Out]) -> tuple[In, Out | None]:
+    def read(self, step: ActivitySpec[In, Out]) -> tuple[In, Out | None]:
         done = step.done.model_validate_json(self.result) if self.result else None
         return step.takes.model_validate_json(self.request), done.result if done else None
 
@@ -39,7 +39,7 @@ Entry: TypeAlias = Activity | Signal | ChildSession
 
 
 @dataclass
-class Run:
+class RecordedRun:
     input: bytes
     entries: list[Entry]
     closed_at: datetime

@@ -6,22 +6,25 @@ result. So a session that goes on from its last finished step, with the same num
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
-from argus.core import steps
+from argus.core import activities
 from argus.core.budget import Amount
-from argus.core.events import Envelope, Outbox, TurnTaken
+from argus.core.mission.attempts import Thread
+from argus.core.mission.events import Envelope, Outbox, TurnTaken
 from argus.core.models import Usage
-from argus.core.proposals import RequestCall, RequestEffect, RunChecks
-from argus.core.session import Ask, Directive, Exchange, OpenTurn, Permission, Response, Session, SubAgent
-from argus.core.upgrade.run import Activity, Run, Signal
-from argus.core.work import Thread
+from argus.core.session.proposals import RequestCall, RequestEffect, RunChecks
+from argus.core.session.state import Ask, Directive, Exchange, OpenTurn, Permission, Response, Session, SubAgent
+from argus.core.upgrade.run import Activity, RecordedRun, Signal
 
-_IN_THE_WORKSPACE = {step.name for step in (steps.ACT, steps.HOOK, steps.SCREEN, steps.CONSULT)}
+_IN_THE_WORKSPACE = {
+    step.name for step in (activities.RUN_TOOLS, activities.RUN_HOOKS, activities.SCREEN_CALL, activities.ASK_USER)
+}
 _OF_A_CALL = (Permission, RequestEffect, RequestCall, RunChecks)
 """Requests that must not be made twice. The others are about the session as it is now."""
 
 
-def at_last_turn(run: Run, mission_run: Run | None = None) -> Session:
+def at_last_turn(run: RecordedRun, mission_run: RecordedRun | None = None) -> Session:
     """`mission_run` has the mission's responses, some of which may not have reached the session."""
     began = Session.model_validate_json(run.input)
     events = {each.seq: each for activity in run.activities for each in activity.events}
@@ -88,43 +91,50 @@ class _Position:
     def after_step(self, activity: Activity) -> None:
         if activity.failed and activity.name in _IN_THE_WORKSPACE:
             self._acting.next_key += 1  # the step is tried again under the next key
-        elif activity.name == steps.THINK.name:
-            self._thought(*activity.read(steps.THINK))
-        elif activity.name == steps.ACT.name:
-            self._acted(*activity.read(steps.ACT))
-        elif activity.name == steps.OPEN.name:
-            place, opened = activity.read(steps.OPEN)
-            self._update(workspace=opened or place.workspace, tree=place.tree, opened=bool(opened))
-        elif activity.name == steps.INSTALL.name and (installed := activity.read(steps.INSTALL)[1]):
+        elif activity.name == activities.CALL_MODEL.name:
+            self._model_result(*activity.read(activities.CALL_MODEL))
+        elif activity.name == activities.RUN_TOOLS.name:
+            self._acted(*activity.read(activities.RUN_TOOLS))
+        elif activity.name == activities.OPEN_WORKSPACE.name:
+            location, opened = activity.read(activities.OPEN_WORKSPACE)
+            self._update(workspace=opened or location.workspace, tree=location.tree, opened=bool(opened))
+        elif activity.name == activities.INSTALL.name and (installed := activity.read(activities.INSTALL)[1]):
             self._update(tree=installed.tree, workspace=self._session.workspace.next_epoch(), opened=False)
-        elif activity.name == steps.CLOSE.name:
+        elif activity.name == activities.CLOSE_WORKSPACE.name:
             self._update(workspace=self._session.workspace.next_epoch(), opened=False, restored=True)
-        elif activity.name == steps.FORK.name and (thread := activity.read(steps.FORK)[1]):
+        elif activity.name == activities.BRIEF_SUB_AGENT.name and (
+            thread := activity.read(activities.BRIEF_SUB_AGENT)[1]
+        ):
             self._sub_agents.append(_Agent(thread, self._main.next_key))
 
     @property
     def _acting(self) -> _Agent:
         return next((each for each in self._sub_agents[-1:] if each.turn.calls), self._main)
 
-    def _thought(self, request: steps.Think, thought: steps.Thought | None) -> None:
+    def _model_result(self, request: activities.ModelRequest, model_result: activities.ModelResult | None) -> None:
         agent, key = self._sub_agents[-1] if request.job == "assist" else self._main, _number(request.key)
         if agent is self._main:
-            heard = {message.text for message in request.thread.pending if message.role == "user"}
-            unheard = (text for text in self._session.guidance if not any(text in each for each in heard))
+            hook_result = {message.text for message in request.thread.pending if message.role == "user"}
+            unheard = (text for text in self._session.guidance if not any(text in each for each in hook_result))
             self._update(source="", prompt="", guidance=tuple(unheard))
-        if thought and (thought.need or thought.head in self._reported):
-            self._advance(agent, Thread(head=thought.head), key + 1, OpenTurn(calls=thought.calls, said=thought.said))
+        if model_result and (model_result.need or model_result.head in self._reported):
+            self._advance(
+                agent,
+                Thread(head=model_result.head),
+                key + 1,
+                OpenTurn(calls=model_result.calls, said=model_result.said),
+            )
         else:
             self._advance(agent, request.thread, key, OpenTurn(called=True))
 
-    def _acted(self, request: steps.Act, acted: steps.Acted | None) -> None:
+    def _acted(self, request: activities.RunTools, acted: activities.ToolsResult | None) -> None:
         if not acted:
             return
         agent = self._acting
         last = [call.id for call in agent.turn.calls].index(request.calls[-1])
         self._update(tree=acted.tree, restored=False)
         rest = OpenTurn(calls=agent.turn.calls[last + 1 :])
-        self._advance(agent, Thread(head=acted.head), _number(request.scene.key) + 1, rest)
+        self._advance(agent, Thread(head=acted.head), _number(request.turn_context.key) + 1, rest)
 
     def _advance(self, agent: _Agent, thread: Thread, next_key: int, turn: OpenTurn) -> None:
         agent.thread, agent.next_key, agent.turn = thread, next_key, turn
@@ -132,7 +142,7 @@ class _Position:
             self._sub_agents.clear()
             self._exchanges.clear()
 
-    def _update(self, **changes: object) -> None:
+    def _update(self, **changes: Any) -> None:
         self._session = self._session.but(**changes)
 
 

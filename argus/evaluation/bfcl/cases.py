@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 from pydantic import Field
 
 from argus.config.documents import key_of, text_of, validated
-from argus.config.limits import TOO_DEEP, require_shallow
+from argus.config.documents.limits import TOO_DEEP, require_shallow
 from argus.core.errors import InputError
 from argus.core.values import AnyCase, Value
 
@@ -68,14 +68,14 @@ class Question(Value):
     function: tuple[Function, ...]
 
 
-class Answer(Value):
+class BfclAnswer(Value):
     id: str
     ground_truth: Annotated[
         tuple[Annotated[dict[str, Allowed], Field(min_length=1, max_length=1)], ...], Field(min_length=1)
     ]
 
 
-class Case(Value):
+class BfclCase(Value):
     id: str
     category: str
     messages: tuple[Said, ...]
@@ -110,17 +110,19 @@ def data_folder(given: str | None) -> Path:
     return Path(package.submodule_search_locations[0], "data")
 
 
-def load(folder: Path, category: str) -> list[Case]:
+def load(folder: Path, category: str) -> list[BfclCase]:
     questions = _rows(Question, _file(folder, category))
-    cases = [Case(id=q.id, category=category, messages=q.question[0], functions=q.function) for q in questions.values()]
+    cases = [
+        BfclCase(id=q.id, category=category, messages=q.question[0], functions=q.function) for q in questions.values()
+    ]
     if category.endswith("relevance"):
         return cases
     file = _file(folder / "possible_answer", category)
-    answers = _rows(Answer, file)
+    answers = _rows(BfclAnswer, file)
     return [_answered(case, answers.get(case.id), file) for case in cases]
 
 
-def _answered(case: Case, answer: Answer | None, file: Path) -> Case:
+def _answered(case: BfclCase, answer: BfclAnswer | None, file: Path) -> BfclCase:
     if answer is None:
         raise InputError(f"{file} has no answer for {case.id}.")
     offered = {function.name: function for function in reversed(case.functions)}

@@ -8,11 +8,11 @@ not the declared one names a variable, and is compared exactly.
 from collections.abc import Sequence
 from typing import Any
 
-from argus.core.conversation import ToolCall
+from argus.core.session.conversation import ToolCall
 from argus.core.text import headline
 from argus.evaluation.bfcl import literals
-from argus.evaluation.bfcl.cases import Allowed, Case, Function, Language
-from argus.evaluation.bfcl.offering import offered_name
+from argus.evaluation.bfcl.cases import Allowed, BfclCase, Function, Language
+from argus.evaluation.bfcl.prompts import offered_name
 
 _OMITTED = ""
 _LOOSELY = str.maketrans("'", '"', " ,./-_*^")
@@ -27,7 +27,7 @@ _TYPES: dict[str, type] = {name: kind for kind, names in _NAMES_OF_TYPES.items()
 """Any other, such as `any`, is text."""
 
 
-def mistake(case: Case, calls: Sequence[ToolCall]) -> str | None:
+def mistake(case: BfclCase, calls: Sequence[ToolCall]) -> str | None:
     """What is wrong with the calls, if anything is."""
     if case.category.endswith("irrelevance"):
         return "It made a call, where no function fits." if calls else None

@@ -9,8 +9,8 @@ from anyio.from_thread import start_blocking_portal
 from argus.core.models import Usage
 from argus.core.values import Value
 from argus.evaluation import runs
-from argus.evaluation.bfcl.cases import Case, load
-from argus.evaluation.bfcl.trial import Candidate, Result
+from argus.evaluation.bfcl.cases import BfclCase, load
+from argus.evaluation.bfcl.run_case import CaseResult, ModelUnderTest
 from argus.system.home import Home
 
 
@@ -29,10 +29,10 @@ class Results(Value):
     categories: dict[str, Score]
     usage: Usage
     errors: dict[str, str]
-    cases: tuple[Result, ...]
+    cases: tuple[CaseResult, ...]
 
 
-def chosen(folder: Path, categories: Sequence[str], selection: runs.Selection, samples: int | None) -> list[Case]:
+def chosen(folder: Path, categories: Sequence[str], selection: runs.Selection, samples: int | None) -> list[BfclCase]:
     """Ids and patterns come first, then `samples` of each category, then the limit on them all."""
     every = {case.id: case for category in categories for case in load(folder, category)}
     named = [every[name] for name in selection._replace(limit=None).of(every)]
@@ -43,8 +43,8 @@ def chosen(folder: Path, categories: Sequence[str], selection: runs.Selection, s
 def evaluate(
     home: Home,
     folder: Path,
-    cases: Sequence[Case],
-    candidate: Candidate,
+    cases: Sequence[BfclCase],
+    candidate: ModelUnderTest,
     *,
     workers: int,
     run_id: str | None,
@@ -55,7 +55,9 @@ def evaluate(
     settings = candidate.model.model_dump(
         exclude={"credential", "headers", "env", "price", "stall_seconds", "deadline_seconds"}
     )
-    with runs.opened(home, "bfcl", settings | {"data": folder}, Result, run_id=run_id, force=force, tell=tell) as run:
+    with runs.opened(
+        home, "bfcl", settings | {"data": folder}, CaseResult, run_id=run_id, force=force, tell=tell
+    ) as run:
         # One event loop serves every worker, since connections belong to a loop.
         with start_blocking_portal() as portal:
             done = run.work(
@@ -78,11 +80,11 @@ def evaluate(
     return results
 
 
-def _in_words(result: Result) -> str:
+def _in_words(result: CaseResult) -> str:
     return "right" if result.correct else f"wrong. {result.mistake}"
 
 
-def _score(cases: Sequence[Case], done: dict[str, Result]) -> Score:
+def _score(cases: Sequence[BfclCase], done: dict[str, CaseResult]) -> Score:
     scored = [done[case.id].correct for case in cases if case.id in done]
     return Score(
         cases=len(cases),

@@ -5,20 +5,20 @@ from collections.abc import Mapping, Sequence
 from argus.activities.sandbox.docker.engine import Engine, explained
 from argus.core.errors import ArgusError, InputError
 from argus.core.text import count, headline
-from argus.evaluation import contest, runs
+from argus.evaluation import comparison, runs
 from argus.evaluation.arms import Arm
-from argus.evaluation.contest import Contest, Setup, case_of
-from argus.evaluation.outcomes import Outcome
-from argus.evaluation.scores import Results
+from argus.evaluation.comparison import ArmComparison, TaskSetup, case_of
+from argus.evaluation.outcomes import CaseOutcome
+from argus.evaluation.scores import ComparisonResults
 from argus.evaluation.swebench import harness, instances
 from argus.evaluation.swebench.instances import Instance
-from argus.evaluation.swebench.staging import InstanceTask
+from argus.evaluation.swebench.missions import InstanceTask
 from argus.system.sandboxes import docker_host
 
 _MODES = ("generate", "grade", "both")
 
 
-def evaluate(source: str, mode: str, checks: Sequence[str], setup: Setup) -> Results:
+def evaluate(source: str, mode: str, checks: Sequence[str], setup: TaskSetup) -> ComparisonResults:
     if mode not in _MODES:
         raise InputError(f"--mode must be generate, grade or both, not {headline(mode)!r}.")
     settings = _settings(source := instances.located(source), mode, checks, setup)
@@ -29,7 +29,7 @@ def evaluate(source: str, mode: str, checks: Sequence[str], setup: Setup) -> Res
     engine = Engine(docker_host())
     with explained("SWE-bench needs Docker, which does not answer"):
         engine.api.ping()
-    with contest.opened("swebench", setup, settings) as held:
+    with comparison.opened("swebench", setup, settings) as held:
         try:
             if mode != "grade":
                 held.hold([InstanceTask(each, checks, engine) for each in chosen.values()])
@@ -44,7 +44,7 @@ def evaluate(source: str, mode: str, checks: Sequence[str], setup: Setup) -> Res
         return held.results(list(chosen), arms)
 
 
-def _settings(source: str, mode: str, checks: Sequence[str], setup: Setup) -> dict[str, object]:
+def _settings(source: str, mode: str, checks: Sequence[str], setup: TaskSetup) -> dict[str, object]:
     if mode != "grade":
         return {"instances": source, "verify": checks, "wave_size": setup.wave_size, **setup.choices.recorded()}
     if setup.run_id is None or setup.force:
@@ -52,11 +52,11 @@ def _settings(source: str, mode: str, checks: Sequence[str], setup: Setup) -> di
     return {**runs.settings_of(setup.choices.home, setup.run_id), "instances": source}
 
 
-def _finished(held: Contest, arm: Arm, among: Mapping[str, Instance]) -> list[Outcome]:
+def _finished(held: ArmComparison, arm: Arm, among: Mapping[str, Instance]) -> list[CaseOutcome]:
     return list(held.run.records(case_of(name, arm) for name in among).values())
 
 
-def _write_predictions(held: Contest, arm: Arm, known: Mapping[str, Instance]) -> None:
+def _write_predictions(held: ArmComparison, arm: Arm, known: Mapping[str, Instance]) -> None:
     """Of all that the run has finished, whatever was chosen this time."""
     if patches := {each.task: held.patch(each.task, arm) for each in _finished(held, arm, known)}:
         file, for_pro = held.run.folder / "predictions" / f"{arm}.jsonl", any(known[each].is_pro for each in patches)
@@ -64,7 +64,7 @@ def _write_predictions(held: Contest, arm: Arm, known: Mapping[str, Instance]) -
         held.run.tell(f"Wrote {count(len(patches), 'prediction')} to {file}.")
 
 
-def _grade(held: Contest, arm: Arm, chosen: Mapping[str, Instance], host: str, workers: int) -> None:
+def _grade(held: ArmComparison, arm: Arm, chosen: Mapping[str, Instance], host: str, workers: int) -> None:
     run, waiting = held.run, [each for each in _finished(held, arm, chosen) if not each.grade]
     if not waiting:
         return

@@ -1,0 +1,1 @@
+"""The activities that only campaigns call."""

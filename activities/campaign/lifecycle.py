@@ -1,0 +1,112 @@
+"""The steps that keep a campaign's record, Schedule, benches and missions."""
+
+import sqlite3
+from asyncio import to_thread, wait_for
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import reduce
+
+from temporalio import activity
+from temporalio.client import WorkflowExecutionStatus, WorkflowFailureError
+
+from argus.activities.runtime import Runtime, implements
+from argus.activities.workspace import Workspaces
+from argus.core.activities import MissionId, Nothing
+from argus.core.budget import Amount
+from argus.core.campaign import activities as own
+from argus.core.campaign.changes import CampaignChanges
+from argus.core.campaign.state import Campaign, MissionOutcome
+from argus.core.mission import events as e
+from argus.core.mission.fold import folded
+from argus.core.mission.spend import Spend
+from argus.store import histories
+from argus.store.campaigns import CampaignRecords
+from argus.store.content import STARTED
+from argus.system.files import delete_tree
+from argus.temporal import schedules
+
+_CLOSING_SECONDS = 60
+
+
+@implements(own.PUBLISH)
+async def publish(runtime: Runtime, campaign: Campaign) -> Nothing:
+    await to_thread(CampaignRecords(runtime.home.store).put, campaign)
+    return Nothing()
+
+
+@implements(own.PUBLISH_CHANGES)
+async def publish_changes(runtime: Runtime, changes: CampaignChanges) -> Nothing:
+    await to_thread(CampaignRecords(runtime.home.store).change, changes)
+    return Nothing()
+
+
+@implements(own.ERASE)
+async def erase(runtime: Runtime, request: own.CampaignId) -> Nothing:
+    await to_thread(CampaignRecords(runtime.home.store).erase, request.campaign)
+    return Nothing()
+
+
+@implements(own.SCHEDULE)
+async def schedule(runtime: Runtime, request: own.Scheduling) -> own.Upcoming:
+    return own.Upcoming(times=await schedules.arrange(activity.client(), request, runtime.home.task_queue))
+
+
+@implements(own.DISBAND)
+async def disband(runtime: Runtime, request: own.CampaignId) -> Nothing:
+    await to_thread(runtime.credentials.forget, request.campaign)
+    await schedules.remove(activity.client(), request.campaign)
+    return Nothing()
+
+
+@implements(own.SET_BENCH)
+async def set_bench(runtime: Runtime, copy: own.CampaignMission) -> Nothing:
+    await to_thread(runtime.credentials.lend, copy.campaign, copy.id)
+    return Nothing()
+
+
+@implements(own.CLEAR_BENCH)
+async def clear_bench(runtime: Runtime, copy: own.BranchCopy) -> Nothing:
+    name = copy.sandbox_spec.mission
+    await Workspaces(runtime.home.missions / name, copy.sandbox_spec, {}).close_all()
+    await to_thread(delete_tree, runtime.home.missions / name)
+    await to_thread(runtime.credentials.forget, name)
+    for owner in (name, copy.campaign):  # what only retries needed
+        await to_thread(runtime.store.forget, f"missions/{owner}")
+    return Nothing()
+
+
+@implements(own.ENLIST)
+async def enlist(runtime: Runtime, mission: own.CampaignMission) -> Nothing:
+    await to_thread(runtime.credentials.lend, mission.campaign, mission.id)
+    await to_thread(runtime.store.remember, f"{STARTED}/{mission.id}", MissionId(mission=mission.id))
+    return Nothing()
+
+
+@implements(own.LOOK)
+async def look(runtime: Runtime, request: own.FindMission) -> own.FoundMission:
+    """From the histories, which a mission that was terminated has too."""
+    client, mission = activity.client(), request.mission
+    handle = client.get_workflow_handle(mission)
+    if request.ending:
+        with suppress(WorkflowFailureError, TimeoutError):
+            await wait_for(handle.result(), _CLOSING_SECONDS)
+    if (await handle.describe()).status == WorkflowExecutionStatus.RUNNING:
+        return own.FoundMission(outcome=None)
+    runs = [run async for run in histories.fetch(client, mission)]
+    envelopes = await to_thread(histories.envelopes, runtime.store, mission, runs)
+    with suppress(sqlite3.Error, OSError):  # the journal would not otherwise learn of a termination
+        await to_thread(runtime.journal.append, envelopes)
+    return own.FoundMission(outcome=await to_thread(_outcome, envelopes))
+
+
+def _outcome(envelopes: Sequence[e.Envelope]) -> MissionOutcome:
+    mission, tally = folded(envelopes), reduce(Spend.after, (each.event for each in envelopes), Spend())
+    opinions = (each.event.opinion for each in envelopes if isinstance(each.event, e.WorkReviewed))
+    vetoes = sum(opinion.verdict != "accept" for opinion in opinions)
+    spent = Amount.of(tally.usage, tally.seconds)
+    if not (mission and mission.ending):
+        return MissionOutcome(
+            status="failed", reason="Its workflow closed without an ending.", spent=spent, vetoes=vetoes
+        )
+    outcome = MissionOutcome(status=mission.ending.status, reason=mission.ending.reason, spent=spent, vetoes=vetoes)
+    return outcome.but(commit=mission.delivery.commit, contract=mission.contract) if mission.delivery else outcome

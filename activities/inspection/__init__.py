@@ -1,6 +1,0 @@
-"""From a snapshot to evidence: which trees are judged, in which workspaces, and what is suspect about the work."""
-
-from argus.activities.inspection.inspector import Inspector
-from argus.activities.inspection.wording import describe_protection
-
-__all__ = ["Inspector", "describe_protection"]

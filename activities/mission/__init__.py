@@ -1,0 +1,1 @@
+"""The activities that a mission's stages call."""

@@ -1,0 +1,95 @@
+"""Running one check on one tree, once: what was found before is found in the store."""
+
+import json
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
+
+from argus.activities.mission.inspection.copies import Copies, StoredTree
+from argus.core.mission.contract import Check
+from argus.core.values import Tree, Value
+from argus.store.content import Store, ref_of
+from argus.verifiers import Case, Reading, verifier_for
+from argus.verifiers.checks.comparison import Results
+from argus.verifiers.integrity.guard import Guard
+from argus.verifiers.integrity.tolerance import required_tests, tolerates_tests
+from argus.verifiers.protocol import Moves
+
+
+class CheckRun(Value):
+    reading: Reading
+    rewritten: tuple[str, ...] = ()
+    """The tree's files that were changed while the check ran."""
+
+
+class CheckRunner:
+    def __init__(self, copies: Copies, store: Store, mission: str, clean: Callable[[str], str]) -> None:
+        self._copies, self._store, self._mission, self._clean = copies, store, mission, clean
+
+    async def measure(self, check: Check) -> CheckRun:
+        base = await self._subject(check, self._copies.base)
+        return await self._once(check, base, partial(verifier_for(check).measure, base), None)
+
+    async def judge(
+        self,
+        check: Check,
+        tree: Tree,
+        before: Reading,
+        guard: Guard,
+        *,
+        best: Tree | None,
+        only: tuple[str, ...],
+        moves: Callable[[Results], Moves] | None,
+    ) -> CheckRun:
+        """`moves` must follow from the other arguments, since a stored run is found by those."""
+        candidate, best = (
+            await self._subject(check, tree),
+            best if check.options.get("keep_improving") is True else None,
+        )
+        case = Case(
+            candidate=candidate,
+            base=await self._subject(check, self._copies.base),
+            before=before,
+            best=await self._subject(check, best) if best else None,
+            must_pass=required_tests(guard.contract),
+            tolerant=tolerates_tests(guard.contract, check),
+            only=only,
+            is_released=lambda test: test.partition("::")[0] not in check.files and guard.is_released(test),
+            moves=moves or (lambda results: Moves()),
+        )
+        terms = [
+            before.model_dump_json(),
+            best,
+            case.must_pass,
+            case.tolerant,
+            only,
+            moves is not None,
+            guard.contract.may_change,
+            sorted(guard.released),
+        ]
+        return await self._once(check, candidate, partial(verifier_for(check).judge, case), terms)
+
+    async def _subject(self, check: Check, tree: Tree) -> StoredTree:
+        """A held-out check has copies of its own, so that no other check can come upon what it leaves."""
+        if check.files:
+            files = {path: self._store.get(ref) for path, ref in check.files.items()}
+            tree = await self._copies.snapshots.graft(tree, write=files)
+        return self._copies.subject(tree, check.name if check.held_out else "")
+
+    async def _once(
+        self, check: Check, subject: StoredTree, read: Callable[[], Awaitable[Reading]], key: object
+    ) -> CheckRun:
+        identity = json.dumps([check.model_dump_json(), self._copies.base, subject.tree, key])
+        name = f"missions/{self._mission}/evidence/{ref_of(identity.encode())}"
+        if known := self._store.recall(name, CheckRun):
+            return known
+        reading = Reading.model_validate(self._cleaned((await read()).model_dump()))
+        run = CheckRun(reading=reading, rewritten=self._cleaned(await subject.rewritten()))
+        return run if reading.outcome == "inconclusive" else self._store.remember(name, run)
+
+    def _cleaned(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {self._cleaned(key): self._cleaned(each) for key, each in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._cleaned(each) for each in value]
+        return self._clean(value) if isinstance(value, str) else value

@@ -1,0 +1,31 @@
+"""The few small files that a task points to. A weak model gets them in its brief, since it would not think to look."""
+
+import re
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+from argus.activities.workspace.snapshots import Snapshots
+from argus.core.mission.state import Mission
+from argus.core.values import Tree
+
+_MOST_FILES = 3
+_MOST_BYTES = 6_000
+
+
+async def named_files(snapshots: Snapshots, tree: Tree, paths: Iterable[str], mission: Mission) -> dict[str, str]:
+    """Those whose names occur in the intent, the task or a failing test's name, less the tests themselves."""
+    hidden = {check.name for check in mission.contract.all_checks if check.held_out}
+    failing = (str(each.failing) for each in mission.baseline.evidence if each.check not in hidden)
+    said = _words(" ".join([mission.contract.intent, mission.current.task.goal, *failing]))
+    wanted = said - {"test", "tests", "spec"}
+    named = [path for path in paths if (name := _words(PurePosixPath(path).stem)) and name <= wanted]
+    files, room = {}, _MOST_BYTES
+    for path in sorted(named, key=lambda path: -len(_words(path) & said))[:_MOST_FILES]:
+        content = await snapshots.read(tree, path)
+        if content and len(content) <= room and b"\0" not in content:
+            files[path], room = content.decode(errors="backslashreplace"), room - len(content)
+    return files
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", text.lower()))

@@ -1,0 +1,122 @@
+"""Before any model call: trying the runtime's choice of checks, and naming a check that cannot run in the sandbox."""
+
+from asyncio import to_thread
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from argus.activities.mission.inspection import Inspector
+from argus.activities.mission.inspection.inspector import Measured
+from argus.activities.mission.preflight.diagnosis import CheckDiagnosis, Situation, diagnose, has_passes
+from argus.activities.workspace import Workspaces
+from argus.core.errors import InputError
+from argus.core.mission.contract import Check, Contract
+from argus.core.mission.evidence import Baseline
+from argus.core.text import headline
+from argus.core.values import Tree
+from argus.store.content import Store
+from argus.verifiers import CannotRun, Reading
+
+_FINDS_NO_TESTS = ("selects no tests", "reported no tests")
+_QUOTED_CHARACTERS = 600
+_BUILDS_FIRST = ("cargo test", "go test")
+
+
+async def measure(
+    contract: Contract,
+    base: Tree,
+    workspaces: Workspaces,
+    store: Store,
+    inspector_for: Callable[[Contract], Inspector],
+    redact: Callable[[str], str],
+) -> Baseline:
+    """Raises `InputError` for a check of the user's that cannot run, and if none of the runtime's can."""
+    declared = await workspaces.environments.declared(base)
+    failures = await workspaces.environments.base_failures() if contract.all_checks else {}
+    dependencies = await to_thread(lambda: declared.dependencies)
+    failures = {project: redact(failure) for project, failure in failures.items()}
+    situation = Situation(contract.intent, declared.files.paths, dependencies, failures)
+    return await _Preflight(contract, base, situation, store, inspector_for).measure()
+
+
+@dataclass
+class _Preflight:
+    contract: Contract
+    base: Tree
+    situation: Situation
+    store: Store
+    inspector_for: Callable[[Contract], Inspector]
+
+    async def measure(self) -> Baseline:
+        checks, notes, obstacles = list[Check](), [], []
+        for check in self.contract.checks:
+            chosen, failure_kind = await self._choose(check) if check.author == "runtime" else (check, None)
+            if chosen and chosen.name not in (each.name for each in checks):
+                checks.append(chosen)
+            if failure_kind:
+                outcome = f"`{chosen.run}` is used in its place" if chosen else "It is left out"
+                notes.append(f"{headline(failure_kind.text, 400)} {outcome}.")
+                obstacles += [failure_kind.text] * (not chosen and failure_kind.blocks)
+        if obstacles and not any(check.author == "runtime" for check in checks):
+            raise InputError(f"{obstacles[0]}\nArgus chose this check itself. To use another, pass --verify.")
+        contract = self.contract.but(checks=tuple(checks))
+        try:
+            baseline = await self.inspector_for(contract).measure(self.base)
+        except CannotRun as error:
+            raise InputError("\n".join([str(error), *self.situation.install_failures.values()])) from None
+        notes += self._doubts(contract, baseline)
+        failures = self.situation.install_failures.values()
+        notes += [f"{_in_short(each)} The checks run on what was there." for each in failures]
+        return baseline.but(checks=None if contract == self.contract else contract.checks, notes=tuple(notes))
+
+    def _doubts(self, contract: Contract, baseline: Baseline) -> list[str]:
+        notes, readings = [], self._readings(baseline)
+        for check in contract.all_checks:
+            if found := diagnose(check, readings[check.name], self.situation):
+                if found.blocks:
+                    raise InputError(found.text)
+                notes += [found.text] * (not check.held_out)
+        return notes
+
+    async def _choose(self, check: Check) -> tuple[Check | None, CheckDiagnosis | None]:
+        """The check to use, if any, and what was wrong with the first choice if it is not that."""
+        reading, failure_kind = await self._try(check)
+        if not failure_kind or (reading and has_passes(reading)):
+            return check, None
+        finds_none = any(words in failure_kind.text for words in _FINDS_NO_TESTS)
+        others = [check.but(name=run, run=run, fallbacks=()) for run in check.fallbacks]
+        if finds_none and any(words in check.run for words in _BUILDS_FIRST):  # That it builds is still worth checking.
+            others.append(check.but(kind="command", fallbacks=()))
+        for other in others if "did not finish" not in failure_kind.text else ():
+            if (second := (await self._try(other))[0]) and has_passes(second):
+                return other, failure_kind
+        if reading and not failure_kind.blocks:
+            return check, None
+        return None, failure_kind._replace(blocks=not finds_none)
+
+    async def _try(self, check: Check) -> tuple[Reading | None, CheckDiagnosis | None]:
+        """A run is kept in the store, so the one that is chosen does not run twice."""
+        alone = self.contract.only((check,))
+        try:
+            reading = self._readings(await self.inspector_for(alone).measure(self.base))[check.name]
+        except CannotRun as error:
+            return None, CheckDiagnosis("\n".join([str(error), *self.situation.failures_for(check)]), blocks=True)
+        return reading, diagnose(check, reading, self.situation)
+
+    def _readings(self, baseline: Baseline) -> dict[str, Reading]:
+        runs = self.store.load(baseline.details or "", Measured).runs
+        return {name: run.reading for name, run in runs.items()}
+
+
+def _in_short(failure: str) -> str:
+    """An installer's reason comes last, after its progress."""
+    sentence, _, printed = failure.partition("\n")
+    words = " ".join(printed.split())
+    return f"{sentence} {'…' * (len(words) > _QUOTED_CHARACTERS)}{words[-_QUOTED_CHARACTERS:]}"
+
+
+def as_tried(contract: Contract, baseline: Baseline) -> Contract:
+    """With the runtime's checks as the baseline left them, for a caller that keeps no state of its own."""
+    if baseline.checks is None or all(each in baseline.checks for each in contract.checks if each.author == "runtime"):
+        return contract
+    chosen = (each for each in baseline.checks if each.author == "runtime")
+    return contract.but(checks=(*chosen, *(each for each in contract.checks if each.author != "runtime")))

@@ -1,0 +1,108 @@
+"""The steps that make, describe, merge, deliver and clear a mission's copies of the repository."""
+
+from asyncio import to_thread
+from tempfile import TemporaryFile
+
+from argus.activities.runtime import Runtime, implements
+from argus.activities.runtime.running import activity_key
+from argus.core import activities
+from argus.core.activities import Nothing
+from argus.core.mission.attempts import MOST_FILES_LISTED, Changeset, Patch
+from argus.core.values import Ref, Tree
+from argus.core.workspace import Base, Delivery, SandboxSpec, Snapshot, Workspace
+from argus.repository.snapshot_pack import SnapshotPack, packed
+from argus.store.snapshot_packs import SnapshotPacks
+
+
+@implements(activities.CAPTURE_BASE)
+async def capture(runtime: Runtime, sandbox_spec: SandboxSpec) -> Base:
+    return await runtime.workspaces(sandbox_spec).capture()
+
+
+@implements(activities.INHERIT_BASE)
+async def inherit(runtime: Runtime, request: activities.InheritBase) -> Base:
+    """The earlier mission's folder is only read. If `gc` clears it meanwhile, the next try finds the pack."""
+
+    def pack() -> bytes:
+        packs = SnapshotPacks(runtime.home)
+        if repository := packs.repository(request.mission):
+            return packed(request.sandbox_spec, repository, request.base, request.trees)
+        return packs.pack(request.mission)
+
+    return await runtime.workspaces(request.sandbox_spec).capture(SnapshotPack(request.base, await to_thread(pack)))
+
+
+@implements(activities.OPEN_WORKSPACE)
+async def open_workspace(runtime: Runtime, location: activities.WorkspaceLocation) -> Workspace:
+    await runtime.workspaces(location.sandbox_spec).open(location.workspace, location.tree)
+    return runtime.holding(location.workspace)
+
+
+@implements(activities.INSTALL)
+async def install(runtime: Runtime, location: activities.WorkspaceLocation) -> activities.Installed:
+    installed = await runtime.workspaces(location.sandbox_spec).environments.install(location.tree, activity_key())
+    return installed.but(report=runtime.redactor(location.sandbox_spec, location.tree)(installed.report))
+
+
+@implements(activities.FINAL_SNAPSHOT)
+async def settle(runtime: Runtime, location: activities.WorkspaceLocation) -> Snapshot:
+    """Jobs are ended first, so that nothing writes after the snapshot that will be judged."""
+    workspace = runtime.attach(location)
+    await runtime.servers.close(workspace.folder)
+    await workspace.sweep(activity_key())  # named, or a try that wakes up late would end the next session's commands
+    return await workspace.snapshot()
+
+
+@implements(activities.CLOSE_WORKSPACE)
+async def close(runtime: Runtime, location: activities.WorkspaceLocation) -> Nothing:
+    await runtime.servers.close(runtime.attach(location).folder)
+    await runtime.workspaces(location.sandbox_spec).close(location.workspace)
+    return Nothing()
+
+
+@implements(activities.DESCRIBE_WORK)
+async def describe(runtime: Runtime, request: activities.DescribeWork) -> Changeset:
+    snapshots, tree = runtime.workspaces(request.sandbox_spec).snapshots, request.snapshot.tree
+
+    async def stored(since: Tree, *, binary: bool) -> Ref:
+        with TemporaryFile(dir=runtime.home.missions / request.sandbox_spec.mission) as file:
+            await snapshots.write_patch(since, tree, file, binary=binary)
+            return await to_thread(runtime.store.put, file)
+
+    async def patch(since: Tree, *, to_apply: bool) -> Patch:
+        changes = await snapshots.changes(since, tree)
+        has_binaries = to_apply and any(not (change.added_lines or change.removed_lines) for change in changes)
+        return Patch(
+            ref=await stored(since, binary=to_apply),
+            without_binaries=await stored(since, binary=False) if has_binaries else None,
+            files=changes[:MOST_FILES_LISTED],
+            file_count=len(changes),
+            added_lines=sum(change.added_lines for change in changes),
+            removed_lines=sum(change.removed_lines for change in changes),
+        )
+
+    whole = await patch(request.base.tree, to_apply=True)
+    step = whole if request.previous == request.base.tree else await patch(request.previous, to_apply=False)
+    unresolved = await snapshots.unresolved(tree, request.conflicts)
+    return Changeset(tree=tree, step=step, whole=whole, notes=request.snapshot.notes, unresolved=unresolved)
+
+
+@implements(activities.MERGE)
+async def merge(runtime: Runtime, request: activities.Merge) -> activities.Merged:
+    snapshots, tree, conflicts = runtime.workspaces(request.sandbox_spec).snapshots, request.into, list[str]()
+    for theirs in request.trees:
+        tree, more = await snapshots.merge(request.start, tree, theirs, request.label)
+        conflicts += more
+    return activities.Merged(tree=tree, conflicts=tuple(dict.fromkeys(conflicts)))
+
+
+@implements(activities.DELIVER)
+async def deliver(runtime: Runtime, request: activities.Deliver) -> Delivery:
+    workspaces = runtime.workspaces(request.sandbox_spec)
+    return await workspaces.deliver(request.base, request.commits, branch=request.branch, when=request.when)
+
+
+@implements(activities.CLEAR_WORKSPACES)
+async def clear(runtime: Runtime, sandbox_spec: SandboxSpec) -> Nothing:
+    await runtime.workspaces(sandbox_spec).close_all()
+    return Nothing()

@@ -1,0 +1,181 @@
+"""What activities work with, and how a plain async function becomes one.
+
+Around every step, the same things happen: heartbeats, the events that ride along go to the journal,
+errors are sorted by who must act, and a retry joins the try that is still running in this worker.
+"""
+
+import asyncio
+import errno
+import os
+import sqlite3
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable, Coroutine, Set
+from datetime import timedelta
+from typing import Any
+
+import structlog
+from temporalio import activity
+from temporalio.exceptions import ApplicationError
+
+from argus.activities.runtime import metrics
+from argus.activities.runtime.observer import Observer
+from argus.activities.runtime.running import RunningActivities, activity_key
+from argus.activities.turn.mcp import Servers
+from argus.activities.turn.mcp.launch import on_the_copy
+from argus.activities.workspace import LiveWorkspace, Workspaces
+from argus.core.activities import ActivityResult, ActivitySpec, FailureKind, In, Out, WorkspaceLocation
+from argus.core.errors import ArgusError, InputError, WorkspaceLost
+from argus.core.mission.events import Batch
+from argus.core.text import clip, printable
+from argus.core.values import Tree
+from argus.core.workspace import SandboxSpec, Workspace
+from argus.store.content import Store
+from argus.store.credentials import Credentials, Redactor
+from argus.store.journal import Journal
+from argus.store.media import Unreachable
+from argus.store.transcripts import Transcripts
+from argus.system.home import Home
+
+log = structlog.get_logger(__name__)
+
+_HEARTBEAT_SECONDS = 1
+_MOST_TRIES_ON_ERROR = 5
+_LONGEST_MESSAGE = 6_000
+
+
+class NotYet(Exception):
+    """The step should be tried again shortly. This is no fault."""
+
+
+class Runtime:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.store = Store.of(home)
+        self.transcripts = Transcripts(self.store)
+        self.credentials = Credentials(home.credentials)
+        self.journal = Journal(home.journal)
+        self.observer = Observer()
+        self.running = RunningActivities()
+        self.servers = Servers(self.store, self.credentials, home.logs, lambda at: self.attach(at).folder, on_the_copy)
+
+    def attach(self, location: WorkspaceLocation) -> LiveWorkspace:
+        return self.workspaces(location.sandbox_spec).attach(location.workspace)
+
+    def holding(self, workspace: Workspace) -> Workspace:
+        """With whatever a workflow needs in order to find it again."""
+        return workspace
+
+    async def provide(self, sandbox_spec: SandboxSpec) -> None:
+        """See to it that the mission's snapshots are on this machine."""
+
+    async def perform(self, step: ActivitySpec[In, Out], body: "Body[In, Out]", request: In) -> Out:
+        return await body(self, request)
+
+    async def record(self, batch: Batch) -> None:
+        await asyncio.to_thread(self.journal.append, batch.envelopes)
+
+    def redactor(self, sandbox_spec: SandboxSpec, tree: Tree, told: str = "") -> Redactor:
+        """For text out of a sandbox. It spares the made-up keys of this snapshot's tests, and what the user `told`."""
+        workspaces = self.workspaces(sandbox_spec)
+
+        def samples(found: Set[bytes]) -> list[bytes]:
+            return [*workspaces.snapshots.samples(tree, found), *(each for each in found if os.fsdecode(each) in told)]
+
+        return self.credentials.redactor(sandbox_spec.mission).widened(workspaces.carried_secrets(), samples)
+
+    def workspaces(self, sandbox_spec: SandboxSpec) -> Workspaces:
+        variables, proxies = self.credentials.variables(sandbox_spec.env), sandbox_spec.registries.proxies
+        folder = self.home.missions / sandbox_spec.mission
+        return Workspaces(
+            folder, sandbox_spec, variables, [self.home.path], lambda: self.credentials.variables(proxies)
+        )
+
+
+Body = Callable[[Runtime, In], Coroutine[Any, Any, Out]]
+
+_BODIES: dict[ActivitySpec[Any, Any], Body[Any, Any]] = {}
+
+
+def implements(step: ActivitySpec[In, Out]) -> Callable[[Body[In, Out]], Body[In, Out]]:
+    def register(body: Body[In, Out]) -> Body[In, Out]:
+        _BODIES[step] = body
+        return body
+
+    return register
+
+
+def registered_activities(runtime: Runtime) -> list[Callable[..., Awaitable[Any]]]:
+    return [_activity(runtime, step, body) for step, body in _BODIES.items()]
+
+
+def _activity(runtime: Runtime, step: ActivitySpec[In, Out], body: Body[In, Out]) -> Callable[..., Awaitable[Any]]:
+    # Temporal's own count of tries would not do: it includes every crash, and a crash must spend nothing.
+    errors: Counter[str] = Counter()
+
+    async def timed(request: In) -> ActivityResult[Out]:
+        started = time.monotonic()
+        result = await runtime.perform(step, body, request)
+        return step.done(result=result, seconds=round(time.monotonic() - started, 3))
+
+    async def run(request: In, batch: Batch) -> ActivityResult[Out]:
+        pulse = asyncio.create_task(_heartbeat())
+        journaled = asyncio.create_task(_journal(runtime, batch))
+        try:
+            done = await runtime.running.join(lambda: timed(request))
+            del errors[activity_key()]
+            return done.but(journaled=await journaled)
+        except (NotYet, Unreachable) as reason:
+            raise ApplicationError(
+                str(reason),
+                type="internal",
+                next_retry_delay=timedelta(seconds=1 if isinstance(reason, NotYet) else 10),
+            ) from None
+        except Exception as error:
+            errors[activity_key()] += 1
+            failure = _failure(step.name, error, errors[activity_key()])
+            if failure.non_retryable:
+                del errors[activity_key()]
+            raise failure from None
+        finally:
+            pulse.cancel()
+
+    run.__annotations__ = {"request": step.takes, "batch": Batch, "return": step.done}
+    return activity.defn(name=step.name)(run)
+
+
+async def _heartbeat() -> None:
+    while True:
+        await asyncio.sleep(_HEARTBEAT_SECONDS)
+        activity.heartbeat()
+
+
+async def _journal(runtime: Runtime, batch: Batch) -> bool:
+    """The journal decides nothing, so trouble with it must not fail the step."""
+    try:
+        if batch.envelopes:
+            metrics.count(batch)
+            await runtime.record(batch)
+    except (sqlite3.Error, OSError, ArgusError) as error:
+        log.warning("journal not written", error=str(error))
+        return False
+    return True
+
+
+def _failure(step: str, error: Exception, errors: int) -> ApplicationError:
+    failure_kind, message = _sorted(error)
+    if failure_kind == "internal":
+        log.exception("step failed", step=step, workflow=activity.info().workflow_id)
+    final = failure_kind != "internal" or errors >= _MOST_TRIES_ON_ERROR
+    return ApplicationError(clip(printable(message), _LONGEST_MESSAGE), type=failure_kind, non_retryable=final)
+
+
+def _sorted(error: Exception) -> tuple[FailureKind, str]:
+    full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+    if full or "No space left on device" in str(error):
+        return "disk_full", "The disk that holds ARGUS_HOME is full. Free some space; `argus gc` may help."
+    if isinstance(error, WorkspaceLost):
+        return "lost", str(error)
+    if isinstance(error, InputError):
+        return "input", str(error)
+    return "internal", f"{type(error).__name__}: {error}"

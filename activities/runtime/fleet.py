@@ -1,0 +1,168 @@
+"""A worker in a fleet. It shares no disk with anybody, so all that a step needs comes through the store."""
+
+import asyncio
+import os
+import secrets
+import socket
+from asyncio import to_thread
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import structlog
+
+from argus.activities.runtime import Body, Runtime
+from argus.activities.workspace import Workspaces
+from argus.core import activities
+from argus.core.activities import ActivitySpec, In, Out
+from argus.core.authority.effects import EffectResult
+from argus.core.errors import ArgusError, InputError
+from argus.core.mission.attempts import RunResult
+from argus.core.mission.events import Batch
+from argus.core.values import Value
+from argus.core.workspace import CACHE_VARIABLES, TOOLCHAIN_VARIABLES, Delivery, SandboxSpec, Workspace
+from argus.projects import registries
+from argus.repository.transfer import SnapshotTransfer, StoredPack, base_name, delivery_name
+from argus.store.credentials import Credentials
+from argus.store.feed import Feed
+from argus.store.histories import archive_name
+from argus.system.files import delete_tree, write_whole
+from argus.system.home import Home
+
+log = structlog.get_logger(__name__)
+
+_NEED_NO_SNAPSHOT = (activities.RUN_TOOLS, activities.CLOSE_WORKSPACE, activities.CLEAR_WORKSPACES, activities.NOTIFY)
+_MAKE_A_SNAPSHOT = (
+    activities.RUN_TOOLS,
+    activities.INSTALL,
+    activities.FINAL_SNAPSHOT,
+    activities.EXECUTE,
+    activities.MERGE,
+)
+_TIDY_SECONDS = 60
+
+
+class _EffectClaim(Value):
+    worker: str
+
+
+class EnvironmentCredentials(Credentials):
+    """A mission names a variable, and each worker has its own value."""
+
+    def get(self, name: str) -> str:
+        variable, optional = Credentials.variable_of(name)
+        if variable not in os.environ and not optional:
+            raise InputError(f"{variable} is not set on the worker {socket.gethostname()}. Export it on every worker.")
+        return os.environ.get(variable, "")
+
+    def variables(self, names: dict[str, str]) -> dict[str, str]:
+        return {variable: value for variable, value in super().variables(names).items() if variable in os.environ}
+
+    def _held(self, mission: str) -> Iterable[tuple[str, str]]:
+        """The path of a key's file is no secret, but a key in base64 may begin with a slash too."""
+        paths = {value for value in os.environ.values() if value.startswith("/") and os.path.exists(value)}
+        return [(f"env.{name}", value) for name, value in os.environ.items() if value not in paths]
+
+
+class FleetRuntime(Runtime):
+    def __init__(self, home: Home, shared_queue: str, absence_seconds: float) -> None:
+        """Its name is kept beside its workspaces, so a worker that starts again on the same disk takes them back."""
+        super().__init__(home)
+        write_whole(mark := home.run / "name", secrets.token_hex(6).encode(), replace=False)
+        self.queue = f"{shared_queue}@{mark.read_text()}"
+        self.credentials, self._feed, self._absence = (
+            EnvironmentCredentials(home.credentials),
+            Feed(self.store),
+            absence_seconds,
+        )
+
+    def workspaces(self, sandbox_spec: SandboxSpec) -> Workspaces:
+        return super().workspaces(self._here(sandbox_spec))
+
+    def holding(self, workspace: Workspace) -> Workspace:
+        return workspace.but(task_queue=self.queue, absence_seconds=self._absence)
+
+    async def record(self, batch: Batch) -> None:
+        await to_thread(self._feed.publish, batch)
+
+    async def provide(self, sandbox_spec: SandboxSpec) -> None:
+        await to_thread(self._transfer(sandbox_spec).receive)
+
+    async def perform(self, step: ActivitySpec[In, Out], body: Body[In, Out], request: In) -> Out:
+        given: Any = request
+        if (sandbox_spec := activities.sandbox_spec_of(request)) is None:
+            return await body(self, request)
+        if step is activities.DELIVER:
+            return await to_thread(self._promise, given)  # type: ignore[arg-type]
+        if step is activities.EXECUTE and not given.location.workspace.task_queue:
+            # Begun from the shared queue, a run would start again wherever a retry landed, and no cancel would find it.
+            return RunResult(tree=given.location.tree, workspace=self.holding(given.location.workspace), unstarted=True)  # type: ignore[return-value]
+        if step not in _NEED_NO_SNAPSHOT:
+            await self.provide(sandbox_spec)
+        if "sandbox_spec" in type(request).model_fields:
+            given = request.but(sandbox_spec=self._here(sandbox_spec))
+        result: Any = await (self._once(body, given) if step is activities.PERFORM_EFFECT else body(self, given))
+        if step in _MAKE_A_SNAPSHOT:
+            location = activities.location_of(request)
+            await to_thread(
+                self._transfer(sandbox_spec).send,
+                result.tree,
+                [location.tree] if location else [given.into, *given.trees],
+            )
+        return result  # type: ignore[no-any-return]
+
+    async def keep_tidy(self) -> None:
+        """A mission clears up on one worker alone. The others learn from the store that it is over."""
+        while True:
+            for folder in list(self.home.missions.glob("*")):
+                try:
+                    await self._tidy(folder)
+                except (ArgusError, OSError) as error:
+                    log.warning("not tidied", mission=folder.name, error=str(error))
+            await asyncio.sleep(_TIDY_SECONDS)
+
+    async def _tidy(self, folder: Path) -> None:
+        if await to_thread(self.store.has_name, archive_name(folder.name)):
+            parcel = await to_thread(self.store.recall, base_name(folder.name), StoredPack)
+            if parcel and parcel.sandbox_spec:
+                await self.workspaces(parcel.sandbox_spec.but(env={})).close_all()
+            await to_thread(delete_tree, folder)
+
+    async def _once(self, body: Any, request: activities.PerformEffect) -> EffectResult:
+        """Only the worker that began an action can know how it ended, and it may still be at it."""
+        name = f"missions/{request.sandbox_spec.mission}/effects/{request.run}"
+        if kept := await to_thread(self.store.recall, f"{name}.result", EffectResult):
+            return kept
+        if (
+            await to_thread(self.store.remember, f"{name}.claim", _EffectClaim(worker=self.queue))
+        ).worker != self.queue:
+            return EffectResult(outcome="unknown", detail="The worker that began it is gone, or does not answer.")
+        result: EffectResult = await body(self, request)
+        return await to_thread(self.store.remember, f"{name}.result", result)
+
+    def _promise(self, request: activities.Deliver) -> Delivery:
+        """The commits can be made only in the user's repository, whose settings say how files are stored."""
+        self.store.remember(delivery_name(request.sandbox_spec.mission), request)
+        return Delivery(
+            branch=request.branch, commit="", tree=request.commits[-1].tree if request.commits else request.base.tree
+        )
+
+    def _transfer(self, sandbox_spec: SandboxSpec) -> SnapshotTransfer:
+        return SnapshotTransfer(self.store, self.home.missions / sandbox_spec.mission, self._here(sandbox_spec))
+
+    def _here(self, sandbox_spec: SandboxSpec) -> SandboxSpec:
+        """Toolchains, caches and registries are this worker's own."""
+        found = registries.of_user(os.environ, named=sandbox_spec.env, in_container=sandbox_spec.sandbox == "docker")
+        proxies = {name: Credentials.of_worker(name) for name in _exported(registries.PROXY_VARIABLES)}
+        return sandbox_spec.but(
+            path=os.environ.get("PATH", os.defpath),
+            user_home=str(Path.home()),
+            toolchain_env=_exported(TOOLCHAIN_VARIABLES),
+            cache_env=_exported(CACHE_VARIABLES),
+            registries=found.but(proxies=proxies),
+            has_checkout=False,
+        )
+
+
+def _exported(names: Iterable[str]) -> dict[str, str]:
+    return {name: os.environ[name] for name in names if name in os.environ}

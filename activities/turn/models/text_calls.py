@@ -1,0 +1,194 @@
+"""The text protocol, for a model with no tool calls of its own: it reasons, and then writes fenced blocks.
+
+The transcript keeps ordinary calls and results, so such a model can stand in a route with any other.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import takewhile, zip_longest
+from typing import TypeAlias
+
+from argus.activities.turn.models import fences
+from argus.activities.turn.models.faults import fault
+from argus.activities.turn.models.fences import BLANK, Arguments, Block, Unreadable
+from argus.activities.turn.models.reply import RawCall, StreamedReply
+from argus.activities.turn.models.sanitize import joined
+from argus.core.session.conversation import AssistantMessage, Message, Prompt, ToolMessage, ToolSpec, UserMessage
+from argus.core.session.proposals import JOBS, tool_name
+
+Call: TypeAlias = tuple[str, Arguments]
+
+_CLOSING = {tool_name(proposal) for _, proposal in JOBS.values()}
+_ONLY_WORDS = ("propose_contract", "propose_plan")
+"""These claim nothing and judge nothing, so plain prose will do for them."""
+_RULES = (
+    "To use a tool, give your reasoning in a sentence or two, and then a fenced block in the tool's form, with your "
+    f"own text in place of each {BLANK} Then stop: the result will come back to you."
+)
+_BRIEFLY = {
+    "bash": "Run a shell command.",
+    "read_file": "Read a file.",
+    "read_output": "Read a result that was cut short.",
+    "write_file": "Write the whole of a file. The path goes after the tool's name.",
+    "edit_file": "Replace some lines of a long file.",
+    **dict.fromkeys((*_ONLY_WORDS, "decide", "submit", "give_verdict", "reply"), "Finish."),
+}
+"""Tools whose form says all that there is to say. Any other is given with its description and schema."""
+_PATH = re.compile(r"(?:[\w.-]+/)*[\w-]+\.[A-Za-z]\w{0,7}")
+
+
+def as_text(prompt: Prompt) -> Prompt:
+    """The same prompt with no tools in it, and with none of the tags that a small model would copy out."""
+    tail = re.sub(r"(?ms)^<(\w+)>\n(.*?)\n</\1>$", r"Your \1 so far:\n\2", prompt.tail)
+    manual = [_RULES, *map(_entry, prompt.tools)] if prompt.tools else []
+    return prompt.but(
+        system="\n\n".join(filter(None, [prompt.system, *manual])),
+        messages=tuple(map(_plain, prompt.messages)),
+        tools=(),
+        tail="\n\n".join(filter(None, [tail, _reminder(prompt)])),
+    )
+
+
+def find_calls(reply: StreamedReply, prompt: Prompt) -> None:
+    """Move the calls from the reply's text to its `calls`. Text after the first one is dropped: it is often made up."""
+    text = re.sub(r"(?s)^\s*<think>.*?(</think>|$)", "", joined(reply.text))
+    if not prompt.tools or reply.ending not in ("finished", "output_limit"):
+        return
+    reading = _Reading(text, prompt, cut=reply.ending == "output_limit")
+    try:
+        calls = reading.calls()
+    except Unreadable as problem:
+        raise fault("malformed", f"{problem} Nothing in that reply was run.") from None
+    reply.text = [reading.reasoning if calls else text]
+    if calls:
+        reply.calls = [RawCall(name=name, arguments=[json.dumps(arguments)]) for name, arguments in calls]
+        reply.ending = "finished"
+
+
+class _Reading:
+    def __init__(self, text: str, prompt: Prompt, *, cut: bool) -> None:
+        self._text, self._prompt, self._cut = text, prompt, cut
+        self._tools = {tool.name: tool for tool in prompt.tools}
+        self._blocks = list(fences.blocks(text))
+        if cut and self._blocks and not self._blocks[-1].whole:
+            self._blocks.pop()
+        self.reasoning = self._blocks[0].before if self._blocks else ""
+
+    def calls(self) -> list[Call]:
+        calls = _filled_in(self._named())
+        # Outside a mission a reply may well be an answer, and what stands in it only an example.
+        if not (closing := _closing(self._prompt)):
+            return calls
+        calls = calls or _filled_in(self._tagged())
+        if "write_file" not in self._tools:
+            return calls or _filled_in(self._unfenced(closing))[:1]
+        if any(name in ("write_file", "edit_file") for name, _ in calls):
+            return calls
+        shown = _shown_files(self._prompt)
+        rewrites = list(self._rewrites(shown))
+        changes = [(path, text) for path, text in rewrites if _code(text) != _code(shown[path])]
+        if rewrites and not changes and not calls:
+            raise Unreadable(f"That is {rewrites[0][0]} as it was. Find the line that is wrong, and change it.")
+        return [("write_file", {"path": path, "content": text}) for path, text in changes[-1:]] + calls
+
+    def _named(self) -> Iterator[Call]:
+        for block, following in zip_longest(self._blocks, self._blocks[1:]):
+            if not (tool := fences.tool_of(block, self._tools)):
+                continue
+            # A bare fence in a file's text ends the block early, and the real end then opens a nameless one.
+            broken_up = tool.name == "write_file" and following and not following.label and following.before
+            if broken_up or not block.whole:
+                raise Unreadable(f"Your {tool.name} block has no clear end. If it holds ```, fence it with ````.")
+            yield tool.name, fences.arguments_of(block, tool)
+
+    # What weak models write in place of a named block
+
+    def _tagged(self) -> Iterator[Call]:
+        for name, tool in self._tools.items():
+            body, closed, _ = self._text.partition(f"<{name}>")[2].partition(f"</{name}>")
+            if closed and name in _CLOSING:
+                yield name, fences.arguments_of(Block(body), tool)
+
+    def _unfenced(self, closing: ToolSpec) -> Iterator[Call]:
+        first = fences.required(closing)[0]
+        for text in () if self._cut else (*(block.body for block in self._blocks), self._text):
+            if re.search(rf"(?im)^[-* ]*{first}\**:", text):
+                yield closing.name, fences.arguments_of(Block(text), closing)
+        words = self.reasoning if self._blocks else self._text.strip()
+        if closing.name in _ONLY_WORDS and words:
+            yield closing.name, fences.arguments_of(Block(words), closing)
+
+    def _rewrites(self, shown: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+        for block in self._blocks:
+            if block.whole and not fences.tool_of(block, self._tools) and (path := _rewritten(block, shown)):
+                yield path, block.body
+
+
+def _filled_in(calls: Iterable[Call]) -> list[Call]:
+    """Without the forms that were only copied, and without a call that repeats the one before it."""
+    kept: list[Call] = []
+    for name, arguments in calls:
+        blank = any(isinstance(value, str) and value.strip() == BLANK for value in arguments.values())
+        if not blank and (name, arguments) not in kept[-1:]:
+            kept.append((name, arguments))
+    return kept
+
+
+def _shown_files(prompt: Prompt) -> dict[str, str]:
+    """Those that the brief gives whole, each under its path."""
+    briefs = (each.text for each in prompt.messages if isinstance(each, UserMessage) and each.pinned)
+    found = ((block.before.rpartition("\n")[2], block.body) for text in briefs for block in fences.blocks(text))
+    return {path: body for path, body in found if _PATH.fullmatch(path)}
+
+
+def _rewritten(block: Block, shown: Mapping[str, str]) -> str | None:
+    """The shown file of which the block is a whole new version: it keeps every top-level line's first two words."""
+    outline = _outline(block.body)
+    paths = [path for path, old in shown.items() if _outline(old) and _outline(old) <= outline]
+    return paths[0] if len(paths) == 1 else None
+
+
+def _code(text: str) -> list[str]:
+    """Blank lines and trailing space are no change, but indentation is."""
+    return [line.rstrip() for line in text.splitlines() if line.strip()]
+
+
+def _outline(text: str) -> set[str]:
+    return set(re.findall(r"(?m)^\w+ \w+", text))
+
+
+def _closing(prompt: Prompt) -> ToolSpec | None:
+    return next((tool for tool in prompt.tools if tool.name in _CLOSING), None)
+
+
+def _entry(tool: ToolSpec) -> str:
+    if tool.name in _BRIEFLY:
+        return f"{_BRIEFLY[tool.name]}\n{fences.form(tool)}"
+    schema = json.dumps(tool.parameters.get("properties", {}), ensure_ascii=False)
+    return f"{tool.description} A value that is not plain text is JSON. Arguments: {schema}\n{fences.form(tool)}"
+
+
+def _reminder(prompt: Prompt) -> str:
+    """A small model follows what it read last."""
+    if not (closing := _closing(prompt)) or closing.name in _ONLY_WORDS:
+        return ""
+    if closing.name == "submit" and not _has_acted(prompt):
+        return "To change a file, write the whole of it in a fenced block." if prompt.messages[1:] else ""
+    lead = "If the task is done, answer" if closing.name == "submit" else "Answer"
+    return f"{lead} in this form, with your own words after each colon:\n\n{fences.form(closing)}"
+
+
+def _has_acted(prompt: Prompt) -> bool:
+    """Since it was last briefed. Shown the way to finish any sooner, a weak model takes it."""
+    since = takewhile(lambda each: not (isinstance(each, UserMessage) and each.pinned), reversed(prompt.messages))
+    return any(isinstance(each, ToolMessage) for each in since)
+
+
+def _plain(message: Message) -> Message:
+    if isinstance(message, ToolMessage):
+        return UserMessage(text="\n".join(f"Result: {result.text}" for result in message.results))
+    if isinstance(message, AssistantMessage):
+        written = (fences.written(call.name, call.arguments) for call in message.calls)
+        return AssistantMessage(text="\n".join(filter(None, [message.text, *written])))
+    return message

@@ -1,0 +1,1 @@
+"""`argus eval`, with a file for each suite's command."""

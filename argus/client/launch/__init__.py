@@ -1,0 +1,1 @@
+"""From what the user typed and wrote to a `MissionSpec`."""

@@ -1,0 +1,97 @@
+"""Two missions side by side, and the patch that leads from the one's result to the other's."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from argus.client.records import Records
+from argus.client.views import CheckPair, ComparisonView, MissionView, TaskPair
+from argus.core.errors import ArgusError, InputError
+from argus.core.mission.state import Mission
+from argus.core.plan.graph import SUCCESS
+from argus.core.text import count, headline
+from argus.core.values import Tree
+from argus.store.snapshot_packs import SnapshotPacks
+
+_GIT_SECONDS = 600
+_SHA1_DIGITS = 40
+
+
+def compare(records: Records, first: str, second: str) -> ComparisonView:
+    entries = records.entry(first), records.entry(second)
+    a, b = map(MissionView.of, entries)
+    tasks = [dict(_tasks(entry.mission)) for entry in entries]
+    checks = [{check.name: check.now for check in view.checks} for view in (a, b)]
+    view = ComparisonView(
+        a=a,
+        b=b,
+        tasks=tuple(TaskPair(id=name, a=tasks[0].get(name), b=tasks[1].get(name)) for name in tasks[0] | tasks[1]),
+        checks=tuple(
+            CheckPair(name=name, a=checks[0].get(name), b=checks[1].get(name)) for name in checks[0] | checks[1]
+        ),
+    )
+    try:
+        missions = [entry.mission for entry in entries]
+        patch = patch_between(records, missions, *map(_result, missions))
+    except ArgusError as error:
+        return view.but(no_patch=str(error))
+    return view.but(patch=patch.decode(errors="backslashreplace"))
+
+
+def _tasks(mission: Mission) -> Iterator[tuple[str, str]]:
+    """What came of each task, in a few words."""
+    settled = mission.progress.settled if mission.progress else {}
+    accepted, rejected = [each.task.id for each in mission.accepted], [each.task.id for each in mission.rejected_routes]
+    planned = [task.id for task in mission.plan.tasks] if mission.plan else []
+    for name in dict.fromkeys([*(each for each in (*accepted, *rejected) if each not in planned), *planned]):
+        if name in settled:
+            state = settled[name].outcome
+        elif any(each.task.id == name for each in mission.open_attempts):
+            state = "unfinished"
+        else:
+            state = SUCCESS if name in accepted else "rejected" if name in rejected else "not run"
+        reused = name not in mission.begun_steps and state != "not run"
+        remarks = ["reused"] * reused + [count(rejected.count(name), "rollback")] * (name in rejected)
+        yield name, state + (f" ({', '.join(remarks)})" if remarks else "")
+
+
+def _result(mission: Mission) -> Tree:
+    if not mission.base:
+        raise InputError(f"Mission {mission.id} has no snapshot.")
+    return mission.work.tree if mission.work else mission.first_tree
+
+
+def patch_between(records: Records, missions: Sequence[Mission], old: Tree, new: Tree) -> bytes:
+    """Of these missions' snapshots. It is made in a repository of its own, so nothing is written to the user's."""
+    packs = SnapshotPacks(records.home)
+    if old == new:
+        return b""
+    with tempfile.TemporaryDirectory() as folder:
+        _git(folder, "init", "-q", "--bare", f"--object-format={'sha1' if len(old) == _SHA1_DIGITS else 'sha256'}")
+        lenders = []
+        for mission in missions:
+            if not (lender := packs.repository(mission.id)):
+                _git(folder, "index-pack", "--stdin", stdin=packs.pack(mission.id))
+                lender = _common_folder(Path(mission.spec.sandbox_spec.repo))
+            lenders.append(os.fsencode(lender / "objects") + b"\n")
+        Path(folder, "objects/info/alternates").write_bytes(b"".join(lenders))
+        return _git(folder, "diff-tree", "-r", "--patch", "--binary", "--no-renames", old, new)
+
+
+def _common_folder(repo: Path) -> Path:
+    return repo / os.fsdecode(_git(repo, "rev-parse", "--git-common-dir")).removesuffix("\n")
+
+
+def _git(folder: str | Path, *args: str, stdin: bytes = b"") -> bytes:
+    env = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    try:
+        done = subprocess.run(
+            ["git", *args], cwd=folder, env=env, input=stdin, capture_output=True, timeout=_GIT_SECONDS
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise ArgusError(f"git could not be run: {error}") from None
+    if done.returncode:
+        raise ArgusError(f"The snapshots cannot be read: {headline(done.stderr.decode(errors='replace'), 200)}")
+    return done.stdout

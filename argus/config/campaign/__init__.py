@@ -1,0 +1,1 @@
+"""What a user writes for a campaign: its backlog and its flags."""

@@ -1,0 +1,1 @@
+"""What needs the operator's consent: effects, leases, permissions and waits."""

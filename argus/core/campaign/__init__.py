@@ -1,0 +1,1 @@
+"""A campaign: its backlog, its budget, and what it does next."""

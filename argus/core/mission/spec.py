@@ -1,0 +1,124 @@
+"""All that the operator settles when a mission starts. The worker outlives the shell, so nothing else reaches it."""
+
+from typing import Literal, TypeAlias
+
+from pydantic import Field
+
+from argus.core.authority.effects import Action, Effect
+from argus.core.authority.leases import Grant
+from argus.core.authority.permissions import PermissionMode
+from argus.core.budget import Amount
+from argus.core.extensions import Extensions
+from argus.core.mission.contract import Contract
+from argus.core.mission.predecessor import Predecessor
+from argus.core.mission.replay_seed import Replay
+from argus.core.models import ModelSettings
+from argus.core.plan.graph import Plan, Task
+from argus.core.runners import Runner
+from argus.core.session.proposals import Role
+from argus.core.values import Value
+from argus.core.watch.findings import WatchPolicy
+from argus.core.workspace import SandboxSpec
+
+ModelRoute: TypeAlias = tuple[ModelSettings, ...]
+"""A role's model, then its fallbacks."""
+
+
+class RetrySettings(Value):
+    """How long a provider's trouble is ridden out before the next model is tried."""
+
+    retries: int = Field(10, ge=0, le=100)
+    first_delay_seconds: float = Field(1, gt=0)
+    longest_delay_seconds: float = Field(300, gt=0)
+
+    def delay_seconds(self, failures: int, retry_after: float | None) -> float | None:
+        """The pause after this many failures in a row, or None if it is time to give up on the model."""
+        if failures > self.retries:
+            return None
+        back_off = min(self.first_delay_seconds * 2.0 ** (failures - 1), self.longest_delay_seconds)
+        return max(back_off, min(retry_after or 0, 86_400))
+
+    def is_too_long(self, retry_after: float | None) -> bool:
+        """Whether a fallback is better than the pause that a server asks for."""
+        return (retry_after or 0) > self.longest_delay_seconds
+
+
+class ContextPolicy(Value):
+    """When a session sheds context. Shares are of the model's window, less the room for its reply."""
+
+    ledger: bool = True
+    output_chars: int = Field(16_000, ge=500)
+    """A command's output is cut to this, head and tail."""
+    observation_tokens: int | None = Field(None, ge=1_000)
+    """Old results of commands and searches are dropped in one batch when they pass this. None goes by the model."""
+    drop_at: float = Field(0.6, gt=0, le=1)
+    compact_at: float = Field(0.75, gt=0, le=1)
+    compactions: int = Field(4, ge=0)
+    """After this many summaries of summaries, the session starts afresh from recorded facts."""
+    knowledge_tokens: int = Field(2_000, ge=0)
+
+
+class Notify(Value):
+    command: tuple[str, ...] = ()
+    desktop_env: dict[str, str] = {}
+    """What a command needs in order to find the user's screen."""
+    webhook: str | None = None
+    """The name of the credential that holds the URL, which is often a secret."""
+    urls: str | None = None
+    """The name of the credential that holds Apprise's URLs, with spaces between."""
+
+
+class Policy(Value):
+    review: Literal["auto", "always", "never"] = "auto"
+    """Only an evaluation's arms set `never`. Work that no check proves then has no result."""
+    manager: bool = True
+    """Whether the Manager is asked for an objective. Only an evaluation's direct arm goes without."""
+    permission_mode: PermissionMode = "yolo"
+    allow: tuple[str, ...] = ()
+    """Rules for what the mode would ask about, and need not."""
+    max_attempts: int = 3
+    max_revisions: int = 2
+    wait_expiry_seconds: float = 7 * 86_400
+    """An approval or an amendment that nobody answers is denied after this."""
+    lease_seconds: float = 86_400
+    """How long a lease lasts, unless the operator says otherwise."""
+    retry_settings: RetrySettings = RetrySettings()
+    context: ContextPolicy = ContextPolicy()
+    notify: Notify | None = None
+
+
+class MissionSpec(Value):
+    id: str
+    project: str
+    contract: Contract
+    sandbox_spec: SandboxSpec
+    routes: dict[Role, ModelRoute]
+    named_models: dict[str, ModelSettings] = {}
+    """Those that a routing rule in the project's knowledge may pick."""
+    limits: Amount
+    policy: Policy = Policy()
+    watch: WatchPolicy = WatchPolicy()
+    grants: tuple[Grant, ...] = ()
+    extensions: Extensions = Extensions()
+    playbook: Plan | None = None
+    runners: dict[str, Runner] = {}
+    runner: str = ""
+    """The Engineer of every task that names no other."""
+    campaign: str | None = None
+    """The campaign that started it, which hears of each change in its status."""
+    replay: Replay | None = None
+    predecessor: Predecessor | None = None
+    searchable: bool = True
+    """Whether the cluster knows Argus's search attributes."""
+
+    @property
+    def branch(self) -> str:
+        return f"argus/{self.id}"
+
+    def runner_for(self, task: Task) -> Runner | None:
+        return self.runners.get(task.runner or ("" if task.model else self.runner))
+
+    def acceptance_action(self, effect: Effect, branch: str | None = None) -> Action:
+        """An effect that runs on acceptance takes its arguments from the mission, and none from a model."""
+        known = {"branch": branch or self.branch, "mission": self.id, "repo": self.sandbox_spec.repo}
+        return effect.action({name: known[name] for name in effect.parameters if name in known})

@@ -1,0 +1,252 @@
+"""A mission's state, which is a fold of its events and nothing else."""
+
+from datetime import datetime
+from typing import Literal, Self, TypeAlias
+
+from argus.core.authority.leases import Lease
+from argus.core.authority.waits import Wait
+from argus.core.budget import Budget
+from argus.core.knowledge import Allocation, Lesson
+from argus.core.mission import events as e
+from argus.core.mission.account import Account
+from argus.core.mission.attempts import AcceptedTask, Attempt, Changeset, MissionResult, RejectedRoute
+from argus.core.mission.contract import Contract
+from argus.core.mission.draft import Draft
+from argus.core.mission.evidence import Baseline, CheckRequest, Evidence
+from argus.core.mission.replay_seed import ReplaySeed
+from argus.core.mission.spec import MissionSpec, ModelRoute
+from argus.core.mission.stages import STAGE_MARK, Stage
+from argus.core.plan.attempt_state import AttemptState
+from argus.core.plan.graph import Plan, Task
+from argus.core.plan.progress import PlanProgress
+from argus.core.plan.workspace_pool import WorkspacePool
+from argus.core.session.proposals import Decide, Job, Role
+from argus.core.upgrade.restart import Restart
+from argus.core.values import Tree, Value
+from argus.core.watch.correlator import Blame
+from argus.core.watch.findings import Note, Occasion
+from argus.core.workspace import Base, Delivery
+
+Status: TypeAlias = Literal["running", "waiting", "paused"] | e.Ending
+
+
+WHOLE = Task(id="(the whole)", run="the final checks")
+"""Stands for the plan's result where no task answered for it."""
+
+
+class Mission(Value):
+    spec: MissionSpec
+    started_at: datetime
+    contract: Contract
+    budget: Budget
+    stage: Stage = "contract"
+    stage_began_at: datetime | None = None
+    begun_steps: dict[str, int] = {f"{STAGE_MARK}contract": 1}
+    """How often each stage and task has begun."""
+    base: Base | None = None
+    baseline: Baseline = Baseline()
+    task_baseline: Baseline = Baseline()
+    agreed: bool = False
+    requested_amendments: tuple[e.AmendmentRequested, ...] = ()
+    amendments: tuple[e.ContractAmended, ...] = ()
+    refused_amendments: tuple[tuple[str, ...], ...] = ()
+    guidance: tuple[str, ...] = ()
+    allocation: Allocation = Allocation()
+
+    progress: PlanProgress | None = None
+    plans_made: int = 0
+    attempt_states: dict[int, AttemptState] = {}
+    """By number, the attempts that are being worked on or wait to be merged."""
+    workspace_pool: WorkspacePool = WorkspacePool()
+    attempt: Attempt | None = None
+    """The one that is being judged."""
+    attempts_made: int = 0
+    failures_in_a_row: int = 0
+    accepted: tuple[AcceptedTask, ...] = ()
+    rejected_routes: tuple[RejectedRoute, ...] = ()
+    decision: Decide | None = None
+    seed: Tree | None = None
+    """The rejected snapshot that the next attempt is to start from."""
+    best_attempt: Draft | None = None
+    gated: tuple[Lesson, ...] = ()
+    """Lessons on their way from gating to admission."""
+    learned: tuple[Lesson, ...] = ()
+
+    notes: tuple[Note, ...] = ()
+    investigations: int = 0
+    probes: tuple[Evidence, ...] = ()
+    culprit: Blame | None = None
+    """For the latest failure, unless that was made good."""
+
+    sessions: dict[str, Job] = {}
+    sessions_started: int = 0
+    waits: dict[str, Wait] = {}
+    waits_opened: int = 0
+    leases: dict[str, Lease] = {}
+    denials: tuple[e.ActionDenied, ...] = ()
+    paused: bool = False
+
+    result: MissionResult | None = None
+    delivery: Delivery | None = None
+    stop: e.MissionEnded | None = None
+    """How it is to end if it delivers nothing."""
+    ending: e.MissionEnded | None = None
+    ended_at: datetime | None = None
+
+    @classmethod
+    def begun(cls, spec: MissionSpec, at: datetime) -> Self:
+        return cls(spec=spec, started_at=at, contract=spec.contract, budget=Budget(limits=spec.limits))
+
+    @property
+    def id(self) -> str:
+        return self.spec.id
+
+    @property
+    def status(self) -> Status:
+        if self.ending:
+            return self.ending.status
+        return "waiting" if self.waits else "paused" if self.paused else "running"
+
+    @property
+    def captured(self) -> Base:
+        assert self.base, "the base is captured before anything else is done"
+        return self.base
+
+    @property
+    def current(self) -> Attempt:
+        assert self.attempt, f"there is no attempt in {self.stage}"
+        return self.attempt
+
+    @property
+    def tree(self) -> Tree:
+        """The last accepted snapshot."""
+        return self.accepted[-1].work.tree if self.accepted else self.first_tree
+
+    @property
+    def first_tree(self) -> Tree:
+        """Where the work began. For a follow-up that is not the base."""
+        return self.spec.predecessor.tree if self.spec.predecessor else self.captured.tree
+
+    @property
+    def unchanged_tree(self) -> Tree:
+        """What the user has already, so that delivering it would be no result."""
+        return self.spec.predecessor.delivered if self.spec.predecessor else self.captured.tree
+
+    @property
+    def plan(self) -> Plan | None:
+        return self.progress.plan if self.progress else None
+
+    @property
+    def planned(self) -> PlanProgress:
+        assert self.progress, f"there is no plan in {self.stage}"
+        return self.progress
+
+    @property
+    def open_attempts(self) -> list[Attempt]:
+        return [*filter(None, [self.attempt]), *(each.attempt for each in self.attempt_states.values())]
+
+    @property
+    def next_task(self) -> Task | None:
+        """One that may start now. A question holds no workspace, so it does not count against the concurrency."""
+        busy = {attempt.task.id: attempt.task for attempt in self.open_attempts}
+        room = sum(not task.ask for task in busy.values()) < self.planned.plan.concurrency
+        return next((task for task in self.planned.ready if task.id not in busy and (room or task.ask)), None)
+
+    @property
+    def ways(self) -> int:
+        """Among how many the time that is left is divided: the runs under way, and one that judges or advises them."""
+        runs = [run for each in self.attempt_states.values() if not each.task.ask for run in each.runs.values()]
+        working = sum(run.run_result is None for run in runs)
+        return working + 1 if working > 1 or (working and self.attempt) else 1
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether the plan is over, and its last accepted snapshot answered for the whole contract."""
+        return not self.planned.remaining and not self.planned.failure and any(a.final for a in self.accepted[-1:])
+
+    @property
+    def best(self) -> AcceptedTask | None:
+        """The task whose snapshot is the result."""
+        return self.accepted[self.result.tasks - 1] if self.result else None
+
+    @property
+    def furthest(self) -> AcceptedTask | None:
+        """The result's task, or else the last accepted."""
+        return self.best or next(reversed(self.accepted), None)
+
+    @property
+    def draft(self) -> Draft | None:
+        """There is one only once the mission has ended with no result."""
+        best = self.best_attempt
+        if not (best and self.ending) or self.result:
+            return None
+        return best if best.merit.changes_something and best.work.tree != self.unchanged_tree else None
+
+    @property
+    def work(self) -> Changeset | None:
+        """What there is to show: the result, the draft, or the tasks that are accepted so far."""
+        shown = self.draft or self.furthest
+        return shown.work if shown else None
+
+    @property
+    def account(self) -> Account:
+        """Of `work`, or of the attempt that is being judged. An answer is given out only once it is accepted."""
+        if self.result:
+            return Account.of(self.accepted[: self.result.tasks])
+        if self.ending and self.best_attempt:
+            return self.best_attempt.account.but(answer="")
+        judged = [self.attempt.as_accepted] if self.attempt and self.attempt.work else []
+        return Account.of([*self.accepted, *judged]).but(answer="")
+
+    @property
+    def latest_evidence(self) -> tuple[Evidence, ...]:
+        """On the result if there is one, and otherwise on the last snapshot that was inspected."""
+        inspected = self.best or self.attempt
+        if inspected and inspected.inspection:
+            return inspected.inspection.evidence
+        if self.failures_in_a_row:
+            return next((route.evidence for route in reversed(self.rejected_routes) if route.evidence), ())
+        return next((each.inspection.evidence for each in reversed(self.accepted) if each.inspection), ())
+
+    @property
+    def suspicions(self) -> list[Note]:
+        """What the watch has on the work that is being judged. The final work answers for contract and plan too."""
+        notes = self.notes_on(self.current.task.id, "submission", "output")
+        whole = self.notes_on("contract", "contract") + self.notes_on("dispatch", "plan")
+        return notes + whole if self.current.final else notes
+
+    def notes_on(self, step: str, *occasions: Occasion) -> list[Note]:
+        return [note for note in self.notes if note.stands_on(step, *occasions)]
+
+    def check_request(self, tree: Tree, *, final: bool) -> CheckRequest:
+        best = self.best.work.tree if self.best else None
+        return CheckRequest(base=self.captured.tree, baseline=self.baseline, tree=tree, final=final, best=best)
+
+    def route(self, role: Role, task: Task | None = None) -> ModelRoute:
+        """The configured models, behind one that the task or a routing rule picks for the Engineer."""
+        named = self.spec.named_models
+        wanted = [task.model if task else "", *(rule.model for rule in self.allocation.rules)]
+        picked = [named[name] for name in wanted if name in named and role == "engineer"]
+        return (*picked[:1], *self.spec.routes[role])
+
+    def is_compact(self, role: Role, task: Task | None = None) -> bool:
+        """Whether the role gets the prompts that suit a small model."""
+        return self.route(role, task)[0].tool_calls == "text"
+
+    def retries(self, task: Task) -> int:
+        """Of a playbook's task as a whole. Those of a fan-out are its guardian's, item by item."""
+        if task.each:
+            return 0
+        usual = self.spec.policy.max_attempts - 1 if task.goal else 0
+        return usual if task.retries is None else task.retries
+
+
+class MissionInput(Value):
+    """A charter for the first run, and the state so far for each run after a continue-as-new."""
+
+    format: Literal[1] = 1
+    start: MissionSpec | Mission
+    outbox: e.Outbox = e.Outbox()
+    replay_seed: ReplaySeed | None = None
+    """For the first run of a replay."""
+    restart: Restart = Restart()

@@ -1,0 +1,107 @@
+"""The client, as an evaluation uses it: nobody is there to answer, and a mission outlives a killed run."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from argus.client import Client, repository
+from argus.client.launch.spec import SpecBuilder
+from argus.config.contract_file import ContractFile
+from argus.core.errors import ArgusError, InputError
+from argus.core.mission.spec import MissionSpec
+from argus.core.mission.state import Mission
+from argus.core.values import Value
+from argus.evaluation import outcomes
+from argus.evaluation.arms import Arm
+from argus.evaluation.outcomes import CaseOutcome
+from argus.evaluation.runs import recall
+from argus.evaluation.settings import EvaluationSettings
+from argus.store.content import STARTED
+from argus.system.files import write_whole
+
+
+class StartedMission(Value):
+    """Written before its mission starts, so that a later process attaches to that one and starts no other."""
+
+    mission: str
+    wave: int
+    waited: str = ""
+    """The wait at which it was cancelled, where that was the agent's own doing."""
+
+
+class MissionDriver(Client):
+    def __init__(self, choices: EvaluationSettings, tell: Callable[[str], None]) -> None:
+        told: set[str] = set()
+
+        def tell_once(notice: str) -> None:
+            if notice not in told:
+                told.add(notice)
+                tell(notice)
+
+        super().__init__(choices.home.path, on_notice=tell_once)
+        self._choices = choices
+        if self._home.bucket:
+            raise InputError("An evaluation runs its missions on this machine. Use a home that is not a fleet's.")
+
+    def drafted(self, repo: Path, terms: ContractFile, file: Path | None) -> tuple[MissionSpec, dict[str, str]]:
+        """A charter, and the secrets that go with it."""
+        builder = SpecBuilder(
+            self._choices.settings(terms), repository.find(repo, {}), self._home, os.environ, self._tell
+        )
+        return builder.spec(terms, file, as_written=True), builder.secrets
+
+    def in_flight(self, file: Path) -> StartedMission | None:
+        """The ticket in this file, unless its mission never reached the server."""
+        ticket = recall(file, StartedMission)
+        if not (ticket and self._records.store.has_name(f"{STARTED}/{ticket.mission}")):
+            return None
+        self._records.catch_up(ticket.mission)
+        return ticket if self._records.journal.entry(ticket.mission) else None
+
+    def send(self, spec: MissionSpec, secrets: dict[str, str], wave: int, file: Path) -> StartedMission:
+        _write(file, ticket := StartedMission(mission=spec.id, wave=wave))
+        self._launch(spec, secrets)
+        return ticket
+
+    def see_out(self, task: str, arm: Arm, ticket: StartedMission, file: Path) -> tuple[CaseOutcome, bytes]:
+        """Follow the mission to its end, and return what it hands in. Trouble that is not the agent's is raised."""
+        failure_kind = ""
+        while not (mission := self._settled(ticket.mission)).ending:
+            for wait in mission.waits.values():
+                if "deny" in wait.replies:
+                    with suppress(InputError):  # it has closed in the meantime
+                        self.deny(wait.id)
+                    break
+                # With no session open, no call has failed: it is a Reviewer that would not come to a verdict.
+                if wait.kind == "budget" or (wait.kind == "provider" and not mission.sessions):
+                    _write(file, ticket := ticket.but(waited=wait.id))
+                else:
+                    failure_kind = f"It was cancelled at a {wait.kind} wait. {wait.question}"
+                self._end(mission.id)
+                break
+        if failure_kind or mission.ending.broken or (mission.ending.status == "cancelled" and not ticket.waited):
+            file.unlink()
+            raise ArgusError(f"Mission {mission.id}: {failure_kind or mission.ending.reason}")
+        envelopes = sorted((each for _, each in self._records.journal.events(mission.id)), key=lambda each: each.order)
+        events, entry = [each.event for each in envelopes], self._records.entry(mission.id)
+        outcome, work = outcomes.read(task, arm, ticket.wave, entry, events, ticket.waited)
+        return outcome, self._records.store.get(work.whole.ref) if work else b""
+
+    def abandon(self, file: Path) -> None:
+        with suppress(InputError):  # a damaged ticket names no mission
+            if ticket := self.in_flight(file):
+                self._end(ticket.mission)
+
+    def _settled(self, mission: str) -> Mission:
+        """A pause is the operator's own, and is sat out."""
+        self.follow(mission, until=lambda view: bool(view.waits))
+        return self._records.entry(mission).mission
+
+    def _end(self, mission: str) -> None:
+        with suppress(InputError):  # it has ended already
+            self.cancel(mission)
+
+
+def _write(file: Path, ticket: StartedMission) -> None:
+    write_whole(file, ticket.model_dump_json().encode())

@@ -1,0 +1,21 @@
+"""A mission's snapshots on their way to a replay. What the user's repository has already is left out."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from argus.core.values import Tree
+from argus.core.workspace import Base, SandboxSpec
+from argus.system.git import Git
+
+
+class SnapshotPack(NamedTuple):
+    base: Base
+    pack: bytes
+
+
+def packed(sandbox_spec: SandboxSpec, repository: Path, base: Base, trees: Iterable[Tree]) -> bytes:
+    git = Git.private(sandbox_spec, repository)
+    wanted = [base.tree, *trees, *([f"^{base.head}^{{tree}}"] if base.head else [])]
+    objects = git.run("rev-list", "--objects", "--missing=allow-any", "--stdin", stdin="\n".join(wanted).encode())
+    return git.run("pack-objects", "--stdout", "-q", stdin=objects.stdout).stdout

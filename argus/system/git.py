@@ -1,0 +1,236 @@
+"""Running git. Nothing of the worker's environment reaches it, and it never runs a hook or a monitor."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, NamedTuple, Self
+
+from argus.core.errors import ArgusError, InputError
+from argus.core.text import printable
+from argus.core.workspace import SandboxSpec
+from argus.system import durability
+
+FILE = "100644"
+SYMLINK = "120000"
+SUBMODULE = "160000"
+FOLDER = "040000"
+ABSENT = "000000"
+
+RAW_BYTES = "* -text -eol -filter -ident -working-tree-encoding\n"
+"""Attributes that overrule every `.gitattributes`, so a file and its blob are the same bytes."""
+
+_SETTINGS = {
+    "core.hooksPath": os.devnull,
+    "core.fsmonitor": "false",
+    "core.untrackedCache": "false",
+    "core.splitIndex": "false",
+    "core.safecrlf": "false",
+    "core.logAllRefUpdates": "false",
+    "gc.auto": "0",
+}
+_ENVIRONMENT = {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_REPLACE_OBJECTS": "1"}
+_NO_CONFIGURATION = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
+_FAILED_WRITE = re.compile("unable to write|could not write|couldn't write|failed to write|write error", re.IGNORECASE)
+_LITTLE_ROOM_BYTES = 100_000_000
+
+
+class GitFailed(ArgusError):
+    """A git command of Argus's own failed, perhaps for a reason that will pass, such as a full disk."""
+
+
+class Entry(NamedTuple):
+    """One path of a tree or an index. With the mode `ABSENT`, its removal."""
+
+    mode: str
+    id: str
+    path: str
+
+
+class Status(NamedTuple):
+    changed: set[str]
+    untracked: list[str]
+    """Files, and nested repositories with a slash at the end."""
+    ignored: list[str]
+    """What an ignore rule names. A folder stands for all that is in it."""
+
+
+def joined(names: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(name) + b"\0" for name in names)
+
+
+def authorship(date: str) -> dict[str, str]:
+    """The variables that make a commit's id depend on nothing but its content."""
+    details = {"NAME": "Argus", "EMAIL": "argus@localhost", "DATE": date}
+    return {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in details.items()}
+
+
+@lru_cache(maxsize=16)
+def _program(path: str) -> str:
+    if found := shutil.which("git", path=path):
+        return found
+    raise InputError("`git` is not on PATH. Install it, then run the mission again.")
+
+
+@lru_cache(maxsize=16)
+def _flushing(program: str) -> dict[str, str]:
+    """The settings that put an object's content on disk before it has a name. Git warns of those of another version."""
+    said = subprocess.run([program, "version"], cwd="/", env={}, capture_output=True, timeout=60).stdout
+    version = [int(number) for number in re.findall(rb"\d+", said)[:2]]
+    if version and version < [2, 36]:
+        return {"core.fsyncObjectFiles": "true"}
+    method = "batch" if version > [2, 36] else "fsync"
+    return {"core.fsync": "objects,pack-metadata,reference", "core.fsyncMethod": method}
+
+
+@dataclass(frozen=True)
+class Git:
+    cwd: Path
+    env: Mapping[str, str]
+    settings: Mapping[str, str]
+    deadline_seconds: float = 900
+
+    @classmethod
+    def of_user(cls, sandbox_spec: SandboxSpec) -> Self:
+        """The user's repository under the user's configuration, which says what is ignored and what is converted."""
+        config_home = {name: value for name, value in sandbox_spec.toolchain_env.items() if name == "XDG_CONFIG_HOME"}
+        return cls(
+            Path(sandbox_spec.repo), {**_plain(sandbox_spec), "HOME": sandbox_spec.user_home, **config_home}, _SETTINGS
+        )
+
+    @classmethod
+    def private(cls, sandbox_spec: SandboxSpec, folder: Path) -> Self:
+        """A repository of Argus's own, under nobody's configuration."""
+        return cls(Path("/"), {**_plain(sandbox_spec), **_NO_CONFIGURATION, "GIT_DIR": str(folder)}, _SETTINGS)
+
+    def using(self, **env: str | Path) -> Self:
+        return replace(self, env={**self.env, **{name: str(value) for name, value in env.items()}})
+
+    def configured(self, settings: Mapping[str, str | Path]) -> Self:
+        return replace(self, settings={**self.settings, **{key: str(value) for key, value in settings.items()}})
+
+    def working_in(self, folder: Path) -> Self:
+        return replace(self, cwd=folder).using(GIT_WORK_TREE=folder)
+
+    @contextmanager
+    def with_spare_index(self, beside: Path) -> Iterator[Self]:
+        with tempfile.TemporaryDirectory(dir=beside, prefix="index-") as spare:
+            yield self.using(GIT_INDEX_FILE=Path(spare, "index"))
+
+    def attempt(
+        self, *args: str | Path, stdin: bytes | IO[bytes] = b"", stdout: IO[bytes] | None = None
+    ) -> subprocess.CompletedProcess[bytes]:
+        program = _program(self.env["PATH"])
+        try:
+            settings = {**_flushing(program), **self.settings}
+            return subprocess.run(
+                [program, *(word for key, value in settings.items() for word in ("-c", f"{key}={value}")), *args],
+                cwd=self.cwd,
+                env=self.env,
+                input=stdin if isinstance(stdin, bytes) else None,
+                stdin=None if isinstance(stdin, bytes) else stdin,
+                stdout=stdout or subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                timeout=self.deadline_seconds,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            cause = error if isinstance(error, OSError) else f"no answer in {error.timeout:g} s"
+            raise GitFailed(f"`git {args[0]}` failed in {self.cwd}: {cause}") from error
+
+    def run(
+        self, *args: str | Path, stdin: bytes | IO[bytes] = b"", stdout: IO[bytes] | None = None
+    ) -> subprocess.CompletedProcess[bytes]:
+        done = self.attempt(*args, stdin=stdin, stdout=stdout)
+        if done.returncode:
+            raise GitFailed(f"`git {args[0]}` failed: {self.complaint(done)}")
+        return done
+
+    def complaint(self, done: subprocess.CompletedProcess[bytes]) -> str:
+        """What git said, and that the disk is full if it is: for an index or a checkout, git does not say why."""
+        said = printable(done.stderr).strip()
+        places = (self.cwd / self.env.get("GIT_DIR", ""), os.path.dirname(self.env.get("GIT_INDEX_FILE", "")))
+        # What git had begun to write is deleted by now, so some room is no proof that there was enough.
+        tight = any(durability.has_less_free(place, than_bytes=_LITTLE_ROOM_BYTES) for place in places)
+        full = "Out of diskspace" in said or (tight and _FAILED_WRITE.search(said))
+        return f"{said} ({durability.NO_SPACE})" if full and durability.NO_SPACE not in said else said
+
+    def text(self, *args: str | Path, stdin: bytes = b"") -> str:
+        return os.fsdecode(self.run(*args, stdin=stdin).stdout).removesuffix("\n")
+
+    def optional(self, *args: str | Path) -> str | None:
+        """The answer to a question that may have none."""
+        done = self.attempt(*args)
+        return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
+
+    def records(self, *args: str | Path, stdin: bytes = b"") -> list[str]:
+        """The output of a command that was given `-z`."""
+        return os.fsdecode(self.run(*args, stdin=stdin).stdout).split("\0")[:-1]
+
+    def entries(self, tree: str, *places: str) -> dict[str, Entry]:
+        """All of a tree's files, or those that are at or under these paths."""
+        return self._listed("ls-tree", "-z", "-r", "--full-tree", tree, "--", *places, id_column=2)
+
+    def children(self, tree: str) -> dict[str, Entry]:
+        return self._listed("ls-tree", "-z", "--full-tree", tree, id_column=2)
+
+    def staged(self, *places: str) -> dict[str, Entry]:
+        return self._listed("ls-files", "-z", "--stage", "--", *places, id_column=1)
+
+    def _listed(self, *args: str, id_column: int) -> dict[str, Entry]:
+        rows = (record.split("\t", 1) for record in self.using(GIT_LITERAL_PATHSPECS="1").records(*args))
+        return {path: Entry(details[:6], details.split()[id_column], path) for details, path in rows}
+
+    def differences(self, old: str, new: str) -> list[tuple[Entry, Entry]]:
+        """Each path that differs, as it was and as it is."""
+        records = self.records("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new)
+        rows = ((details[1:].split(), path) for details, path in zip(records[::2], records[1::2], strict=True))
+        return [(Entry(row[0], row[2], path), Entry(row[1], row[3], path)) for row, path in rows]
+
+    def stored_bytes(self) -> int:
+        counts = dict(line.split(": ", 1) for line in self.text("count-objects", "-v").splitlines())
+        return (int(counts["size"]) + int(counts["size-pack"])) * 1024
+
+    def empty_tree(self) -> str:
+        return self.text("hash-object", "-t", "tree", "--stdin")
+
+    def stage(self, entries: Iterable[Entry]) -> None:
+        # Removals go first, to make way where a file has become a folder or a folder a file.
+        if ordered := sorted(entries, key=lambda entry: entry.mode != ABSENT):
+            lines = joined(f"{entry.mode} {entry.id}\t{entry.path}" for entry in ordered)
+            self.run("update-index", "-z", "--index-info", stdin=lines)
+
+    def status(self) -> Status:
+        options = ("--untracked-files=all", "--ignored=matching", "--ignore-submodules=all", "--no-renames")
+        rows = [(record[:2], record[3:]) for record in self.records("status", "--porcelain", "-z", *options)]
+        return Status(
+            {path for code, path in rows if code not in ("??", "!!")},
+            [path for code, path in rows if code == "??"],
+            [path.rstrip("/") for code, path in rows if code == "!!"],
+        )
+
+    def send(self, objects: Iterable[str], to: "Git", *, loose: bool = False) -> None:
+        """Copy objects, each named by its id, to another repository."""
+        if listed := os.fsencode("".join(f"{line}\n" for line in objects)):
+            with tempfile.TemporaryFile() as pack:
+                self.run("pack-objects", "--stdout", "-q", stdin=listed, stdout=pack)
+                pack.seek(0)
+                to.run(*(("unpack-objects", "-q") if loose else ("index-pack", "--stdin")), stdin=pack)
+
+
+def _plain(sandbox_spec: SandboxSpec) -> dict[str, str]:
+    # A relative entry would find programs in the folder that git is run in, which an agent may have written.
+    return {**_ENVIRONMENT, "PATH": os.pathsep.join(filter(os.path.isabs, sandbox_spec.path.split(os.pathsep)))}
+
+
+def create(sandbox_spec: SandboxSpec, folder: Path, object_format: str) -> Git:
+    git = Git.private(sandbox_spec, folder)
+    git.run("init", "-q", "--bare", "--template=", f"--object-format={object_format}")
+    (folder / "info").mkdir()
+    (folder / "info/attributes").write_text(RAW_BYTES)
+    return git

@@ -1,0 +1,1 @@
+"""Whether work has tampered with what judges it: tests, runner settings and scripts."""

@@ -1,0 +1,201 @@
+"""A workflow's one line to the outside: it calls steps, and its events ride along with the calls.
+
+Events travel as an activity's input, so they are in history before the journal hears of them, and a
+turn needs no activity of its own to report itself. When no call is due, an empty one is made.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from datetime import timedelta
+from typing import TypeVar
+
+from temporalio import exceptions, workflow
+from temporalio.common import RetryPolicy
+from temporalio.exceptions import ActivityError, ApplicationError
+
+from argus.core.activities import RECORD, ActivityResult, ActivitySpec, In, Nothing, Out, location_of
+from argus.core.mission.events import Batch, Envelope, Event, Outbox
+from argus.core.text import headline
+from argus.core.version import versioned
+from argus.core.workspace import Workspace
+
+T = TypeVar("T")
+
+# A step's own errors are bounded where they are raised. These tries are for workers that die.
+_RETRY = RetryPolicy(
+    initial_interval=timedelta(seconds=0.2), maximum_interval=timedelta(seconds=2), maximum_attempts=100
+)
+_HEARTBEAT = timedelta(seconds=5)
+_LONGEST_STEP = timedelta(days=30)
+_EVENTS_PER_RUN = 2_000
+
+
+class Interrupted(Exception):
+    """The workflow was told to stop while it waited."""
+
+
+class Scope:
+    """A part of a workflow that can be told to stop while the rest goes on."""
+
+    stopped = False
+
+    @staticmethod
+    def current() -> "Scope":
+        return _SCOPE.get(None) or Scope()
+
+    @contextmanager
+    def entered(self) -> Iterator[None]:
+        outer = _SCOPE.get(None)
+        _SCOPE.set(self)
+        try:
+            yield
+        finally:
+            _SCOPE.set(outer)  # not `reset`, which fails when an evicted workflow's coroutines are collected
+
+
+_SCOPE: ContextVar[Scope | None] = ContextVar("scope")
+
+
+class ActivityFailed(Exception):
+    def __init__(self, step: str, error: ActivityError) -> None:
+        cause = error.cause
+        self.failure_kind = cause.type if isinstance(cause, ApplicationError) else "internal"
+        message = cause.message if isinstance(cause, ApplicationError) else str(cause)
+        if isinstance(cause, exceptions.TimeoutError) and cause.type == exceptions.TimeoutType.SCHEDULE_TO_START:
+            self.failure_kind, message = "lost", "The worker that holds the workspace is gone."
+        super().__init__(f"The step {step} failed: {message}" if self.failure_kind == "internal" else message)
+
+
+class ActivityCaller:
+    def __init__(self, mission: str, outbox: Outbox) -> None:
+        self.interrupted = False
+        self._mission = mission
+        self._emitted, self._unsent = outbox.emitted, list(outbox.unsent)
+        self._calls_with_events = 0
+
+    @property
+    def outbox(self) -> Outbox:
+        return Outbox(emitted=self._emitted, unsent=tuple(self._unsent))
+
+    def stopping(self) -> Callable[[], bool]:
+        """Tells whether the caller must stop. It is a function because conditions are tested outside their scope."""
+        scope = Scope.current()
+        return lambda: self.interrupted or scope.stopped
+
+    def emit(self, event: Event) -> None:
+        self._emitted += 1
+        self._unsent.append(
+            Envelope(
+                mission=self._mission,
+                workflow=workflow.info().workflow_id,
+                seq=self._emitted,
+                at=workflow.now(),
+                event=event,
+            )
+        )
+
+    async def until(self, condition: Callable[[], object], seconds: float | None = None) -> bool:
+        """Wait for a condition. False if the time ran out first."""
+        if condition():
+            return True  # without yielding, or the events in hand would get an activity of their own
+        stopped = self.stopping()
+        with suppress(TimeoutError):
+            await workflow.wait_condition(lambda: stopped() or bool(condition()), timeout=seconds)
+        if stopped() and not condition():
+            raise Interrupted
+        return bool(condition())
+
+    async def call(
+        self,
+        step: ActivitySpec[In, Out],
+        request: In,
+        summary: str,
+        *,
+        near: Workspace | None = None,
+        uncancellable: bool = False,
+    ) -> ActivityResult[Out]:
+        """Run a step. A `uncancellable` one runs to its end even if the workflow is told to stop.
+
+        A step in a workspace goes to the worker that holds it, and so does one that is best run `near` it.
+        """
+        held = near or (location.workspace if (location := location_of(request)) else None)
+        absence = held and held.absence_seconds
+        stopped = self.stopping()
+        if stopped() and not uncancellable:
+            raise Interrupted
+        batch, self._unsent = self._unsent, []
+        self._calls_with_events += bool(batch)
+        handle: workflow.ActivityHandle[ActivityResult[Out]] = workflow.start_activity(
+            step.name,
+            args=[request, Batch(envelopes=tuple(batch))],
+            result_type=step.done,
+            task_queue=versioned(held.task_queue) if held and held.task_queue else None,
+            schedule_to_start_timeout=timedelta(seconds=absence) if absence else None,
+            summary=headline(summary, 120),
+            start_to_close_timeout=_LONGEST_STEP,
+            heartbeat_timeout=_HEARTBEAT,
+            retry_policy=_RETRY,
+        )
+        journaled = False
+        try:
+            await workflow.wait_condition(lambda: handle.done() or (stopped() and not uncancellable))
+            if not handle.done():
+                handle.cancel()
+                with suppress(ActivityError, asyncio.CancelledError):
+                    await handle
+                raise Interrupted
+            done = await handle
+            journaled = done.journaled
+            return done
+        except ActivityError as error:
+            raise ActivityFailed(step.name, error) from error
+        finally:
+            self._calls_with_events -= bool(batch)
+            if not journaled:
+                self._unsent = batch + self._unsent
+
+    async def run(self, body: Awaitable[T], on_cancel: Callable[[], None]) -> T:
+        """Run a workflow's body, with its events delivered as it goes and all of them before this returns."""
+        task = asyncio.ensure_future(body)
+        pause_seconds = 1
+        while True:
+            try:
+                await workflow.wait_condition(lambda: task.done() or bool(self._unsent))
+                if task.done():
+                    await self._drain()
+                    return task.result()
+                if self._unsent and not await self._deliver():
+                    with suppress(TimeoutError):
+                        await workflow.wait_condition(task.done, timeout=pause_seconds)
+                    pause_seconds = min(2 * pause_seconds, 600)
+            except asyncio.CancelledError:
+                if workflow.cancellation_reason() is None:
+                    raise
+                on_cancel()
+
+    async def flush(self) -> None:
+        """Return once the journal has every event so far, or cannot be written."""
+        await workflow.wait_condition(lambda: not self._calls_with_events)
+        if self._unsent:
+            await self._deliver()
+
+    async def _deliver(self) -> bool:
+        try:
+            return (await self.call(RECORD, Nothing(), "Record events", uncancellable=True)).journaled
+        except ActivityFailed:
+            return False
+
+    async def _drain(self) -> None:
+        while True:
+            await workflow.wait_condition(lambda: workflow.all_handlers_finished() and not self._calls_with_events)
+            # If the journal cannot be written, history holds the events all the same, and it catches up from there.
+            if not self._unsent or not await self._deliver():
+                return
+
+
+def history_is_long() -> bool:
+    """Replay after a crash takes time in proportion to the history, so runs are kept well short of the limit."""
+    info = workflow.info()
+    return info.is_continue_as_new_suggested() or info.get_current_history_length() > _EVENTS_PER_RUN

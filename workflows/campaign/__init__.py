@@ -1,0 +1,1 @@
+"""The campaign workflow, which works through a backlog in waves of missions."""

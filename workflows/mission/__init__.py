@@ -1,0 +1,1 @@
+"""The mission workflow. Start at `workflow.py`; `stages.py` has a method for each stage."""

@@ -1,0 +1,1 @@
+"""The session workflow: the one agent loop, and the one tool gate."""

@@ -1,0 +1,182 @@
+"""What both halves of a turn work with: the session's state, and its line to the outside."""
+
+from collections.abc import Callable
+from typing import Any
+
+from temporalio import workflow
+
+from argus.core import activities
+from argus.core.activities import ActivityResult, ActivitySpec, In, Out
+from argus.core.budget import Amount, Slice
+from argus.core.extensions import HookEvent
+from argus.core.mission.events import SessionNoted
+from argus.core.plan.outputs import Values
+from argus.core.session.gated_call import GatedCall
+from argus.core.session.hooks import HookResult
+from argus.core.session.proposals import RequestCall, RunChecks
+from argus.core.session.state import MOST_RESTORES, Ask, Attention, Request, Response, Session
+from argus.core.text import headline
+from argus.core.workspace import Workspace
+from argus.workflows.calls import ActivityCaller, ActivityFailed
+
+RESTORED = (
+    "The sandbox was lost or closed, and the workspace was restored from its last snapshot. "
+    "Background jobs are gone, and git-ignored files and /tmp may differ."
+)
+
+
+class Halted(Exception):
+    """The session ends here, for the reason given."""
+
+
+class SessionContext:
+    def __init__(self, session: Session) -> None:
+        self.state: Session = session
+        self.calls = ActivityCaller(session.mission, session.outbox)
+        self.responses: dict[int, Response] = {}
+        self._exchanges = list(session.open_turn.exchanges if session.open_turn else ())
+
+    def update(self, **changes: Any) -> None:
+        self.state = self.state.but(**changes)
+
+    def tell(self, text: str, *, pinned: bool = False) -> None:
+        self.update(thread=self.state.thread.told(text, pinned=pinned))
+
+    def answer(self, call: GatedCall, text: str, *, failed: bool = False) -> None:
+        self.update(thread=self.state.thread.answered(call.id, text, failed=failed))
+
+    def note(self, text: str) -> None:
+        self.calls.emit(SessionNoted(role=self.state.role, text=text))
+
+    def key(self) -> str:
+        """Names one step for good."""
+        self.update(calls=self.state.calls + 1)
+        return f"{self.state.id}/{self.state.calls - 1}"
+
+    @property
+    def location(self) -> activities.WorkspaceLocation:
+        return activities.WorkspaceLocation(
+            sandbox_spec=self.state.sandbox_spec, workspace=self.state.workspace, tree=self.state.tree
+        )
+
+    async def call(
+        self, step: ActivitySpec[In, Out], request: In, summary: str, *, near: Workspace | None = None
+    ) -> Out:
+        while True:
+            try:
+                done: ActivityResult[Out] = await self.calls.call(step, request, summary, near=near)
+            except ActivityFailed as failure:
+                if failure.failure_kind != "disk_full":
+                    raise
+                await self.ask(Attention(problem=str(failure)), str(failure))
+            else:
+                waited = step is activities.ASK_USER
+                self.state = self.state.spending(Amount(seconds=0 if waited else done.seconds))
+                return done.result
+
+    async def in_workspace(
+        self,
+        step: ActivitySpec[In, Out],
+        request: Callable[[activities.TurnContext], In],
+        summary: str,
+        *,
+        repeatable: bool = True,
+    ) -> Out | None:
+        """Run a step in the workspace. If that is lost it is opened anew; None if that does not help, or may not."""
+        for _ in range(MOST_RESTORES):
+            try:
+                if not self.state.opened:
+                    self.update(
+                        workspace=await self.call(activities.OPEN_WORKSPACE, self.location, "Open the workspace"),
+                        opened=True,
+                    )
+                result = await self.call(step, request(self._turn_context()), summary)
+            except ActivityFailed as failure:
+                if failure.failure_kind != "lost":
+                    raise
+                began = self.state.opened
+                self.release_workspace()
+                if began and not repeatable:
+                    return None
+                if not self.state.attended:
+                    self.note(
+                        f"lost its sandbox, which is restored from the last snapshot: {headline(str(failure), 200)}"
+                    )
+            else:
+                return result
+        return None
+
+    def release_workspace(self) -> None:
+        """The next step in the workspace opens a new one, from the last snapshot."""
+        state = self.state
+        self.update(workspace=state.workspace.next_epoch(), opened=False, restored=not state.attended)
+
+    async def close(self) -> None:
+        try:
+            await self.call(activities.CLOSE_WORKSPACE, self.location, "Throw the copy away")
+        except ActivityFailed as failure:
+            if failure.failure_kind != "lost":
+                raise
+
+    async def hook(self, event: HookEvent, details: Values) -> HookResult:
+        if event not in self.state.hooked:
+            return HookResult()
+        hook_result = await self.in_workspace(
+            activities.RUN_HOOKS,
+            lambda turn_context: activities.RunHooks(turn_context=turn_context, event=event, details=details),
+            f"Hooks: {event}",
+        )
+        return self.apply_hook_result(hook_result or HookResult(halt=f"The {event} hooks could not be run."))
+
+    def apply_hook_result(self, hook_result: HookResult) -> HookResult:
+        for warning in hook_result.warnings:
+            self.note(warning)
+        if hook_result.halt is not None:
+            raise Halted(f"A hook ended the session: {hook_result.halt}")
+        for text in hook_result.context:
+            self.tell(f"From the user's hook:\n{text}")
+        return hook_result
+
+    async def ask(self, request: Request, otherwise: str = "") -> Response:
+        """Of the mission. A chat has none, so its turn ends, and the user hears why."""
+        if self.state.attended:
+            raise Halted(otherwise or "Only a mission can grant that.")
+        if answered := next((each for each in self._exchanges if each.request == request), None):
+            self._exchanges.remove(answered)
+            return answered.response
+        state, number = self.state, self.state.asks + 1
+        self.update(asks=number, unsettled=Amount(), room=Slice())
+        ask = Ask(
+            session=state.id,
+            number=number,
+            spent=state.unsettled,
+            tree=state.tree,
+            workspace=state.workspace,
+            request=request,
+        )
+        # Whoever sees the wait that this may open must also see the turns that led to it.
+        await self.calls.flush()
+        await workflow.get_external_workflow_handle(state.mission).signal("ask", ask)
+        await self.wait(lambda: number in self.responses, park=not isinstance(request, RequestCall | RunChecks))
+        response = self.responses.pop(number)
+        self.update(room=response.room)
+        return response
+
+    async def wait(self, condition: Callable[[], bool], *, park: bool = True) -> None:
+        """A person may take days, and until then the session holds no process."""
+        if park and self.state.opened and not await self.calls.until(condition, self.state.sandbox_spec.park_seconds):
+            await self.close()
+            self.release_workspace()
+        await self.calls.until(condition)
+
+    def _turn_context(self) -> activities.TurnContext:
+        key, state = self.key(), self.state
+        return activities.TurnContext(
+            key=key,
+            session=state.id,
+            location=self.location,
+            thread=state.thread,
+            context=state.policy.context,
+            mode=state.policy.permission_mode,
+            seconds_left=state.spendable.amount.seconds,
+        )
