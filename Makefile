@@ -3,13 +3,16 @@ VENV := .venv
 BIN := $(VENV)/bin
 PIP := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test test-slow test-docker test-fleet bench-crowd lint check-install chaos bench bench-model bench-long bench-watch bench-dashboard bench-bfcl
+.PHONY: demo test test-unit test-slow test-docker test-fleet bench-crowd lint check-install chaos bench bench-model bench-long bench-watch bench-dashboard bench-bfcl
 
 demo: $(VENV)/.runtime  ## A mission on a sample project. Flags go in ARGS, such as ARGS="--model anthropic:NAME".
 	$(BIN)/argus demo $(ARGS)
 
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest -q -n 2 $(ARGS)
+
+test-unit: $(VENV)/.dev  ## The rules, with no server, sandbox or worker.
+	$(BIN)/python -m pytest -q -n 2 tests/unit $(ARGS)
 
 test-slow: $(VENV)/.dev  ## Other languages' test runners, the examples, the browser, and the longer crash tests.
 	$(BIN)/python -m pytest -q -n 2 -m slow $(ARGS)
@@ -51,10 +54,10 @@ bench-watch: $(VENV)/.dev  ## Recall, false alarms and speed, beside a peer. It 
 	$(BIN)/python benchmarks/watch.py $(ARGS)
 
 bench-dashboard: $(VENV)/.dev  ## Pages at 10,000 missions and 10,000 turns, against a tenth of each.
-	PYTHONPATH=tests:tests/dashboard $(BIN)/python benchmarks/dashboard.py $(ARGS)
+	PYTHONPATH=tests $(BIN)/python benchmarks/dashboard.py $(ARGS)
 
 bench-bfcl: $(VENV)/.dev  ## BFCL's scores, beside its official checker's. It downloads that from PyPI.
-	PYTHONPATH=tests/models $(BIN)/python benchmarks/bfcl.py $(ARGS)
+	PYTHONPATH=tests $(BIN)/python benchmarks/bfcl.py $(ARGS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit("Argus needs Python 3.11 or later. Try: make PYTHON=python3.12" if sys.version_info < (3, 11) else 0)'

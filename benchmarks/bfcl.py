@@ -17,13 +17,13 @@ from typing import NamedTuple
 
 import bfcl_replies
 from bfcl_official import Call, Official, as_text, fetched
-from provider_server import ProviderServer
-from provider_wire import WIRES, Turn
 
 from argus.cli.text.columns import table
 from argus.core.session.conversation import ToolCall
 from argus.evaluation.bfcl.cases import CATEGORIES, data_folder, load
 from argus.evaluation.bfcl.checker import mistake
+from support.provider_server import ProviderServer
+from support.provider_wire import WIRES, Turn
 
 
 class Reply(NamedTuple):

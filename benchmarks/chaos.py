@@ -26,7 +26,7 @@ from typing import NamedTuple
 
 from argus.core.errors import ArgusError
 from argus.demo.loopback import reply
-from recovery import victims
+from support import processes
 from support.home import KEY, TestHome
 from support.model import FIX, SUBMIT, Model, bash, effect
 from support.repo import BUGGY, IGNORED, Repo
@@ -171,7 +171,7 @@ class Trial:
                 "commands repeated": (commands - Counter(COMMANDS)).total(),
                 "commands left out": (Counter(COMMANDS) - commands).total(),
                 "audits failed": self.home.cli("audit", self.id).code,
-                "processes left": len(victims.strays(self.home, self.id)),
+                "processes left": len(processes.strays(self.home, self.id)),
                 "model calls": len(self.model.requests),
                 "unknown outcomes put to the operator": self.waits["unknown_outcome"],
             }
@@ -217,9 +217,9 @@ class Storm:
     def _strike(self):
         (parts,) = self._dice.choices(list(VICTIMS), list(VICTIMS.values()))
         time.sleep(self._dice.uniform(0, LONGEST_PAUSE_SECONDS))
-        processes, held_up = self._await_victims(parts)
+        targets, held_up = self._await_targets(parts)
         began = time.monotonic()
-        victims.kill(processes)
+        processes.kill(targets)
         ended = time.monotonic()
         if _are_services(parts) and (up := self.home.cli("up")).code:
             raise SystemExit(f"`argus up` failed: {up.stderr}")
@@ -229,27 +229,27 @@ class Storm:
         took = ", ".join(f"{seconds:.1f}" for seconds in self.kills[-1].resumed_in)
         print(f"{len(self.kills):4} {'+'.join(parts)}: {took}", file=sys.stderr)
 
-    def _await_victims(self, parts):
+    def _await_targets(self, parts):
         """A sandbox or an effect is not always there, and a kill that hits nothing would prove nothing."""
         deadline = time.monotonic() + STUCK_SECONDS
         while time.monotonic() < deadline:
             ended = {view.id for view in self.home.missions() if view.ended_at}
             running = [trial for trial in self.trials if trial.id and trial.id not in ended]
             hit = {trial: found for trial in running if (found := self._processes_of(trial, parts))}
-            processes = [process for found in hit.values() for process in found]
+            targets = [process for found in hit.values() for process in found]
             if running and _are_services(parts):
-                return processes + victims.services(self.home, *_are_services(parts)), running
+                return targets + processes.services(self.home, *_are_services(parts)), running
             if hit:
-                return processes, list(hit)
+                return targets, list(hit)
             time.sleep(0.3)  # also spreads the kills over a process's life
         raise SystemExit(f"No {'+'.join(parts)} came up to be killed. See {self.folder}.")
 
     def _processes_of(self, trial, parts):
-        runners = victims.runners(self.home, trial.id)
+        runners = processes.runners(self.home, trial.id)
         found = {
-            "sandbox": victims.sandboxes(self.home, trial.id),
+            "sandbox": processes.sandboxes(self.home, trial.id),
             "runner": runners,
-            "effect": victims.with_descendants(runners),
+            "effect": processes.with_descendants(runners),
         }
         return [process for part in parts for process in found.get(part, ())]
 

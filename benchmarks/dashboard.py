@@ -16,12 +16,12 @@ from itertools import chain
 from pathlib import Path
 
 import httpx2
-from visiting import serving
 from workload import argus_mission, require_verified
 
 from argus.client.records import Records
 from argus.core.mission.events import Envelope, TurnTaken
 from argus.system.home import Home
+from support.dashboard import serving
 
 SIZES = (1_000, 10_000)
 REAL_TURNS = 200

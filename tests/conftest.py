@@ -5,7 +5,10 @@ from hypothesis import settings
 
 from support.home import KEY, TestHome
 from support.model import Model
+from support.provider_server import ProviderServer
 from support.repo import BUGGY, IGNORED, TESTS, Repo
+
+pytest_plugins = ["support.chat"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -29,6 +32,8 @@ def own_settings(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("ARGUS_", "TEMPORAL_", "OPENAI_", "ANTHROPIC_")) and name != "ARGUS_CONDA_CHANNEL":
             monkeypatch.delenv(name)
+    for name in ("MODEL", "API_KEY", "BASE_URL", "GITHUB_TOKEN", "SERPER_API_KEY", "GEMINI_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
 
 
@@ -83,3 +88,17 @@ def model():
     yield start
     for each in started:
         each.close()
+
+
+@pytest.fixture
+def serve():
+    """Starts a loopback server that speaks one provider's API."""
+    servers = []
+
+    def start(provider):
+        servers.append(ProviderServer(provider))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.close()

@@ -56,8 +56,8 @@ def start_the_rest(home, repo):
 
 
 def chat(home, *words):
-    talker = Model(intercept=lambda request: reply(request.raw, text="Noted."))
-    return home.cli("--model", "scripted", "--base-url", talker.url, "-p", *words, cwd=PLACE / "repo"), talker
+    chat_model = Model(intercept=lambda request: reply(request.raw, text="Noted."))
+    return home.cli("--model", "scripted", "--base-url", chat_model.url, "-p", *words, cwd=PLACE / "repo"), chat_model
 
 
 def run_missions(home, repo):

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 from filelock import FileLock
-from record import IN_FLIGHT, LESSON, PLACE, chat
 
 from argus import Campaigns
 from argus.client.knowledge import ProjectKnowledge
 from argus.upkeep.audit import audit
+from releases.record import IN_FLIGHT, LESSON, PLACE, chat
 from support.home import TestHome
 from support.repo import Repo
 
@@ -60,6 +60,6 @@ def test_its_playbook_campaign_and_chat_go_on(old_home, model):
     assert Repo(PLACE / "repo").git("show", f"{done.branch}:named") == b'Mine ["a", "b"]\n'
     campaign = Campaigns(old_home.path).add("tidy", "One more.")
     assert (campaign.status, campaign.solved, len(campaign.backlog)) == ("paused", 1, 2)
-    done, talker = chat(old_home, "And now?", "--continue")
-    talker.close()
-    assert (done.code, "RM-1" in talker.requests[0].text) == (0, True)
+    done, chat_model = chat(old_home, "And now?", "--continue")
+    chat_model.close()
+    assert (done.code, "RM-1" in chat_model.requests[0].text) == (0, True)

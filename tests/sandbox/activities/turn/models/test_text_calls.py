@@ -1,0 +1,138 @@
+"""The text protocol. The odd replies here are of the kinds that SmolLM2-1.7B-Instruct gives."""
+
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from argus.activities.turn.models import fences
+from argus.activities.turn.tools import tool_spec
+from argus.core.session.conversation import UserMessage
+from support.provider_server import PROMPT, after, only
+from support.provider_wire import Turn
+
+pytestmark = pytest.mark.anyio
+
+OLD = "import math\n\n\ndef area(r):\n    return math.pi * r\n"
+NEW = OLD.replace("* r", "* r * r")
+BRIEF = UserMessage(text=f"Fix it.\n\nshapes.py\n```\n{OLD}```", pinned=True)
+LS = ("bash", {"command": "ls"})
+REWRITE = ("write_file", {"path": "shapes.py", "content": NEW})
+DONE = ("submit", {"summary": "Done."})
+
+
+def prompt_with(*names):
+    return PROMPT.but(messages=(BRIEF,), tools=tuple(map(tool_spec, names)))
+
+
+ENGINEER = prompt_with("bash", "read_file", "edit_file", "write_file", "submit")
+REVIEWER = prompt_with("bash", "give_verdict")
+CHAT = prompt_with("bash", "write_file", "grep")
+
+
+async def calls_in(server, text, prompt, **turn):
+    done = await server.ask(Turn(text, **turn), prompt=prompt, tool_calls="text")
+    return [(call.name, call.arguments) for call in done.message.calls]
+
+
+async def test_no_api_hears_of_a_tool_and_results_go_back_as_text(server):
+    said = "Looking.\n```bash\nls\n```\nIt printed a.txt, so all is well."
+    done = await server.ask(Turn(said), prompt=ENGINEER, tool_calls="text")
+    assert (done.message.text, [call.name for call in done.message.calls]) == ("Looking.", ["bash"])
+    await server.ask(Turn("Hm."), prompt=after(ENGINEER, done.message, "b.txt"), tool_calls="text")
+    sent = json.dumps(server.body)
+    assert "tools" not in server.body
+    assert [words in sent for words in (r"Looking.\n```bash\nls\n```", "b.txt", "a.txt")] == [True, True, False]
+
+
+async def test_a_model_with_its_own_calls_can_take_over(server):
+    done = await server.ask(Turn("```bash\nls\n```"), prompt=ENGINEER, tool_calls="text")
+    await server.ask(prompt=after(ENGINEER, done.message))
+    assert json.dumps(server.body).count(done.message.calls[0].id) == 2
+
+
+@only("openai-chat")
+@pytest.mark.parametrize(
+    ("prompt", "text", "expected"),
+    [
+        (ENGINEER, "1. Look:\r\n   ```SH\r\n   ls\r\n   ```\r\n", [LS]),
+        (ENGINEER, '```bash\n{"command": "ls"}\n```', [LS]),
+        (ENGINEER, "<think>\n```bash\nrm x\n```\n</think>\n```bash\nls\n```", [LS]),
+        (ENGINEER, "```read_file a b.py\n```", [("read_file", {"path": "a b.py"})]),
+        (ENGINEER, "```read_file\nPath: 12\nlimit: 5\n```", [("read_file", {"path": "12", "limit": 5})]),
+        (ENGINEER, f"```write_file shapes.py\n{NEW}```\n```submit\nDone.\n```", [REWRITE, DONE]),
+        (
+            ENGINEER,
+            "```edit_file a.py\n<<<<<<< SEARCH\n  x\n=======\n  y\n>>>>>>> REPLACE\n```",
+            [("edit_file", {"path": "a.py", "old": "  x", "new": "  y"})],
+        ),
+        (ENGINEER, f"It was:\n```python\n{OLD}```\nIt should be:\n```python\n{NEW}```", [REWRITE]),
+        (ENGINEER, "<submit>\nsummary: Done.\n</submit>", [DONE]),
+        (ENGINEER, "```bash\nls\n```\n```bash\nls\n```", [LS]),
+        (ENGINEER, "```bash\n...\n```\n```submit\nsummary: ...\n```", []),
+        (ENGINEER, "```python\ndef area(r):\n    return 1\n```", []),
+        (ENGINEER, "I have finished.\nsummary: Done.", []),
+        (REVIEWER, "**Verdict**: Accept.\nReason: Fine.", [("give_verdict", {"verdict": "accept", "reason": "Fine."})]),
+        (REVIEWER, "```give_verdict reject\nNo.\n```", [("give_verdict", {"verdict": "reject", "reason": "No."})]),
+        (REVIEWER, "```give_verdict\nRevise: No.\n```", [("give_verdict", {"verdict": "revise", "reason": "No."})]),
+        (REVIEWER, "```give_verdict\naccept: No.\n```", [("give_verdict", {"verdict": "accept: No."})]),
+        (REVIEWER, "The change is correct, and I accept it.", []),
+        (prompt_with("propose_contract"), "Done.\n```python\nx\n```", [("propose_contract", {"objective": "Done."})]),
+        (
+            prompt_with("propose_plan"),
+            "Square it.",
+            [("propose_plan", {"approach": "Square it.", "tasks": [{"id": "work", "goal": "Square it."}]})],
+        ),
+        (CHAT, f"You could write:\n```python\n{NEW}```", []),
+        (CHAT, "```grep\npattern: a: b\nignore_case: True\n```", [("grep", {"pattern": "a: b", "ignore_case": True})]),
+    ],
+)  # fmt: skip
+async def test_what_counts_as_a_call(server, prompt, text, expected):
+    assert await calls_in(server, text, prompt) == expected
+
+
+@only("openai-chat")
+async def test_a_change_of_indentation_alone_is_a_change(server):
+    moved = OLD.replace("    return", "  return")
+    calls = await calls_in(server, f"```python\n{moved}```", ENGINEER)
+    assert calls == [("write_file", {"path": "shapes.py", "content": moved})]
+
+
+@only("openai-chat")
+async def test_of_a_reply_that_runs_on_only_the_whole_blocks_count(server):
+    text = "```bash\nls\n```\n```write_file shapes.py\nimport ma"
+    assert await calls_in(server, text, ENGINEER, ending="limit") == [LS]
+    cut = await server.fault(Turn(text[15:], ending="limit"), prompt=ENGINEER, tool_calls="text")
+    assert (cut.kind, "cut off" in cut.message) == ("truncated", True)
+
+
+@only("openai-chat")
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("```write_file a.md\nRun:\n```sh\nls\n```\nThe end.\n```", "no clear end"),
+        ("```write_file a.md\nRun:\n```\nls\n```\nThe end.\n```", "no clear end"),
+        ("```write_file a.py\nx = 1", "no clear end"),
+        (f"```python\n{OLD}```", "shapes.py as it was"),
+        ("```edit_file a.py\nx = 1\n```", "<<<<<<< old"),
+        ("```edit_file a.rst\n<<<<<<< old\nTitle\n=====\n=======\nOther\n>>>>>>> new\n```", "once each"),
+    ],
+)
+async def test_a_change_that_could_be_misread_is_not_made(server, text, named):
+    fault = await server.fault(Turn(text), prompt=ENGINEER, tool_calls="text")
+    assert (fault.kind, named in fault.message) == ("malformed", True)
+
+
+@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@given(
+    st.lists(st.sampled_from(["a", " ", "\n", "```", "````", "~~~", '"', "summary: ", "outcome: 1", "{}"])).map("".join)
+)
+def test_a_call_reads_back_as_it_was_written(text):
+    calls = {
+        "write_file": {"path": "a b", "content": f"{text}\n"},
+        "submit": {"summary": text, "outputs": {"x": [text]}},
+    }
+    for name, arguments in calls.items():
+        (block,) = fences.blocks(fences.written(name, arguments))
+        assert (block.whole, fences.arguments_of(block, tool_spec(name))) == (True, arguments)
