@@ -41,7 +41,7 @@ def campaign(**changes):
     ).but(**changes)
 
 
-class Publisher:
+class Simulation:
     """Plays the workflow and the missions, and keeps its own books of what was really spent."""
 
     def __init__(self, random):
@@ -131,15 +131,15 @@ class Publisher:
 @settings(max_examples=120)
 @given(st.integers())
 def test_nothing_is_worked_twice_and_no_budget_is_passed(seed):
-    publisher = Publisher(Random(seed))
-    acts = [publisher.add, publisher.meddle, publisher.tick, *[publisher.work] * 3, *[publisher.chores] * 3]
+    simulation = Simulation(Random(seed))
+    acts = [simulation.add, simulation.meddle, simulation.tick, *[simulation.work] * 3, *[simulation.chores] * 3]
     for _ in range(150):
-        publisher.random.choice(acts)()
-        state = publisher.state
+        simulation.random.choice(acts)()
+        state = simulation.state
         working = [item.id for item in state.backlog.items.values() if item.state == "working"]
         assert sorted(each.item for each in state.open_assignments) == sorted(working)
-        assert max(publisher.by_day.values(), default=0) <= DAILY
-        assert state.campaign_budget.spent.tokens <= sum(publisher.by_day.values()) <= TOTAL
+        assert max(simulation.by_day.values(), default=0) <= DAILY
+        assert state.campaign_budget.spent.tokens <= sum(simulation.by_day.values()) <= TOTAL
         assert state.campaign_budget.holds.keys() == {
             each.mission for each in state.open_assignments if not each.outcome
         }
@@ -151,16 +151,16 @@ def test_nothing_is_worked_twice_and_no_budget_is_passed(seed):
 
 @given(st.permutations(range(1, 49)), st.sets(st.integers(0, 47)))
 def test_a_sleep_is_made_up_for_by_one_wave_however_the_wakes_arrive(hours, moments):
-    publisher = Publisher(Random(0))
-    publisher.now += timedelta(hours=48, minutes=30)
+    simulation = Simulation(Random(0))
+    simulation.now += timedelta(hours=48, minutes=30)
     for index, hour in enumerate(hours):
-        publisher.state = rules.woken(publisher.state, START + timedelta(hours=hour))
+        simulation.state = rules.woken(simulation.state, START + timedelta(hours=hour))
         if index in moments | {47}:
-            publisher.chores()
-    assert len(publisher.state.waves) == 1
-    publisher.tick()
-    publisher.chores()
-    assert len(publisher.state.waves) == 2
+            simulation.chores()
+    assert len(simulation.state.waves) == 1
+    simulation.tick()
+    simulation.chores()
+    assert len(simulation.state.waves) == 2
 
 
 @given(st.lists(st.sampled_from(["pass", "fail", "inconclusive"]), max_size=30))
