@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
@@ -49,3 +50,42 @@ class BudgetWalk(RuleBasedStateMachine):
 
 
 TestBudget = BudgetWalk.TestCase
+
+
+LIMITS = Amount(tokens=10_000, cost_usd=1, seconds=600)
+
+
+@pytest.mark.parametrize(
+    ("spent", "least", "flag"),
+    [
+        (Amount(tokens=9_001), Amount(tokens=1_000), "--max-tokens 20000"),
+        (Amount(), Amount(tokens=50_000), "--max-tokens 100000"),
+        (Amount(cost_usd=0.75), Amount(cost_usd=0.5), "--max-cost 2.00"),
+        (Amount(seconds=600), Amount(), "--max-time 20m"),
+    ],
+)
+def test_a_step_that_cannot_be_paid_for_gets_no_slice_and_the_flag_that_would_help(spent, least, flag):
+    budget, need = Budget(limits=LIMITS, spent=spent), Need(least=least, most=least)
+    assert (budget.slice_for(need), budget.shortfall(need)[1]) == (None, flag)
+
+
+def test_what_one_session_holds_is_not_given_to_another():
+    budget = Budget(limits=LIMITS).reserve("a", Amount(tokens=9_000))
+    room = budget.slice_for(Need(least=Amount(tokens=1_000), most=Amount(tokens=5_000)))
+    assert (room.amount.tokens, room.last) == (1_000, True)
+
+
+@pytest.mark.parametrize(
+    ("tokens", "cost_usd", "last", "longest"),
+    [
+        (9_000, 1, False, 8_000),
+        (8_999, 1, False, None),
+        (4_000, 1, True, 3_000),
+        (9_000, 0.034001, True, 2_000),
+        (2_023, 1, True, None),
+    ],
+)
+def test_a_reply_is_cut_to_fit_only_the_last_slice_and_never_to_a_useless_length(tokens, cost_usd, last, longest):
+    room = Slice(amount=Amount(tokens=tokens, cost_usd=cost_usd, seconds=1), last=last)
+    found = fit_reply(room, PRICE, 1_000, 8_000)
+    assert (None if isinstance(found, Need) else found) == longest

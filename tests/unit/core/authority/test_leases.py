@@ -68,3 +68,42 @@ class LeaseWalk(RuleBasedStateMachine):
 
 
 TestLeases = LeaseWalk.TestCase
+
+
+NOW = datetime(2030, 1, 1, tzinfo=UTC)
+FRESH = Lease(id="l", action=ACTIONS[0], uses=1, expires_at=NOW + timedelta(hours=1))
+SUCCESS = EffectResult(outcome="success", detail="")
+
+
+def run(lease, outcome, tree="t"):
+    return lease.prepare(tree, NOW).commit(EffectResult(outcome=outcome, detail=""))
+
+
+@pytest.mark.parametrize(
+    ("lease", "state"),
+    [
+        (FRESH, "ready"),
+        (FRESH.but(expires_at=NOW), "expired"),
+        (FRESH.but(revoked=True), "revoked"),
+        (FRESH.prepare("t", NOW).but(revoked=True, expires_at=NOW), "prepared"),
+        (run(FRESH, "success"), "used"),
+        (run(FRESH, "failure"), "used"),
+        (run(FRESH, "unknown"), "used"),
+        (run(FRESH, "did_not_happen"), "ready"),
+        (run(FRESH.but(uses=2), "success"), "ready"),
+    ],
+)
+def test_a_use_comes_back_only_if_the_action_is_known_not_to_have_happened(lease, state):
+    assert lease.state(NOW) == state
+
+
+def test_a_lease_stays_pinned_to_the_snapshot_of_its_first_use():
+    assert run(FRESH.but(uses=2), "success", "first").prepare("second", NOW).tree == "first"
+
+
+def test_a_request_gets_the_run_under_way_then_a_lease_then_the_recorded_result():
+    used, prepared = run(FRESH, "success"), FRESH.prepare("t", NOW)
+    assert standing([used, FRESH, prepared], ACTIONS[0], NOW) == prepared
+    assert standing([used, FRESH], ACTIONS[0], NOW) == FRESH
+    assert standing([run(FRESH, "failure"), used], ACTIONS[0], NOW) == SUCCESS
+    assert standing([used, FRESH, prepared], ACTIONS[1], NOW) is None
