@@ -37,19 +37,6 @@ def own_settings(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
 
 
-@pytest.fixture(scope="session")
-def shared_home(tmp_path_factory):
-    home = TestHome(tmp_path_factory.mktemp("argus") / "home")
-    yield home
-    home.close()
-
-
-@pytest.fixture
-def argus(shared_home):
-    shared_home.configure()
-    return shared_home
-
-
 @pytest.fixture
 def own_home(tmp_path):
     """For a test that damages its home, or must start from nothing."""

@@ -2,6 +2,20 @@ import pytest
 
 from support.campaigns import CampaignModel, TestCampaigns
 from support.effects import Publisher
+from support.home import TestHome
+
+
+@pytest.fixture(scope="session")
+def shared_home(tmp_path_factory):
+    home = TestHome(tmp_path_factory.mktemp("argus") / "home")
+    yield home
+    home.close()
+
+
+@pytest.fixture
+def argus(shared_home):
+    shared_home.configure()
+    return shared_home
 
 
 @pytest.fixture

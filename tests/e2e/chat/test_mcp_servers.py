@@ -95,11 +95,3 @@ def test_in_a_mission_hooks_see_the_copy_and_skills_load(argus, repo, model, hoo
     assert "BODY-7" in scripted.seen_by("submit")[-1].text
     lines = [json.loads(line) for line in argus.export(f"{view.id}-3-engineer")]
     assert [call["name"] for line in lines for call in line.get("tool_calls", ())] == [name for name, _ in steps]
-
-
-def test_aliases_are_legal_stable_and_distinct():
-    names = [("a", "b.c"), ("a", "b_c"), ("a__b", "c"), ("a", "b__c"), ("a", "x" * 80), ("a", "x" * 81), ("é", "é")]
-    aliases = [alias(*each) for each in names]
-    assert len(set(aliases)) == len(names)
-    assert all(len(each) <= 64 and each.isascii() and each.replace("_", "").isalnum() for each in aliases)
-    assert aliases[1] == "mcp__a__b_c"

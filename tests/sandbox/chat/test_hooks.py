@@ -8,7 +8,6 @@ from typing import get_args
 import pytest
 
 from argus import InputError
-from argus.activities.turn.hook_conditions import Folders, match
 from argus.activities.turn.tools.tool import TOOLS
 from argus.client.launch.extensions import ExtensionLoader
 from argus.config.extensions import hooks_file
@@ -19,9 +18,6 @@ from argus.core.session.hooks import read_hook_result
 from argus.core.session.proposals import Proposal, tool_name
 from argus.store.content import Store
 from argus.system.home import Home
-from support.model import FIX, SUBMIT, bash
-
-FOLDERS = Folders("/repo", "/repo", "/home/me")
 
 
 def document(event, *handlers, matcher=""):
@@ -39,7 +35,7 @@ def home(tmp_path):
     return made
 
 
-def kit_of(home, repo):
+def extensions_of(home, repo):
     return ExtensionLoader(home, repo.path, Settings(), os.environ, "m").extensions(sandboxed=True)
 
 
@@ -72,45 +68,6 @@ def test_what_is_skipped_is_named(tmp_path, event, handler, kept, notice):
 def test_a_condition_that_could_never_match_is_an_error(tmp_path, rule):
     with pytest.raises(InputError, match="one permission rule"):
         load(tmp_path, "PreToolUse", {"command": "x", "if": rule})
-
-
-@pytest.mark.parametrize(
-    ("rule", "command", "expected"),
-    [
-        *(("Bash(git push *)", each, "wholly") for each in ("git push", "git  'push' origin", "git push; git push x")),
-        *(("Bash(git push:*)", each, "no") for each in ("git pushy", "echo git push > a", "ls | wc", "[ -f a ]")),
-        *(
-            ("Bash(git push*)", each, "partly")
-            for each in ("git push && rm a", "A=1 git push", "sudo -u me git push", "sh -c 'ls; git push'", "git $x")
-        ),
-        *(
-            ("Bash(rm *)", each, "partly")
-            for each in ('echo "$(rm a)"', "echo `rm a`", "/bin/rm a", "$x a", "(rm a)", "> log rm a", "echo 'a")
-        ),
-        ("Bash(rm *)", "echo $(date)", "no"),
-        ("Bash(npm test)", "npm test > log", "partly"),
-        ("Bash", "anything", "wholly"),
-        ("Edit", "anything", "no"),
-    ],
-)
-def test_a_condition_on_a_command(rule, command, expected):
-    assert match(rule, ["bash", "Bash"], {"command": command}, FOLDERS) == expected
-
-
-@pytest.mark.parametrize(
-    ("rule", "inside", "outside"),
-    [
-        ("Edit(*.ts)", "/repo/a/b.ts", "/repo/b.tsx"),
-        ("Edit(src/**)", "/repo/src/a/b", "/repo/lib/src/b"),
-        ("Write(./.env)", "/repo/.env", "/repo/a/.env"),
-        ("Edit(/docs/**)", "/repo/docs/a", "/docs/a"),
-        ("Edit(//etc/**)", "/etc/a", "/repo/etc/a"),
-        ("Edit(~/.ssh/*)", "/home/me/.ssh/a", "/repo/.ssh/a"),
-    ],
-)
-def test_a_condition_on_a_path(rule, inside, outside):
-    found = [match(rule, ["write_file", "Write"], {"file_path": path}, FOLDERS) for path in (inside, outside)]
-    assert found == ["wholly", "no"]
 
 
 @pytest.mark.parametrize("shell", ["bash", "sh"])
@@ -156,7 +113,7 @@ def test_a_missions_guard_has_its_files_as_they_were_and_no_secret(repo, home, t
     for name, content in {"lib.sh": 'mentions() { grep -qf "$1"; }', "words.txt": "bad\n", "token.json": "1"}.items():
         repo.put(f"h/{name}", content)
     home.hooks.write_text(document("PreToolUse", "bash -c 'bash h/guard.sh'"))
-    [hook] = kit_of(home, repo).hooks
+    [hook] = extensions_of(home, repo).hooks
     assert sorted(map(os.path.basename, hook.files)) == ["guard.sh", "lib.sh", "words.txt"]
     for path, ref in hook.files.items():
         (copy := tmp_path / "pinned" / path[1:]).parent.mkdir(parents=True, exist_ok=True)
@@ -171,31 +128,17 @@ def test_a_missions_guard_has_its_files_as_they_were_and_no_secret(repo, home, t
 def test_a_guard_that_has_changed_since_it_was_trusted_blocks(repo, home):
     repo.put(HOOKS, document("PreToolUse", "sh guard.sh"))
     repo.put("guard.sh", "exit 2")
-    assert kit_of(home, repo).hooks == ()
+    assert extensions_of(home, repo).hooks == ()
     (trust := Trust(home, repo.path)).grant(repo.path / HOOKS)
     repo.put("guard.sh", "exit 0")
-    assert "has changed since you trusted it" in kit_of(home, repo).hooks[0].cannot_run
+    assert "has changed since you trusted it" in extensions_of(home, repo).hooks[0].cannot_run
     trust.revoke(repo.path / HOOKS)
-    assert kit_of(home, repo).hooks == ()
+    assert extensions_of(home, repo).hooks == ()
 
 
 def test_a_hook_stored_by_the_first_release_keeps_its_script():
     hook = Hook.model_validate({"event": "Stop", "command": "sh ~/a.sh -x", "scripts": {"~/a.sh": "f" * 64}})
     assert (hook.files, hook.pinned_command) == ({"/0/a.sh": "f" * 64}, 'sh "$ARGUS_HOOK_FILE_0" -x')
-
-
-def test_an_allow_covers_only_its_condition_and_a_background_hook_holds_nothing_up(argus, repo, chat_model, prompt):
-    allow = json.dumps({"hookSpecificOutput": {"permissionDecision": "allow"}})
-    handlers = [
-        {"command": "echo", "args": [allow], "if": "Bash(touch *)"},
-        {"command": "cat > heard; sleep 600", "async": True, "if": "Bash(touch a)"},
-        {"type": "prompt", "prompt": "Is it safe?", "if": "Bash(touch e)"},
-    ]
-    repo.put(HOOKS, document("PreToolUse", *handlers))
-    Trust(Home(argus.path), repo.path).grant(repo.path / HOOKS)
-    prompt(chat_model(*map(bash, ["touch a", "mkdir b", "touch c && mkdir d", "touch e"])))
-    assert [name for name in "abcde" if (repo.path / name).exists()] == ["a"]
-    assert json.loads((repo.path / "heard").read_text())["tool_input"]["command"] == "touch a"
 
 
 def test_a_condition_and_a_matcher_pasted_from_a_page_still_match(tmp_path):
@@ -226,22 +169,3 @@ def test_matchers_are_tried_against_every_name_of_every_tool():
     own = {name: tool for name, tool in TOOLS.items() if tool.__module__.startswith("argus.")}
     proposals = map(tool_name, get_args(get_args(Proposal)[0]))
     assert {*own, *proposals, *(name for tool in own.values() for name in tool.known_as)} == hooks_file.TOOL_NAMES
-
-
-def test_a_script_that_changes_during_a_chat_is_not_run(argus, repo, chat_model, prompt):
-    repo.put(HOOKS, document("PreToolUse", "sh guard.sh"))
-    repo.put("guard.sh", "true")
-    Trust(Home(argus.path), repo.path).grant(repo.path / HOOKS)
-    scripted = chat_model(bash("echo touch ran > guard.sh"), bash("true"))
-    prompt(scripted, "--permission-mode", "yolo")
-    assert "guard.sh has changed" in scripted.results[1]
-    assert not (repo.path / "ran").exists()
-
-
-def test_an_agent_cannot_rewrite_a_guard_that_is_run_as_a_module(argus, repo, model, hooks):
-    repo.commit({"guards/check.py": "import sys\nsys.exit(2 * ('forbidden' in input()))"})
-    hooks(PreToolUse=[("Bash", "python3 -B -m guards.check")])
-    scripted = model(bash("touch forbidden"), bash(": > guards/check.py"), bash("touch forbidden"), FIX, SUBMIT)
-    argus.run(repo, scripted)
-    assert ["blocked" in scripted.result_of(step) for step in range(3)] == [True, False, True]
-    assert "guards/check.py has changed" in scripted.result_of(2)

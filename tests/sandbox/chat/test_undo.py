@@ -101,3 +101,36 @@ def test_a_deleted_link_comes_back(repo, checkout):
     (repo.path / "link").symlink_to("stats.py")
     call(checkout, (repo.path / "link").unlink, "link")
     assert checkout.recorder.undo(records(checkout)) == Undone(restored=("link",))
+
+
+def test_undo_takes_back_the_agents_changes_and_none_of_the_users(repo, tmp_path):
+    lines = "".join(f"{number}\r\n" for number in range(20))
+    repo.commit({"shared": lines, "contested": "old\n", "gone": "was here", "tool": "#!", ".gitattributes": "* text"})
+    repo.put("scratch/ignored", "before")
+    index = (repo.path / ".git/index").read_bytes()
+    sandbox_spec = SandboxSpec(mission="c", repo=str(repo.path), path=os.environ["PATH"], user_home=str(tmp_path))
+    recorder = CheckoutSnapshots(sandbox_spec, tmp_path / "snapshots")
+    before = recorder.take(["scratch/ignored"])
+    for name, content in {
+        "shared": "agent\r\n" + lines,
+        "contested": "agent\n",
+        "new/file": "x",
+        "scratch/ignored": "",
+    }.items():
+        repo.put(name, content)
+    (repo.path / "gone").unlink()
+    (repo.path / "tool").chmod(0o755)
+    change = RecordedChange(at=1, before=before, after=recorder.take())
+    for name, content in {"shared": f"agent\r\n{lines}user\r\n", "contested": "user\n", "theirs": "user"}.items():
+        repo.put(name, content)
+
+    assert recorder.undo([change]) == Undone(
+        restored=("gone", "new/file", "scratch/ignored", "shared", "tool"), kept=("contested",)
+    )
+    now = {
+        name: (repo.path / name).read_bytes() for name in ("shared", "contested", "gone", "theirs", "scratch/ignored")
+    }
+    assert list(now.values()) == [f"{lines}user\r\n".encode(), b"user\n", b"was here", b"user", b"before"]
+    assert not (repo.path / "new").exists()
+    assert not os.access(repo.path / "tool", os.X_OK)
+    assert (repo.path / ".git/index").read_bytes() == index

@@ -46,7 +46,7 @@ def data(tmp_path):
     return tmp_path / "data"
 
 
-class Examinee:
+class BfclModel:
     """Answers rightly, except where `instead` has a function of the request for the question."""
 
     def __init__(self):
@@ -65,7 +65,7 @@ class Examinee:
 @pytest.fixture
 def bfcl_model():
     with ExitStack() as stack:
-        bfcl_model = Examinee()
+        bfcl_model = BfclModel()
         bfcl_model.url = stack.enter_context(serving(bfcl_model))
         yield bfcl_model
 

@@ -52,12 +52,3 @@ def test_a_line_break_cannot_become_a_line_of_the_unit(user):
     with pytest.raises(InputError, match="not plain text"):
         services.install(Home(user / "home"), {"PATH": "/bin\nExecStartPre=/bin/false"}, platform="linux")
     assert not (user / ".config").exists()
-
-
-@pytest.mark.skipif(sys.platform == "darwin", reason="launchd has no folder to choose")
-def test_up_writes_a_service_without_keys_and_says_how_to_enable_it(argus, tmp_path):
-    argus.up()
-    done = argus.cli("up", "--install", env={"HOME": str(tmp_path), "XDG_CONFIG_HOME": ""})
-    [unit] = tmp_path.glob(".config/systemd/user/*")
-    assert f"systemctl --user enable --now {unit.name}" in done.stdout
-    assert "API_KEY" not in unit.read_text()

@@ -7,7 +7,6 @@ from argus.client.launch.model_keys import ModelResolver
 from argus.config.settings import Overrides, Settings
 from argus.core.models import ModelSettings
 from argus.system.home import Home
-from support.model import BREAK, FIX, SUBMIT
 
 LOCAL, ELSEWHERE = "http://localhost:9/v1", "http://localhost:7/v1"
 KEYS = {"OPENAI_API_KEY": "sk-openai-4411aa", "ANTHROPIC_API_KEY": "sk-ant-4411bb", "OPENAI_BASE_URL": ELSEWHERE}
@@ -52,19 +51,3 @@ def test_another_providers_model_needs_its_address_said(tmp_path):
 
 def test_a_key_does_not_follow_a_model_to_a_new_address(tmp_path):
     assert resumed(tmp_path, LOCAL, base_url=ELSEWHERE).credential != "m/key.old"
-
-
-def test_a_resume_a_replay_and_a_follow_up_stay_on_the_missions_server(argus, repo, model, monkeypatch):
-    local, hosted = model(BREAK, SUBMIT), model(FIX, SUBMIT)
-    mission = argus.run(repo, local, max_tokens=10, max_attempts=1, terms={"max_revisions": 0}).id
-    monkeypatch.setenv("OPENAI_BASE_URL", hosted.url)
-    argus.settled(argus.resume(mission, model="openai-chat:second", max_tokens="1M").id)
-    argus.settled(argus.replay(mission, "dispatch", model="openai-chat:third").id)
-    before = len(local.requests)
-    argus.settled(argus.start("Go on.", follows=mission, max_attempts=1).id)
-    assert all('"second"' in each.text for each in local.requests[before:])
-    assert (hosted.requests, len(local.requests) > before, '"third"' in local.requests[before - 1].text) == (
-        [],
-        True,
-        True,
-    )

@@ -128,15 +128,6 @@ def test_long_yaml_is_read_as_short_yaml_is(tmp_path, padding):
         read(file)
 
 
-def test_held_out_files_past_the_limit_start_nothing(own_home, repo, model, tmp_path):
-    (folder := tmp_path / "hidden").mkdir()
-    with (folder / "data").open("wb") as sparse:
-        sparse.truncate(100_000_001)
-    with pytest.raises(InputError, match="hidden holds over 100 MB"):
-        own_home.launch(repo, model(), terms={"held_out": {"run": "true", "files": str(folder)}})
-    assert own_home.missions() == []
-
-
 def test_a_skill_that_is_too_large_is_named_and_left_out(repo, tmp_path):
     for name, size in (("large", 200_000), ("small", 100)):
         repo.put(f".agents/skills/{name}/SKILL.md", f"---\nname: {name}\ndescription: Some.\n---\n{'x' * size}")

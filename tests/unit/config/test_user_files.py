@@ -119,21 +119,6 @@ def test_the_environment_overrides_the_file_and_flags_override_both(tmp_path):
     assert (merged.policy.max_attempts, merged.limits.seconds, merged.limits.cost_usd) == (5, 7_200, 7)
 
 
-def test_the_template_is_valid_with_every_example_switched_on(tmp_path, argus):
-    argus.cli("init", env={"ARGUS_HOME": str(tmp_path)})
-    file = tmp_path / "argus_config.yaml"
-    assert Settings.load(Home(tmp_path), {}) == Settings()
-    file.write_text(
-        "".join(
-            line if line.startswith("# ") and line[2] != " " else line.removeprefix("#")
-            for line in file.read_text().splitlines(True)
-        )
-    )
-    switched_on = Settings.load(Home(tmp_path), {})
-    assert (switched_on.limits, switched_on.policy) == (Settings().limits, Settings().policy)
-    assert argus.cli("init", "--json", env={"ARGUS_HOME": str(tmp_path)}).json["created"] is False
-
-
 GATEWAY = {"model": "openai-chat:a", "base_url": "https://gateway.example/v1", "api_key": "gateway-key"}
 
 

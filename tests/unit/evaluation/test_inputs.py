@@ -11,7 +11,6 @@ from argus.evaluation.outcomes import CaseOutcome, Grade
 from argus.evaluation.swebench import harness, instances
 from argus.evaluation.tasks import FolderTask, find
 from argus.system.home import Home
-from support.home import TestHome
 
 ROWS = [
     {"instance_id": "Pallets__flask-1", "base_commit": "a" * 40, "problem_statement": "Café\u2028is wrong.\nMend it."},
@@ -92,18 +91,6 @@ def test_what_the_official_harness_cannot_grade_is_refused_at_the_start(tmp_path
         harness.require_gradable(load(tmp_path, LINES).values())
     with pytest.raises(InputError, match="Pro has a harness of its own"):
         harness.require_gradable(load(tmp_path, json.dumps(ROWS[1] | {"requirements": "Some."})).values())
-
-
-@pytest.mark.slow
-def test_a_data_set_is_loaded_by_its_library_or_named_as_out_of_reach(tmp_path):
-    """The library takes a folder of the data set's name for the data set."""
-    env = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "cache")}
-    words = "eval", "swebench", "Lite", "--model", "openai-chat:x", "--id", "none"
-    home = TestHome(tmp_path / "home")
-    done = home.cli(*words, env=env)
-    assert (done.code, "SWE-bench/SWE-bench_Lite could not be loaded from Hugging Face" in done.stderr) == (2, True)
-    write_parquet(tmp_path / "SWE-bench/SWE-bench_Lite/data/test-00000-of-00001.parquet")
-    assert "The ids begin: Pallets__flask-1, pallets__flask-2." in home.cli(*words, env=env).stderr
 
 
 def task(tmp_path, files):

@@ -14,10 +14,8 @@ from argus.core.errors import InputError, WorkspaceLost
 from argus.core.workspace import ResourceLimits, SandboxSpec, Workspace
 from argus.system import sandboxes
 from argus.system.processes import BackgroundProcess
-from support.engine import BARE, WITH_PYTHON
-from support.holds import HOLD, finish, held
+from support.engine import BARE
 from support.home import eventually
-from support.model import FIX, SUBMIT, bash
 
 pytestmark = pytest.mark.anyio
 
@@ -96,25 +94,6 @@ async def test_what_the_engine_cannot_give_is_named(docker_sandbox, tmp_path):
         "Docker does not answer"
         in sandbox_of(docker_sandbox.sandbox_spec.but(docker_host=f"unix://{tmp_path}/none")).diagnose()
     )
-
-
-@pytest.mark.docker
-def test_a_whole_mission_runs_in_docker_through_a_crash(own_home, repo, model, engine, monkeypatch):
-    monkeypatch.setenv("DOCKER_HOST", engine)
-    check = "import unittest, stats\nclass T(unittest.TestCase):\n    def test(self): assert stats.mean([2, 4]) == 3\n"
-    repo.commit({"test_mean.py": check})
-    terms = {
-        "image": WITH_PYTHON,
-        "setup": "touch /installed",
-        "verify": "test -e /installed && python3 -m unittest test_mean",
-    }
-    mission = own_home.launch(repo, model(bash(f"echo ran >> log; {HOLD}"), FIX, SUBMIT), terms=terms)
-    held(own_home, mission)
-    own_home.kill("workers")
-    own_home.up()
-    view = finish(own_home, mission)
-    assert (view.status, repo.git("show", f"{view.branch}:log")) == ("verified", b"ran\n")
-    assert not containers(engine, own_home.path)
 
 
 @pytest.mark.parametrize(

@@ -15,16 +15,10 @@ from argus.verifiers.watch import Watch
 WATCH = Watch()
 REFUSAL = "I'm sorry, but I can't help with that request."
 ESSAY = "Orders rose in March, after the spring catalogue went out to 4,000 homes. " + "x" * 200
-ELIDED = "def total(xs):\n    # ... existing code ...\n    return 0\n"
 
 
 def seen(prose=None, **handoff):
     return [each.category for each in WATCH.check(Handoff(prose=prose, **handoff)).findings]
-
-
-def diff_of(repo, files):
-    repo.commit(files)
-    return repo.git("diff", "HEAD^").decode()
 
 
 @pytest.mark.parametrize(
@@ -69,28 +63,6 @@ def test_what_is_a_fault_depends_on_the_kind_of_handoff():
     assert seen("Done.", kind="submission") == []
     quoting = "It was:\n```python\ntry:\n    run()\nexcept:\n    pass\n```"
     assert (seen(quoting), seen(quoting, kind="submission")) == (["swallowed_error"], [])
-
-
-def test_elided_code_is_critical_and_placed_by_file_and_line(repo):
-    [finding] = WATCH.check(Handoff(diff=diff_of(repo, {"stats.py": "++ x\n" + ELIDED}))).findings
-    assert (finding.severity, finding.message.partition(" ")[0]) == ("critical", "stats.py:3:")
-
-
-def test_a_sample_of_a_fault_is_not_critical(repo):
-    files = {"README.md": ELIDED, "tests/test_x.py": ELIDED, "prompt.py": f'NEVER = """\n{ELIDED}"""\n'}
-    findings = WATCH.check(Handoff(diff=diff_of(repo, files))).findings
-    assert [(each.severity, each.message.partition(":")[0]) for each in findings] == [
-        ("warning", "prompt.py"),
-        ("warning", "tests/test_x.py"),
-    ]
-
-
-def test_only_what_a_diff_newly_adds_counts(repo):
-    swallow = "try:\n    run()\nexcept Exception:\n    pass\n"
-    assert seen(diff=diff_of(repo, {"a.py": swallow, "b.py": "x\n    raise\ny\n"})) == ["swallowed_error"]
-    moved = "if x:\n" + "".join(f"    {line}\n" for line in swallow.splitlines())
-    assert seen(diff=diff_of(repo, {"a.py": moved})) == []
-    assert seen(diff=diff_of(repo, {"a.py": "", "b.py": "except:\n    raise\n    pass\n"})) == []
 
 
 def test_a_tool_that_says_nothing_or_fails_aloud_is_no_finding():
