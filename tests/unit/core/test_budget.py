@@ -89,3 +89,9 @@ def test_a_reply_is_cut_to_fit_only_the_last_slice_and_never_to_a_useless_length
     room = Slice(amount=Amount(tokens=tokens, cost_usd=cost_usd, seconds=1), last=last)
     found = fit_reply(room, PRICE, 1_000, 8_000)
     assert (None if isinstance(found, Need) else found) == longest
+
+
+@pytest.mark.parametrize(("ways", "held", "seconds"), [(1, 0, 600), (3, 0, 200), (3, 500, 100), (1_000, 0, 5)])
+def test_time_is_divided_only_among_those_who_work_side_by_side(ways, held, seconds):
+    budget = Budget(limits=LIMITS).reserve("a", Amount(seconds=held))
+    assert budget.slice_for(Need(), ways).amount.seconds == seconds

@@ -19,8 +19,8 @@ from argus.core.campaign.changes import CampaignChanges
 from argus.core.campaign.signals import MissionProgress
 from argus.core.campaign.state import Campaign, CampaignSchedule, Daemon, MissionOutcome
 from argus.core.errors import InputError
-from argus.core.mission.contract import Contract
-from argus.core.mission.evidence import Evidence
+from argus.core.mission.contract import Check, Contract
+from argus.core.mission.evidence import Evidence, Inspection
 from argus.core.mission.spec import MissionSpec
 from argus.core.workspace import SandboxSpec
 
@@ -250,3 +250,20 @@ def test_a_partial_result_lands_and_blocks_what_needs_it_and_an_answer_is_done(s
     now = rules.landed(now, "m1", commit) if commit else now
     items = now.backlog.items
     assert (items["a"].state, now.backlog.unmet(items["b"]), now.tip, now.solved) == (state, unmet, commit or "t", 0)
+
+
+@pytest.mark.parametrize(("stumbled", "state_of_item"), [(True, "queued"), (False, "working")])
+def test_a_landing_waits_for_a_person_but_is_given_up_after_repeated_errors(stumbled, state_of_item):
+    state = rules.wave_begun(campaign(backlog=Backlog().adding([Item(id="a", text="A")])), START)
+    state = rules.assigned(state, "a", "m")
+    state = rules.concluded(state, "m", MissionOutcome(status="verified", reason="", commit="c"), START)
+    for _ in range(rules.MOST_STUMBLES):
+        state = rules.held_up(state, "m", "The branch is busy.", stumbled=stumbled)
+    assert state.backlog.items["a"].state == state_of_item
+
+
+def test_what_keeps_a_result_off_the_branch_names_no_held_out_check():
+    contract = Contract(intent="Tidy.", checks=(Check(name="lint"), Check(name="whisper", held_out=True)))
+    failed = [Evidence(check=each.name, tree="t", outcome="fail", summary="exit 1") for each in contract.checks]
+    said = rules.faults(Inspection(tree="t", evidence=failed), contract)
+    assert ("lint" in said, "whisper" in said, "A held-out check." in said) == (True, False, True)

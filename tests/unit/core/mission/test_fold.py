@@ -12,7 +12,8 @@ from argus.core.mission.evidence import Baseline
 from argus.core.mission.fold import folded
 from argus.core.mission.replay_seed import InheritedWork
 from argus.core.mission.state import Mission
-from argus.core.plan.graph import Plan, Task
+from argus.core.plan.graph import Plan, Route, Task
+from argus.core.watch.correlator import Blame
 from argus.core.workspace import Workspace
 from support.missions import (
     BASE,
@@ -240,3 +241,24 @@ def test_the_journal_folds_to_the_same_state_and_passes_over_a_sessions_events()
     envelopes = [e.Envelope.model_validate_json(each) for each in stored]
     assert folded(envelopes) == after(Mission.begun(spec(), NOW), *own)
     assert folded(envelopes[1:]) is None
+
+
+def test_a_loop_drops_the_attempts_that_began_from_what_it_undoes_and_no_others():
+    tasks = (
+        Task(id="fix", goal="Fix it."),
+        Task(id="test", run="make test", needs=("fix",), on={"failure": Route(to="fix", most=1)}),
+        Task(id="docs", goal="Document it.", needs=("fix",)),
+        Task(id="apart", goal="Do something else."),
+    )
+    mission = accepted(submitted(planned(tasks, concurrency=3)))
+    mission = after(mission, *(e.AttemptStarted(task=name) for name in ("test", "docs", "apart")))
+    mission = after(mission, e.TaskSettled(task="test", outcome="failure"))
+    assert ([each.task.id for each in mission.open_attempts], mission.next_task.id) == (["apart"], "fix")
+
+
+@pytest.mark.parametrize(
+    ("task", "outcome", "stands"), [("b", "success", False), ("b", "failure", True), ("a", "success", True)]
+)
+def test_a_culprit_is_forgotten_once_the_step_that_failed_succeeds(task, outcome, stands):
+    named = e.CulpritNamed(blame=Blame(culprit="a", reason="", chain=("a", "b")))
+    assert bool(after(planned(TWO_TASKS), named, e.TaskSettled(task=task, outcome=outcome)).culprit) is stands

@@ -93,6 +93,10 @@ BEFORE_CHECKS = {
         submitted(after(rejected_once(evidence("fail")), e.ContractAmended(released=("tests/**",), reason=""))),
         None,
     ),
+    "a rejected patch under other checks of the task's own": (
+        submitted(replanned(rejected_once(evidence("fail")), (ONE_TASK[0].but(checks=(SUITE,)),))),
+        None,
+    ),
     "a rejected patch that is no longer the last": (
         submitted(replanned(rejected_once(evidence("fail")), TWO_TASKS)),
         None,
@@ -263,6 +267,7 @@ NO_DOUBTS = [
     ("the user's checks tell it from the base", passing()),
     ("the change is small", passing(work=changeset("t1", lines=80, paths=["authors.md", *"abcd"]))),
     ("a later task answers for it", passing(planned(TWO_TASKS), result=evidence("fail"))),
+    ("the change is small", passing(planned(TWO_TASKS), changeset("t1", whole=changeset("t1", lines=81).whole))),
     ("the command is the user's own", passing(planned(COMMAND_THEN_GOAL), changeset("t1", lines=500))),
     ("switched off", passing(without_review(), result=evidence())),
 ]

@@ -95,3 +95,14 @@ def test_claude_keeps_old_output_longer_and_its_window_holds_fewer_bytes():
     assert [ContextLimits.of(each, ContextPolicy()).observations for each in (claude, other)] == [120_000, 24_000]
     assert ContextLimits.of(claude, ContextPolicy(observation_tokens=5_000)).observations == 5_000
     assert ContextLimits.of(claude, ContextPolicy()).prompt == (1_000_000 - 64_000) / 1.6
+
+
+@pytest.mark.parametrize(("kind", "step"), [("quota", "ask"), ("fatal", "fall back")])
+def test_a_spent_quota_is_put_to_the_operator_though_there_is_a_fallback(kind, step):
+    assert recover(session("m", SPARE), fault(kind), 0, 0).step == step
+
+
+def test_an_outage_is_retried_with_growing_pauses_and_then_left_to_the_fallback():
+    *retries, last = repeated(session("m", SPARE), fault("transient"), 11)
+    assert [each.delay_seconds for each in retries] == [1, 2, 4, 8, 16, 32, 64, 128, 256, 300]
+    assert (last.step, last.session.model) == ("fall back", SPARE)
