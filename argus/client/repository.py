@@ -5,23 +5,16 @@ import os
 import re
 import tempfile
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from argus.core import diffs
 from argus.core.errors import InputError
-from argus.core.text import printable, sendable
+from argus.core.text import sendable
 from argus.projects.files import Files
 from argus.system.files import work_tree_of
-
-os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # a missing git is reported below, and not at import
-
-import git
-
-_HEADER = re.compile(
-    rb'^diff --git (?:"a/(?P<quoted>.+)" "b/(?P=quoted)"|a/(?P<plain>.+) b/(?P=plain))\n'
-    rb"(?P<facts>(?:(?:old|new|deleted|index) .*\n)*)",
-    re.MULTILINE,
-)
+from argus.system.git import Git, common_folder
 
 
 class Repository(NamedTuple):
@@ -45,14 +38,7 @@ def find(folder: str | os.PathLike[str], project_ids: Mapping[str, str]) -> Repo
         raise InputError(f"{root} is not in a git working tree. Run `git init` there, or pass --repo.")
     if sendable(str(root)) != str(root):
         raise InputError(f"The path {sendable(str(root))} is not UTF-8. Rename the folder.")
-    try:
-        with git.Repo(root, expand_vars=False) as repo:
-            common = Path(repo.common_dir).resolve()
-            repo.git.version()
-    except git.GitCommandNotFound:
-        raise InputError("git is not on PATH. Install it.") from None
-    except git.GitError as error:
-        raise InputError(f"{root} is not a usable git repository: {error!r}.") from None
+    common = common_folder(root)
     configured = {Path(path).expanduser().resolve(): name for path, name in project_ids.items()}
     project = configured.get(root) or hashlib.sha256(os.fsencode(common)).hexdigest()[:12]
     inner = Path(folder).expanduser().resolve().relative_to(root).parts
@@ -61,9 +47,9 @@ def find(folder: str | os.PathLike[str], project_ids: Mapping[str, str]) -> Repo
 
 def files_of(root: Path) -> Files:
     """Those that a mission's base would have."""
-    command = ["git", "-c", "core.fsmonitor=", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-    listed = git.Git(root).execute([*command, "-x", "node_modules", "-x", ".venv"], with_exceptions=False)
-    return Files.in_folder(root, filter(None, str(listed).split("\0")))
+    wanted = ("--cached", "--others", "--exclude-standard", "-x", "node_modules", "-x", ".venv")
+    listed = Git.of_operator(root).optional("ls-files", "-z", *wanted) or ""
+    return Files.in_folder(root, filter(None, listed.split("\0")))
 
 
 def apply(root: Path, patch: bytes) -> bool:
@@ -71,57 +57,38 @@ def apply(root: Path, patch: bytes) -> bool:
     if not root.is_dir():
         raise InputError(f"The repository {root} is gone. `argus diff` prints the patch.")
     with tempfile.TemporaryDirectory() as folder:
-        (file := Path(folder, "changes.patch")).write_bytes(patch)
-        git_dir = _without_conversions(root, Path(folder, "git"))
-
-        def git_apply(*flags: str) -> str | None:
-            place = (f"--git-dir={git_dir}", f"--work-tree={root}")
-            command = ["git", *place, "apply", "--whitespace=nowarn", *flags, str(file)]
-            status, _, complaint = git.Git(root).execute(command, with_extended_output=True, with_exceptions=False)
-            return str(complaint) if status else None
-
+        git = _without_conversions(root, Path(folder, "git"))
+        git_apply = partial(git.attempt, "apply", "--whitespace=nowarn", stdin=patch)
         # A patch that only adds lines would happily apply twice, and one may also fit backwards by chance.
-        if not _some_file_is_at_the_base(root, patch) and git_apply("--reverse", "--check") is None:
+        untouched = any(_is_at_the_base(root, file) for file in diffs.parse(patch.decode(errors="backslashreplace")))
+        if not untouched and not git_apply("--reverse", "--check").returncode:
             return False
-        if complaint := git_apply():
+        if (done := git_apply()).returncode:
             raise InputError(
                 f"Your files have changed since the mission began, and the patch no longer fits. Nothing was changed.\n"
-                f"{printable(complaint)}\nMerge the mission's branch instead, or see `argus diff`."
+                f"{git.error_text(done)}\nMerge the mission's branch instead, or see `argus diff`."
             )
     return True
 
 
-def _without_conversions(root: Path, git_dir: Path) -> Path:
-    """A git folder that takes files as they are on disk, as a patch has them: no filters, encodings or line endings."""
-    theirs, ours = (["git", f"--git-dir={each}"] for each in (root / ".git", git_dir))
-
-    def run(*command: str) -> str:
-        return str(git.Git(root).execute(list(command), with_exceptions=False))
-
-    hashes = run(*theirs, "config", "extensions.objectFormat") or "sha1"
-    run(*ours, "init", "--bare", "--template=", f"--object-format={hashes}")
-    for key in ("core.fileMode", "core.symlinks", "core.ignoreCase"):
-        if value := run(*theirs, "config", key):
-            run(*ours, "config", key, value)
-    (git_dir / "info").mkdir(parents=True, exist_ok=True)
-    (git_dir / "info/attributes").write_text("* -text -eol -filter -ident !working-tree-encoding\n")
-    return git_dir
+def _without_conversions(root: Path, git_dir: Path) -> Git:
+    """A patch has files as they are on disk, so the user's filters, encodings and line endings must not apply."""
+    theirs = Git.of_operator(root)
+    keys = ("core.fileMode", "core.symlinks", "core.ignoreCase")
+    file_system = {key: value for key in keys if (value := theirs.optional("config", key))}
+    ours = theirs.using(GIT_DIR=git_dir).init_bare(theirs.optional("config", "extensions.objectFormat") or "sha1")
+    return ours.configured(file_system).working_in(root)
 
 
-def _some_file_is_at_the_base(root: Path, patch: bytes) -> bool:
-    """Each file's header in the patch gives its old content's hash, or its old mode."""
-    for header in _HEADER.finditer(patch):
-        quoted, plain = header["quoted"], header["plain"]
-        file = root / os.fsdecode(quoted.decode("unicode_escape").encode("latin-1") if quoted else plain)
-        if not file.is_file() or file.is_symlink():
-            continue
-        old_mode, old_hash = (
-            re.search(pattern, header["facts"], re.M) for pattern in (rb"^old mode (\d+)", rb"^index (\w+)")
-        )
-        if old_mode and bool(int(old_mode[1], 8) & 0o100) == bool(file.stat().st_mode & 0o100):
-            return True
-        if old_hash:
-            content, algorithm = file.read_bytes(), "sha1" if len(old_hash[1]) == 40 else "sha256"
-            if hashlib.new(algorithm, b"blob %d\0%b" % (len(content), content)).hexdigest().encode() == old_hash[1]:
-                return True
-    return False
+def _is_at_the_base(root: Path, change: diffs.FilePatch) -> bool:
+    """A file's header in the patch gives its old content's hash, or its old mode."""
+    file = root / os.fsdecode(change.raw_path)
+    if not file.is_file() or file.is_symlink():
+        return False
+    old_mode = re.search(r"(?m)^old mode (\d+)", change.header)
+    if old_mode and int(old_mode[1], 8) & 0o100 == file.stat().st_mode & 0o100:
+        return True
+    if not (old_hash := re.search(r"(?m)^index (\w+)", change.header)):
+        return False
+    content, algorithm = file.read_bytes(), "sha1" if len(old_hash[1]) == 40 else "sha256"
+    return hashlib.new(algorithm, b"blob %d\0%b" % (len(content), content)).hexdigest() == old_hash[1]

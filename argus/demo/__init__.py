@@ -1,8 +1,6 @@
 """A mission on a sample project. Only the model is scripted: Temporal, git, the sandbox and pytest are real."""
 
-import os
 import shlex
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -13,6 +11,7 @@ from pathlib import Path
 from argus.client import Client
 from argus.demo.loopback import serving
 from argus.demo.script import respond
+from argus.system.git import Git
 
 _INTENT = "The cache evicts keys that were just read. Fix the failing test."
 
@@ -46,9 +45,5 @@ def _sample_repository() -> Path:
     repo = Path(tempfile.mkdtemp(prefix="argus-demo-"))
     for file in files(__name__).joinpath("sample").iterdir():
         (repo / file.name.removesuffix(".txt")).write_bytes(file.read_bytes())
-    env = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-    for words in (["init", "-q", "-b", "main"], ["add", "-A"], ["commit", "-qm", "Add a cache"]):
-        subprocess.run(
-            ["git", "-c", "user.name=Argus", "-c", "user.email=argus@localhost", *words], cwd=repo, env=env, check=True
-        )
+    Git.unconfigured(repo).init_with_files("Add a cache")
     return repo

@@ -14,10 +14,10 @@ from argus.core.errors import ArgusError, InputError
 from argus.core.mission.evidence import CheckRequest, Inspection
 from argus.core.mission.spec import MissionSpec
 from argus.core.text import headline
-from argus.evaluation.checkouts import commit_with
 from argus.evaluation.outcomes import Grade
 from argus.store.content import Store
 from argus.store.credentials import Redactor
+from argus.system.git import Git
 from argus.system.home import Home
 
 _SPOILERS = ("missing_test", "rewritten_test")
@@ -53,7 +53,7 @@ async def _inspect(home: Home, spec: MissionSpec, secrets: Mapping[str, str], pa
     await _clear(workspaces, folder)  # a killed run may have left it
     try:
         base = (await workspaces.capture()).tree
-        result = await workspaces.adopt(commit_with(Path(sandbox_spec.repo), patch))
+        result = await workspaces.adopt(_commit_with(Path(sandbox_spec.repo), patch))
         trial = CheckRequest(base=base, baseline=await inspector.measure(base), tree=result, final=True)
         return await inspector.inspect(trial.but(tree=await inspector.restored(trial)))
     finally:
@@ -65,3 +65,11 @@ async def _clear(workspaces: Workspaces, folder: Path) -> None:
     if await asyncio.to_thread(folder.exists):
         await workspaces.close_all()
         await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
+
+
+def _commit_with(repo: Path, patch: bytes) -> str:
+    """The base with a patch applied, as a commit. None of the patch's files is ever written to this machine's disk."""
+    with Git.unconfigured(repo).with_spare_index(repo / ".git") as git:
+        git.run("read-tree", "HEAD")
+        git.run("apply", "--cached", "--whitespace=nowarn", stdin=patch)
+        return git.text("commit-tree", "-p", "HEAD", "-m", "The result", git.text("write-tree"))

@@ -10,11 +10,11 @@ from argus.config.terms import HeldOutEntry
 from argus.core.errors import ArgusError, InputError
 from argus.core.mission.spec import MissionSpec
 from argus.evaluation import comparison, grading
-from argus.evaluation.checkouts import begin_history
 from argus.evaluation.comparison import TaskSetup
 from argus.evaluation.driver import MissionDriver
 from argus.evaluation.outcomes import Grade
 from argus.evaluation.scores import ComparisonResults
+from argus.system.git import Git
 from argus.system.home import Home
 
 _CONTRACTS = ("contract.yaml", "contract.yml", "contract.toml", "contract.json")
@@ -55,7 +55,7 @@ class FolderTask(NamedTuple):
         for path in (repo, *repo.rglob("*")):  # the folder may well be kept read-only
             if not path.is_symlink():
                 path.chmod(path.stat().st_mode | 0o200)
-        begin_history(repo)
+        Git.unconfigured(repo).init_with_files("The base")
         return driver.drafted(repo, self.terms.model_copy(update={"held_out": ()}), self.file)
 
     def grade(self, driver: MissionDriver, repo: Path, patch: bytes) -> Grade:

@@ -1,8 +1,13 @@
-"""Running git. Nothing of the worker's environment reaches it, and it never runs a hook or a monitor."""
+"""Running git, which never runs a hook or a monitor here.
+
+GitPython answers questions about the user's repository. Commands go through `Git`, because GitPython always passes
+on this process's whole environment, and a worker's holds keys.
+"""
 
 import os
 import re
 import shutil
+import signal
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -10,12 +15,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, NamedTuple, Self
+from typing import IO, TYPE_CHECKING, NamedTuple, Self
 
 from argus.core.errors import ArgusError, InputError
 from argus.core.text import printable
 from argus.core.workspace import SandboxSpec
 from argus.system import durability
+
+if TYPE_CHECKING:
+    from git import Repo
 
 FILE = "100644"
 SYMLINK = "120000"
@@ -37,7 +45,10 @@ _SETTINGS = {
 }
 _ENVIRONMENT = {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_REPLACE_OBJECTS": "1"}
 _NO_CONFIGURATION = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
+_IDENTITY = {"user.name": "Argus", "user.email": "argus@localhost", "commit.gpgSign": "false"}
+_CREDENTIAL_VARIABLES = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_CONFIG")
 _FAILED_WRITE = re.compile("unable to write|could not write|couldn't write|failed to write|write error", re.IGNORECASE)
+_NOT_INSTALLED = "git is not on PATH. Install it."
 _LITTLE_ROOM_BYTES = 100_000_000
 
 
@@ -75,11 +86,11 @@ def authorship(date: str) -> dict[str, str]:
 def _program(path: str) -> str:
     if found := shutil.which("git", path=path):
         return found
-    raise InputError("`git` is not on PATH. Install it, then run the mission again.")
+    raise InputError(_NOT_INSTALLED)
 
 
 @lru_cache(maxsize=16)
-def _flushing(program: str) -> dict[str, str]:
+def _fsync_settings(program: str) -> dict[str, str]:
     """The settings that put an object's content on disk before it has a name. Git warns of those of another version."""
     said = subprocess.run([program, "version"], cwd="/", env={}, capture_output=True, timeout=60).stdout
     version = [int(number) for number in re.findall(rb"\d+", said)[:2]]
@@ -95,19 +106,39 @@ class Git:
     env: Mapping[str, str]
     settings: Mapping[str, str]
     deadline_seconds: float = 900
+    detached: bool = False
+    """Run in a session of its own, so that neither git nor ssh can prompt at the terminal."""
 
     @classmethod
     def of_user(cls, sandbox_spec: SandboxSpec) -> Self:
         """The user's repository under the user's configuration, which says what is ignored and what is converted."""
         config_home = {name: value for name, value in sandbox_spec.toolchain_env.items() if name == "XDG_CONFIG_HOME"}
         return cls(
-            Path(sandbox_spec.repo), {**_plain(sandbox_spec), "HOME": sandbox_spec.user_home, **config_home}, _SETTINGS
+            Path(sandbox_spec.repo),
+            {**_base_env(sandbox_spec), "HOME": sandbox_spec.user_home, **config_home},
+            _SETTINGS,
         )
 
     @classmethod
     def private(cls, sandbox_spec: SandboxSpec, folder: Path) -> Self:
         """A repository of Argus's own, under nobody's configuration."""
-        return cls(Path("/"), {**_plain(sandbox_spec), **_NO_CONFIGURATION, "GIT_DIR": str(folder)}, _SETTINGS)
+        return cls(Path("/"), {**_base_env(sandbox_spec), **_NO_CONFIGURATION, "GIT_DIR": str(folder)}, _SETTINGS)
+
+    @classmethod
+    def unconfigured(cls, folder: Path) -> Self:
+        """For a client's scratch repository. It commits as Argus."""
+        env = {**_ENVIRONMENT, **_NO_CONFIGURATION, "PATH": os.environ.get("PATH", os.defpath)}
+        return cls(folder, env, _SETTINGS | _IDENTITY)
+
+    @classmethod
+    def of_operator(cls, folder: Path) -> Self:
+        """With the configuration and credentials of whoever runs this process. It commits as Argus."""
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith("GIT_") or name.startswith(_CREDENTIAL_VARIABLES)
+        }
+        return cls(folder, {"PATH": os.defpath, **inherited, **_ENVIRONMENT}, _SETTINGS | _IDENTITY, detached=True)
 
     def using(self, **env: str | Path) -> Self:
         return replace(self, env={**self.env, **{name: str(value) for name, value in env.items()}})
@@ -128,17 +159,22 @@ class Git:
     ) -> subprocess.CompletedProcess[bytes]:
         program = _program(self.env["PATH"])
         try:
-            settings = {**_flushing(program), **self.settings}
-            return subprocess.run(
+            settings = {**_fsync_settings(program), **self.settings}
+            with subprocess.Popen(
                 [program, *(word for key, value in settings.items() for word in ("-c", f"{key}={value}")), *args],
                 cwd=self.cwd,
                 env=self.env,
-                input=stdin if isinstance(stdin, bytes) else None,
-                stdin=None if isinstance(stdin, bytes) else stdin,
+                stdin=subprocess.PIPE if isinstance(stdin, bytes) else stdin,
                 stdout=stdout or subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                timeout=self.deadline_seconds,
-            )
+                start_new_session=self.detached,
+            ) as child:
+                try:
+                    output = child.communicate(stdin if isinstance(stdin, bytes) else None, self.deadline_seconds)
+                finally:
+                    if child.poll() is None:
+                        (os.killpg if self.detached else os.kill)(child.pid, signal.SIGKILL)
+            return subprocess.CompletedProcess(child.args, child.returncode, *output)
         except (OSError, subprocess.TimeoutExpired) as error:
             cause = error if isinstance(error, OSError) else f"no answer in {error.timeout:g} s"
             raise GitFailed(f"`git {args[0]}` failed in {self.cwd}: {cause}") from error
@@ -148,10 +184,10 @@ class Git:
     ) -> subprocess.CompletedProcess[bytes]:
         done = self.attempt(*args, stdin=stdin, stdout=stdout)
         if done.returncode:
-            raise GitFailed(f"`git {args[0]}` failed: {self.complaint(done)}")
+            raise GitFailed(f"`git {args[0]}` failed: {self.error_text(done)}")
         return done
 
-    def complaint(self, done: subprocess.CompletedProcess[bytes]) -> str:
+    def error_text(self, done: subprocess.CompletedProcess[bytes]) -> str:
         """What git said, and that the disk is full if it is: for an index or a checkout, git does not say why."""
         said = printable(done.stderr).strip()
         places = (self.cwd / self.env.get("GIT_DIR", ""), os.path.dirname(self.env.get("GIT_INDEX_FILE", "")))
@@ -192,6 +228,19 @@ class Git:
         rows = ((details[1:].split(), path) for details, path in zip(records[::2], records[1::2], strict=True))
         return [(Entry(row[0], row[2], path), Entry(row[1], row[3], path)) for row, path in rows]
 
+    def init_bare(self, object_format: str) -> Self:
+        """Make the repository that `GIT_DIR` names. It converts no file: no filters, encodings or line endings."""
+        self.run("init", "-q", "--bare", "--template=", f"--object-format={object_format}")
+        (info := Path(self.env["GIT_DIR"], "info")).mkdir()
+        (info / "attributes").write_text(RAW_BYTES)
+        return self
+
+    def init_with_files(self, message: str, *, ignored_too: bool = False) -> None:
+        """Make the current folder a repository with one commit, of the files as they are."""
+        self.run("init", "-q", "-b", "main")
+        self.run("add", "-A", *["--force"] * ignored_too)
+        self.run("commit", "-qm", message, "--allow-empty")
+
     def stored_bytes(self) -> int:
         counts = dict(line.split(": ", 1) for line in self.text("count-objects", "-v").splitlines())
         return (int(counts["size"]) + int(counts["size-pack"])) * 1024
@@ -223,14 +272,31 @@ class Git:
                 to.run(*(("unpack-objects", "-q") if loose else ("index-pack", "--stdin")), stdin=pack)
 
 
-def _plain(sandbox_spec: SandboxSpec) -> dict[str, str]:
+def _base_env(sandbox_spec: SandboxSpec) -> dict[str, str]:
     # A relative entry would find programs in the folder that git is run in, which an agent may have written.
     return {**_ENVIRONMENT, "PATH": os.pathsep.join(filter(os.path.isabs, sandbox_spec.path.split(os.pathsep)))}
 
 
 def create(sandbox_spec: SandboxSpec, folder: Path, object_format: str) -> Git:
-    git = Git.private(sandbox_spec, folder)
-    git.run("init", "-q", "--bare", "--template=", f"--object-format={object_format}")
-    (folder / "info").mkdir()
-    (folder / "info/attributes").write_text(RAW_BYTES)
-    return git
+    return Git.private(sandbox_spec, folder).init_bare(object_format)
+
+
+@contextmanager
+def open_repository(root: str | Path) -> Iterator["Repo"]:
+    os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # a missing git is reported below, and not at import
+    import git  # slow, and most commands do not need it
+
+    try:
+        with git.Repo(root, expand_vars=False) as repo:
+            repo.git.version()
+            yield repo
+    except git.GitCommandNotFound:
+        raise InputError(_NOT_INSTALLED) from None
+    except git.GitError as error:
+        raise InputError(f"{root} is not a usable git repository: {error!r}.") from None
+
+
+def common_folder(root: str | Path) -> Path:
+    """The git folder that all working trees of a repository share."""
+    with open_repository(root) as repo:
+        return Path(repo.common_dir).resolve()

@@ -3,8 +3,8 @@
 import os
 import secrets
 import shutil
-import subprocess
 from collections.abc import Callable
+from pathlib import Path
 from typing import Literal
 
 from argus.activities.sandbox import sandbox_of
@@ -19,6 +19,7 @@ from argus.core.values import Value
 from argus.core.workspace import SandboxSpec
 from argus.store.s3 import S3
 from argus.system import programs
+from argus.system.git import Git
 from argus.system.home import Home
 from argus.temporal import relay
 from argus.temporal.cluster import ATTRIBUTES, WANTED_RETENTION
@@ -69,9 +70,7 @@ def _settings(home: Home) -> Settings:
 
 
 def _git(home: Home) -> str:
-    if not shutil.which("git"):
-        raise InputError("git is not on PATH. Install it.")
-    return subprocess.run(["git", "--version"], capture_output=True, text=True, check=False).stdout.strip()
+    return Git.unconfigured(Path("/")).text("--version")
 
 
 def _home(home: Home) -> str:

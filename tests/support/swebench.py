@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from argus.activities.sandbox.docker.images import spare_python
-from argus.evaluation.checkouts import begin_history, git
+from argus.system.git import Git
 from argus.system.sandboxes import docker_api
 from support.engine import WITH_PYTHON
 
@@ -64,13 +64,14 @@ HUMANIZE = Fix(
 def build(fix, folder, host):
     """The instance. Its image is left in the engine."""
     repo, new = _release(fix, fix.old, folder, folder / "root/testbed"), _release(fix, fix.new, folder, folder / "new")
-    begin_history(repo)
-    base = git(repo, "rev-parse", "HEAD").decode().strip()
+    Git.unconfigured(repo).init_with_files("The base")
+    git = Git.unconfigured(repo)
+    base = git.text("rev-parse", "HEAD")
     for path in (fix.source, fix.tests):
         shutil.copy(new / path, repo / path)
-    patch, test_patch = (git(repo, "diff", "--", path).decode() for path in (fix.source, fix.tests))
-    git(repo, "commit", "-qam", "The upstream fix")
-    git(repo, "checkout", "-q", base)
+    patch, test_patch = (git.run("diff", "--", path).stdout.decode() for path in (fix.source, fix.tests))
+    git.run("commit", "-qam", "The upstream fix")
+    git.run("checkout", "-q", base)
     script = [
         "#!/bin/bash",
         "set -uxo pipefail",

@@ -4,30 +4,22 @@ Each use makes a fresh clone and throws it away. The operator's own git configur
 """
 
 import os
-import signal
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from argus.core.errors import ArgusError, InputError
 from argus.core.text import headline
 from argus.core.watch.signatures import Signature
+from argus.system.git import Git, GitFailed
 from argus.verifiers.watch.files import as_yaml, faults, read_signatures
 from argus.verifiers.watch.patterns import PatternSet
 
 _FOLDER = "signatures"
 _MOST_SIGNATURES = 2_000
 _DEADLINE_SECONDS = 120
-_SETTINGS = (
-    "core.hooksPath=/dev/null",
-    "core.symlinks=false",
-    "commit.gpgSign=false",
-    "user.name=Argus",
-    "user.email=argus@localhost",
-)
-_CREDENTIAL_VARIABLES = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_CONFIG")
 
 
 def pull(url: str) -> tuple[list[Signature], list[str]]:
@@ -86,29 +78,8 @@ def _clone(url: str) -> Iterator[Path]:
 
 
 def _git(folder: Path, *words: str) -> str:
-    """In a session of its own, so that nothing can stop to ask at the terminal."""
-    env = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith("GIT_") or name.startswith(_CREDENTIAL_VARIABLES)
-    }
-    with subprocess.Popen(
-        ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *words],
-        cwd=folder,
-        env=env | {"GIT_TERMINAL_PROMPT": "0"},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        errors="replace",
-        start_new_session=True,
-    ) as git:
-        try:
-            output, complaint = git.communicate(timeout=_DEADLINE_SECONDS)
-        except subprocess.TimeoutExpired:
-            output, complaint = "", f"no answer in {_DEADLINE_SECONDS} seconds"
-        finally:
-            if git.poll() is None:
-                os.killpg(git.pid, signal.SIGKILL)
-    if git.returncode:
-        raise ArgusError(f"`git {words[0]}` failed on `watch.community`: {headline(complaint, 300)}")
-    return output
+    git = replace(Git.of_operator(folder), deadline_seconds=_DEADLINE_SECONDS).configured({"core.symlinks": "false"})
+    try:
+        return git.text(*words)
+    except GitFailed as error:
+        raise ArgusError(f"`watch.community`: {headline(str(error), 300)}") from None

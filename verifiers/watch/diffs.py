@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import chain
 
-_HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
+from argus.core import diffs
+
 _OPENING = re.compile(r"diff -|--- |Index: |Only in |(?:From|commit) [0-9a-f]{40}|[0-9a-f]{7,40} ")
 _GAP = "\x1e"
 """Stands between runs of added lines, so that no pattern takes two of them for neighbours."""
@@ -49,20 +51,11 @@ def read_diff(diff: str) -> tuple[list[Addition], set[str]]:
     """What was added, and the lines that were removed, without their indentation."""
     additions: list[Addition] = []
     removed: set[str] = set()
-    number = old_left = new_left = 0
-    for line in diff.split("\n"):
-        mark = line[:1]
-        # Inside a hunk only its counts tell an added `++ x` from the header of the next file.
-        if mark == "+" and new_left > 0:
-            additions[-1].add(number, line[1:])
-            number, new_left = number + 1, new_left - 1
-        elif mark == "-" and old_left > 0:
-            removed.add(line[1:].strip())
-            old_left -= 1
-        elif mark in ("", " "):
-            number, old_left, new_left = number + 1, old_left - 1, new_left - 1
-        elif line.startswith("+++ "):
-            additions.append(Addition(line[4:].partition("\t")[0].strip('"').removeprefix("b/")))
-        elif additions and (hunk := _HUNK.match(line[:200])):
-            old_left, number, new_left = (int(each or 1) for each in hunk.groups())
+    for file in (each for each in diffs.parse(diff) if each.hunks):
+        additions.append(addition := Addition(file.path))
+        for line in chain.from_iterable(file.hunks):
+            if line.is_added:
+                addition.add(line.target_line_no or 0, line.value)
+            elif line.is_removed:
+                removed.add(line.value.strip())
     return additions, removed

@@ -82,7 +82,7 @@ def scan_text(watch: Watch, text: str, kind: Kind | Literal["trace"] | None = No
 
 def _as_a_new_file(source: str) -> str:
     lines = source.split("\n")
-    return f"+++ input\n@@ -0,0 +1,{len(lines)} @@\n" + "".join(f"+{line}\n" for line in lines)
+    return f"--- /dev/null\n+++ input\n@@ -0,0 +1,{len(lines)} @@\n" + "".join(f"+{line}\n" for line in lines)
 
 
 def _told(link: StepRecord) -> Iterator[Finding]:

@@ -12,6 +12,7 @@ from argus.core.campaign.state import Campaign
 from argus.core.errors import InputError
 from argus.core.mission.spec import MissionSpec
 from argus.core.text import headline
+from argus.system.git import open_repository
 
 _OLDEST_GIT = (2, 38)
 """The first that can merge without a working tree."""
@@ -51,9 +52,7 @@ def _allowance(limits: Amount, campaign_budget: CampaignBudget, parallel: int, c
 
 
 def _rooted(campaign: Campaign, upstream: str | None) -> Campaign:
-    import git  # only once `repository` has set how GitPython starts
-
-    with git.Repo(campaign.pattern.sandbox_spec.repo, expand_vars=False) as repo:
+    with open_repository(campaign.pattern.sandbox_spec.repo) as repo:
 
         def resolve(*words: str) -> str:
             *options, name = words

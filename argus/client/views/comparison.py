@@ -1,7 +1,6 @@
 """Two missions side by side, and the patch that leads from the one's result to the other's."""
 
 import os
-import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -14,8 +13,8 @@ from argus.core.plan.graph import SUCCESS
 from argus.core.text import count, headline
 from argus.core.values import Tree
 from argus.store.snapshot_packs import SnapshotPacks
+from argus.system.git import Git, GitFailed, common_folder
 
-_GIT_SECONDS = 600
 _SHA1_DIGITS = 40
 
 
@@ -69,29 +68,16 @@ def patch_between(records: Records, missions: Sequence[Mission], old: Tree, new:
     if old == new:
         return b""
     with tempfile.TemporaryDirectory() as folder:
-        _git(folder, "init", "-q", "--bare", f"--object-format={'sha1' if len(old) == _SHA1_DIGITS else 'sha256'}")
-        lenders = []
-        for mission in missions:
-            if not (lender := packs.repository(mission.id)):
-                _git(folder, "index-pack", "--stdin", stdin=packs.pack(mission.id))
-                lender = _common_folder(Path(mission.spec.sandbox_spec.repo))
-            lenders.append(os.fsencode(lender / "objects") + b"\n")
-        Path(folder, "objects/info/alternates").write_bytes(b"".join(lenders))
-        return _git(folder, "diff-tree", "-r", "--patch", "--binary", "--no-renames", old, new)
-
-
-def _common_folder(repo: Path) -> Path:
-    return repo / os.fsdecode(_git(repo, "rev-parse", "--git-common-dir")).removesuffix("\n")
-
-
-def _git(folder: str | Path, *args: str, stdin: bytes = b"") -> bytes:
-    env = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-    try:
-        done = subprocess.run(
-            ["git", *args], cwd=folder, env=env, input=stdin, capture_output=True, timeout=_GIT_SECONDS
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise ArgusError(f"git could not be run: {error}") from None
-    if done.returncode:
-        raise ArgusError(f"The snapshots cannot be read: {headline(done.stderr.decode(errors='replace'), 200)}")
-    return done.stdout
+        git = Git.unconfigured(Path(folder)).using(GIT_DIR=folder)
+        try:
+            git.init_bare("sha1" if len(old) == _SHA1_DIGITS else "sha256")
+            alternates = []
+            for mission in missions:
+                if not (source := packs.repository(mission.id)):
+                    git.run("index-pack", "--stdin", stdin=packs.pack(mission.id))
+                    source = common_folder(mission.spec.sandbox_spec.repo)
+                alternates.append(os.fsencode(source / "objects") + b"\n")
+            Path(folder, "objects/info/alternates").write_bytes(b"".join(alternates))
+            return git.run("diff-tree", "-r", "--patch", "--binary", "--no-renames", old, new).stdout
+        except GitFailed as error:
+            raise ArgusError(f"The snapshots cannot be read: {headline(str(error), 200)}") from None

@@ -18,10 +18,10 @@ from argus.config.terms import CheckEntry
 from argus.core.errors import ArgusError, InputError
 from argus.core.mission.spec import MissionSpec
 from argus.core.text import headline
-from argus.evaluation.checkouts import begin_history
 from argus.evaluation.driver import MissionDriver
 from argus.evaluation.swebench.instances import Instance
 from argus.store.credentials import Credentials
+from argus.system.git import Git
 
 _ENVIRONMENT = "/opt/miniconda3/envs/testbed/bin"
 """The official images activate this only in root's shell."""
@@ -53,7 +53,7 @@ class InstanceTask(NamedTuple):
             self._take_files(repo)
         except InputError as error:  # it is this image's trouble, and the others can go on
             raise ArgusError(str(error)) from error
-        begin_history(repo, ignored_too=True)
+        Git.unconfigured(repo).init_with_files("The base", ignored_too=True)
         terms = ContractFile(
             intent=f"Resolve this issue.\n\n{instance.problem}",
             verify=tuple(CheckEntry(run=command) for command in self.checks),
