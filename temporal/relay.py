@@ -1,4 +1,4 @@
-"""The embedded server's only door. Whoever reaches that server is the operator, so it lets in the owner alone.
+"""The only way to the embedded server. That has no authentication, so this lets in the owner's connections alone.
 
 This program starts the server in a network namespace of its own, and joins it there. It was given its listening sockets
 from outside, and passes a connection on only if the peer is this user and, for the UI, names a loopback host. It and
@@ -6,6 +6,8 @@ the server end together, so that its process id stands for both.
 
 Where no namespace can be made, the server is on this machine's loopback, and its UI answers any `Host`. So the UI is
 put on a port that browsers refuse to open, and on Linux at one of the millions of loopback addresses as well.
+
+It runs under `python -I`, which hides a user's site-packages, so it imports only the standard library.
 """
 
 import ctypes
@@ -21,6 +23,8 @@ import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from http.client import HTTPException, parse_headers
+from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
@@ -32,8 +36,7 @@ _LONGEST_HEAD = 65_536
 _HEAD_SECONDS = 30
 _PORTS_CLOSED_TO_BROWSERS = (3659, 4045, 6566, 6665, 6666, 6667, 6668, 6669, 6697)
 """Some of the "bad ports" of the Fetch standard, which need no privilege and which little else uses."""
-_HOST = re.compile(rb"\r\nhost:[ \t]*([^\r]*?)[ \t]*(?=\r\n)", re.IGNORECASE)
-_OWN_HOST = re.compile(rb"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
+_OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
 _FORBIDDEN = b"HTTP/1.1 403 Forbidden\r\ncontent-length: 0\r\nconnection: close\r\n\r\n"
 
 
@@ -65,8 +68,8 @@ def _as_listed(host: str, port: int) -> bytes:
 
 def names_loopback(head: bytes) -> bool:
     """A page that has rebound its own name to this machine still sends that name."""
-    hosts = _HOST.findall(head.partition(b"\r\n\r\n")[0] + b"\r\n")
-    return len(hosts) == 1 and bool(_OWN_HOST.fullmatch(hosts[0]))
+    hosts = parse_headers(BytesIO(head.partition(b"\r\n")[2])).get_all("Host", [])
+    return len(hosts) == 1 and bool(_OWN_HOST.fullmatch(hosts[0].strip()))
 
 
 def _enter_namespace() -> None:
@@ -108,7 +111,7 @@ def _head(connection: socket.socket) -> bytes:
 
 def _relay(outer: socket.socket, target: tuple[str, int], peers: Peers, *, http: bool) -> None:
     """A browser keeps a connection to one host, so its first request speaks for the rest."""
-    with suppress(OSError), outer:
+    with suppress(OSError, HTTPException), outer:
         if not peers.is_owner(outer):
             return
         head = _head(outer) if http else b""

@@ -1,15 +1,16 @@
-"""The little of HTTP that the proxy speaks. Bodies and replies pass through it unread."""
+"""The heads of the proxy's requests. Bodies and replies pass through it unread."""
 
 from http import HTTPStatus
 from typing import IO, NamedTuple
 from urllib.parse import urlsplit
 
+import h11
+
 from argus.core.workspace import Endpoint
 
 TUNNEL_OPEN = b"HTTP/1.1 200 Connection established\r\n\r\n"
-
 _LONGEST_HEAD_BYTES = 64 * 1024
-_REPLACED_HEADERS = {"host", "connection", "keep-alive", "proxy-connection", "proxy-authorization"}
+_REPLACED_HEADERS = {b"host", b"connection", b"keep-alive", b"proxy-connection", b"proxy-authorization"}
 
 
 class Request(NamedTuple):
@@ -21,36 +22,38 @@ class Request(NamedTuple):
 
 def read_request(stream: IO[bytes]) -> Request:
     """Raises `ValueError` for anything but a CONNECT or a request for an `http://` URL."""
-    first, *headers = read_head(stream) or [""]
-    method, wanted, version = first.split(" ")
-    if method == "CONNECT":
-        return Request(_target(wanted, usual_port=443), to_client=TUNNEL_OPEN)
-    url = urlsplit(wanted)
-    if url.scheme != "http":
+    request = read_head(h11.Connection(h11.SERVER, _LONGEST_HEAD_BYTES), stream)
+    if not isinstance(request, h11.Request):
+        raise ValueError("no request came")
+    if request.method == b"CONNECT":
+        return Request(_target(request.target.decode(), usual_port=443), to_client=TUNNEL_OPEN)
+    url = urlsplit(request.target)
+    if url.scheme != b"http":
         raise ValueError("not an http URL")
-    authority = url.netloc.rpartition("@")[2]
-    path = (url.path or "/") + (f"?{url.query}" if url.query else "")
-    kept = [header for header in headers if header.partition(":")[0].strip().lower() not in _REPLACED_HEADERS]
+    authority = url.netloc.rpartition(b"@")[2]
+    path = (url.path or b"/") + (b"?" + url.query if url.query else b"")
+    kept = [header for header in request.headers.raw_items() if header[0].lower() not in _REPLACED_HEADERS]
     # One request to a connection, since the client's next may be meant for another host.
-    lines = [f"{method} {path} {version}", f"Host: {authority}", *kept, "Connection: close", "", ""]
-    return Request(_target(authority, usual_port=80), to_server="\r\n".join(lines).encode("latin-1"))
+    headers = [(b"Host", authority), *kept, (b"Connection", b"close")]
+    # h11 writes only HTTP/1.1, and the reply must be in a version that the client speaks.
+    lines = [b"%b %b HTTP/%b" % (request.method, path, request.http_version), *map(b": ".join, headers), b"", b""]
+    return Request(_target(authority.decode(), usual_port=80), to_server=b"\r\n".join(lines))
+
+
+def read_head(connection: h11.Connection, stream: IO[bytes]) -> object:
+    """The next event. It is read by lines, so that whatever follows the head stays in the stream."""
+    try:
+        while (event := connection.next_event()) is h11.NEED_DATA:
+            connection.receive_data(stream.readline(_LONGEST_HEAD_BYTES))
+    except h11.RemoteProtocolError as error:
+        raise ValueError(error) from None
+    return event
 
 
 def refusal(status: HTTPStatus, sentence: str) -> bytes:
     """The sentence is in the status line too, which is all that most clients show of a failed CONNECT."""
     head = f"HTTP/1.1 {status.value} {sentence}\r\nContent-Type: text/plain\r\nConnection: close\r\n"
     return f"{head}Content-Length: {len(sentence) + 1}\r\n\r\n{sentence}\n".encode("ascii", errors="replace")
-
-
-def read_head(stream: IO[bytes]) -> list[str]:
-    lines: list[str] = []
-    room = _LONGEST_HEAD_BYTES
-    while (line := stream.readline(room)).endswith(b"\n"):
-        if not line.strip():
-            return lines
-        lines.append(line.rstrip(b"\r\n").decode("latin-1"))
-        room -= len(line)
-    raise ValueError("the head is too long or was cut short")
 
 
 def _target(authority: str, *, usual_port: int) -> Endpoint:

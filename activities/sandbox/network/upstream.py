@@ -3,10 +3,14 @@
 import socket
 from base64 import b64encode
 from collections.abc import Mapping
+from http import HTTPStatus
 from urllib.parse import SplitResult, unquote, urlsplit
 from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
+import h11
+
 from argus.activities.sandbox.network.messages import Request, read_head
+from argus.core.text import headline, printable
 from argus.core.workspace import Endpoint
 
 
@@ -29,17 +33,20 @@ def connect(proxy: SplitResult, request: Request, timeout_seconds: float) -> tup
     if proxy.scheme != "http":
         raise OSError(f"your proxy is {proxy.scheme}://, and only an http:// one can be used")
     login = b64encode(f"{unquote(proxy.username or '')}:{unquote(proxy.password or '')}".encode())
-    authorization = b"Proxy-Authorization: Basic %b\r\n" % login if proxy.username else b""
+    headers = [(b"Proxy-Authorization", b"Basic " + login)] if proxy.username else []
     server, target = socket.create_connection(address, timeout_seconds), str(request.target).encode()
     if request.to_server:
         first, _, rest = request.to_server.partition(b"\r\n")
-        return server, first.replace(b" ", b" http://" + target, 1) + b"\r\n" + authorization + rest
+        return server, b"\r\n".join([first.replace(b" ", b" http://" + target, 1), *map(b": ".join, headers), rest])
+    client = h11.Connection(h11.CLIENT)
     try:
-        server.sendall(b"CONNECT %b HTTP/1.1\r\nHost: %b\r\n%b\r\n" % (target, target, authorization))
-        with server.makefile("rb", buffering=0) as reply:  # unbuffered, so that it takes nothing of the tunnel's
-            status = (read_head(reply) or [""])[0].partition(" ")[2]  # type: ignore[arg-type]
-        if not status.startswith("2"):
-            raise OSError(f"your proxy at {address} answered {status[:100]}")
+        server.sendall(client.send(h11.Request(method="CONNECT", target=target, headers=[(b"Host", target), *headers])))
+        with server.makefile("rb", buffering=0) as stream:  # unbuffered, so that it takes nothing of the tunnel's
+            reply = read_head(client, stream)  # type: ignore[arg-type]
+        if not isinstance(reply, h11.Response):
+            raise OSError(f"your proxy at {address} gave no answer")
+        if reply.status_code >= HTTPStatus.MULTIPLE_CHOICES:
+            raise OSError(f"your proxy at {address} answered {reply.status_code} {headline(printable(reply.reason))}")
     except (OSError, ValueError) as error:
         server.close()
         raise OSError(str(error)) from None

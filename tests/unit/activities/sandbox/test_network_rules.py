@@ -76,7 +76,7 @@ def test_a_plain_request_goes_to_the_host_of_its_url():
 
 @pytest.mark.parametrize(
     "head",
-    [b"", b"\r\n", b"GET / HTTP/1.1\r\n\r\n", b"CONNECT *.example.org:443 HTTP/1.1\r\n\r\n", b"a: b\r\n" * 20_000],
+    [b"", b"\r\n", b"GET / HTTP/1.0\r\n\r\n", b"CONNECT *.example.org:443 HTTP/1.0\r\n\r\n", b"a: b\r\n" * 20_000],
     ids=["nothing", "blank", "no host", "pattern", "endless"],
 )
 def test_anything_else_is_no_request(head):
