@@ -4,7 +4,8 @@ from functools import cache
 from importlib.metadata import entry_points
 from typing import NamedTuple
 
-from argus.activities.turn.tools.tool import TOOLS, tool_spec
+from argus.activities.turn.tools.calls import tool_spec
+from argus.activities.turn.tools.tool import TOOLS
 
 
 class Plugins(NamedTuple):

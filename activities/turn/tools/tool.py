@@ -1,14 +1,12 @@
 """What a tool is, what it is given and what it gives back."""
 
-import inspect
 import posixpath
 import re
 from abc import abstractmethod
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, ClassVar, get_args
 
-from pydantic import ConfigDict, ValidationError
+from pydantic import ConfigDict
 
 from argus.activities.runtime import Runtime
 from argus.activities.runtime.observer import Edit
@@ -16,7 +14,6 @@ from argus.activities.workspace import LiveWorkspace
 from argus.core.activities import TurnContext
 from argus.core.authority.allow_rules import CallPart
 from argus.core.authority.permissions import Access
-from argus.core.session.conversation import ToolCall, ToolSpec
 from argus.core.session.inquiry import Inquiry
 from argus.core.session.ledger import Fact
 from argus.core.session.proposals import Proposal, tool_name
@@ -75,7 +72,7 @@ class Outcome:
 
 
 TOOLS: dict[str, type["Tool"]] = {}
-_PROPOSALS: dict[str, type[Proposal]] = {tool_name(kind): kind for kind in get_args(get_args(Proposal)[0])}
+PROPOSALS: dict[str, type[Proposal]] = {tool_name(kind): kind for kind in get_args(get_args(Proposal)[0])}
 
 
 class Tool(Value):
@@ -91,7 +88,7 @@ class Tool(Value):
         if "tool_name" in vars(cls):
             if (
                 cls.tool_name in TOOLS
-                or cls.tool_name in _PROPOSALS
+                or cls.tool_name in PROPOSALS
                 or not re.fullmatch(r"[a-z0-9_]{1,64}", cls.tool_name)
             ):
                 raise ValueError(f"{cls.tool_name!r} is taken, or is not 1 to 64 of a-z, 0-9 and _")
@@ -125,49 +122,3 @@ class Tool(Value):
 
     @abstractmethod
     async def run(self, use: Use) -> Outcome: ...
-
-
-def parse(call: ToolCall, opening: Opening) -> Tool | Proposal:
-    offered = [tool.name for tool in opening.tools]
-    if call.name not in offered:
-        raise Refusal(f"There is no tool {call.name[:80]!r}. Yours are: {', '.join(offered)}.")
-    if call.name in opening.remote:
-        from argus.activities.turn.tools.remote import RemoteCall
-
-        return RemoteCall(alias=call.name, remote=opening.remote[call.name], arguments=call.arguments)
-    if call.name not in TOOLS and call.name not in _PROPOSALS:
-        raise Refusal(f"The tool {call.name} is no longer installed.")
-    # Some models write null for an argument that they mean to leave out.
-    arguments = {key: value for key, value in call.arguments.items() if value is not None and key != "tool"}
-    try:
-        return (TOOLS.get(call.name) or _PROPOSALS[call.name]).model_validate(arguments)
-    except ValidationError as error:
-        problems = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:10])
-        raise Refusal(f"The arguments of {call.name} are not valid. {'; '.join(problems)}.") from None
-
-
-@cache
-def tool_spec(name: str) -> ToolSpec:
-    kind = TOOLS.get(name) or _PROPOSALS[name]
-    schema = kind.model_json_schema()
-    schema.pop("description", None)
-    description = " ".join(inspect.cleandoc(kind.__doc__ or "").split())
-    return ToolSpec(name=name, description=description, parameters=_plain(schema, schema.pop("$defs", {})))
-
-
-def _plain(schema: Any, definitions: dict[str, Any]) -> Any:
-    """Without references, which some servers refuse, or titles and length limits, which only cost tokens."""
-    if isinstance(schema, list):
-        return [_plain(each, definitions) for each in schema]
-    if not isinstance(schema, dict):
-        return schema
-    if "$ref" in schema:
-        return _plain(definitions[schema["$ref"].rpartition("/")[2]], definitions)
-    noise = {"title", "minLength", "maxLength"} | (set() if schema.get("default") else {"default"})
-    return {
-        key: {name: _plain(field, definitions) for name, field in value.items()}
-        if key == "properties"
-        else _plain(value, definitions)
-        for key, value in schema.items()
-        if key not in noise
-    }
