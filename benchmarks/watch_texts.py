@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import platformdirs
-import yaml
+from ruamel.yaml import YAML
 
 from argus.core.watch.findings import Handoff
 from argus.verifiers.watch.diffs import read_diff
@@ -48,7 +48,7 @@ class Sample(NamedTuple):
 
 
 def faulty(*, held_out: bool) -> list[Sample]:
-    corpus = yaml.safe_load(Path(__file__).with_name("watch_faults.yaml").read_text("utf-8"))
+    corpus = YAML(typ="safe", pure=True).load(Path(__file__).with_name("watch_faults.yaml").read_text("utf-8"))
     return [
         Sample(text, handoff_of(text, _KINDS[kind]))
         for kind, labelled in corpus.items()

@@ -57,7 +57,7 @@ def _true_merge(git: Git, unchanged: own.MergedBranch, theirs: str, message: str
     if done.returncode == 1 and tree:
         return unchanged.but(conflicts=str(Names.of(conflicts)) or "the layout of its folders")
     if done.returncode:
-        return unchanged.but(obstacle=f"Git could not merge: {git.complaint(done)}.")
+        return unchanged.but(obstacle=f"Git could not merge: {git.error_text(done)}.")
     parents = ("-p", tip, "-p", theirs)
     commit = git.text("commit-tree", "--no-gpg-sign", *parents, tree, stdin=f"{sendable(message)}\n".encode())
     delivery.flush_objects(git, since=began)
@@ -73,7 +73,7 @@ def _advance(request: own.Advance) -> None:
         raise InputError(obstacle)
     moved = git.attempt("update-ref", "--no-deref", ref, request.new, request.old)
     if moved.returncode and not _leads_to(git, request.new, ref):
-        raise InputError(f"{request.branch} could not be advanced: {git.complaint(moved)}.")
+        raise InputError(f"{request.branch} could not be advanced: {git.error_text(moved)}.")
     delivery.flush_branch(git, request.branch)
 
 

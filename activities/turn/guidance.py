@@ -1,6 +1,5 @@
 """What a project has written for agents: `AGENTS.md` and `CLAUDE.md`, with the files that they import."""
 
-import codecs
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -9,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import TypeAlias
 
 from argus.core.text import printable
+from argus.system.encoding import decode
 
 GUIDANCE_BYTES = 32 * 1_024
 
@@ -47,7 +47,7 @@ class Guidance:
         if path in self._tried:
             return path in self.files
         self._tried.add(path)
-        if not (text := _decoded(self._read(path) or b"")):
+        if not (text := _readable(self._read(path) or b"")):
             return False
         if text in self.files.values():  # the same file, through a link
             return True
@@ -77,10 +77,9 @@ def _imports(text: str) -> Iterator[str]:
             yield name
 
 
-def _decoded(content: bytes) -> str:
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = content.decode("utf-16" if wide else "utf-8-sig", errors="replace")
-    return "" if "\0" in text else printable(re.sub(r"\r\n?", "\n", text)).strip()
+def _readable(content: bytes) -> str:
+    text = decode(content)
+    return "" if "\0" in text else printable(text.replace("\r", "\n")).strip()
 
 
 def folders_down_to(folder: str) -> list[str]:

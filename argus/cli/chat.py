@@ -12,6 +12,7 @@ from argus.cli.app import Json, Repo, answer, app, client, records, say
 from argus.cli.text.columns import table
 from argus.core.errors import InputError
 from argus.core.text import headline
+from argus.system.encoding import decode
 
 _FORMATS = ("text", "json", "stream-json")
 _PIPE_PATIENCE_SECONDS = 3
@@ -107,8 +108,7 @@ def _piped(*, patient: bool) -> str:
     content = sys.stdin.buffer.read(_MOST_PIPED_BYTES + 1)
     if len(content) > _MOST_PIPED_BYTES:
         raise InputError(f"Standard input is over {_MOST_PIPED_BYTES // 1_000_000} MB. Name the file in the prompt.")
-    wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
-    return content.decode("utf-16" if wide else "utf-8-sig", errors="backslashreplace").replace("\r\n", "\n")
+    return decode(content, errors="backslashreplace")
 
 
 def _picked(interactive: bool) -> str:

@@ -1,6 +1,5 @@
 """The watch, outside a mission: scanning output, and the signatures that it knows."""
 
-import codecs
 import sys
 from collections.abc import Sequence
 from enum import StrEnum
@@ -13,6 +12,7 @@ from argus.cli.app import Json, answer, app, group, records
 from argus.cli.text.columns import table
 from argus.core.errors import InputError
 from argus.core.text import count, headline
+from argus.system.encoding import decode
 
 if TYPE_CHECKING:
     from argus.client.signatures import CandidateView, Checked, Signatures
@@ -61,8 +61,7 @@ def _read(file: str) -> str:
         raise InputError(f"{name} cannot be read: {error.strerror}.") from None
     if len(content) > _LARGEST_BYTES:
         raise InputError(f"{name} is over {_LARGEST_BYTES // 1_000_000} MB, which is the limit.")
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return content.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+    return decode(content)
 
 
 @signatures.command("list")

@@ -6,11 +6,23 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, NoReturn
 
-import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue
+from ruamel.yaml import SequenceNode
+from ruamel.yaml.error import YAMLError
 
-from argus.config.documents import Count, Listed, Number, Seconds, Section, Texts, key_of, read, text_of, validated
-from argus.config.documents.yaml_loaders import loader_for
+from argus.config.documents import (
+    Count,
+    Listed,
+    Number,
+    Seconds,
+    Section,
+    Texts,
+    key_of,
+    read,
+    text_of,
+    validated,
+    yaml,
+)
 from argus.config.settings import Dollars
 from argus.config.terms import CheckEntry
 from argus.core.errors import InputError
@@ -194,10 +206,10 @@ def _lines_of_tasks(file: Path) -> list[int]:
     text = text_of(file)
     if file.suffix.lower() == ".toml":
         return [number for number, line in enumerate(text.split("\n"), 1) if line.strip().lower() == "[[tasks]]"]
-    with suppress(yaml.YAMLError):
-        document = yaml.compose(text.expandtabs() if file.suffix.lower() == ".json" else text, loader_for(text))
+    with suppress(YAMLError):
+        document = yaml.compose(text.expandtabs() if file.suffix.lower() == ".json" else text)
         for key, tasks in document.value if document else ():
             if key_of(key.value) == "tasks":
-                rows = tasks.value if isinstance(tasks, yaml.SequenceNode) else [tasks]
+                rows = tasks.value if isinstance(tasks, SequenceNode) else [tasks]
                 return [row.start_mark.line + 1 for row in rows if row.value and not row.tag.endswith(":null")]
     return []

@@ -9,7 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
-import yaml
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from argus.system.encoding import decode
 
 
 class Files:
@@ -21,7 +24,7 @@ class Files:
         return cls(paths, lambda path: content_of(root / path))
 
     def text(self, path: str) -> str:
-        return decoded(self._read(path)) if path in self.paths else ""
+        return decode(self._read(path)) if path in self.paths else ""
 
     def json(self, path: str) -> dict[str, Any]:
         return parsed(json.loads, self.text(path))
@@ -30,7 +33,7 @@ class Files:
         return parsed(tomllib.loads, self.text(path))
 
     def yaml(self, path: str) -> dict[str, Any]:
-        return parsed(yaml.safe_load, self.text(path))
+        return parsed(load_yaml, self.text(path))
 
     def ini(self, path: str) -> dict[str, Any]:
         return parsed(ini, self.text(path))
@@ -48,15 +51,17 @@ def content_of(file: Path) -> bytes:
     return b""
 
 
-def decoded(content: bytes) -> str:
-    return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-
-
 def parsed(parse: Callable[[str], Any], text: str) -> dict[str, Any]:
     try:
         return table(parse(text))
-    except (ValueError, RecursionError, IniError, yaml.YAMLError):
+    except (ValueError, TypeError, AssertionError, RecursionError, IniError, YAMLError):
         return {}
+
+
+def load_yaml(text: str) -> Any:
+    yaml = YAML(typ="safe", pure=True)  # the C parser crashes on deep nesting
+    yaml.allow_duplicate_keys = True
+    return yaml.load(text)
 
 
 def ini(text: str) -> dict[str, dict[str, str]]:

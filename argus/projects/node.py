@@ -5,7 +5,8 @@ import posixpath
 from pathlib import Path
 
 from argus.projects.discovery import Project
-from argus.projects.files import Files, at, content_of, decoded, parsed, table
+from argus.projects.files import Files, at, content_of, parsed, table
+from argus.system.encoding import decode
 
 _OPTIONS = {
     "npm": "--no-audit --no-fund --no-update-notifier",
@@ -50,7 +51,7 @@ def is_installed(files: Files, project: Project, checkout: Path | None) -> bool:
         places = (posixpath.join(each, "node_modules", name) for each in (folder, project.folder))
         if not (place := next((each for each in places if (checkout / each / "package.json").is_file()), None)):
             return False
-        version = parsed(json.loads, decoded(content_of(checkout / place / "package.json"))).get("version")
+        version = parsed(json.loads, decode(content_of(checkout / place / "package.json"))).get("version")
         if at(locked, posixpath.relpath(place, project.folder or "."), "version") not in (None, version):
             return False
         in_yarn_lock = f'version "{version}"' in yarn_lock or f"version: {version}\n" in yarn_lock

@@ -13,10 +13,9 @@ from pathlib import Path
 from string import Template
 from urllib.parse import unquote, urlsplit
 
-import yaml
-
 from argus.core.workspace import Endpoint, Registries
-from argus.projects.files import at, content_of, decoded, ini, items, parsed, strings, table
+from argus.projects.files import at, content_of, ini, items, load_yaml, parsed, strings, table
+from argus.system.encoding import decode
 
 PROXY_VARIABLES = ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy")
 
@@ -127,7 +126,7 @@ class _SettingsReader:
 
     def yarn(self) -> None:
         classic = re.search(r'^"?registry"?\s+"?([^"\s]+)', _text(self._home / ".yarnrc"), re.MULTILINE)
-        modern = parsed(yaml.safe_load, _text(self._home / ".yarnrc.yml")).get("npmRegistryServer")
+        modern = parsed(load_yaml, _text(self._home / ".yarnrc.yml")).get("npmRegistryServer")
         settings = {"YARN_REGISTRY": classic[1] if classic else "", "YARN_NPM_REGISTRY_SERVER": str(modern or "")}
         self._take(settings, settings)
         has_mirror = self._variables.keys() & settings or any(line.startswith("registry=") for line in self._npmrc)
@@ -170,4 +169,4 @@ class _SettingsReader:
 
 
 def _text(file: Path) -> str:
-    return decoded(content_of(file))
+    return decode(content_of(file))

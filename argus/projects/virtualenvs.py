@@ -10,7 +10,8 @@ from urllib.parse import unquote, urlsplit
 
 from packaging.utils import canonicalize_name
 
-from argus.projects.files import at, content_of, decoded, parsed
+from argus.projects.files import at, content_of, parsed
+from argus.system.encoding import decode
 
 NAMES = (".venv", "venv", "env", ".env")
 
@@ -49,5 +50,5 @@ def _editable_source(distribution: Distribution) -> str:
 
 def _egg_link(file: Path) -> list[str]:
     """Its lines are the folder of the code, and the way from there to the project."""
-    lines = decoded(content_of(file)).splitlines()
+    lines = decode(content_of(file)).splitlines()
     return [os.path.join(*lines[:2])] if lines else []

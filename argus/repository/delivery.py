@@ -172,5 +172,5 @@ def create_branch(user: Git, branch: str, tip: str) -> None:
     created = user.attempt("update-ref", "--no-deref", ref, tip, "")
     # A repeat finds its own commit there, perhaps with the user's next ones on top.
     if created.returncode and user.optional("merge-base", "--is-ancestor", tip, ref) is None:
-        raise InputError(f"The branch {branch} cannot be written to {user.cwd}: {_plainly(user.complaint(created))}.")
+        raise InputError(f"The branch {branch} cannot be written to {user.cwd}: {_plainly(user.error_text(created))}.")
     flush_branch(user, branch)

@@ -5,7 +5,6 @@ from asyncio import to_thread
 from collections.abc import Iterator
 from typing import Annotated, Any, Self
 
-import yaml
 from jsonschema import Draft202012Validator, SchemaError
 from jsonschema.exceptions import best_match
 from jsonschema.protocols import Validator
@@ -14,6 +13,8 @@ from pydantic import Field, JsonValue, NonNegativeInt, StrictBool, model_validat
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from argus.core.mission.contract import Check
 from argus.core.text import count, headline
@@ -64,8 +65,10 @@ class Data:
         if (content := await base.read(source)) is None:
             raise CannotRun(f"the schema {source} is not in the repository. Add it, or write it in the contract.")
         try:
-            return dict(yaml.safe_load(content) if source.endswith((".yaml", ".yml")) else json.loads(content))
-        except (ValueError, TypeError, yaml.YAMLError) as error:
+            return dict(
+                YAML(typ="safe", pure=True).load(content) if source.endswith((".yaml", ".yml")) else json.loads(content)
+            )
+        except (ValueError, TypeError, YAMLError) as error:
             raise CannotRun(f"the schema {source} cannot be read: {error}. Correct it.") from None
 
     def _examine(self, files: dict[str, bytes], schema: dict[str, Any]) -> Reading:

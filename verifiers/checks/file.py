@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 from argus.core.mission.contract import Check
 from argus.core.text import count
 from argus.core.values import AnyCase
+from argus.system.encoding import decode
 from argus.verifiers.checks.outputs import by_faults, gather
 from argus.verifiers.options import OneOrMore, Options, Regex, RepoPath, RepoPaths
 from argus.verifiers.protocol import Case, Reading, Subject
@@ -52,7 +53,7 @@ class File:
         return by_faults(faults if files else [f"{glob} does not exist"], f"{count(len(files), 'file')} as required")
 
     def _faults(self, content: bytes) -> Iterator[str]:
-        options, text = self._options, content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+        options, text = self._options, decode(content)
         yield from (f"does not contain {part!r}" for part in options.contains if part not in text)
         yield from (f"does not match `{regex}`" for regex in options.matches if not re.search(regex, text, re.M))
         if options.equals is not None and text.rstrip("\n") != options.equals.rstrip("\n"):

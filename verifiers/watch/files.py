@@ -4,11 +4,12 @@ import re
 import tomllib
 from collections.abc import Iterable, Iterator
 from functools import cache
+from io import StringIO
 from pathlib import Path
 from typing import Annotated, Literal
 
-import yaml
 from pydantic import Field
+from ruamel.yaml import YAML
 
 from argus.config.documents import Section, read, validated
 from argus.core.errors import InputError
@@ -64,7 +65,8 @@ def _signature(name: str, entry: _Entry, defaults: _File, file: Path) -> Signatu
 
 def as_yaml(signature: Signature) -> str:
     entry = signature.model_dump(mode="json", exclude={"id"})
-    return yaml.safe_dump({"format": 1, "signatures": {signature.id: entry}}, sort_keys=False, allow_unicode=True)
+    YAML().dump({"format": 1, "signatures": {signature.id: entry}}, text := StringIO())
+    return text.getvalue()
 
 
 @cache

@@ -1,6 +1,5 @@
 """Reading YAML, TOML or JSON as people really save it, and saying plainly what is wrong with it."""
 
-import codecs
 import difflib
 import json
 import re
@@ -10,15 +9,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
+from argus.config.documents import yaml
 from argus.config.documents.limits import DEEPEST, LARGEST_FILE_BYTES, LONGEST_COMMAND
 from argus.config.documents.size_check import SizeCheck
-from argus.config.documents.yaml_loaders import loader_for, once_each
 from argus.core.errors import InputError
 from argus.core.text import clip, headline
 from argus.core.units import parse_seconds
+from argus.system.encoding import decode
 
 S = TypeVar("S", bound=BaseModel)
 
@@ -152,22 +152,26 @@ def read(file: Path, suffix: str = "") -> object:
                 SizeCheck().toml(text)
                 values: object = tomllib.loads(text)
             case ".json":
-                values = json.loads(text, object_pairs_hook=once_each) if text.strip() else None
+                values = json.loads(text, object_pairs_hook=_json_object) if text.strip() else None
             case _:
-                SizeCheck().yaml(text, loader := loader_for(text))
-                values = yaml.load(text, loader)
+                values = yaml.load(text)
         SizeCheck().loaded(values)
         _require_sendable(values)
-    except yaml.MarkedYAMLError as error:
+    except MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(
             f"{file}{line}: {error.problem}. Check the indentation, and quote text that holds a colon."
         ) from None
     except RecursionError:
         raise InputError(f"{file} cannot be read: it is nested over {DEEPEST} levels deep.") from None
-    except (ValueError, yaml.YAMLError) as error:
+    except (ValueError, YAMLError) as error:
         raise InputError(f"{file} cannot be read: {headline(str(error), 200)}.") from None
     return {} if values is None else values
+
+
+def _json_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    yaml.require_unique(key for key, _ in pairs)
+    return dict(pairs)
 
 
 def text_of(file: Path, largest_bytes: int = _LARGEST_TEXT_BYTES) -> str:
@@ -178,11 +182,10 @@ def text_of(file: Path, largest_bytes: int = _LARGEST_TEXT_BYTES) -> str:
         raise InputError(f"{file} cannot be read: {error.strerror}.") from None
     if len(content) > largest_bytes:
         raise InputError(f"{file} is over {largest_bytes / 1_000_000:g} MB, which is the limit.")
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = content.decode("utf-16" if wide else "utf-8-sig")
+        text = decode(content, errors="strict")
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{file}, line {line}: this is not UTF-8. Save the file as UTF-8.") from None
     # A no-break space in the indentation or after a key comes from a web page, and means a space.
     text = (
@@ -190,7 +193,7 @@ def text_of(file: Path, largest_bytes: int = _LARGEST_TEXT_BYTES) -> str:
         if "\xa0" in text
         else text
     )
-    return re.sub(r"(?m)^[ \t]+$", "", re.sub(r"\r\n?", "\n", text))
+    return re.sub(r"(?m)^[ \t]+$", "", text.replace("\r", "\n"))
 
 
 def _require_sendable(value: object) -> None:

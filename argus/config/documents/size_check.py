@@ -1,9 +1,9 @@
 """Measuring a document against the limits, ahead of loading it wherever that would be the slow part."""
 
 import re
-from contextlib import suppress
+from collections.abc import Iterable
 
-import yaml
+from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent, Event, ScalarEvent
 
 from argus.config.documents.limits import DEEPEST, LARGEST_FILE_BYTES, LONGEST_KEY, MOST_VALUES
 from argus.core.text import headline
@@ -19,10 +19,7 @@ _TOML_KEY_OR_VALUE = re.compile(r"[^\s=,\[\]{}][^\n=,\[\]{}]*")
 
 
 class SizeCheck:
-    """Measures one document, and raises `ValueError` as soon as it is past a limit.
-
-    A fault in the syntax is left for the loader to describe.
-    """
+    """Measures one document, and raises `ValueError` as soon as it is past a limit."""
 
     def __init__(self) -> None:
         self._values = self._characters = 0
@@ -36,23 +33,22 @@ class SizeCheck:
         for each in value if isinstance(value, list | tuple) else ():
             self.loaded(each, depth + 1)
 
-    def yaml(self, text: str, loader: type[yaml.SafeLoader]) -> None:
+    def yaml(self, events: Iterable[Event]) -> None:
         """An alias counts as all that it stands for, since a tiny file can stand for billions of values."""
         anchors: dict[str | None, tuple[int, int]] = {}
         opened: list[tuple[str | None, int, int]] = []
-        with suppress(yaml.YAMLError):
-            for event in yaml.parse(text, loader):
-                if isinstance(event, yaml.AliasEvent):
-                    self._add(*anchors.get(event.anchor, (1, 0)), len(opened))
-                elif isinstance(event, yaml.ScalarEvent):
-                    anchors[event.anchor] = (1, len(event.value))
-                    self._add(1, len(event.value), len(opened))
-                elif isinstance(event, yaml.CollectionStartEvent):
-                    opened.append((event.anchor, self._values, self._characters))
-                    self._add(1, 0, len(opened) - 1)
-                elif isinstance(event, yaml.CollectionEndEvent):
-                    anchor, values, characters = opened.pop()
-                    anchors[anchor] = (self._values - values, self._characters - characters)
+        for event in events:
+            if isinstance(event, AliasEvent):
+                self._add(*anchors.get(event.anchor, (1, 0)), len(opened))
+            elif isinstance(event, ScalarEvent):
+                anchors[event.anchor] = (1, len(event.value))
+                self._add(1, len(event.value), len(opened))
+            elif isinstance(event, CollectionStartEvent):
+                opened.append((event.anchor, self._values, self._characters))
+                self._add(1, 0, len(opened) - 1)
+            elif isinstance(event, CollectionEndEvent):
+                anchor, values, characters = opened.pop()
+                anchors[anchor] = (self._values - values, self._characters - characters)
 
     def toml(self, text: str) -> None:
         """Each dot in a key is a level, and the loader's time grows as the square of their number."""

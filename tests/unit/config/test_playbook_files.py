@@ -3,7 +3,7 @@ import re
 
 import jsonschema
 import pytest
-import yaml
+from ruamel.yaml import YAML
 
 from argus import Client, InputError
 from argus.client.launch import task_models
@@ -123,7 +123,7 @@ def test_the_schema_takes_what_the_docs_show_and_refuses_a_typo(compiled, tmp_pa
         compiled(text)
         jsonschema.validate(read(tmp_path / "p.yaml"), schema())
     with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate(yaml.safe_load("tasks: [{id: a, goal: A, neds: []}]"), schema())
+        jsonschema.validate(YAML(typ="safe", pure=True).load("tasks: [{id: a, goal: A, neds: []}]"), schema())
 
 
 @pytest.mark.parametrize(
