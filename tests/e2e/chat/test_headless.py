@@ -93,7 +93,7 @@ def test_a_chat_survives_a_crash_and_its_command_runs_once(argus, repo, chat_mod
 
 
 @pytest.fixture
-def sandbox_spec():
+def web_site():
     seen, servers = [], []
 
     class Pages(BaseHTTPRequestHandler):
@@ -126,8 +126,8 @@ def sandbox_spec():
             server.shutdown()
 
 
-def test_the_web_notes_plugins_and_nested_guidance(argus, repo, chat_model, prompt, sandbox_spec, tmp_path):
-    port, other, seen = sandbox_spec
+def test_the_web_notes_plugins_and_nested_guidance(argus, repo, chat_model, prompt, web_site, tmp_path):
+    port, other, seen = web_site
     url = f"http://127.0.0.1:{port}"
     argus.configure(web={"allow_private": f"127.0.0.1:{port}", "search_url": url})
     repo.commit({"AGENTS.md": "ROOT-1", "CLAUDE.md": "SHADOWED", "tests/CLAUDE.md": "NEAR-2"})

@@ -22,7 +22,7 @@ def sandbox_spec(repo, tmp_path):
 
 @pytest.fixture
 def recorder(sandbox_spec, tmp_path):
-    return CheckoutSnapshots(sandbox_spec, tmp_path / "film")
+    return CheckoutSnapshots(sandbox_spec, tmp_path / "snapshots")
 
 
 def recorded(recorder, command, *paths):
@@ -76,7 +76,7 @@ def records(checkout):
 
 @pytest.fixture
 def checkout(repo, sandbox_spec, tmp_path):
-    return Checkout(tmp_path / "chat", tmp_path / "films", sandbox_spec, repo.path, {})
+    return Checkout(tmp_path / "chat", tmp_path / "snapshots", sandbox_spec, repo.path, {})
 
 
 def call(checkout, act, *paths):

@@ -53,8 +53,8 @@ class VerifierHarness:
 
     async def inspect(self, files, *, final=True, best=None):
         tree = files if isinstance(files, str) else await self.tree(files)
-        trial = CheckRequest(base=self.base, baseline=self.baseline, tree=tree, final=final, best=best)
-        return await self.inspector().inspect(trial)
+        request = CheckRequest(base=self.base, baseline=self.baseline, tree=tree, final=final, best=best)
+        return await self.inspector().inspect(request)
 
     async def judge(self, files, **options):
         (evidence,) = (await self.inspect(files, **options)).evidence

@@ -90,12 +90,12 @@ async def test_a_call_id_runs_once_however_it_is_repeated(any_sandbox):
 
 WORKER = """
 import asyncio, pathlib, sys
-from argus.activities.workspace import Workshop
-from argus.core.workspace import Site, Workspace
+from argus.activities.workspace import Workspaces
+from argus.core.workspace import SandboxSpec, Workspace
 
-async def work(folder, site, command):
-    workshop = Workshop(pathlib.Path(folder), Site.model_validate_json(site), {})
-    live = await workshop.open(Workspace(name="work"), (await workshop.capture()).tree)
+async def work(folder, spec, command):
+    workspaces = Workspaces(pathlib.Path(folder), SandboxSpec.model_validate_json(spec), {})
+    live = await workspaces.open(Workspace(name="work"), (await workspaces.capture()).tree)
     running = asyncio.create_task(live.run("call", command, timeout_seconds=60))
     await live.run("probe", "while [ ! -e log ]; do sleep 0.01; done", timeout_seconds=60)
     print("running", flush=True)

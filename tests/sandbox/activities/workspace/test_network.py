@@ -167,10 +167,11 @@ async def test_the_proxy_outlives_the_worker(sandbox, serve):
     base = await sandbox.configure(network=(server.at,)).capture()
     worker = f"""
 import asyncio, pathlib
-from argus.activities.workspace import Workshop
-from argus.core.workspace import Site, Workspace
-workshop = Workshop(pathlib.Path({str(sandbox.folder)!r}), Site(**{sandbox.sandbox_spec.model_dump()!r}), {{}})
-asyncio.run(workshop.open(Workspace(name="work"), {base.tree!r}))
+from argus.activities.workspace import Workspaces
+from argus.core.workspace import SandboxSpec, Workspace
+spec = SandboxSpec(**{sandbox.sandbox_spec.model_dump()!r})
+workspaces = Workspaces(pathlib.Path({str(sandbox.folder)!r}), spec, {{}})
+asyncio.run(workspaces.open(Workspace(name="work"), {base.tree!r}))
 """
     subprocess.run([sys.executable, "-c", worker], check=True)  # noqa: ASYNC221
     await sandbox.start(network=(server.at,))
