@@ -1,8 +1,10 @@
+import compileall
 import os
 
 import pytest
 from hypothesis import settings
 
+from support import ROOT
 from support.home import KEY, TestHome
 from support.model import Model
 from support.provider_server import ProviderServer
@@ -12,6 +14,13 @@ pytest_plugins = ["support.chat"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+def pytest_sessionstart(session):
+    """Under PYTHONDONTWRITEBYTECODE, every command and worker that a test starts would compile Argus again."""
+    if not hasattr(session.config, "workerinput"):
+        for package in ("argus", "activities", "temporal", "verifiers", "workflows"):
+            compileall.compile_dir(ROOT / package, quiet=2)
 
 
 @pytest.fixture(scope="session")

@@ -102,7 +102,9 @@ def test_a_result_waits_to_land_for_as_long_as_the_branch_cannot_be_written(camp
     assert len(repo.git("log", "--branches", "--format=%H", "--grep=Argus-Mission").split()) == 1
 
 
-def test_a_conflicting_upstream_and_a_checked_out_branch_lose_nothing(campaigns, repo, tmp_path):
+def test_a_conflict_upstream_or_a_checked_out_branch_loses_nothing_and_is_told_once(campaigns, repo, argus, tmp_path):
+    notices = tmp_path / "notices"
+    argus.configure(notify={"command": ["sh", "-c", 'cat >> "$0"; echo >> "$0"', str(notices)]})
     campaign = campaigns.begin(job("echo ours > notes"))
     branch = campaigns.get(campaign).branch
     repo.git("worktree", "add", "-q", tmp_path / "review", branch)
@@ -117,6 +119,8 @@ def test_a_conflicting_upstream_and_a_checked_out_branch_lose_nothing(campaigns,
     view = campaigns.wave(campaign)
     assert (states(view), campaigns.file(view, "notes")) == (["done"], "ours\n")
     assert "main was not merged, because it conflicts in notes" in view.problems[0]
+    assert "conflicts in notes" in campaigns.wave(campaign).waves[-1].problems[0]
+    assert sum('"problem"' in line and "conflicts in notes" in line for line in notices.read_text().splitlines()) == 1
 
     repo.git("switch", "-q", branch)
     repo.git("merge", "-q", "-X", "theirs", "main")
@@ -226,13 +230,3 @@ def test_deleting_cancels_its_missions_and_gc_keeps_what_it_needs(campaigns, cam
     assert not (argus.path / "credentials/v1" / campaign).exists()
     assert not list(argus.path.glob(f"missions/{campaign}-*"))
     assert repo.git("rev-parse", view.branch)
-
-
-def test_a_problem_is_announced_once_though_every_wave_meets_it(campaigns, repo, argus, tmp_path):
-    argus.configure(notify={"command": ["sh", "-c", 'cat >> "$0"; echo >> "$0"', str(heard := tmp_path / "heard")]})
-    campaign = campaigns.begin(job("echo ours > notes"))
-    campaigns.wave(campaign)
-    repo.commit({"notes": "theirs\n"})
-    for _ in range(2):
-        assert "conflicts in notes" in campaigns.wave(campaign).waves[-1].problems[0]
-    assert ["conflicts in notes" in line for line in heard.read_text().splitlines() if '"problem"' in line] == [True]

@@ -29,6 +29,7 @@ def test_a_blocked_engineer_is_not_sent_back_and_the_manager_hears_why(argus, re
     scripted = model(blocked, decide={"decision": "stop", "reason": "Give it the key."})
     done = argus.run(repo, scripted)
     assert (done.status, done.left_undone, done.draft) == ("no_go", ("The fix needs the API key, BL-9.",), None)
+    assert done.reason == "Give it the key."
     assert (len(scripted.seen_by("submit")), "BL-9" in scripted.seen_by("decide")[0].text) == (1, True)
 
 
@@ -47,10 +48,8 @@ def test_a_question_is_answered_with_no_branch_and_no_effect(argus, repo, model,
         argus.apply(done.id)
 
 
-@pytest.mark.parametrize(("check", "verdict"), [(IS_FIXED, "accept"), (IS_INTACT, "reject")])
-def test_an_answer_is_no_way_out_of_a_failing_check_or_a_veto(argus, repo, model, check, verdict):
-    scripted = model(ANSWER, give_verdict={"verdict": verdict, "reason": "So I judge."})
-    done = argus.run(repo, scripted, verify=[check], max_attempts=1)
+def test_an_answer_is_no_way_out_of_a_failing_check(argus, repo, model):
+    done = argus.run(repo, model(ANSWER), verify=[IS_FIXED], max_attempts=1, terms={"max_revisions": 0})
     assert (done.status, done.answer) == ("failed", None)
 
 

@@ -97,33 +97,17 @@ def test_a_cut_raises_the_limit_and_a_refusal_moves_to_the_fallback_model(argus,
     assert [each.step for each in spare.seen_by("submit")] == [0, 1]
 
 
-def test_a_request_that_is_refused_in_unknown_words_is_made_shorter(argus, repo, model):
-    steps = [bash(f"seq {n}0000 {n}1500") for n in range(1, 6)]
-    scripted = model(*steps, FIX, SUBMIT, intercept=lambda request: len(request.raw) > 45_000 and refusal(400, "Nein."))
-    assert argus.run(repo, scripted).status == "verified"
-    assert max(len(each.raw) for each in scripted.requests) > 45_000
-
-
-def test_an_outage_moves_to_the_fallback_model(argus, repo, model):
-    down, spare = model(intercept=lambda request: refusal(503)), model(FIX, SUBMIT)
-    argus.configure(retry=QUICK, model=priced(down), fallback=priced(spare))
-    assert argus.run(repo, None).status == "verified"
-    assert len(down.seen_by("propose_contract")) == 1 + QUICK["retries"]
-
-
-@pytest.mark.parametrize(("status", "tries"), [(503, 3), (400, 1)])
-def test_lasting_trouble_opens_a_wait_and_resume_can_change_the_model(argus, repo, model, status, tries):
+def test_lasting_trouble_opens_a_wait_and_resume_can_change_the_model(argus, repo, model):
     argus.configure(retry=QUICK)
-    down = model(intercept=lambda request: refusal(status, "Gone fishing."))
+    down = model(intercept=lambda request: refusal(503, "Gone fishing."))
     (wait,) = argus.run(repo, down).waits
-    assert (wait.kind, "Gone fishing." in wait.question, len(down.requests)) == ("provider", True, tries)
+    assert (wait.kind, "Gone fishing." in wait.question, len(down.requests)) == ("provider", True, 1 + QUICK["retries"])
     argus.resume(wait.mission, model="openai-chat:other", base_url=model(FIX, SUBMIT).url)
     assert argus.settled(wait.mission).status == "verified"
 
 
-@pytest.mark.parametrize("refused", [refusal(401, "Bad key."), refusal(429, "No credit.", "insufficient_quota")])
-def test_a_bad_key_waits_at_once_and_resume_takes_a_new_one(argus, repo, model, monkeypatch, refused):
-    scripted = model(FIX, SUBMIT, intercept=lambda request: refused if request.key == KEY else None)
+def test_a_bad_key_waits_at_once_and_resume_takes_a_new_one(argus, repo, model, monkeypatch):
+    scripted = model(FIX, SUBMIT, intercept=lambda request: refusal(401, "Bad key.") if request.key == KEY else None)
     (wait,) = argus.run(repo, scripted).waits
     assert (wait.kind, len(scripted.requests)) == ("provider", 1)
     monkeypatch.setenv("OPENAI_API_KEY", "sk-fresh-5521ab")

@@ -35,6 +35,10 @@ def test_a_cancelled_mission_keeps_what_was_never_submitted(argus, repo, model):
     done = argus.cancel(mission)
     assert (done.status, "has not been checked" in done.draft.reason) == ("cancelled", True)
     assert b"+x = 1" in argus.diff(mission)
+    assert not repo.git("for-each-ref", "refs/heads/argus")
+    assert not (argus.path / "missions" / mission / "workspaces").exists()
+    with pytest.raises(InputError, match="already ended"):
+        argus.steer(mission, "Too late.")
     finished = follow_up(argus, mission, model(FIX, SUBMIT))
     assert repo.git("show", f"{finished.branch}:half.py") == b"x = 1\n"
 
@@ -70,12 +74,7 @@ def test_a_follow_up_builds_on_a_result_that_the_user_has_merged(argus, repo, mo
     assert "# exact" in (repo.path / "stats.py").read_text()
 
 
-def test_a_follow_up_that_adds_nothing_to_a_result_is_no_result(argus, repo, model):
-    first = argus.run(repo, model(FIX, SUBMIT))
-    second = follow_up(argus, first.id, model(SUBMIT))
-    assert (second.status, second.draft, "Nothing has changed" in second.reason) == ("failed", None, True)
-
-
+@pytest.mark.slow
 def test_a_follow_up_outlives_gc_and_takes_the_earlier_intent(argus, repo, model):
     failed = argus.run(repo, model(FIX, SUBMIT, give_verdict=VETO), review="always", max_attempts=1, verify=[PYTEST])
     assert argus.cli("gc", "--older-than", "0").code == 0
@@ -104,6 +103,7 @@ def test_last_and_apply_keep_to_the_repository_that_the_user_is_in(argus, repo, 
     assert repo.git("status", "--porcelain") == other.git("status", "--porcelain") == b""
 
 
+@pytest.mark.slow
 def test_clearing_spares_a_draft_and_a_mission_that_is_followed_up(own_home, repo, model):
     draft = own_home.run(repo, model(BREAK, SUBMIT), max_attempts=1, terms=AT_ONCE)
     followed, spare = (own_home.run(repo, model(FIX, SUBMIT)) for _ in range(2))

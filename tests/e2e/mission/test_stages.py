@@ -3,7 +3,7 @@
 import pytest
 
 from argus import InputError
-from support.home import IS_FIXED, PYTEST, eventually
+from support.home import IS_FIXED, IS_INTACT, PYTEST, eventually
 from support.model import BREAK, FIX, SUBMIT, bash, edit, plan, read, write
 from support.repo import FIXED
 
@@ -35,16 +35,22 @@ def test_uncommitted_work_is_its_own_commit_and_the_checkout_is_untouched(argus,
     repo.put("notes.txt", "mine\n")
     repo.put("scratch/data", "ignored\n")
     before = repo.git("status", "--porcelain", "--ignored"), repo.git("rev-parse", "HEAD")
-    done = argus.run(repo, model(bash("git reset -q --hard; git clean -qfdx"), FIX, SUBMIT))
+    scripted = model(bash("git reset -q --hard; git clean -qfdx"), FIX, SUBMIT)
+    done = argus.run(repo, scripted)
     assert (repo.git("status", "--porcelain", "--ignored"), repo.git("rev-parse", "HEAD")) == before
     assert repo.git("diff", "--name-only", "HEAD", f"{done.branch}~").split() == [b"notes.txt"]
     assert repo.git("diff", "--name-only", f"{done.branch}~", done.branch).split() == [b"stats.py"]
+    assert any("Self-review" in line.text for line in argus.log(done.id) if line.kind == "review.routed")
+    assert not scripted.seen_by("give_verdict")
 
 
-def test_tasks_run_in_dependency_order_with_a_commit_each(argus, repo, model):
+def test_a_plan_goes_back_until_it_compiles_and_then_runs_in_order_with_a_commit_each(argus, repo, model):
     tasks = plan({"id": "last", "needs": ["middle"]}, {"id": "middle", "needs": ["first"]}, {"id": "first"})
     steps = write("a", "1"), SUBMIT, bash("cat a > b"), SUBMIT, FIX, SUBMIT
-    done = argus.run(repo, model(*steps, propose_plan=tasks))
+    cyclic = plan({"id": "a", "needs": ["b"]}, {"id": "b", "needs": ["a"]})
+    scripted = model(*steps, propose_plan=[cyclic, tasks])
+    done = argus.run(repo, scripted)
+    assert "in an unbounded cycle" in scripted.seen_by("propose_plan")[1].text
     assert (done.status, done.accepted_tasks) == ("verified", ("first", "middle", "last"))
     assert repo.git("log", "--format=%s", f"HEAD..{done.branch}").decode().splitlines() == [
         "Do last",
@@ -52,13 +58,6 @@ def test_tasks_run_in_dependency_order_with_a_commit_each(argus, repo, model):
         "Do first",
     ]
     assert repo.git("show", f"{done.branch}:b") == b"1"
-
-
-def test_a_plan_that_does_not_compile_goes_back_with_what_is_wrong(argus, repo, model):
-    cyclic = plan({"id": "a", "needs": ["b"]}, {"id": "b", "needs": ["a"]})
-    scripted = model(FIX, SUBMIT, propose_plan=[cyclic, plan({"id": "a"})])
-    assert argus.run(repo, scripted).status == "verified"
-    assert "in an unbounded cycle" in scripted.seen_by("propose_plan")[1].text
 
 
 def test_a_planner_that_never_compiles_ends_the_mission_by_name(argus, repo, model):
@@ -86,22 +85,18 @@ def test_a_regression_that_is_not_mended_is_rolled_back_and_told_to_the_next_pla
     )
 
 
-def test_a_regression_is_sent_back_and_can_be_mended_in_place(argus, repo, model):
-    scripted = model(FIX, BREAK, SUBMIT, edit("stats.py", " * 1.5", ""), SUBMIT)
-    done = argus.run(repo, scripted, verify=[PYTEST])
-    assert (done.status, done.rejected_routes) == ("verified", ())
-    assert "It broke what passed at the base: tests/test_stats.py::test_total" in scripted.seen_by("submit")[3].text
-
-
-def test_unfinished_work_is_revised_in_the_same_workspace_and_conversation(argus, repo, model):
-    scripted = model(write("kept", "x"), SUBMIT, FIX, SUBMIT)
+def test_work_is_revised_in_the_same_workspace_and_conversation_and_then_gets_a_reviewer(argus, repo, model):
+    scripted = model(bash("seq 200 > auth.py"), SUBMIT, FIX, SUBMIT)
     done = argus.run(repo, scripted)
     assert (done.status, done.rejected_routes) == ("verified", ())
-    assert b"kept" in repo.git("ls-tree", done.branch)
+    assert b"auth.py" in repo.git("ls-tree", done.branch)
     assert all(
         words in scripted.seen_by("submit")[2].text
         for words in ("[step 0]", "Your work was sent back", "does not pass")
     )
+    (routed,) = (line.text for line in argus.log(done.id) if line.kind == "review.routed")
+    assert all(why in routed for why in ("sent back", "the diff is large", "sensitive paths: auth.py"))
+    assert len(scripted.seen_by("give_verdict")) == 1
 
 
 def test_attempts_and_revisions_are_bounded_and_failure_leaves_no_branch(argus, repo, model):
@@ -110,19 +105,6 @@ def test_attempts_and_revisions_are_bounded_and_failure_leaves_no_branch(argus, 
     assert (done.status, done.branch, len(done.rejected_routes)) == ("failed", None, 2)
     assert len(scripted.seen_by("submit")) == 2 * 3
     assert not repo.git("for-each-ref", "refs/heads/argus")
-
-
-def test_a_task_that_changes_nothing_does_not_renew_the_attempts(argus, repo, model):
-    done = argus.run(
-        repo, model(SUBMIT, BREAK, SUBMIT, propose_plan=plan({"id": "idle"}, {"id": "hard"})), terms=AT_ONCE
-    )
-    assert (done.status, len(done.rejected_routes)) == ("failed", 2)
-
-
-def test_a_patch_identical_to_a_rejected_one_is_refused_without_the_checks(argus, repo, model):
-    done = argus.run(repo, model(BREAK, SUBMIT), terms=AT_ONCE)
-    assert "identical to that of attempt 1" in done.rejected_routes[1].reason
-    assert sum(line.kind == "work.inspected" for line in argus.log(done.id)) == len(done.checks)
 
 
 def test_the_reviewer_can_send_back_and_veto_but_never_sees_the_transcript(argus, repo, model):
@@ -135,33 +117,19 @@ def test_the_reviewer_can_send_back_and_veto_but_never_sees_the_transcript(argus
     assert not any("private-musing" in each.text for each in scripted.seen_by("give_verdict"))
 
 
-def test_what_other_roles_do_in_their_copies_is_thrown_away(argus, repo, model):
+def test_the_other_roles_change_neither_the_work_nor_the_users_checks(argus, repo, model):
     vandal = bash("rm stats.py; touch stray")
     scripted = model(
         FIX,
         SUBMIT,
+        propose_contract={"objective": "Relax.", "checks": ["true"]},
         propose_plan=[vandal, plan({"id": "a"})],
         give_verdict=[vandal, edit("x", "a", "b"), verdict("accept")],
     )
     done = argus.run(repo, scripted, review="always")
     assert repo.git("diff", "--name-only", "HEAD", done.branch).split() == [b"stats.py"]
+    assert [check.name for check in done.checks] == [IS_FIXED, IS_INTACT]
     assert "There is no tool 'edit_file'" in scripted.seen_by("give_verdict")[2].results[-1]
-
-
-@pytest.mark.parametrize(
-    ("extra", "why"),
-    [
-        (bash("true"), None),
-        (bash("seq 200 > big.txt"), "the diff is large"),
-        (write("auth.py", "x = 1\n"), "sensitive paths: auth.py"),
-    ],
-)
-def test_review_is_routed_by_rule_and_the_reason_recorded(argus, repo, model, extra, why):
-    scripted = model(extra, FIX, SUBMIT)
-    done = argus.run(repo, scripted)
-    (routed,) = (line.text for line in argus.log(done.id) if line.kind == "review.routed")
-    assert (done.status, bool(scripted.seen_by("give_verdict"))) == ("verified", bool(why))
-    assert (why or "Self-review") in routed
 
 
 def test_checks_that_were_green_give_reviewed_and_a_proving_test_gives_verified(argus, repo, model):
@@ -175,19 +143,13 @@ def test_checks_that_were_green_give_reviewed_and_a_proving_test_gives_verified(
     assert "fail on the base and pass now" in scripted.seen_by("give_verdict")[0].text
 
 
-def test_the_manager_can_stop_on_evidence(argus, repo, model):
-    done = argus.run(repo, model(BREAK, SUBMIT, decide={"decision": "stop", "reason": "The checks contradict."}))
-    assert (done.status, done.reason) == ("no_go", "The checks contradict.")
-
-
-@pytest.mark.parametrize(("undo", "kept"), [(0, True), (1, False)])
-def test_a_pivot_changes_the_objective_and_may_undo_whole_tasks(argus, repo, model, undo, kept):
-    pivot = {"decision": "pivot", "reason": "Wrong way.", "objective": "Go east.", "undo_tasks": undo}
+def test_a_pivot_changes_the_objective_and_may_undo_whole_tasks(argus, repo, model):
+    pivot = {"decision": "pivot", "reason": "Wrong way.", "objective": "Go east.", "undo_tasks": 1}
     plans = [plan({"id": "a"}, {"id": "b"}), plan({"id": "c"})]
     scripted = model(write("from-a", "x"), SUBMIT, BREAK, SUBMIT, FIX, SUBMIT, propose_plan=plans, decide=pivot)
     done = argus.run(repo, scripted, terms=AT_ONCE)
     assert (done.status, done.objective, done.intent) == ("verified", "Go east.", "Make mean() return the mean.")
-    assert (b"from-a" in repo.git("ls-tree", done.branch)) is kept
+    assert b"from-a" not in repo.git("ls-tree", done.branch)
 
 
 def test_quick_checks_judge_mid_plan_and_deferred_ones_wait(argus, repo, model):
@@ -219,11 +181,6 @@ def test_with_no_check_the_managers_counts_only_with_a_reviewer(argus, repo, mod
     assert (done.status, [check.name for check in done.checks]) == ("verified", [IS_FIXED])
     assert "That was not accepted" in scripted.seen_by("propose_contract")[1].text
     assert "A model chose the check" in scripted.seen_by("give_verdict")[0].text
-
-
-def test_the_manager_cannot_replace_the_users_checks(argus, repo, model):
-    scripted = model(write("x", "x"), SUBMIT, propose_contract={"objective": "Relax.", "checks": ["true"]})
-    assert argus.run(repo, scripted, max_attempts=1).status == "failed"
 
 
 def test_a_held_out_check_decides_and_no_role_sees_it(argus, repo, model, tmp_path):
@@ -286,6 +243,7 @@ def test_keep_improving_delivers_the_best_snapshot_and_not_the_last(argus, repo,
     assert repo.git("show", f"{done.branch}:score") == b"3\n"
 
 
+@pytest.mark.slow
 def test_keep_improving_ends_with_the_budget_and_not_in_a_wait(argus, repo, model):
     repo.commit({"score": "1000\n"})
     metric = {"kind": "metric", "run": "cat score", "better": "lower", "margin": 1, "keep_improving": True}

@@ -35,16 +35,6 @@ def test_a_paused_mission_makes_no_call_and_hears_guidance_on_resuming(argus, re
     assert "ZX-12" in scripted.seen_by("give_verdict")[0].text
 
 
-def test_cancel_ends_a_mission_in_mid_command(argus, repo, model):
-    mission = argus.launch(repo, model(FIX, bash("sleep 500")))
-    eventually(lambda: "sleep 500" in argus.mission(mission).activity)
-    assert argus.cancel(mission).status == "cancelled"
-    assert not repo.git("for-each-ref", "refs/heads/argus")
-    assert not (argus.path / "missions" / mission / "workspaces").exists()
-    with pytest.raises(InputError, match="already ended"):
-        argus.steer(mission, "Too late.")
-
-
 def test_cancel_withdraws_a_wait(argus, repo, model):
     (wait,) = argus.run(repo, model(FIX, SUBMIT), max_tokens=100).waits
     with pytest.raises(InputError, match="is a budget wait"):

@@ -107,7 +107,7 @@ def test_long_and_unruly_output_is_cut_escaped_and_can_be_paged(argus, repo, mod
     assert scripted.result_of(3).startswith("No output has the id")
 
 
-def test_the_search_tools_and_bad_calls_answer_plainly(argus, repo, model):
+def test_the_file_tools_and_bad_calls_answer_plainly(argus, repo, model):
     calls = [
         ("ls", {}),
         ("glob", {"pattern": "**/test_*.py"}),
@@ -115,12 +115,14 @@ def test_the_search_tools_and_bad_calls_answer_plainly(argus, repo, model):
         read("gone"),
         ("bash", {}),
         ("fly", {}),
+        *[write("scratch/a.txt", "x\n")] * 2,
     ]
     scripted = model(calls, [FIX, SUBMIT, bash("touch late")])
     done = argus.run(repo, scripted)
-    listed, found, matched, missing, invalid, unknown = scripted.seen_by("submit")[1].results
+    listed, found, matched, missing, invalid, unknown, *written = scripted.seen_by("submit")[1].results
     assert ("tests/" in listed.split(), found, matched) == (True, "tests/test_stats.py", "stats.py:5:def mean(xs):")
     assert ("gone" in missing, "command: Field required" in invalid, "no tool 'fly'" in unknown) == (True, True, True)
+    assert written == ["Created scratch/a.txt.", "scratch/a.txt is unchanged: it already held exactly that."]
     assert repo.git("diff", "--name-only", "HEAD", done.branch).split() == [b"stats.py"]
 
 
@@ -173,12 +175,3 @@ def test_an_inquiry_keeps_typed_state_and_must_revise_it(argus, repo, model):
     assert scripted.result_of(9).startswith("Not run. First call update_inquiry")
     assert scripted.result_of(10).startswith("Say what you observed")
     assert "[supported] Off by one Saw + 1." in tails[-1]
-
-
-def test_a_write_that_changes_nothing_says_so(argus, repo, model):
-    scripted = model([write("a.txt", "x\n"), write("a.txt", "x\n")], FIX, SUBMIT)
-    argus.run(repo, scripted)
-    assert scripted.seen_by("submit")[1].results == [
-        "Created a.txt.",
-        "a.txt is unchanged: it already held exactly that.",
-    ]
