@@ -192,7 +192,7 @@ class Trial:
         return found
 
 
-class Storm:
+class ChaosRun:
     def __init__(self, folder, seed):
         self.folder, self.home = folder, TestHome(folder / "home")
         self.trials, self.kills, self.loads, self.errors = [], [], [], []
@@ -265,9 +265,9 @@ def _are_services(parts):
     return [part for part in parts if part in ("workers", "server")]
 
 
-def report(storm, totals):
-    print(f"{len(storm.kills)} kills over {len(storm.trials)} missions")
-    print(f"Load on {os.cpu_count()} cores: median {statistics.median(storm.loads):.1f}, most {max(storm.loads):.1f}\n")
+def report(chaos, totals):
+    print(f"{len(chaos.kills)} kills over {len(chaos.trials)} missions")
+    print(f"Load on {os.cpu_count()} cores: median {statistics.median(chaos.loads):.1f}, most {max(chaos.loads):.1f}\n")
     for name in (
         *MUST_BE_ZERO,
         "model calls repeated, in flight",
@@ -275,10 +275,10 @@ def report(storm, totals):
         "unknown outcomes put to the operator",
     ):
         print(f"{name:40}{totals[name]:6}{'  (must be 0)' * (name in MUST_BE_ZERO)}")
-    groups = {"+".join(parts): [kill for kill in storm.kills if kill.parts == parts] for parts in VICTIMS}
+    groups = {"+".join(parts): [kill for kill in chaos.kills if kill.parts == parts] for parts in VICTIMS}
     groups |= {
-        "any with worker or server": [kill for kill in storm.kills if _are_services(kill.parts)],
-        "all": storm.kills,
+        "any with worker or server": [kill for kill in chaos.kills if _are_services(kill.parts)],
+        "all": chaos.kills,
     }
     print(f"\n{'Seconds to resume (target: median < 8)':40}{'kills':>6}{'median':>8}{'90%':>8}{'most':>8}")
     for name, kills in groups.items():
@@ -297,26 +297,26 @@ def main():
         if name != "ARGUS_CONDA_CHANNEL":
             del os.environ[name]  # no real key or setting may take part
     os.environ["OPENAI_API_KEY"] = KEY
-    storm, totals = Storm(Path(tempfile.mkdtemp(prefix="argus-chaos-")).resolve(), options.seed), Counter()
-    print(f"Seed {options.seed}, in {storm.folder}", file=sys.stderr)
+    chaos, totals = ChaosRun(Path(tempfile.mkdtemp(prefix="argus-chaos-")).resolve(), options.seed), Counter()
+    print(f"Seed {options.seed}, in {chaos.folder}", file=sys.stderr)
     try:
-        storm.run(options.kills, options.missions)
-        for error in storm.errors:
+        chaos.run(options.kills, options.missions)
+        for error in chaos.errors:
             traceback.print_exception(error)
             totals["crashes of the client"] += 1
-        for trial in storm.trials:
-            totals += (found := trial.audit(storm.kills))
+        for trial in chaos.trials:
+            totals += (found := trial.audit(chaos.kills))
             if faults := [name for name in MUST_BE_ZERO if found[name]]:
                 print(f"Mission {trial.id}: {', '.join(faults)}", file=sys.stderr)
-        report(storm, totals)
+        report(chaos, totals)
     finally:
         try:
-            storm.home.close()
+            chaos.home.close()
         finally:
-            storm.home.down()
+            chaos.home.down()
     if any(totals[name] for name in MUST_BE_ZERO):
-        sys.exit(f"The home and the repositories are kept in {storm.folder}.")
-    shutil.rmtree(storm.folder)
+        sys.exit(f"The home and the repositories are kept in {chaos.folder}.")
+    shutil.rmtree(chaos.folder)
 
 
 if __name__ == "__main__":

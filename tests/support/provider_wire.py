@@ -28,7 +28,7 @@ def require(condition, problem):
         raise Refused(problem)
 
 
-def seal(*signed):
+def signature_of(*signed):
     return hashlib.sha256(json.dumps(signed).encode()).hexdigest()
 
 
@@ -79,7 +79,7 @@ class Chat:
             if not message.get("tool_calls"):
                 check_content(message["content"])
             if thought := message.get("reasoning_content"):
-                require(message["extra_content"] == {"seal": seal(body["model"], thought)}, "invalid signature")
+                require(message["extra_content"] == {"seal": signature_of(body["model"], thought)}, "invalid signature")
             steps.append(("result", message["tool_call_id"]) if role == "tool" else ("say", None))
             steps += [("call", call["id"]) for call in message.get("tool_calls", [])]
         check_pairs(steps)
@@ -88,7 +88,7 @@ class Chat:
         yield chunk(role="assistant")
         if turn.thought:
             yield from (chunk(reasoning_content=piece) for piece in halves(turn.thought))
-            yield chunk(extra_content={"seal": seal(body["model"], turn.thought)})
+            yield chunk(extra_content={"seal": signature_of(body["model"], turn.thought)})
         yield from (chunk(content=piece) for piece in halves(turn.text))
         for index, (call_id, name, arguments) in enumerate(turn.calls):
             yield chunk(tool_calls=[{"index": index, "id": call_id, "function": {"name": name, "arguments": ""}}])
@@ -114,7 +114,10 @@ class Responses:
             kind = item.get("type", "message")
             if kind == "reasoning":
                 require(item.get("encrypted_content"), "item not found: items are not persisted when store is false")
-                require(item["encrypted_content"] == seal(body["model"], item["summary"]), "invalid encrypted content")
+                require(
+                    item["encrypted_content"] == signature_of(body["model"], item["summary"]),
+                    "invalid encrypted content",
+                )
                 require(following.get("id"), "a reasoning item came without its required following item")
             elif kind == "message":
                 check_content(item["content"])
@@ -148,7 +151,11 @@ class Responses:
     def _items(self, turn, body):
         if turn.thought:
             summary = [{"type": "summary_text", "text": turn.thought}]
-            sealed = seal(body["model"], summary) if "reasoning.encrypted_content" in body.get("include", []) else None
+            sealed = (
+                signature_of(body["model"], summary)
+                if "reasoning.encrypted_content" in body.get("include", [])
+                else None
+            )
             yield {"type": "reasoning", "id": "rs_1", "summary": summary, "encrypted_content": sealed}
         if turn.text:
             part = (
@@ -192,7 +199,7 @@ class Anthropic:
             return [("call", block["id"])]
         require("cache_control" not in block, "thinking cannot have cache_control")
         if block["type"] == "thinking":
-            require(block["signature"].startswith(seal(body["model"], block["thinking"])), "invalid signature")
+            require(block["signature"].startswith(signature_of(body["model"], block["thinking"])), "invalid signature")
         return []
 
     def is_in_place(self, block, body, position):
@@ -200,7 +207,7 @@ class Anthropic:
 
     def _binding(self, body, position):
         blocks = [block | {"cache_control": None} for m in body["messages"][:position] for block in m["content"]]
-        return seal(blocks) if body["model"] == "claude-opus-5-5" else ""
+        return signature_of(blocks) if body["model"] == "claude-opus-5-5" else ""
 
     def events(self, turn, body, tokens):
         usage = {"input_tokens": tokens - turn.cached_tokens, "cache_read_input_tokens": turn.cached_tokens}
@@ -220,7 +227,7 @@ class Anthropic:
 
     def _blocks(self, turn, body):
         if turn.thought:
-            signature = seal(body["model"], turn.thought) + self._binding(body, len(body["messages"]))
+            signature = signature_of(body["model"], turn.thought) + self._binding(body, len(body["messages"]))
             deltas = [{"type": "thinking_delta", "thinking": piece} for piece in halves(turn.thought)]
             yield (
                 {"type": "thinking", "thinking": "", "signature": ""},

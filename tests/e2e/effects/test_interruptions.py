@@ -18,7 +18,7 @@ PUBLISH = effect("publish", version="1")
 
 
 @pytest.fixture
-def stopped(argus, repo, model, publisher):
+def hold_effect(argus, repo, model, publisher):
     """A mission whose effect stands just `before` or `after` the moment at which it publishes."""
 
     def start(point, **options):
@@ -41,8 +41,8 @@ def cut_off(home, mission, publisher):
 
 
 @slow
-def test_an_effect_outlives_the_worker_and_the_server(argus, publisher, stopped):
-    mission, scripted = stopped("after")
+def test_an_effect_outlives_the_worker_and_the_server(argus, publisher, hold_effect):
+    mission, scripted = hold_effect("after")
     argus.kill("workers", "server")
     publisher.go_on()
     argus.up()
@@ -53,8 +53,8 @@ def test_an_effect_outlives_the_worker_and_the_server(argus, publisher, stopped)
 
 
 @pytest.mark.parametrize(("point", "starts"), [("after", 1), ("before", 2)])
-def test_the_probe_decides_whether_a_killed_effect_runs_again(argus, publisher, stopped, point, starts):
-    mission, _ = stopped(point, probe=publisher.probe)
+def test_the_probe_decides_whether_a_killed_effect_runs_again(argus, publisher, hold_effect, point, starts):
+    mission, _ = hold_effect(point, probe=publisher.probe)
     cut_off(argus, mission, publisher)
     view = argus.settled(mission)
 
@@ -68,8 +68,8 @@ def test_the_probe_decides_whether_a_killed_effect_runs_again(argus, publisher, 
     [("after", [], "--happened", 1), ("before", ["sh", "-c", "exit 7"], "--did-not-happen", 2)],
     ids=["no probe", "a probe that cannot tell"],
 )
-def test_the_operator_decides_if_nothing_else_can(argus, publisher, stopped, point, probe, answer, starts):
-    mission, _ = stopped(point, probe=probe)
+def test_the_operator_decides_if_nothing_else_can(argus, publisher, hold_effect, point, probe, answer, starts):
+    mission, _ = hold_effect(point, probe=probe)
     cut_off(argus, mission, publisher)
     wait = next_wait(argus, mission, "unknown_outcome")
 
@@ -81,18 +81,18 @@ def test_the_operator_decides_if_nothing_else_can(argus, publisher, stopped, poi
 
 
 @slow
-def test_an_effect_that_runs_past_its_deadline_is_ended_and_its_outcome_is_unknown(argus, publisher, stopped):
-    mission, _ = stopped("after", timeout="3s")
+def test_an_effect_that_runs_past_its_deadline_is_ended_and_its_outcome_is_unknown(argus, publisher, hold_effect):
+    mission, _ = hold_effect("after", timeout="3s")
 
     assert "ran past its 3" in next_wait(argus, mission, "unknown_outcome").question
     assert not [line for line in processes.strays(argus, mission) if "publish" in line]
     assert [lease.outcomes for lease in argus.cancel(mission).leases] == [("unknown",)]
 
 
-def test_the_probe_waits_for_an_action_that_outlives_its_runner(argus, publisher, stopped):
+def test_the_probe_waits_for_an_action_that_outlives_its_runner(argus, publisher, hold_effect):
     """As ssh and sudo do, this one closes every descriptor that it inherited."""
     closing = "import os; os.closerange(3, 256); os.execl('scripts/publish', 'publish', '1')"
-    mission, _ = stopped("before", run=[sys.executable, "-c", closing], probe=publisher.probe)
+    mission, _ = hold_effect("before", run=[sys.executable, "-c", closing], probe=publisher.probe)
     processes.kill(processes.runners(argus, mission))
     time.sleep(2)  # room for the mistake: a probe that says no, and a second run
     publisher.go_on()
@@ -101,8 +101,8 @@ def test_the_probe_waits_for_an_action_that_outlives_its_runner(argus, publisher
     assert publisher.lines("starts") == ["1"]
 
 
-def test_a_cancelled_mission_sees_its_effect_to_the_end_and_records_it(argus, publisher, stopped):
-    mission, _ = stopped("before")
+def test_a_cancelled_mission_sees_its_effect_to_the_end_and_records_it(argus, publisher, hold_effect):
+    mission, _ = hold_effect("before")
     with ThreadPoolExecutor(1) as pool:
         cancelling = pool.submit(argus.cancel, mission)
         eventually(lambda: not argus._records.entry(mission).mission.sessions)

@@ -60,8 +60,8 @@ def test_every_mission_is_verified_though_a_worker_and_its_disk_are_lost(start_w
     def holders(mission):
         return [each for each in workers if any(each.path.glob(f"missions/{mission}/workspaces/*/*~*/tmp/held"))]
 
-    [victim], *_ = [eventually(lambda mission=mission: holders(mission), 180) for mission in missions]
-    victim.destroy()
+    [lost_worker], *_ = [eventually(lambda mission=mission: holders(mission), 180) for mission in missions]
+    lost_worker.destroy()
     for mission in missions:
         release(held(eventually(lambda mission=mission: holders(mission), 180)[0], mission))
     eventually(lambda: all(client.mission(mission).ended_at for mission in missions), 240)

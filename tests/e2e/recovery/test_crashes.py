@@ -131,13 +131,13 @@ def current_step(home, mission):
     return next(step for step in pending if step.activity_type.name == "call_model")
 
 
-@pytest.mark.parametrize("victim", ["sandbox", pytest.param("workers", marks=slow)])
-def test_an_inspection_that_is_cut_off_starts_afresh_and_blames_nobody(argus, repo, model, victim):
+@pytest.mark.parametrize("killed", ["sandbox", pytest.param("workers", marks=slow)])
+def test_an_inspection_that_is_cut_off_starts_afresh_and_blames_nobody(argus, repo, model, killed):
     scripted = model(FIX, SUBMIT)
     mission = argus.launch(repo, scripted, terms=HELD_CHECK, max_attempts=1)
     first = held(argus, mission)
     checking = processes.sandboxes(argus, mission, "inspect-*")
-    processes.kill(checking if victim == "sandbox" else processes.services(argus, victim))
+    processes.kill(checking if killed == "sandbox" else processes.services(argus, killed))
     argus.up()
     held(argus, mission, other_than=first)
 

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.slow
 
 
 @contextmanager
-def usurped(home, mission):
+def taken_over_by_second_worker(home, mission):
     """Afterwards the first worker is awake and alone, so whatever it had left to do, it gets to do."""
     (first,) = processes.services(home, "workers")
     first.suspend()
@@ -42,7 +42,7 @@ def test_a_woken_worker_does_not_run_the_rest_of_its_calls_again(argus, repo, mo
     )
     mission = argus.launch(repo, scripted)
     command = held(argus, mission)
-    with usurped(argus, mission):
+    with taken_over_by_second_worker(argus, mission):
         release(command)
         eventually(lambda: scripted.seen_by("submit")[-1].step == 2, TIMEOUT_SECONDS)
         held(argus, mission)
@@ -59,7 +59,7 @@ def test_the_reply_that_a_woken_worker_gets_is_never_acted_on(argus, repo, model
     scripted = model(bash("echo fresh >> log.txt"), bash(HOLD), FIX, SUBMIT, intercept=call)
     mission = argus.launch(repo, scripted)
     assert call.arrived.wait(60)
-    with usurped(argus, mission):
+    with taken_over_by_second_worker(argus, mission):
         call.released.set()
         command = held(argus, mission)
     release(command)
@@ -74,7 +74,7 @@ def test_a_woken_worker_neither_repeats_nor_reports_an_effect(argus, repo, model
     scripted = model(FIX, effect("publish", version="1"), bash(HOLD), SUBMIT)
     mission = argus.launch(repo, scripted, terms=publisher.terms([granted("1", uses=2)]))
     publisher.reached("before")
-    with usurped(argus, mission):
+    with taken_over_by_second_worker(argus, mission):
         publisher.go_on()
         command = held(argus, mission)
     release(command)

@@ -42,9 +42,9 @@ def test_two_first_runs_at_the_same_moment_start_one_server_and_one_worker(own_h
 def test_a_server_gives_up_its_port_and_worker_only_if_the_port_stays_taken(own_home, lingers):
     before = own_home.cli("up", "--json").json
     own_home.kill("server")
-    with eventually(lambda: listen_at(before["server"]["address"])) as squatter:
+    with eventually(lambda: listen_at(before["server"]["address"])) as listener:
         if lingers:
-            Timer(0.5, squatter.close).start()
+            Timer(0.5, listener.close).start()
         own_home.up()
     after = own_home.cli("status", "--json").json
 

@@ -20,11 +20,11 @@ from support.repo import BUGGY, IGNORED, TESTS, Repo
 LOGGED = bash("echo once >> log.txt")
 
 
-class Stage:
+class UpgradeCase:
     """One case's repository, and the older build's command."""
 
-    def __init__(self, home, folder, older, model):
-        self.home, self.folder, self._older, self.model = home, folder, older, model
+    def __init__(self, home, folder, older_build, model):
+        self.home, self.folder, self._older, self.model = home, folder, older_build, model
         self.repo = Repo(folder / "repo")
         self.repo.commit({"stats.py": BUGGY, "tests/test_stats.py": TESTS, ".gitignore": IGNORED})
 
@@ -43,105 +43,105 @@ class Stage:
         return eventually(lambda: self.old("show", mission, "--json").json["waits"], 180)[0]["id"]
 
 
-def in_a_command(stage):
-    scripted = stage.model([LOGGED, bash(f"echo begun >> log.txt; {HOLD}; echo ended >> log.txt")], FIX, SUBMIT)
-    mission = stage.launch(scripted)
-    command = held(stage.home, mission)
+def in_a_command(upgrade):
+    scripted = upgrade.model([LOGGED, bash(f"echo begun >> log.txt; {HOLD}; echo ended >> log.txt")], FIX, SUBMIT)
+    mission = upgrade.launch(scripted)
+    command = held(upgrade.home, mission)
     yield mission
     release(command)
-    assert delivered(stage.repo, stage.home.settled(mission), "log.txt") == "once\nbegun\nended\n"
+    assert delivered(upgrade.repo, upgrade.home.settled(mission), "log.txt") == "once\nbegun\nended\n"
     assert repeated_calls(scripted) == []
 
 
-def at_an_approval(stage):
+def at_an_approval(upgrade):
     publisher, scripted = (
-        Publisher(stage.folder / "published", stage.repo),
-        stage.model(FIX, effect("publish", version="1"), SUBMIT),
+        Publisher(upgrade.folder / "published", upgrade.repo),
+        upgrade.model(FIX, effect("publish", version="1"), SUBMIT),
     )
-    mission = stage.launch(scripted, **publisher.terms())
-    wait = stage.wait_of(mission)
+    mission = upgrade.launch(scripted, **publisher.terms())
+    wait = upgrade.wait_of(mission)
     yield mission
-    stage.home.approve(wait)
-    assert (stage.home.settled(mission).status, publisher.published) == ("verified", ["1"])
+    upgrade.home.approve(wait)
+    assert (upgrade.home.settled(mission).status, publisher.published) == ("verified", ["1"])
     assert len(scripted.seen_by("give_verdict")) == 2, "one for the effect, and one for the result"
     assert repeated_calls(scripted) == []
 
 
-def in_an_effect(stage):
+def in_an_effect(upgrade):
     publisher, scripted = (
-        Publisher(stage.folder / "published", stage.repo),
-        stage.model(FIX, effect("publish", version="1"), SUBMIT),
+        Publisher(upgrade.folder / "published", upgrade.repo),
+        upgrade.model(FIX, effect("publish", version="1"), SUBMIT),
     )
     publisher.stop_at("after")
-    mission = stage.launch(scripted, **publisher.terms([granted("1")]))
+    mission = upgrade.launch(scripted, **publisher.terms([granted("1")]))
     publisher.reached("after")
     yield mission
     publisher.go_on()
-    assert (stage.home.settled(mission).status, publisher.lines("starts")) == ("verified", ["1"])
+    assert (upgrade.home.settled(mission).status, publisher.lines("starts")) == ("verified", ["1"])
 
 
-def in_a_model_call(stage):
+def in_a_model_call(upgrade):
     call = HeldCall(step=1)
-    scripted = stage.model(LOGGED, FIX, SUBMIT, intercept=call)
-    mission = stage.launch(scripted)
+    scripted = upgrade.model(LOGGED, FIX, SUBMIT, intercept=call)
+    mission = upgrade.launch(scripted)
     assert call.arrived.wait(120)
     yield mission
     call.released.set()
-    view = stage.home.settled(mission)
-    assert (delivered(stage.repo, view, "log.txt"), repeated_calls(scripted)) == ("once\n", [1])
+    view = upgrade.home.settled(mission)
+    assert (delivered(upgrade.repo, view, "log.txt"), repeated_calls(scripted)) == ("once\n", [1])
     answered = {request.raw for request in scripted.requests}
     assert view.usage.input_tokens > sum(len(raw) // 4 for raw in answered), "the lost call is counted too"
 
 
-def in_the_checks(stage):
-    scripted = stage.model(LOGGED, FIX, SUBMIT)
-    mission = stage.launch(scripted, verify=f"{IS_FIXED} && {{ {HOLD}; }}")
-    held(stage.home, mission)
+def in_the_checks(upgrade):
+    scripted = upgrade.model(LOGGED, FIX, SUBMIT)
+    mission = upgrade.launch(scripted, verify=f"{IS_FIXED} && {{ {HOLD}; }}")
+    held(upgrade.home, mission)
     yield mission
-    assert delivered(stage.repo, finish(stage.home, mission), "log.txt") == "once\n"
+    assert delivered(upgrade.repo, finish(upgrade.home, mission), "log.txt") == "once\n"
     assert len(scripted.seen_by("submit")) == 3
 
 
-def at_an_amendment(stage):
+def at_an_amendment(upgrade):
     ask = "request_amendment", {"paths": ["tests/test_stats.py"], "reason": "It expects the wrong value."}
-    scripted = stage.model(ask, edit("tests/test_stats.py", "mean([2, 4]) == 3", "mean([2, 4]) == 2"), SUBMIT)
-    mission = stage.launch(scripted, verify=PYTEST)
-    wait, asked = stage.wait_of(mission), len(scripted.requests)
+    scripted = upgrade.model(ask, edit("tests/test_stats.py", "mean([2, 4]) == 3", "mean([2, 4]) == 2"), SUBMIT)
+    mission = upgrade.launch(scripted, verify=PYTEST)
+    wait, asked = upgrade.wait_of(mission), len(scripted.requests)
     yield mission
-    stage.home.approve(wait)
-    assert (stage.home.settled(mission).status, len(scripted.requests)) == ("reviewed", asked)
+    upgrade.home.approve(wait)
+    assert (upgrade.home.settled(mission).status, len(scripted.requests)) == ("reviewed", asked)
 
 
-def between_two_effects_on_acceptance(stage):
-    publisher = Publisher(stage.folder / "published", stage.repo)
+def between_two_effects_on_acceptance(upgrade):
+    publisher = Publisher(upgrade.folder / "published", upgrade.repo)
     effects = {name: {"run": ["./scripts/publish", name], "when": "accepted"} for name in ("first", "second")}
-    mission = stage.launch(stage.model(FIX, SUBMIT), effects=effects, leases=[{"effect": "first"}])
-    wait = stage.wait_of(mission)
+    mission = upgrade.launch(upgrade.model(FIX, SUBMIT), effects=effects, leases=[{"effect": "first"}])
+    wait = upgrade.wait_of(mission)
     yield mission
-    stage.home.approve(wait)
-    assert (stage.home.settled(mission).status, publisher.lines("starts")) == ("verified", ["first", "second"])
+    upgrade.home.approve(wait)
+    assert (upgrade.home.settled(mission).status, publisher.lines("starts")) == ("verified", ["first", "second"])
 
 
-def out_of_budget(stage):
-    mission = stage.launch(stage.model(FIX, SUBMIT), "--max-tokens", 10)
-    wait = stage.wait_of(mission)
+def out_of_budget(upgrade):
+    mission = upgrade.launch(upgrade.model(FIX, SUBMIT), "--max-tokens", 10)
+    wait = upgrade.wait_of(mission)
     yield mission
-    assert [each.id for each in stage.home.mission(mission).waits] == [wait]
-    stage.home.resume(mission, max_tokens="1M")
-    assert stage.home.settled(mission).status == "verified"
+    assert [each.id for each in upgrade.home.mission(mission).waits] == [wait]
+    upgrade.home.resume(mission, max_tokens="1M")
+    assert upgrade.home.settled(mission).status == "verified"
 
 
-def in_a_playbooks_command(stage):
-    playbook = write_playbook(stage.folder, {"id": "mend", "run": f"echo once >> log.txt; {HOLD}; {MEND}"})
-    mission = stage.launch(stage.model(), "--playbook", playbook)
-    command = held(stage.home, mission)
+def in_a_playbooks_command(upgrade):
+    playbook = write_playbook(upgrade.folder, {"id": "mend", "run": f"echo once >> log.txt; {HOLD}; {MEND}"})
+    mission = upgrade.launch(upgrade.model(), "--playbook", playbook)
+    command = held(upgrade.home, mission)
     yield mission
     release(command)
-    assert delivered(stage.repo, stage.home.settled(mission), "log.txt") == "once\n"
+    assert delivered(upgrade.repo, upgrade.home.settled(mission), "log.txt") == "once\n"
 
 
 @pytest.fixture
-def older(tmp_path):
+def older_build(tmp_path):
     package = shutil.copytree(PACKAGE, tmp_path / "older/argus", ignore=shutil.ignore_patterns("__pycache__"))
     version, now = package / "core/version.py", f"WORKFLOW_VERSION = {WORKFLOW_VERSION}"
     version.write_text(version.read_text().replace(now, f"{now} - 1"))
@@ -166,9 +166,9 @@ def older(tmp_path):
         ),
     ],
 )
-def test_missions_go_on_after_an_upgrade_and_repeat_nothing(own_home, older, model, tmp_path, cases):
-    stages = [Stage(own_home, tmp_path / case.__name__, older, model) for case in cases]
-    runs = [case(stage) for case, stage in zip(cases, stages, strict=True)]
+def test_missions_go_on_after_an_upgrade_and_repeat_nothing(own_home, older_build, model, tmp_path, cases):
+    stages = [UpgradeCase(own_home, tmp_path / case.__name__, older_build, model) for case in cases]
+    runs = [case(upgrade) for case, upgrade in zip(cases, stages, strict=True)]
     missions = [next(run) for run in runs]
     own_home.up()
     for run in runs:
@@ -178,5 +178,5 @@ def test_missions_go_on_after_an_upgrade_and_repeat_nothing(own_home, older, mod
         own_home.archived(mission)
         audit = own_home.cli("audit", mission, "--json").json
         assert (audit["problems"], 0 < audit["replayed"] < audit["runs"]) == ([], True)
-    refused = own_home.cli("list", env={"PYTHONPATH": str(older)})
+    refused = own_home.cli("list", env={"PYTHONPATH": str(older_build)})
     assert (refused.code, "newer than this one" in refused.stderr) == (2, True)

@@ -102,7 +102,7 @@ def test_the_server_ends_with_its_relay_so_that_two_never_share_the_database(own
 
 
 @pytest.fixture
-def unisolated(own_home, tmp_path, monkeypatch):
+def no_namespaces(own_home, tmp_path, monkeypatch):
     """The server's own process, as on a system that has no network namespaces."""
     source = Path(relay.__file__).read_text()
     assert "    if can_isolate():" in source
@@ -115,13 +115,13 @@ def unisolated(own_home, tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_where_no_namespace_can_be_made_missions_run_all_the_same(unisolated, own_home, repo, model):
+def test_where_no_namespace_can_be_made_missions_run_all_the_same(no_namespaces, own_home, repo, model):
     assert own_home.run(repo, model(FIX, SUBMIT)).status == "verified"
 
 
 @pytest.mark.slow
-def test_where_no_namespace_can_be_made_a_browser_reaches_the_ui_through_the_relay_alone(unisolated, own_home):
-    host, port = (unisolated.cmdline()[unisolated.cmdline().index(flag) + 1] for flag in ("--ui-ip", "--ui-port"))
+def test_where_no_namespace_can_be_made_a_browser_reaches_the_ui_through_the_relay_alone(no_namespaces, own_home):
+    host, port = (no_namespaces.cmdline()[no_namespaces.cmdline().index(flag) + 1] for flag in ("--ui-ip", "--ui-port"))
     assert host != relay.LOOPBACK
     workflows = "/api/v1/namespaces/default/workflows"
     with sync_playwright() as playwright:

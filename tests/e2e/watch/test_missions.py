@@ -9,7 +9,7 @@ REFUSAL = "I'm sorry, but I can't help with that request."
 LOOP = "The widget was frobnicated again. " * 20
 
 
-def found(view):
+def findings_of(view):
     return [(each.step, each.handoff, each.category, each.severity, each.superseded) for each in view.findings]
 
 
@@ -28,7 +28,7 @@ def test_a_refusal_goes_back_to_whichever_role_made_it(argus, repo, model):
     view = argus.run(repo, scripted)
     assert (view.status, view.objective, view.culprit) == ("verified", "Do what the intent asks.", None)
     places = [("contract", "contract"), ("dispatch", "plan"), ("work", "submission"), ("work", "review")]
-    assert [each for each in found(view) if each[3] == "critical"] == [
+    assert [each for each in findings_of(view) if each[3] == "critical"] == [
         (*place, "refusal", "critical", True) for place in places
     ]
     for role in ("propose_contract", "propose_plan", "submit", "give_verdict"):
@@ -91,7 +91,7 @@ def test_a_command_fails_on_a_refusal_that_it_passes_on_until_the_operator_says_
     scripted = model()
     view = argus.run(repo, scripted, playbook=write_playbook(tmp_path, *tasks))
     assert (view.status, view.accepted_tasks, view.culprit.step) == ("failed", ("quiet", "noisy"), "fan")
-    assert [each[::3] for each in found(view)][:2] == [("noisy", "warning"), ("fan", "critical")]
+    assert [each[::3] for each in findings_of(view)][:2] == [("noisy", "warning"), ("fan", "critical")]
     assert "The output text, item 2: " in view.reason
     [review] = scripted.seen_by("give_verdict")
     assert "They were not run on this task" in review.text
@@ -123,4 +123,4 @@ def test_a_patch_that_was_rejected_for_its_summary_gets_a_new_hearing(argus, rep
     sample = write("tests/fixtures/reply.py", "    # ... existing code ...\n")
     view = argus.run(repo, model([FIX, sample], submit(summary=REFUSAL), [FIX, sample], SUBMIT))
     assert (view.status, len(view.rejected_routes), view.culprit) == ("verified", 1, None)
-    assert found(view)[-1] == ("work", "submission", "elided_code", "warning", False)
+    assert findings_of(view)[-1] == ("work", "submission", "elided_code", "warning", False)

@@ -16,7 +16,7 @@ from argus.system.home import Home
 
 
 @pytest.fixture
-def said():
+def notices():
     return []
 
 
@@ -26,29 +26,29 @@ def home(tmp_path):
 
 
 @pytest.fixture
-def draft(repo, home, said):
+def draft(repo, home, notices):
     def spec(file=None, old_tests=None, as_written=False, **flags):
         written = contract_file.load(file, intent="Fix it.", **flags)
         usual = Overrides(model="ollama:any", sandbox="host", old_tests=old_tests)
-        settings = Settings.of_repository(home, repo.path, said.append, written, usual)
-        builder = SpecBuilder(settings, repository.find(repo.path, {}), home, os.environ, said.append)
+        settings = Settings.of_repository(home, repo.path, notices.append, written, usual)
+        builder = SpecBuilder(settings, repository.find(repo.path, {}), home, os.environ, notices.append)
         return builder.spec(written, file, as_written=as_written)
 
     return spec
 
 
-def test_keys_that_stay_in_the_sandbox_need_no_trust(repo, draft, said):
+def test_keys_that_stay_in_the_sandbox_need_no_trust(repo, draft, notices):
     repo.put(CONFIG, "Verify: make check\nsetup: [make deps]\nold-tests: Strict\n")
     spec = draft()
     assert [(check.run, check.author) for check in spec.contract.checks] == [("make check", "operator")]
-    assert (spec.sandbox_spec.setup, spec.contract.old_tests, [each for each in said if "trust" in each]) == (
+    assert (spec.sandbox_spec.setup, spec.contract.old_tests, [each for each in notices if "trust" in each]) == (
         ("make deps",),
         "strict",
         [],
     )
 
 
-def test_keys_that_loosen_or_leave_the_sandbox_wait_for_trust(repo, home, draft, said):
+def test_keys_that_loosen_or_leave_the_sandbox_wait_for_trust(repo, home, draft, notices):
     loose = {"network": "example.com", "env": "PATH", "may_change": "tests/**", "effects": {"tag": {"run": "git tag"}}}
     repo.put(CONFIG, json.dumps({"verify": "make check", "leases": "tag", **loose}))
 
@@ -57,7 +57,7 @@ def test_keys_that_loosen_or_leave_the_sandbox_wait_for_trust(repo, home, draft,
         return spec.sandbox_spec.network, spec.sandbox_spec.env, contract.may_change, contract.effects, spec.grants
 
     assert not any(loosened(draft()))
-    assert "leases, network, env, may_change, effects. See `argus trust`" in said[0]
+    assert "leases, network, env, may_change, effects. See `argus trust`" in notices[0]
     Trust(home, repo.path).grant(repo.path / CONFIG)
     assert all(loosened(draft()))
 

@@ -21,7 +21,7 @@ def home(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def empty(home):
+def empty_dashboard(home):
     with serving(home) as dashboard:
         yield dashboard
 
@@ -31,24 +31,32 @@ def routes(dashboard, method):
     return [re.sub(r"\{\w+\}", "nothing", path) for path, methods in paths.items() if method in methods]
 
 
-def test_nothing_is_served_without_the_token(empty):
-    stranger = empty.visitor(authorization="Bearer wrong", cookie=f"argus-{empty.port}=wrong")
-    reads = ["/", "/approvals", "/?token=wrong", "/?token=", "/?token=é", "/api/openapi.json", *routes(empty, "get")]
+def test_nothing_is_served_without_the_token(empty_dashboard):
+    stranger = empty_dashboard.visitor(authorization="Bearer wrong", cookie=f"argus-{empty_dashboard.port}=wrong")
+    reads = [
+        "/",
+        "/approvals",
+        "/?token=wrong",
+        "/?token=",
+        "/?token=é",
+        "/api/openapi.json",
+        *routes(empty_dashboard, "get"),
+    ]
     assert {stranger.get(path).status_code for path in reads} == {401}
-    assert {stranger.post(path).status_code for path in routes(empty, "post")} == {401}
+    assert {stranger.post(path).status_code for path in routes(empty_dashboard, "post")} == {401}
 
 
-def test_the_token_becomes_a_cookie_that_can_only_read(empty):
-    browser = empty.visitor()
-    arrival = browser.get("/approvals", params={"token": empty.token})
-    assert arrival.headers["location"] == f"/approvals#token={empty.token}"
-    assert re.match(rf"argus-{empty.port}=.*HttpOnly", arrival.headers["set-cookie"])
-    assert empty.token not in arrival.headers["set-cookie"] + browser.get("/").raise_for_status().text
-    assert {browser.post(path).status_code for path in routes(empty, "post")} == {403}
+def test_the_token_becomes_a_cookie_that_can_only_read(empty_dashboard):
+    browser = empty_dashboard.visitor()
+    arrival = browser.get("/approvals", params={"token": empty_dashboard.token})
+    assert arrival.headers["location"] == f"/approvals#token={empty_dashboard.token}"
+    assert re.match(rf"argus-{empty_dashboard.port}=.*HttpOnly", arrival.headers["set-cookie"])
+    assert empty_dashboard.token not in arrival.headers["set-cookie"] + browser.get("/").raise_for_status().text
+    assert {browser.post(path).status_code for path in routes(empty_dashboard, "post")} == {403}
 
 
-def test_signing_in_leads_nowhere_else(empty):
-    arrival = empty.visitor().get(f"{empty.origin}//elsewhere.test/?token={empty.token}")
+def test_signing_in_leads_nowhere_else(empty_dashboard):
+    arrival = empty_dashboard.visitor().get(f"{empty_dashboard.origin}//elsewhere.test/?token={empty_dashboard.token}")
     assert arrival.headers["location"].startswith("/elsewhere.test/")
 
 
@@ -67,23 +75,27 @@ def test_the_url_for_a_browser_works_once(home):
         {"sec-fetch-site": "same-site", "sec-fetch-dest": "script"},
     ],
 )
-def test_another_site_is_refused_even_with_the_token(empty, headers):
-    assert empty.owner.get("/api/waits", headers=headers).status_code == 403
-    assert empty.owner.post("/api/missions/last/cancel", headers=headers).status_code == 403
+def test_another_site_is_refused_even_with_the_token(empty_dashboard, headers):
+    assert empty_dashboard.owner.get("/api/waits", headers=headers).status_code == 403
+    assert empty_dashboard.owner.post("/api/missions/last/cancel", headers=headers).status_code == 403
 
 
-def test_every_answer_carries_the_policy(empty):
-    for response in (empty.owner.get("/"), empty.owner.get("/nowhere"), empty.visitor().get("/")):
+def test_every_answer_carries_the_policy(empty_dashboard):
+    for response in (
+        empty_dashboard.owner.get("/"),
+        empty_dashboard.owner.get("/nowhere"),
+        empty_dashboard.visitor().get("/"),
+    ):
         policy = response.headers["content-security-policy"]
         assert "default-src 'none'" in policy
         assert "unsafe" not in policy
 
 
-def test_an_empty_home_says_what_to_do_and_no_read_starts_anything(empty, home):
+def test_an_empty_home_says_what_to_do_and_no_read_starts_anything(empty_dashboard, home):
     hints = {"/": "argus demo", "/approvals": "No mission waits", "/knowledge": "No lessons", "/campaigns": "create"}
     for path, hint in hints.items():
-        assert hint in words(empty.page(path).select_one(".empty"))
-    assert {empty.owner.get(path).status_code for path in routes(empty, "get")} == {200, 404}
+        assert hint in words(empty_dashboard.page(path).select_one(".empty"))
+    assert {empty_dashboard.owner.get(path).status_code for path in routes(empty_dashboard, "get")} == {200, 404}
     assert not (home / "temporal").exists()
 
 
@@ -105,35 +117,35 @@ def test_a_lost_journal_does_not_make_a_read_start_temporal(tmp_path):
         ("/api/projects/zz/knowledge", 404, "project 'zz'"),
     ],
 )
-def test_bad_input_is_named(empty, path, status, cause):
-    response = empty.owner.get(path)
+def test_bad_input_is_named(empty_dashboard, path, status, cause):
+    response = empty_dashboard.owner.get(path)
     assert response.status_code == status
     assert cause in response.json()["error"]
 
 
-def test_the_sandboxes_proxy_knows_its_port(empty, home):
-    assert reserved_ports([home]) - {0} == {empty.port}
+def test_the_sandboxes_proxy_knows_its_port(empty_dashboard, home):
+    assert reserved_ports([home]) - {0} == {empty_dashboard.port}
 
 
 @pytest.mark.slow
-def test_its_port_is_on_record_for_as_long_as_it_runs(empty, home):
+def test_its_port_is_on_record_for_as_long_as_it_runs(empty_dashboard, home):
     def recorded():
         return {json.loads(file.read_text())["port"] for file in home.glob("run/*.json")}
 
     with serving(home) as second:
-        assert recorded() == {empty.port, second.port}
-    assert (recorded(), second.process.returncode) == ({empty.port}, 0)
+        assert recorded() == {empty_dashboard.port, second.port}
+    assert (recorded(), second.process.returncode) == ({empty_dashboard.port}, 0)
 
 
 @pytest.mark.slow
-def test_a_port_that_is_taken_is_named(empty, home):
-    finished = TestHome(home).cli("ui", "--no-browser", "--port", empty.port)
-    assert (finished.code, f"Port {empty.port} cannot be used" in finished.stderr) == (2, True)
+def test_a_port_that_is_taken_is_named(empty_dashboard, home):
+    finished = TestHome(home).cli("ui", "--no-browser", "--port", empty_dashboard.port)
+    assert (finished.code, f"Port {empty_dashboard.port} cannot be used" in finished.stderr) == (2, True)
 
 
-def test_a_body_past_the_limits_is_refused_with_its_cause(empty):
+def test_a_body_past_the_limits_is_refused_with_its_cause(empty_dashboard):
     def steer(content):
-        response = empty.owner.post(
+        response = empty_dashboard.owner.post(
             "/api/missions/nothing/steer", content=content, headers={"content-type": "application/json"}
         )
         return response.status_code, response.json()["error"]

@@ -23,7 +23,7 @@ from argus.system.home import Home
 SITE = SandboxSpec(mission="m", repo="/r", path="", user_home="/h")
 
 
-def story(number, *later):
+def events_of(number, *later):
     """Of a mission that began so many hours ago."""
     name, at = f"m{number:02}", datetime.now(UTC) - timedelta(hours=number, minutes=30)
     contract = Contract(intent=f"Straße {number} is 100% {'odd' if number % 2 else 'even'}")
@@ -41,8 +41,8 @@ def story(number, *later):
 def test_missions_are_listed_by_urgency_and_can_be_sifted(tmp_path):
     records = Records(Home(tmp_path / "home"))
     for number in range(30):
-        records.journal.append(story(number, e.MissionEnded(status="verified" if number else "failed", reason="")))
-    records.journal.append([*story(30), *story(31, e.PauseChanged(paused=True)), story(32)[0]])
+        records.journal.append(events_of(number, e.MissionEnded(status="verified" if number else "failed", reason="")))
+    records.journal.append([*events_of(30), *events_of(31, e.PauseChanged(paused=True)), events_of(32)[0]])
     overview = Overview(records)
 
     def listed(**sieve):

@@ -17,51 +17,51 @@ def measure(case):
 
 
 @pytest.fixture
-def begin(tmp_path):
-    def begin(model="a", run_id="r", **more):
+def open_run(tmp_path):
+    def open_run(model="a", run_id="r", **more):
         return opened(Home(tmp_path / "home"), "words", {"model": model}, Length, run_id=run_id, **more)
 
-    return begin
+    return open_run
 
 
-def test_a_resumed_run_works_only_on_what_has_no_record(begin):
+def test_a_resumed_run_works_only_on_what_has_no_record(open_run):
     def flaky(case):
         if case == "a/b":
             raise ArgusError("The provider is down.")
         return measure(case)
 
-    with begin() as run:
+    with open_run() as run:
         assert list(run.work(["one", "a/b"], flaky, str)) == ["one"]
         assert run.errors == {"a/b": "The provider is down."}
     solved, said = [], []
-    with begin(tell=said.append) as run:
+    with open_run(tell=said.append) as run:
         records = run.work(["one", "a/b"], lambda case: solved.append(case) or measure(case), str)
     assert solved == ["a/b"]
     assert records == {"one": Length(letters=3), "a/b": Length(letters=3)}
     assert said[-1] == "[2/2] a/b: letters=3"
 
 
-def test_other_settings_are_refused_until_forced(begin):
-    with begin() as run:
+def test_other_settings_are_refused_until_forced(open_run):
+    with open_run() as run:
         run.work(["one"], measure, str)
-    with pytest.raises(InputError, match='began with model "a", and cannot go on with "b"'), begin("b"):
+    with pytest.raises(InputError, match='began with model "a", and cannot go on with "b"'), open_run("b"):
         pass
-    with begin("b", force=True) as run:
+    with open_run("b", force=True) as run:
         assert run.record("one") is None
 
 
-def test_a_run_has_one_holder_at_a_time(begin):
-    with begin(), pytest.raises(InputError, match="Another process"), begin(force=True):
+def test_a_run_has_one_holder_at_a_time(open_run):
+    with open_run(), pytest.raises(InputError, match="Another process"), open_run(force=True):
         pass
 
 
 @pytest.mark.parametrize("name", ["", "..", "a/b", ".hidden"])
-def test_a_run_id_is_a_plain_name(begin, name):
-    with pytest.raises(InputError, match="--run-id"), begin(run_id=name):
+def test_a_run_id_is_a_plain_name(open_run, name):
+    with pytest.raises(InputError, match="--run-id"), open_run(run_id=name):
         pass
 
 
-def test_workers_run_side_by_side_and_no_more_of_them(begin):
+def test_workers_run_side_by_side_and_no_more_of_them(open_run):
     together, busy, seen = threading.Barrier(3, timeout=10), set(), []
 
     def solve(case):
@@ -71,16 +71,16 @@ def test_workers_run_side_by_side_and_no_more_of_them(begin):
         busy.remove(case)
         return measure(case)
 
-    with begin() as run:
+    with open_run() as run:
         assert len(run.work(list("abcdef"), solve, str, workers=3)) == 6
     assert max(seen) == 3
 
 
-def test_errors_in_a_row_end_the_run(begin):
+def test_errors_in_a_row_end_the_run(open_run):
     def down(case):
         raise ArgusError("The provider is down.")
 
-    with begin() as run, pytest.raises(ArgusError, match="5 cases in a row"):
+    with open_run() as run, pytest.raises(ArgusError, match="5 cases in a row"):
         run.work(list("abcdefgh"), down, str)
     assert list(run.errors) == list("abcde")
 

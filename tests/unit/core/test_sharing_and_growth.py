@@ -42,7 +42,7 @@ def planned(tasks, at_once=1):
 
 
 def worked_on(mission, number):
-    """Up to the point at which its product is ready to be taken up."""
+    """Up to the point at which its result is ready to be taken up."""
     workspace = Workspace(name=f"w{number}")
     run_result = RunResult(tree=f"tree-{number}", submission=Submit(summary="Done. " * 99), workspace=workspace)
     attempt = mission.attempts_made + 1
@@ -50,7 +50,7 @@ def worked_on(mission, number):
     return after(mission, *started, e.RunEnded(attempt=attempt, index=0, run_result=run_result))
 
 
-def left(mission, attempt):
+def work_left(mission, attempt):
     run_result = mission.attempt_states[attempt].run_result
     patch = Patch(ref="r", files=tuple(FileChange(path=f"file-{n}", status="added") for n in range(attempt)))
     return after(
@@ -65,7 +65,7 @@ def test_a_brief_is_no_larger_for_a_plan_of_200_tasks_than_for_one_of_40():
     def size(tasks):
         mission = planned(tasks)
         for number in range(tasks - 22):
-            mission = left(worked_on(mission, number), number + 1)
+            mission = work_left(worked_on(mission, number), number + 1)
             mission = after(
                 mission,
                 e.VerdictReached(verdict="accept", reason="."),
@@ -78,7 +78,7 @@ def test_a_brief_is_no_larger_for_a_plan_of_200_tasks_than_for_one_of_40():
 
 
 def test_a_rollback_takes_back_the_workspace_of_a_task_that_had_finished_beside_it():
-    mission = left(worked_on(worked_on(planned(2, at_once=2), 0), 1), 1)
+    mission = work_left(worked_on(worked_on(planned(2, at_once=2), 0), 1), 1)
     mission = after(mission, e.VerdictReached(verdict="reject", reason="No."), e.RolledBack(retry_if="Never."))
     assert {each.workspace.name for each in mission.workspace_pool.open} == {"w0", "w1"}
 

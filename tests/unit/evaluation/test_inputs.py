@@ -25,7 +25,7 @@ def load(tmp_path, content):
     return instances.load(str(file))
 
 
-def essence(found):
+def key_fields(found):
     return [(each.id, each.base_commit, each.problem, each.image) for each in found.values()]
 
 
@@ -48,7 +48,7 @@ def write_parquet(file):
     ids=["lines", "a list", "a BOM, CRLF and empty rows", "UTF-16", "capitals"],
 )
 def test_an_instance_file_reads_alike_however_it_was_saved(tmp_path, content):
-    assert essence(load(tmp_path, content)) == [
+    assert key_fields(load(tmp_path, content)) == [
         (
             "Pallets__flask-1",
             "a" * 40,
@@ -61,7 +61,7 @@ def test_an_instance_file_reads_alike_however_it_was_saved(tmp_path, content):
 
 def test_parquet_reads_like_json(tmp_path):
     write_parquet(file := tmp_path / "test.parquet")
-    assert essence(instances.load(str(file))) == essence(load(tmp_path, LINES))
+    assert key_fields(instances.load(str(file))) == key_fields(load(tmp_path, LINES))
 
 
 @pytest.mark.parametrize(

@@ -96,7 +96,7 @@ def test_a_join_runs_after_either_branch_and_not_after_a_failure():
 
 
 @given(st.integers(0, 30), st.integers(1, 4), st.integers(0, 4), st.integers(0, 2), st.randoms(use_true_random=False))
-def test_a_guardian_keeps_its_bounds_and_the_order_of_items(size, concurrency, slack, retries, random):
+def test_a_fan_out_keeps_its_bounds_and_the_order_of_items(size, concurrency, slack, retries, random):
     each = FanOut(over=tuple(range(size)), concurrency=concurrency, queue=concurrency + slack)
     fan = task("fan", each=each, retries=retries, outputs={"n": "integer"})
     attempt_state = AttemptState.of(fan, 1, PlanProgress(plan=compile_plan("", [fan])), "base")
