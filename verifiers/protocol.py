@@ -8,6 +8,7 @@ from pydantic import JsonValue
 
 from argus.core.errors import InputError
 from argus.core.mission.evidence import Outcome
+from argus.core.text import clip
 from argus.core.values import Value
 from argus.core.workspace import FileChange
 
@@ -26,6 +27,11 @@ class Ran(NamedTuple):
     seconds: float = 0
     cut: bool = False
     """Whether the middle of the output was dropped."""
+
+    @property
+    def quoted(self) -> str:
+        """The output, for a message to the operator."""
+        return f"It printed:\n{clip(self.output.strip(), 1_500)}" if self.output.strip() else "It printed nothing."
 
 
 class Shell(Protocol):

@@ -4,29 +4,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from argus.cli.app import (
-    BaseUrl,
-    Json,
-    MaxTime,
-    MayChange,
-    Model,
-    Network,
-    OldTests,
-    Repo,
-    Sandbox,
-    answer,
-    app,
-    group,
-    say,
-)
+from argus.cli.options import BaseUrl, Json, MaxTime, MayChange, Model, Network, OldTests, Repo, Sandbox
+from argus.cli.output import answer, say
 from argus.core.errors import InputError
 
 if TYPE_CHECKING:
     from argus.client.campaigns import Campaigns
     from argus.client.campaigns.views import CampaignView
 
-campaigns = group("Work through a backlog in scheduled waves, for days.")
-app.add_typer(campaigns, name="campaign")
+campaigns = typer.Typer(
+    name="campaign", help="Work through a backlog in scheduled waves, for days.", no_args_is_help=True
+)
 
 
 def _option(metavar: str, description: str, *flags: str) -> Any:

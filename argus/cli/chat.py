@@ -8,14 +8,17 @@ from typing import Annotated
 
 import typer
 
-from argus.cli.app import Json, Repo, answer, app, client, records, say
+from argus.cli.clients import client, records
+from argus.cli.options import Json, Repo
+from argus.cli.output import answer, say
 from argus.cli.text.columns import table
 from argus.core.errors import InputError
 from argus.core.text import headline
 from argus.system.encoding import decode
 
+commands = typer.Typer()
 _FORMATS = ("text", "json", "stream-json")
-_PIPE_PATIENCE_SECONDS = 3
+_PIPE_WAIT_SECONDS = 3
 _MOST_PIPED_BYTES = 2_000_000
 
 
@@ -31,7 +34,6 @@ def with_optional_values(argv: list[str]) -> list[str]:
     return [each for word, alone in zip(argv, bare, strict=True) for each in ([word, ""] if alone else [word])]
 
 
-@app.callback(invoke_without_command=True)
 def chat(
     context: typer.Context,
     prompt: Annotated[
@@ -80,8 +82,8 @@ def chat(
     if (form := "json" if json else form.strip().lower()) not in _FORMATS:
         raise InputError(f"--output-format must be one of: {', '.join(_FORMATS)}.")
     interactive = prompt is None and form == "text" and os.isatty(0) and os.isatty(1)
-    said = "" if interactive else "\n\n".join(filter(str.strip, [prompt or "", _piped(patient=not prompt)]))
-    resume = _picked(interactive) if resume == "" else "" if latest and not resume else resume
+    said = "" if interactive else "\n\n".join(filter(str.strip, [prompt or "", _read_stdin(wait=not prompt)]))
+    resume = _choose_chat(interactive) if resume == "" else "" if latest and not resume else resume
     if not (interactive or said or resume is not None):
         raise InputError('There is no prompt. Run `argus` in a terminal, or `argus -p "..."`. See `argus --help`.')
     options = ChatOptions(config, agent, Choice(model, api_key, base_url), mode, max_turns, resume)
@@ -98,12 +100,12 @@ def chat(
     raise typer.Exit(asyncio.run(headless.run(setup, said, form)))  # type: ignore[arg-type]
 
 
-def _piped(*, patient: bool) -> str:
+def _read_stdin(*, wait: bool) -> str:
     """A script may leave a pipe open that it never writes to, so with a prompt in hand that is not waited on."""
     if sys.stdin is None or sys.stdin.isatty():
         return ""
-    if not patient and not select.select([sys.stdin], [], [], _PIPE_PATIENCE_SECONDS)[0]:
-        say(f"Nothing came on standard input in {_PIPE_PATIENCE_SECONDS} s, so it is not read.")
+    if not wait and not select.select([sys.stdin], [], [], _PIPE_WAIT_SECONDS)[0]:
+        say(f"Nothing came on standard input in {_PIPE_WAIT_SECONDS} s, so it is not read.")
         return ""
     content = sys.stdin.buffer.read(_MOST_PIPED_BYTES + 1)
     if len(content) > _MOST_PIPED_BYTES:
@@ -111,7 +113,7 @@ def _piped(*, patient: bool) -> str:
     return decode(content, errors="backslashreplace")
 
 
-def _picked(interactive: bool) -> str:
+def _choose_chat(interactive: bool) -> str:
     recent = client().chats()[:15]
     if not (interactive and recent):
         raise InputError("Say which chat: --resume ID. See `argus chats`.")
@@ -127,7 +129,7 @@ def _picked(interactive: bool) -> str:
     return recent[number - 1].id
 
 
-@app.command()
+@commands.command()
 def chats(json: Json = False) -> None:
     """List chats, the latest first."""
     views = client().chats()
@@ -135,7 +137,7 @@ def chats(json: Json = False) -> None:
     answer(views, json, table(rows) or "There is no chat yet. `argus` starts one.")
 
 
-@app.command()
+@commands.command()
 def export(
     name: Annotated[str, typer.Argument(metavar="ID", help="A chat, a mission, or a session such as ID-3-engineer.")],
     json: Json = False,
@@ -150,7 +152,7 @@ def export(
         sys.stdout.writelines(lines)
 
 
-@app.command()
+@commands.command()
 def trust(
     files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE]...", help="Such as a contract.")] = None,
     repo: Repo = ".",
@@ -164,15 +166,15 @@ def trust(
     from argus.config.extensions.trust import Trust
 
     root = root_of(repo)
-    ledger = Trust(records().home, root)
-    chosen = [file.expanduser().resolve() for file in files] if files else ledger.candidates()
+    trusted = Trust(records().home, root)
+    chosen = [file.expanduser().resolve() for file in files] if files else trusted.candidates()
     for file in () if revoke else chosen:
-        runs = "".join(f"\n(and the script {script.relative_to(root)})" for script in ledger.scripts(file))
+        runs = "".join(f"\n(and the script {script.relative_to(root)})" for script in trusted.scripts(file))
         say(f"==> {file} <==\n{text_of(file).strip()}{runs}\n")
     if chosen and not (revoke or yes) and os.isatty(0):
         typer.confirm("These can run programs as you, and receive your keys. Trust them?", abort=True, err=True)
     for file in chosen:
-        (ledger.revoke if revoke else ledger.grant)(file)
+        (trusted.revoke if revoke else trusted.grant)(file)
     done = f"{'No longer trusted' if revoke else 'Trusted'}: {', '.join(map(str, chosen))}"
     result = {"revoked" if revoke else "trusted": list(map(str, chosen))}
     answer(result, json, done if chosen else f"{root} has nothing that needs trust.")

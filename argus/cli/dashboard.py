@@ -5,10 +5,13 @@ from typing import Annotated
 
 import typer
 
-from argus.cli.app import app, records, say
+from argus.cli.clients import records
+from argus.cli.output import say
+
+commands = typer.Typer()
 
 
-@app.command()
+@commands.command()
 def ui(
     port: Annotated[int, typer.Option(metavar="N", min=0, max=65_535, help="By default, any that is free.")] = 0,
     browser: Annotated[bool, typer.Option(help="Open it in your browser.")] = True,

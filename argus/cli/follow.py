@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import typer
 
-from argus.cli.app import answer, say
+from argus.cli.output import answer, say
 from argus.cli.text import missions
 from argus.client import Client
 from argus.client.views import LogLine, MissionView, WaitView

@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from argus.cli.app import Json, Repo, answer, app, group, records
+from argus.cli.clients import records
+from argus.cli.options import Json, Repo
+from argus.cli.output import answer
 from argus.cli.text.columns import table
 from argus.core.text import count, headline
 
 if TYPE_CHECKING:
     from argus.client.knowledge import ProjectKnowledge
 
-knowledge = group("See and correct what a project has learned.")
-app.add_typer(knowledge, name="knowledge")
+knowledge = typer.Typer(name="knowledge", help="See and correct what a project has learned.", no_args_is_help=True)
 
 LessonId = Annotated[str, typer.Argument(metavar="LESSON", help="A lesson's id, or a unique prefix.")]
 

@@ -5,18 +5,21 @@ from typing import Annotated
 
 import typer
 
-from argus.cli.app import Json, answer, app, client, records
+from argus.cli.clients import client, records
+from argus.cli.options import Json
+from argus.cli.output import answer
 from argus.cli.text.columns import table
 from argus.core.errors import InputError
 from argus.core.text import count
 
+commands = typer.Typer()
 _LEFT_OPEN = (
     "The server and the workers are down. Sandboxes stay open, so that their work can go on after `argus up`.\n"
     "`argus cancel ID` closes a mission's, and `argus gc` any that an ended mission left."
 )
 
 
-@app.command()
+@commands.command()
 def up(
     install: Annotated[
         bool, typer.Option("--install", help="Also write a service that does this after a reboot.")
@@ -38,14 +41,14 @@ def up(
     answer(processes, json, words)
 
 
-@app.command()
+@commands.command()
 def down(json: Json = False) -> None:
     """Stop the server and the workers. Missions lose nothing, and go on after `argus up`."""
     client().down()
     status(json)
 
 
-@app.command()
+@commands.command()
 def status(json: Json = False) -> None:
     """Show the live processes."""
     processes, words = _processes()
@@ -74,7 +77,7 @@ def _processes() -> tuple[dict[str, object], str]:
     return processes | ({"cluster": cluster} if cluster else {}), words or "Nothing is running. `argus up` starts it."
 
 
-@app.command()
+@commands.command()
 def worker(
     slots: Annotated[str | None, typer.Option(metavar="N", help="How many steps it takes on at once.")] = None,
     drain: Annotated[str | None, typer.Option(metavar="TIME", help="How long steps may go on after SIGTERM.")] = None,
@@ -88,7 +91,7 @@ def worker(
     answer({"stopped": True}, json, "")
 
 
-@app.command()
+@commands.command()
 def init(json: Json = False) -> None:
     """Write a configuration file to edit. One that exists is left alone."""
     from importlib.resources import files
@@ -104,7 +107,7 @@ def init(json: Json = False) -> None:
     answer({"path": str(home.config), "created": created}, json, f"{words} Edit it, then run `argus doctor`.")
 
 
-@app.command()
+@commands.command()
 def doctor(json: Json = False) -> None:
     """Check that this machine is ready for a mission. Exits 1 if it is not."""
     from argus.system.home import Home
@@ -116,7 +119,7 @@ def doctor(json: Json = False) -> None:
     raise typer.Exit(0 if ready else 1)
 
 
-@app.command()
+@commands.command()
 def audit(
     mission: Annotated[str | None, typer.Argument(metavar="ID")] = None,
     export: Annotated[
@@ -141,7 +144,7 @@ def audit(
     raise typer.Exit(0 if result.ok else 1)
 
 
-@app.command()
+@commands.command()
 def gc(
     older_than: Annotated[
         str, typer.Option(metavar="TIME", help="Clear missions that ended this long ago; 0 for all.")

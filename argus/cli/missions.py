@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from argus.cli.app import (
+from argus.cli.clients import client, records
+from argus.cli.options import (
     BaseUrl,
     Json,
     MaxAttempts,
@@ -18,24 +19,20 @@ from argus.cli.app import (
     Network,
     OldTests,
     Sandbox,
-    answer,
-    app,
-    client,
-    print_json,
-    records,
-    say,
 )
+from argus.cli.output import answer, print_json, say
 from argus.core.errors import InputError
 
 if TYPE_CHECKING:
     from argus.client import Client
 
+commands = typer.Typer()
 Detach = Annotated[bool, typer.Option("--detach", help="Return once the mission has started.")]
 
-_BASELINE_PATIENCE_SECONDS = 5
+_BASELINE_WAIT_SECONDS = 5
 
 
-@app.command()
+@commands.command()
 def run(
     intent: Annotated[str | None, typer.Argument(metavar="INTENT", help="What you want, in your own words.")] = None,
     repo: Annotated[str | None, typer.Option(metavar="DIR", help="The repository, if not this one.")] = None,
@@ -97,10 +94,10 @@ def run(
         max_cost=max_cost,
         max_time=max_time,
     )
-    _see_off(argus, view.id, detach, json)
+    _follow_or_detach(argus, view.id, detach, json)
 
 
-@app.command()
+@commands.command()
 def replay(
     mission: MissionId,
     step: Annotated[
@@ -139,10 +136,10 @@ def replay(
         max_cost=max_cost,
         max_time=max_time,
     )
-    _see_off(argus, view.id, detach, json)
+    _follow_or_detach(argus, view.id, detach, json)
 
 
-def _see_off(argus: "Client", mission: str, detach: bool, json: bool) -> None:
+def _follow_or_detach(argus: "Client", mission: str, detach: bool, json: bool) -> None:
     from time import monotonic
 
     from argus.cli.follow import finish, follow
@@ -150,7 +147,7 @@ def _see_off(argus: "Client", mission: str, detach: bool, json: bool) -> None:
     if not detach:
         follow(argus, mission, json)
     # A check that cannot run shows itself at once, and is better heard of now than in the morning.
-    deadline = monotonic() + _BASELINE_PATIENCE_SECONDS
+    deadline = monotonic() + _BASELINE_WAIT_SECONDS
     view = argus.follow(
         mission,
         on_line=lambda line: say(line.text) if line.kind == "baseline.measured" else None,
@@ -159,7 +156,7 @@ def _see_off(argus: "Client", mission: str, detach: bool, json: bool) -> None:
     finish(view, json, 0)
 
 
-@app.command()
+@commands.command()
 def attach(mission: MissionId, json: Json = False) -> None:
     """Follow a mission, with the same exit codes as `run`."""
     from argus.cli.follow import follow
@@ -167,7 +164,7 @@ def attach(mission: MissionId, json: Json = False) -> None:
     follow(client(), mission, json)
 
 
-@app.command("list")
+@commands.command("list")
 def list_(
     limit: Annotated[int | None, typer.Option(metavar="N", min=1, help="Only the newest so many.")] = None,
     json: Json = False,
@@ -181,7 +178,7 @@ def list_(
         print(columns.missions(records().journal.lines(limit)))  # these lines are far quicker to read than whole views
 
 
-@app.command()
+@commands.command()
 def show(mission: MissionId, json: Json = False) -> None:
     """Show where a mission stands."""
     from argus.cli.text import missions as mission_text
@@ -193,7 +190,7 @@ def show(mission: MissionId, json: Json = False) -> None:
     )
 
 
-@app.command()
+@commands.command()
 def log(mission: MissionId, json: Json = False) -> None:
     """Show what has happened in a mission, turn by turn."""
     from argus.cli.text import missions as mission_text
@@ -201,7 +198,7 @@ def log(mission: MissionId, json: Json = False) -> None:
     answer(client().log(mission), json, lambda lines: "\n".join(map(mission_text.line, lines)))
 
 
-@app.command()
+@commands.command()
 def diff(
     mission: MissionId,
     other: Annotated[str | None, typer.Argument(metavar="[OTHER]", help="A mission to compare it with.")] = None,
@@ -223,14 +220,14 @@ def diff(
         sys.stdout.buffer.write(patch)  # to the byte, for `git apply`
 
 
-@app.command()
+@commands.command()
 def report(mission: MissionId, json: Json = False) -> None:
     """Print the account of a mission. It is Markdown, and fit for a pull request."""
     markdown = client().report(mission)
     answer({"markdown": markdown}, json, markdown)
 
 
-@app.command()
+@commands.command()
 def apply(
     mission: MissionId,
     draft: Annotated[bool, typer.Option("--draft", help="Take the best attempt of a mission with no result.")] = False,
@@ -250,7 +247,7 @@ def apply(
     answer(result, json, f"{done}: {what} ({label}).")
 
 
-@app.command()
+@commands.command()
 def fetch(
     mission: MissionId,
     repo: Annotated[str | None, typer.Option(metavar="DIR", help="Another clone of the repository.")] = None,
@@ -261,7 +258,7 @@ def fetch(
     answer(view, json, f"{view.branch} is at {view.commit}.")
 
 
-@app.command()
+@commands.command()
 def demo(model: Model = None, base_url: BaseUrl = None, sandbox: Sandbox = None, json: Json = False) -> None:
     """Run a mission on a sample project. The model is scripted, unless --model names a real one."""
     from argus.cli.follow import follow

@@ -5,11 +5,12 @@ from typing import Annotated
 
 import typer
 
-from argus.cli.app import Json, answer, app, client, group
+from argus.cli.clients import client
+from argus.cli.options import Json
+from argus.cli.output import answer
 from argus.core.text import count
 
-playbook = group("Check and draw plans that you write yourself.")
-app.add_typer(playbook, name="playbook")
+playbook = typer.Typer(name="playbook", help="Check and draw plans that you write yourself.", no_args_is_help=True)
 
 File = Annotated[str, typer.Argument(metavar="FILE", help="YAML or JSON.")]
 

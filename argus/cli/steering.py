@@ -4,29 +4,16 @@ from typing import Annotated
 
 import typer
 
-from argus.cli.app import (
-    BaseUrl,
-    Expires,
-    Json,
-    MaxCost,
-    MaxTime,
-    MaxTokens,
-    MissionId,
-    Model,
-    Uses,
-    WaitId,
-    answer,
-    app,
-    client,
-    group,
-)
+from argus.cli.clients import client
+from argus.cli.options import BaseUrl, Expires, Json, MaxCost, MaxTime, MaxTokens, MissionId, Model, Uses, WaitId
+from argus.cli.output import answer
 from argus.core.errors import InputError
 
-leases = group("List, grant and revoke approvals of effects.")
-app.add_typer(leases, name="leases")
+commands = typer.Typer()
+leases = typer.Typer(name="leases", help="List, grant and revoke approvals of effects.", no_args_is_help=True)
 
 
-@app.command()
+@commands.command()
 def pause(mission: MissionId, json: Json = False) -> None:
     """Hold a mission after the call that is under way."""
     view = client().pause(mission)
@@ -34,7 +21,7 @@ def pause(mission: MissionId, json: Json = False) -> None:
     answer(view, json, f"Mission {view.id} is {standing}. `argus resume {view.id}` lifts the pause.")
 
 
-@app.command()
+@commands.command()
 def resume(
     mission: MissionId,
     max_tokens: MaxTokens = None,
@@ -53,7 +40,7 @@ def resume(
     answer(view, json, mission_text.outcome)
 
 
-@app.command()
+@commands.command()
 def steer(mission: MissionId, text: Annotated[str, typer.Argument(metavar="TEXT")], json: Json = False) -> None:
     """Give a mission guidance. Every role hears it from its next turn on."""
     view = client().steer(mission, text)
@@ -64,7 +51,7 @@ def steer(mission: MissionId, text: Annotated[str, typer.Argument(metavar="TEXT"
     )
 
 
-@app.command()
+@commands.command()
 def cancel(mission: MissionId, json: Json = False) -> None:
     """End a mission. Its accepted tasks stay available."""
     from argus.cli.text import missions as mission_text
@@ -72,7 +59,7 @@ def cancel(mission: MissionId, json: Json = False) -> None:
     answer(client().cancel(mission), json, mission_text.outcome)
 
 
-@app.command()
+@commands.command()
 def approvals(json: Json = False) -> None:
     """List everything that waits for you."""
     from argus.cli.text import missions as mission_text
@@ -80,28 +67,28 @@ def approvals(json: Json = False) -> None:
     answer(client().waits(), json, lambda waits: "\n\n".join(map(mission_text.wait, waits)) or "Nothing waits for you.")
 
 
-@app.command()
+@commands.command()
 def approve(wait: WaitId, uses: Uses = 1, expires: Expires = None, json: Json = False) -> None:
     """Approve an effect or an amendment."""
     view = client().approve(wait, uses=uses, expires=expires)
     answer(view, json, f"Approved. `argus attach {view.id}` follows the mission.")
 
 
-@app.command()
+@commands.command()
 def deny(wait: WaitId, json: Json = False) -> None:
     """Deny an effect or an amendment. The mission goes on without it."""
     view = client().deny(wait)
     answer(view, json, f"Denied. `argus attach {view.id}` follows the mission.")
 
 
-@app.command("answer")
+@commands.command("answer")
 def answer_(wait: WaitId, text: Annotated[str, typer.Argument(metavar="TEXT")], json: Json = False) -> None:
     """Answer a playbook's question."""
     view = client().answer(wait, text)
     answer(view, json, f"Recorded. `argus attach {view.id}` follows the mission.")
 
 
-@app.command()
+@commands.command()
 def resolve(
     wait: WaitId,
     happened: Annotated[bool, typer.Option("--happened", help="It did, so it is not run again.")] = False,

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from argus.cli.app import Json, answer, app, group, records
+from argus.cli.clients import records
+from argus.cli.options import Json
+from argus.cli.output import answer
 from argus.cli.text.columns import table
 from argus.core.errors import InputError
 from argus.core.text import count, headline
@@ -17,10 +19,14 @@ from argus.system.encoding import decode
 if TYPE_CHECKING:
     from argus.client.signatures import CandidateView, Checked, Signatures
 
+commands = typer.Typer()
 _LARGEST_BYTES = 50_000_000
 
-signatures = group("See, approve and share the patterns by which the watch knows a silent failure.")
-app.add_typer(signatures, name="signatures")
+signatures = typer.Typer(
+    name="signatures",
+    help="See, approve and share the patterns by which the watch knows a silent failure.",
+    no_args_is_help=True,
+)
 
 Project = Annotated[str | None, typer.Option("--repo", metavar="DIR", help="The project, if not the current folder.")]
 CandidateId = Annotated[str, typer.Argument(metavar="CANDIDATE", help="As `argus signatures candidates` lists it.")]
@@ -33,7 +39,7 @@ def _signatures(repo: str | None = None) -> "Signatures":
     return Signatures(records(), repo)
 
 
-@app.command()
+@commands.command()
 def scan(
     file: Annotated[str, typer.Argument(metavar="[FILE]", help="Standard input, if there is none.")] = "-",
     kind: Annotated[

@@ -3,7 +3,6 @@
 import re
 
 from argus.core.mission.contract import Check
-from argus.core.text import clip
 from argus.core.units import format_seconds
 from argus.verifiers.options import Options, RepoPaths, require_command
 from argus.verifiers.protocol import CannotRun, Case, Ran, Reading, Subject
@@ -65,8 +64,4 @@ def require_ran(check: Check, ran: Ran) -> None:
     if tool := _NO_TOOL.search(ran.output):
         raise CannotRun(f"{tool[1]} is not installed for that Python. {remedy}")
     if _NO_TARGET.search(ran.output) or re.match(r"\S*sh: -c: line \d+: (syntax error|unexpected EOF)", ran.output):
-        raise CannotRun(f"the command is not valid here. Correct it. {what_it_printed(ran)}")
-
-
-def what_it_printed(ran: Ran) -> str:
-    return f"It printed:\n{clip(ran.output.strip(), 1_500)}" if ran.output.strip() else "It printed nothing."
+        raise CannotRun(f"the command is not valid here. Correct it. {ran.quoted}")

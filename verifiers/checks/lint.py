@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from argus.core.mission.contract import Check
 from argus.core.text import count
 from argus.core.values import AnyCase
-from argus.verifiers.checks.command import by_exit_code, require_ran, run, was_cut_short, what_it_printed
+from argus.verifiers.checks.command import by_exit_code, require_ran, run, was_cut_short
 from argus.verifiers.options import Options, Regex, RepoPaths, require_command
 from argus.verifiers.protocol import CannotRun, Case, Ran, Reading, Subject
 
@@ -49,7 +49,7 @@ class Lint:
         if self._options.allow == "existing" and (ran.cut or (ran.exit_code and not found)):
             raise CannotRun(
                 f"it exited with {ran.exit_code}, and its findings could not all be read. Have it print one to a line, "
-                f"as `path:line: message`, or give a `pattern`. {what_it_printed(ran)}"
+                f"as `path:line: message`, or give a `pattern`. {ran.quoted}"
             )
         return self._reading(ran, found, new=[]).but(protects=self._options.protect)
 

@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field, StrictBool, model_validator
 from argus.core.mission.contract import Check
 from argus.core.text import clip
 from argus.core.values import AnyCase
-from argus.verifiers.checks.command import by_exit_code, require_ran, what_it_printed
+from argus.verifiers.checks.command import by_exit_code, require_ran
 from argus.verifiers.options import Options, Regex, RepoPaths, require_command
 from argus.verifiers.protocol import CannotRun, Case, Ran, Reading, Subject
 
@@ -76,7 +76,7 @@ class Metric:
             require_ran(self._check, series.last)
             if self._options.compares or (series.last.exit_code == 0 and not self._printed(series.last.output)):
                 remedy = "It must exit with 0 and print one last, or where `pattern` says."
-                raise CannotRun(f"it gave no number on the base. {remedy} {what_it_printed(series.last)}")
+                raise CannotRun(f"it gave no number on the base. {remedy} {series.last.quoted}")
             reading = self._no_number(series.last)
         else:
             reading = self._reading(series, "", passed=not self._options.compares)

@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from argus.core.mission.contract import Check
-from argus.verifiers.checks.command import by_exit_code, require_ran, was_cut_short, what_it_printed
+from argus.verifiers.checks.command import by_exit_code, require_ran, was_cut_short
 from argus.verifiers.checks.comparison import FAILED, PASSED, Comparison, Results
 from argus.verifiers.checks.reruns import Reruns
 from argus.verifiers.options import Options, RepoPaths, require_command
@@ -94,11 +94,11 @@ class Suite:
             and not report.tests
             and (ran.exit_code in (0, 5) or report.exit_is_clear)
         ):
-            raise CannotRun(f"it selects no tests. Correct its paths or filters. {what_it_printed(ran)}")
+            raise CannotRun(f"it selects no tests. Correct its paths or filters. {ran.quoted}")
         if expected and not report.started and ran.exit_code == 0:
             raise CannotRun(
                 "it exited with 0 and reported no tests. Correct the command, or give the check `kind: command` to "
-                f"go by its exit code alone. {what_it_printed(ran)}"
+                f"go by its exit code alone. {ran.quoted}"
             )
 
     def _reading(self, ran: Ran, report: RunnerReport, comparison: Comparison) -> Reading:

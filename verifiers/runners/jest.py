@@ -4,7 +4,6 @@ import json
 import re
 from typing import Any
 
-from argus.verifiers.checks.command import what_it_printed
 from argus.verifiers.protocol import Ran, Status
 from argus.verifiers.reach import Reach
 from argus.verifiers.runners.runner import Launch, RunnerReport
@@ -51,7 +50,7 @@ class Jest:
             except (ValueError, KeyError, TypeError):
                 report.finished = False
         if not report.tests and re.search(r"^No test(s| files) found", ran.output, re.MULTILINE):
-            report.misuse = f"it selects no tests. Correct its paths or filters. {what_it_printed(ran)}"
+            report.misuse = f"it selects no tests. Correct its paths or filters. {ran.quoted}"
         report.unheard |= not report.started and bool(re.search(r"^ *Tests:? .*\d failed", ran.output, re.MULTILINE))
 
 

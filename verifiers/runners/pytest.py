@@ -4,7 +4,6 @@ import json
 import re
 import shlex
 
-from argus.verifiers.checks.command import what_it_printed
 from argus.verifiers.protocol import Ran
 from argus.verifiers.reach import Reach
 from argus.verifiers.runners.runner import Launch, RunnerReport, read_events
@@ -34,7 +33,7 @@ class Pytest:
             read_events(launch, events, report)
             report.exit_is_clear = self.is_in(launch.reach)
         if ran.exit_code and _USAGE.search(ran.output) and not report.tests:
-            report.misuse = f"pytest refused its arguments. Correct the command. {what_it_printed(ran)}"
+            report.misuse = f"pytest refused its arguments. Correct the command. {ran.quoted}"
 
     @staticmethod
     def was_shut_out(ran: Ran) -> bool:

@@ -1,13 +1,13 @@
 """The suites whose cases are missions, and whose arms compare a direct agent with Argus."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from argus.cli.app import Json, MaxAttempts, MaxCost, MaxTime, MaxTokens, Model, Sandbox, answer, say
-from argus.cli.evaluation.options import RunOptions, evaluation
-from argus.cli.option_sets import with_option_sets
+from argus.cli.evaluation import options
+from argus.cli.options import BaseUrl, Json, MaxAttempts, MaxCost, MaxTime, MaxTokens, Model, Sandbox
+from argus.cli.output import answer, say
 
 if TYPE_CHECKING:
     from argus.evaluation.comparison import TaskSetup
@@ -24,24 +24,26 @@ Arms = Annotated[
 WaveSize = Annotated[int, typer.Option(metavar="N", min=1, help="Tasks in a wave, which ends before the next begins.")]
 
 
-class ComparisonOptions(NamedTuple):
-    arms: Arms = None
-    wave_size: WaveSize = 10
-    max_attempts: MaxAttempts = None
-    max_tokens: MaxTokens = None
-    max_cost: MaxCost = None
-    max_time: MaxTime = None
-    model: Model = None
-
-
-@evaluation.command()
-@with_option_sets
 def tasks(
-    *,
+    context: typer.Context,
     folder: Annotated[str, typer.Argument(metavar="FOLDER", help="Each task in it has a project/ and a contract.")],
     sandbox: Sandbox = None,
-    contest: ComparisonOptions,
-    run: RunOptions,
+    arms: Arms = None,
+    wave_size: WaveSize = 10,
+    max_attempts: MaxAttempts = None,
+    max_tokens: MaxTokens = None,
+    max_cost: MaxCost = None,
+    max_time: MaxTime = None,
+    model: Model = None,
+    base_url: BaseUrl = None,
+    agent: options.Agent = None,
+    config: options.Config = None,
+    ids: options.Ids = None,
+    patterns: options.Patterns = None,
+    limit: options.Limit = None,
+    workers: options.Workers = 1,
+    run_id: options.RunId = None,
+    force: options.Force = False,
     json: Json = False,
 ) -> None:
     """Run your own tasks in each arm, and grade the results with their held-out tests.
@@ -50,13 +52,11 @@ def tasks(
     """
     from argus.evaluation.tasks import evaluate
 
-    _show(evaluate(Path(folder), _setup(contest, run, sandbox)), json)
+    _show(evaluate(Path(folder), _setup(context.params)), json)
 
 
-@evaluation.command()
-@with_option_sets
 def swebench(
-    *,
+    context: typer.Context,
     source: Annotated[
         str, typer.Argument(metavar="SOURCE", help="verified, lite, pro, or a JSON, JSON lines or Parquet file.")
     ],
@@ -66,8 +66,22 @@ def swebench(
     verify: Annotated[
         list[str] | None, typer.Option(metavar="CMD", help="A check for every mission. Else the Manager proposes some.")
     ] = None,
-    contest: ComparisonOptions,
-    run: RunOptions,
+    arms: Arms = None,
+    wave_size: WaveSize = 10,
+    max_attempts: MaxAttempts = None,
+    max_tokens: MaxTokens = None,
+    max_cost: MaxCost = None,
+    max_time: MaxTime = None,
+    model: Model = None,
+    base_url: BaseUrl = None,
+    agent: options.Agent = None,
+    config: options.Config = None,
+    ids: options.Ids = None,
+    patterns: options.Patterns = None,
+    limit: options.Limit = None,
+    workers: options.Workers = 1,
+    run_id: options.RunId = None,
+    force: options.Force = False,
     json: Json = False,
 ) -> None:
     """Run SWE-bench instances in each arm, each in its image, and grade the results with the official harness.
@@ -77,31 +91,32 @@ def swebench(
     from argus.evaluation.swebench.suite import evaluate
 
     mode = mode.strip().lower()
-    if mode == "grade" and not contest.arms:
-        contest = contest._replace(arms=["all"])
-    _show(evaluate(source, mode, verify or (), _setup(contest, run, "docker")), json)
+    implied = {"sandbox": "docker", "arms": arms or (["all"] if mode == "grade" else [])}
+    _show(evaluate(source, mode, verify or (), _setup(context.params | implied)), json)
 
 
-def _setup(contest: ComparisonOptions, run: RunOptions, sandbox: str | None) -> "TaskSetup":
+def _setup(given: dict[str, Any]) -> "TaskSetup":
     from argus.config.fleet import located
     from argus.evaluation import arms
     from argus.evaluation.comparison import TaskSetup
+    from argus.evaluation.runs import Selection
 
-    flags = {name: value for name, value in contest._asdict().items() if name not in ("arms", "wave_size")}
+    overriding = ("model", "base_url", "sandbox", "max_attempts", "max_tokens", "max_cost", "max_time")
+    flags = {name: given[name] for name in overriding}
     return TaskSetup(
-        choices=run.choices(located(), sandbox=sandbox, **flags),
-        arms=arms.named(contest.arms or ()),
-        selection=run.selection(),
-        wave_size=contest.wave_size,
-        workers=run.workers,
-        run_id=run.run_id,
-        force=run.force,
+        choices=options.settings(located(), given["config"], given["agent"], **flags),
+        arms=arms.named(given["arms"] or ()),
+        selection=Selection(given["ids"] or (), given["patterns"] or (), given["limit"]),
+        wave_size=given["wave_size"],
+        workers=given["workers"],
+        run_id=given["run_id"],
+        force=given["force"],
         tell=say,
     )
 
 
 def _show(results: "ComparisonResults", json: bool) -> None:
-    from argus.cli.text.evaluation import contest
+    from argus.cli.text.evaluation import results_table
 
-    answer(results, json, contest)
+    answer(results, json, results_table)
     raise typer.Exit(1 if results.errors else 0)

@@ -1,18 +1,12 @@
-"""`argus eval`: the group, and the options that every suite takes. Each suite's command is in a file of its own."""
+"""The options that every suite takes."""
 
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from argus.cli.app import BaseUrl, app, group
-
 if TYPE_CHECKING:
-    from argus.evaluation.runs import Selection
     from argus.evaluation.settings import EvaluationSettings
     from argus.system.home import Home
-
-evaluation = group("Measure a model, or Argus itself, on a suite of cases. A run that is stopped can be resumed.")
-app.add_typer(evaluation, name="eval")
 
 Ids = Annotated[list[str] | None, typer.Option("--id", metavar="ID", help="Only this case. May be repeated.")]
 Patterns = Annotated[
@@ -27,29 +21,8 @@ Agent = Annotated[str | None, typer.Option(metavar="NAME", help="Use this agent'
 Config = Annotated[str | None, typer.Option(metavar="FILE", help="Settings to lay over the home's configuration.")]
 
 
-class RunOptions(NamedTuple):
-    base_url: BaseUrl = None
-    agent: Agent = None
-    config: Config = None
-    ids: Ids = None
-    patterns: Patterns = None
-    limit: Limit = None
-    workers: Workers = 1
-    run_id: RunId = None
-    force: Force = False
+def settings(home: "Home", config: str | None, agent: str | None, **flags: object) -> "EvaluationSettings":
+    from argus.client.steering import overrides
+    from argus.evaluation.settings import EvaluationSettings
 
-    def selection(self) -> "Selection":
-        from argus.evaluation.runs import Selection
-
-        return Selection(self.ids or (), self.patterns or (), self.limit)
-
-    def choices(self, home: "Home", **flags: object) -> "EvaluationSettings":
-        """With the suite's own `flags`."""
-        from argus.client.steering import overrides
-        from argus.evaluation.settings import EvaluationSettings
-
-        return EvaluationSettings(home, overrides(base_url=self.base_url, **flags), self.config, self.agent)
-
-
-# It registers its command with the group above.
-from argus.cli.evaluation import bfcl  # noqa: E402, F401
+    return EvaluationSettings(home, overrides(**flags), config, agent)

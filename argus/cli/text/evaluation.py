@@ -42,7 +42,7 @@ _ROWS: dict[str, Callable[[ArmScore], object]] = {
 }
 
 
-def contest(results: ComparisonResults) -> str:
+def results_table(results: ComparisonResults) -> str:
     scores = results.arms.values()
     rows = [("", *results.arms), *((name, *(str(cell(score)) for score in scores)) for name, cell in _ROWS.items())]
     waves = [
