@@ -59,19 +59,18 @@ _SCOPE: ContextVar[Scope | None] = ContextVar("scope")
 
 
 class ActivityFailed(Exception):
-    def __init__(self, step: str, error: ActivityError) -> None:
+    def __init__(self, activity: str, error: ActivityError) -> None:
         cause = error.cause
         self.failure_kind = cause.type if isinstance(cause, ApplicationError) else "internal"
         message = cause.message if isinstance(cause, ApplicationError) else str(cause)
         if isinstance(cause, exceptions.TimeoutError) and cause.type == exceptions.TimeoutType.SCHEDULE_TO_START:
             self.failure_kind, message = "lost", "The worker that holds the workspace is gone."
-        super().__init__(f"The step {step} failed: {message}" if self.failure_kind == "internal" else message)
+        super().__init__(f"The activity {activity} failed: {message}" if self.failure_kind == "internal" else message)
 
 
 class ActivityCaller:
-    def __init__(self, mission: str, outbox: Outbox) -> None:
-        self.interrupted = False
-        self._mission = mission
+    def __init__(self, mission: str, outbox: Outbox, must_stop: Callable[[], bool] = lambda: False) -> None:
+        self._mission, self._must_stop = mission, must_stop
         self._emitted, self._unsent = outbox.emitted, list(outbox.unsent)
         self._calls_with_events = 0
 
@@ -82,7 +81,7 @@ class ActivityCaller:
     def stopping(self) -> Callable[[], bool]:
         """Tells whether the caller must stop. It is a function because conditions are tested outside their scope."""
         scope = Scope.current()
-        return lambda: self.interrupted or scope.stopped
+        return lambda: self._must_stop() or scope.stopped
 
     def emit(self, event: Event) -> None:
         self._emitted += 1
@@ -109,7 +108,7 @@ class ActivityCaller:
 
     async def call(
         self,
-        step: ActivitySpec[In, Out],
+        activity: ActivitySpec[In, Out],
         request: In,
         summary: str,
         *,
@@ -128,9 +127,9 @@ class ActivityCaller:
         batch, self._unsent = self._unsent, []
         self._calls_with_events += bool(batch)
         handle: workflow.ActivityHandle[ActivityResult[Out]] = workflow.start_activity(
-            step.name,
+            activity.name,
             args=[request, Batch(envelopes=tuple(batch))],
-            result_type=step.done,
+            result_type=activity.done,
             task_queue=versioned(held.task_queue) if held and held.task_queue else None,
             schedule_to_start_timeout=timedelta(seconds=absence) if absence else None,
             summary=headline(summary, 120),
@@ -150,7 +149,7 @@ class ActivityCaller:
             journaled = done.journaled
             return done
         except ActivityError as error:
-            raise ActivityFailed(step.name, error) from error
+            raise ActivityFailed(activity.name, error) from error
         finally:
             self._calls_with_events -= bool(batch)
             if not journaled:

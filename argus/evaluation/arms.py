@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal, TypeAlias, assert_never, get_args
 
 from argus.core.errors import InputError
-from argus.core.mission.spec import MissionSpec
+from argus.core.mission.spec import Ablation, MissionSpec
 from argus.core.plan.compiler import compile_plan
 from argus.core.plan.graph import Task
 from argus.core.text import headline
@@ -33,7 +33,7 @@ def fitted(spec: MissionSpec, arm: Arm, project: str) -> MissionSpec:
         case "argus":
             return shared
         case "no-review":
-            return shared.but(policy=policy.but(review="never"), contract=unreviewed)
+            return shared.but(ablation=Ablation(no_reviewer=True), contract=unreviewed)
         case "no-ledger":
             return shared.but(policy=policy.but(context=policy.context.but(ledger=False)))
         case "no-knowledge":
@@ -41,9 +41,8 @@ def fitted(spec: MissionSpec, arm: Arm, project: str) -> MissionSpec:
         case "direct":
             return alone.but(
                 contract=unreviewed,
-                policy=policy.but(
-                    manager=False, review="never", max_revisions=0, context=policy.context.but(ledger=False)
-                ),
+                ablation=Ablation(no_manager=True, no_reviewer=True),
+                policy=policy.but(max_revisions=0, context=policy.context.but(ledger=False)),
                 playbook=compile_plan("Do the task.", [_ALONE], 1),
                 watch=spec.watch.but(investigate=False),
             )

@@ -29,7 +29,7 @@ class CampaignContext:
 
     def __init__(self, campaign: Campaign) -> None:
         self.campaign = campaign
-        self.calls = ActivityCaller(campaign.id, Outbox())
+        self.calls = ActivityCaller(campaign.id, Outbox(), must_stop=lambda: self.campaign.deleting)
         self._published: Campaign | None = None
         self._recorded: Campaign | None = None
         self._revision = campaign.revision
@@ -39,8 +39,10 @@ class CampaignContext:
     def carried(self) -> Campaign:
         return self.campaign.but(revision=self._revision)
 
-    async def call(self, step: ActivitySpec[In, Out], request: In, summary: str, *, uncancellable: bool = True) -> Out:
-        return (await self.calls.call(step, request, summary, uncancellable=uncancellable)).result
+    async def call(
+        self, activity: ActivitySpec[In, Out], request: In, summary: str, *, uncancellable: bool = True
+    ) -> Out:
+        return (await self.calls.call(activity, request, summary, uncancellable=uncancellable)).result
 
     # The record that `show` reads
 

@@ -85,12 +85,11 @@ class Manager:
 
     async def _supervise(self, session: Session) -> tuple[SessionResult, object]:
         """The session's result, and what it was stopped for want of, if anything."""
-        calls, need = self._ctx.calls, None
         child = await workflow.start_child_workflow(
             names.SESSION, session, id=session.id, result_type=SessionResult, static_summary="Manager: backlog"
         )
         while not child.done():
-            await workflow.wait_condition(lambda: child.done() or bool(self.asks) or calls.interrupted)
+            await workflow.wait_condition(lambda: child.done() or bool(self.asks) or self._ctx.campaign.deleting)
             ask = self.asks.pop() if self.asks else None
             left = self._charge(session, ask.spent if ask else Amount())
             with suppress(FailureError):  # it has ended in the meantime

@@ -35,7 +35,6 @@ class CampaignWorkflow:
         self._manager = Manager(self._ctx)
         self._waves = Waves(self._ctx, self._manager)
         self._missions = Missions(self._ctx)
-        self._ctx.calls.interrupted = campaign.deleting
 
     @workflow.run
     async def run(self, campaign: Campaign) -> None:
@@ -142,7 +141,6 @@ class CampaignWorkflow:
             ctx.campaign = obey(ctx.campaign, order.instruction, workflow.now())
         except InputError as refusal:
             raise ApplicationError(str(refusal), type="input") from None
-        ctx.calls.interrupted = ctx.campaign.deleting
         await ctx.published()
 
     @workflow.signal

@@ -40,7 +40,9 @@ async def ask_for_release(ctx: MissionContext) -> Ruling | None:
     if refused := [path for path in paths if any(path in earlier for earlier in mission.refused_amendments)]:
         return verdicts.on_refusal(mission, refused)
     if attempt.run_result and attempt.run_result.workspace:
-        await ctx.close(attempt.run_result.workspace, attempt.work.tree)  # the answer may take all night
+        await ctx.state.close_workspace(
+            attempt.run_result.workspace, attempt.work.tree
+        )  # the answer may take all night
     reasons = "\n".join(dict.fromkeys(each.reason for each in mission.requested_amendments))
     answer = await ctx.waits.ask(
         "amendment",

@@ -26,7 +26,11 @@ from argus.workflows.mission.context import MissionContext
 
 _MOST_RUNS = 2
 """Under one use of a lease, unless the operator asks for more."""
-_DENIED = "The user did not approve this action, so it was not run. Go on without it, and say so when you submit."
+_DENIED = Response(
+    granted=False,
+    text="The user did not approve this action, so it was not run.",
+    advice="Go on without it, and say so when you submit.",
+)
 
 
 class Authority:
@@ -64,9 +68,9 @@ class Authority:
             action = self._ctx.mission.contract.requestable(request.name).action(request.args)
         except InputError as error:
             return Response(granted=False, news=False, text=str(error))
-        return await self.call_out(action, tree)
+        return await self.request_action(action, tree)
 
-    async def call_out(self, action: Action, tree: Tree, workspace: Workspace | None = None) -> Response:
+    async def request_action(self, action: Action, tree: Tree, workspace: Workspace | None = None) -> Response:
         """With a workspace it is an MCP call. Requests for one action take turns, so each sees what the last did."""
         ctx = self._ctx
         async with self._locks[action.key]:
@@ -75,9 +79,9 @@ class Authority:
                 text = f"This action has already been run, and was not run again. {found.detail}"
                 return Response(granted=found.outcome == "success", news=False, text=text)
             if not found and e.ActionDenied(action=action, tree=tree) in ctx.mission.denials:
-                return Response(granted=False, news=False, text=_DENIED)
+                return _DENIED.but(news=False)
             if not (lease := await self._lease_for(action, tree, found)):
-                return Response(granted=False, text=_DENIED)
+                return _DENIED
             result = await self._use(lease.id, tree, workspace)
             return Response(granted=result.outcome == "success", text=result.detail)
 
@@ -123,7 +127,7 @@ class Authority:
         if found and not _caveats(inspection):
             return found
         approval_evidence = ApprovalEvidence.of(await ctx.describe(Snapshot(tree=tree)), inspection).but(action=action)
-        advice = (await ctx.session("advise", tree, approval_evidence=approval_evidence)).proposal
+        advice = (await ctx.sessions.run("advise", tree, approval_evidence=approval_evidence)).proposal
         approval_evidence = approval_evidence.but(opinion=advice if isinstance(advice, GiveVerdict) else None)
         return await self._ask(approval_evidence, _caveats(inspection), found)
 
@@ -159,7 +163,7 @@ class Authority:
         while runs_left and result.outcome == "did_not_happen":
             runs_left -= 1
             if not ctx.mission.leases[lease_id].prepared:
-                await ctx.unpaused()
+                await ctx.waits.unpaused()
                 if ctx.mission.leases[lease_id].state(workflow.now()) != "ready":
                     break
                 ctx.emit(e.LeasePrepared(lease=lease_id, tree=tree))

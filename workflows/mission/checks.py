@@ -30,7 +30,7 @@ class Checks:
     async def on_request(self, ask: Ask, attempt: Attempt) -> Response:
         """Held-out checks are not run, or the Engineer could try one change after another against them."""
         ctx = self._ctx
-        await ctx.afford(Need())
+        await ctx.budget.afford(Need())
         contract, check_request = ctx.mission.contract.visible, ctx.mission.check_request(ask.tree, final=attempt.final)
         task = attempt.task.but(checks=()) if attempt.item else attempt.task  # they are for all the items together
         try:

@@ -12,7 +12,9 @@ from argus.core.workspace import Base
 from argus.workflows.calls import ActivityFailed
 from argus.workflows.mission.amendments import request_amendment
 from argus.workflows.mission.authority import Authority
-from argus.workflows.mission.context import MissionContext, Objection, Stop
+from argus.workflows.mission.context import MissionContext
+from argus.workflows.mission.sessions import Objection
+from argus.workflows.mission.state import Stop
 from argus.workflows.mission.watch import MissionWatch
 
 
@@ -29,12 +31,12 @@ class ContractStage:
             await self._survey_the_base()
         except ActivityFailed as failure:
             raise Stop("failed", str(failure), refused=failure.failure_kind == "input", broken=True) from failure
-        if not ctx.mission.spec.policy.manager:
+        if ctx.mission.spec.ablation.no_manager:
             ctx.emit(e.ContractAgreed(contract=ctx.mission.contract))
         elif ctx.replay_seed and ctx.replay_seed.proposal:
             await self._agree_again(ctx.replay_seed.proposal, ctx.replay_seed)
         else:
-            await ctx.consult("contract", ProposeContract, ctx.mission.tree, self._hear)
+            await ctx.sessions.consult("contract", ProposeContract, ctx.mission.tree, self._hear)
 
     async def _survey_the_base(self) -> None:
         ctx, playbook = self._ctx, self._ctx.mission.spec.playbook
@@ -84,7 +86,7 @@ class ContractStage:
         request_amendment(self._ctx, replay_seed.released, "They were asked for in the mission that this one replays.")
 
     async def _hear(self, proposal: ProposeContract) -> None:
-        await MissionWatch(self._ctx).hear(handoffs.of_contract(self._ctx.mission, proposal))
+        await MissionWatch(self._ctx).check_proposal(handoffs.of_contract(self._ctx.mission, proposal))
         await self._adopt(proposal)
 
     async def _adopt(self, proposal: ProposeContract) -> None:

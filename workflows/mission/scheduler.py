@@ -37,7 +37,7 @@ class Scheduler:
         ctx = self._ctx
         self.advance()
         await ctx.calls.until(lambda: self._finished() or not self.busy)
-        if ctx.calls.interrupted:
+        if ctx.state.stops:
             raise Interrupted
         return self._finished()
 
@@ -62,7 +62,7 @@ class Scheduler:
         """Stop what is no longer wanted, and start what is due."""
         ctx = self._ctx
         self.stop_unwanted()
-        if ctx.calls.interrupted or self._draining:
+        if ctx.state.stops or self._draining:
             return
         while task := ctx.mission.next_task:
             ctx.emit(e.AttemptStarted(task=task.id))
@@ -93,7 +93,7 @@ class Scheduler:
                 self.advance()
             except Exception as error:
                 self._scopes.pop(key, None)
-                self._ctx.halt(error)
+                self._ctx.state.stop(error)
 
         task = asyncio.create_task(scoped())
         self._tasks.add(task)
@@ -102,11 +102,11 @@ class Scheduler:
     async def _run(self, attempt_state: AttemptState, index: int) -> None:
         workspace = attempt_state.runs[index].workspace
         try:
-            run_result = await self._task_runner.make(
+            run_result = await self._task_runner.run(
                 attempt_state.attempt_at(index), attempt_state.first_tree, workspace
             )
         except Interrupted:
-            if self._ctx.calls.interrupted:
+            if self._ctx.state.stops:
                 raise
             held = workspace if attempt_state.task.edits else None
             run_result = RunResult(tree=attempt_state.start, failure="It was cancelled.", workspace=held)

@@ -1,7 +1,5 @@
 """What happens in each stage. Each returns the trigger that `core.stages` turns into the next."""
 
-from collections.abc import Awaitable, Callable
-
 from temporalio import workflow
 
 from argus.core import activities
@@ -13,7 +11,7 @@ from argus.core.mission.attempts import RunResult
 from argus.core.mission.commits import commits
 from argus.core.mission.narration import evidence_line
 from argus.core.mission.results import result_of
-from argus.core.mission.stages import Stage, Trigger
+from argus.core.mission.stages import Trigger
 from argus.core.mission.state import WHOLE
 from argus.core.mission.verdicts import Ruling
 from argus.core.plan.attempt_state import AttemptState
@@ -27,9 +25,11 @@ from argus.workflows.calls import ActivityFailed
 from argus.workflows.mission.amendments import ask_for_release
 from argus.workflows.mission.authority import Authority
 from argus.workflows.mission.checks import Checks
-from argus.workflows.mission.context import MissionContext, Objection, Stop
+from argus.workflows.mission.context import MissionContext
 from argus.workflows.mission.contract import ContractStage
 from argus.workflows.mission.scheduler import Scheduler
+from argus.workflows.mission.sessions import Objection
+from argus.workflows.mission.state import Stop
 from argus.workflows.mission.task_runner import TaskRunner
 from argus.workflows.mission.watch import MissionWatch
 
@@ -45,10 +45,6 @@ class Stages:
         self._watcher = MissionWatch(ctx)
         self.scheduler = Scheduler(ctx, self._task_runner)
         self._sandbox_spec = ctx.mission.spec.sandbox_spec
-
-    def __getitem__(self, stage: Stage) -> Callable[[], Awaitable[Trigger]]:
-        handler: Callable[[], Awaitable[Trigger]] = getattr(self, stage)
-        return handler
 
     async def contract(self) -> Trigger:
         await ContractStage(self._ctx, self._authority).agree()
@@ -83,10 +79,10 @@ class Stages:
                 plan = compile_plan(proposal.approach, tasks, at_once)
             except PlanError as error:
                 raise Objection(error) from error
-            await self._watcher.hear(handoffs.of_plan(ctx.mission, proposal))
+            await self._watcher.check_proposal(handoffs.of_plan(ctx.mission, proposal))
             ctx.emit(e.PlanCompiled(plan=plan))
 
-        await ctx.consult("plan", ProposePlan, ctx.mission.seed or ctx.mission.tree, adopt)
+        await ctx.sessions.consult("plan", ProposePlan, ctx.mission.seed or ctx.mission.tree, adopt)
         return "planned"
 
     async def execution(self) -> Trigger:
@@ -125,7 +121,7 @@ class Stages:
 
     async def _revise(self) -> Trigger:
         ctx, attempt = self._ctx, self._ctx.mission.current
-        run_result = await self._task_runner.remake(attempt)
+        run_result = await self._task_runner.revise(attempt)
         work = await ctx.describe(Snapshot(tree=run_result.tree, notes=run_result.notes), conflicts=attempt.conflicts)
         ctx.emit(e.WorkLeft(attempt=attempt.number, run_result=run_result, work=work))
         return self._handed_in(run_result)
@@ -166,7 +162,7 @@ class Stages:
         assert attempt.work
         if attempt.inspection:
             return verdicts.on_evidence(ctx.mission, attempt.inspection)
-        await ctx.afford(Need())
+        await ctx.budget.afford(Need())
         name = f"inspect-{attempt.number}-{attempt.revisions}"
         inspection = await self._checks.inspect(name, attempt.work.tree, final=attempt.final, task=attempt.task)
         ctx.emit(e.WorkInspected(inspection=inspection))
@@ -175,7 +171,7 @@ class Stages:
     async def _watch(self, by_checks: Ruling | None) -> Ruling | None:
         attempt = self._ctx.mission.current
         if attempt.task != WHOLE and not attempt.review:
-            await self._watcher.see_work(in_doubt=not by_checks or by_checks.verdict == "accept")
+            await self._watcher.check_work(in_doubt=not by_checks or by_checks.verdict == "accept")
         return verdicts.on_findings(self._ctx.mission, by_checks)
 
     async def _review(self) -> Ruling:
@@ -189,11 +185,11 @@ class Stages:
             return Ruling("accept", "The checks raise nothing against it.")
 
         async def adopt(opinion: GiveVerdict) -> Ruling:
-            await self._watcher.hear(handoffs.of_review(ctx.mission, opinion))
+            await self._watcher.check_proposal(handoffs.of_review(ctx.mission, opinion))
             ctx.emit(e.WorkReviewed(opinion=opinion))
             return verdicts.on_opinion(ctx.mission, opinion)
 
-        return await ctx.consult("review", GiveVerdict, work.tree, adopt)
+        return await ctx.sessions.consult("review", GiveVerdict, work.tree, adopt)
 
     async def rollback(self) -> Trigger:
         """The next attempt opens a new workspace from the last accepted snapshot, which ends this one."""
@@ -224,7 +220,7 @@ class Stages:
                 raise Stop("no_go", decision.reason)
             return "replan"
 
-        return await ctx.consult("decide", Decide, mission.tree, adopt)
+        return await ctx.sessions.consult("decide", Decide, mission.tree, adopt)
 
     async def gating(self) -> Trigger:
         """The Reviewer chose among the lessons with its verdict. What it chose must still stand up."""

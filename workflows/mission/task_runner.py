@@ -27,8 +27,8 @@ class TaskRunner:
     def __init__(self, ctx: MissionContext, authority: Authority) -> None:
         self._ctx, self._authority = ctx, authority
 
-    async def make(self, attempt: Attempt, tree: Tree, workspace: Workspace) -> RunResult:
-        await self._ctx.unpaused()
+    async def run(self, attempt: Attempt, tree: Tree, workspace: Workspace) -> RunResult:
+        await self._ctx.waits.unpaused()
         if attempt.task.ask:
             return await self._ask(attempt, tree)
         if attempt.task.effect:
@@ -36,10 +36,12 @@ class TaskRunner:
         if not attempt.by_model:
             return await self._execute(attempt, tree, workspace)
         if runner := self._ctx.mission.spec.runner_for(attempt.task):
-            return await self._execute(attempt, tree, workspace, runner, await self._ctx.brief("work", attempt))
+            return await self._execute(
+                attempt, tree, workspace, runner, await self._ctx.sessions.brief("work", attempt)
+            )
         return await self._engineer(attempt, tree, workspace)
 
-    async def remake(self, attempt: Attempt) -> RunResult:
+    async def revise(self, attempt: Attempt) -> RunResult:
         """Work that was sent back goes on in its own workspace, unless a merge has left that behind."""
         last, work = attempt.run_result, attempt.work
         assert last
@@ -47,7 +49,7 @@ class TaskRunner:
         workspace = last.workspace or Workspace(name=f"mend-{attempt.number}")
         intact = last.reusable and last.tree == work.tree
         by_runner = self._ctx.mission.spec.runner_for(attempt.task)
-        run_result = await self.make(
+        run_result = await self.run(
             attempt, work.tree, workspace if intact and not by_runner else workspace.next_epoch()
         )
         return run_result if attempt.reports else run_result.but(outcome=last.outcome, outputs=last.outputs)
@@ -58,7 +60,7 @@ class TaskRunner:
         assignment = TaskAssignment(attempt, workspace, left or attempt.task.allowance(ctx.mission.budget.limits))
         thread = None
         for _ in range(_MOST_SUBMISSIONS):
-            result = await ctx.session("work", tree, thread=thread, assignment=assignment)
+            result = await ctx.sessions.run("work", tree, thread=thread, assignment=assignment)
             run_result = RunResult(
                 tree=result.tree,
                 notes=result.notes,
@@ -92,7 +94,7 @@ class TaskRunner:
         sandbox_spec, summary = ctx.mission.spec.sandbox_spec, f"Runner: {runner.name}" if runner else task.title
         seconds = task.timeout_seconds or (runner.timeout_seconds if runner else _COMMAND_SECONDS)
         for _ in range(MOST_RESTORES):
-            await ctx.afford(Need())
+            await ctx.budget.afford(Need())
             key = f"run-{workflow.uuid4().hex[:12]}"
             if started := ctx.open_commands.pop(workspace.name, None):
                 key, workspace = started.key, started.workspace
@@ -127,18 +129,18 @@ class TaskRunner:
         return RunResult(tree=tree, failure="Its sandbox died each time that it ran.", workspace=workspace)
 
     async def _close(self, workspace: Workspace, tree: Tree) -> None:
-        await self._ctx.close(workspace, tree)
-        if self._ctx.calls.interrupted:
+        await self._ctx.state.close_workspace(workspace, tree)
+        if self._ctx.state.stops:
             raise Interrupted
 
     async def _keep_unfinished(self, attempt: Attempt, location: activities.WorkspaceLocation) -> None:
         """An outside program leaves no snapshots as it goes."""
-        if self._ctx.calls.interrupted and attempt.by_model:
+        if self._ctx.state.stops and attempt.by_model:
             with suppress(ActivityFailed):
                 done = await self._ctx.calls.call(
                     activities.FINAL_SNAPSHOT, location, "Take the last snapshot", uncancellable=True
                 )
-                self._ctx.unfinished.append((attempt.task, done.result.tree))
+                self._ctx.state.unfinished.append((attempt.task, done.result.tree))
 
     async def _ask(self, attempt: Attempt, tree: Tree) -> RunResult:
         task = attempt.task
@@ -154,6 +156,5 @@ class TaskRunner:
     async def _effect(self, attempt: Attempt, tree: Tree) -> RunResult:
         args = attempt.task.args | {name: as_text(value) for name, value in attempt.inputs.items()}
         response = await self._authority.request(RequestEffect(name=attempt.task.effect, args=args), tree)
-        # The rest of a denial is advice for an Engineer.
-        said = headline(response.text.partition(" Go on without it")[0], 1_000)
+        said = headline(response.text, 1_000)
         return RunResult(tree=tree, failure="" if response.granted else said or "It failed.")

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
-from typing import Protocol
 
 from temporalio import workflow
 
@@ -12,27 +11,19 @@ from argus.core.activities import Notice
 from argus.core.authority.waits import Answer, ApprovalEvidence, Wait, WaitKind
 from argus.core.mission import events as e
 from argus.core.mission.narration import notice
-from argus.core.mission.state import Mission
 from argus.workflows import notify
-from argus.workflows.calls import ActivityCaller, Interrupted
+from argus.workflows.calls import Interrupted
+from argus.workflows.mission.state import MissionState
 
-
-class WaitHost(Protocol):
-    mission: Mission
-    calls: ActivityCaller
-
-    def emit(self, event: e.MissionEvent) -> None: ...
-
-    async def announce(self, key: str, status: str, text: str) -> Notice | None: ...
-
-    async def idle_until(self, condition: Callable[[], bool], seconds: float | None = None) -> bool: ...
+_MOMENT_SECONDS = 0.001
+"""Timers are no finer than this."""
 
 
 class Waits:
-    def __init__(self, host: WaitHost) -> None:
-        self._host = host
+    def __init__(self, state: MissionState) -> None:
+        self._state = state
         self._answers: dict[str, Answer] = {}
-        self._inherited = list(host.mission.waits.values())
+        self._inherited = list(state.mission.waits.values())
         """Whoever would open the same wait again takes over the one in here, with its id and any answer."""
 
     async def ask(
@@ -46,12 +37,12 @@ class Waits:
         paths: tuple[str, ...] = (),
         seconds: float | None = None,
     ) -> Answer:
-        host = self._host
-        if host.calls.stopping()():
+        state = self._state
+        if state.calls.stopping()():
             raise Interrupted
         if earlier := self.inherited(lambda each: (each.kind, each.question) == (kind, question)):
             return await self.answer_to(earlier)
-        mission, now = host.mission, workflow.now()
+        mission, now = state.mission, workflow.now()
         wait = Wait(
             id=f"{mission.id}-w{mission.waits_opened + 1}",
             mission=mission.id,
@@ -65,8 +56,8 @@ class Waits:
         )
         if "expired" in wait.replies:
             wait = wait.but(expires_at=now + timedelta(seconds=seconds or mission.spec.policy.wait_expiry_seconds))
-        host.emit(e.WaitOpened(wait=wait))
-        return await self.answer_to(wait, await host.announce(wait.id, "waiting", notice(host.mission, wait)))
+        state.emit(e.WaitOpened(wait=wait))
+        return await self.answer_to(wait, await self.announce(wait.id, "waiting", notice(state.mission, wait)))
 
     def inherited(self, wanted: Callable[[Wait], object]) -> Wait | None:
         if wait := next(filter(wanted, self._inherited), None):
@@ -75,17 +66,17 @@ class Waits:
 
     async def answer_to(self, wait: Wait, unsent: Notice | None = None) -> Answer:
         try:
-            await notify.retry(self._host.calls, unsent, partial(self._is_closed_within, wait))
+            await notify.retry(self._state.calls, unsent, partial(self._is_closed_within, wait))
             await self._is_closed_within(wait, math.inf)
         except Interrupted:
-            self._host.emit(e.WaitClosed(wait=wait.id, answer=Answer(reply="withdrawn")))
+            self._state.emit(e.WaitClosed(wait=wait.id, answer=Answer(reply="withdrawn")))
             raise
         return self._answers.pop(wait.id)
 
     async def _is_closed_within(self, wait: Wait, seconds: float) -> bool:
         left = (wait.expires_at - workflow.now()).total_seconds() if wait.expires_at else math.inf
-        patience = None if min(seconds, left) == math.inf else min(seconds, left)
-        if not await self._host.idle_until(lambda: wait.id in self._answers, patience) and left <= seconds:
+        timeout = None if min(seconds, left) == math.inf else min(seconds, left)
+        if not await self._idle_until(lambda: wait.id in self._answers, timeout) and left <= seconds:
             self.answer(wait.id, Answer(reply="expired"))
         return wait.id in self._answers
 
@@ -96,12 +87,49 @@ class Waits:
 
     def answer(self, wait_id: str, answer: Answer) -> None:
         """The first answer that fits an open wait closes it. Any other changes nothing."""
-        wait = self._host.mission.waits.get(wait_id)
+        wait = self._state.mission.waits.get(wait_id)
         if not (wait and wait.takes(answer)):
             return
         self._answers[wait_id] = answer
-        self._host.emit(e.WaitClosed(wait=wait_id, answer=answer))
+        self._state.emit(e.WaitClosed(wait=wait_id, answer=answer))
         if wait.kind == "amendment" and answer.reply == "approve":
-            self._host.emit(e.ContractAmended(released=wait.paths, reason=wait.question.partition("\n")[2]))
+            self._state.emit(e.ContractAmended(released=wait.paths, reason=wait.question.partition("\n")[2]))
         elif wait.kind == "amendment":
-            self._host.emit(e.AmendmentRefused(globs=wait.paths))
+            self._state.emit(e.AmendmentRefused(globs=wait.paths))
+
+    async def announce(self, key: str, status: str, text: str) -> Notice | None:
+        """Tell the operator. Returns what is left to send."""
+        spec = self._state.mission.spec
+        if not (channels := spec.policy.notify):
+            return None
+        notice = Notice(key=key, sandbox_spec=spec.sandbox_spec, notify=channels, status=status, text=text)
+        return await notify.announce(self._state.calls, notice)
+
+    async def unpaused(self) -> None:
+        stopped = self._state.calls.stopping()
+        await self._idle_until(lambda: not self._state.mission.paused and not stopped())
+
+    async def _idle_until(self, condition: Callable[[], bool], seconds: float | None = None) -> bool:
+        """A person may take days, so after a while the workspaces that are kept for the next task are closed."""
+        sandbox_spec, began = self._state.mission.spec.sandbox_spec, workflow.time()
+
+        def left() -> float | None:
+            return None if seconds is None else seconds - (workflow.time() - began)
+
+        while (rest := left()) is None or rest > _MOMENT_SECONDS:
+            if (
+                not self._state.mission.workspace_pool.open
+            ):  # a task that runs beside the wait may give one up at any time
+                await self._state.calls.until(lambda: condition() or self._state.mission.workspace_pool.open, rest)
+                if condition():
+                    return True
+                continue
+            if rest and rest <= sandbox_spec.park_seconds:
+                return await self._state.calls.until(condition, rest)
+            if await self._state.calls.until(condition, sandbox_spec.park_seconds):
+                return True
+            open_now = self._state.mission.workspace_pool.open
+            self._state.emit(e.WorkspacesParked())
+            for pooled in open_now:
+                await self._state.close_workspace(pooled.workspace, self._state.mission.tree)
+        return condition()

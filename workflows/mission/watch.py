@@ -17,7 +17,8 @@ from argus.core.watch import blame, handoffs
 from argus.core.watch.findings import MOST_INVESTIGATIONS, investigators_share, unseen
 from argus.core.watch.handoffs import StepOutput
 from argus.workflows.calls import ActivityFailed
-from argus.workflows.mission.context import MissionContext, Objection
+from argus.workflows.mission.context import MissionContext
+from argus.workflows.mission.sessions import Objection
 
 _INVESTIGATION_SECONDS = 90
 
@@ -26,12 +27,12 @@ class MissionWatch:
     def __init__(self, ctx: MissionContext) -> None:
         self._ctx = ctx
 
-    async def hear(self, step_output: StepOutput) -> None:
+    async def check_proposal(self, step_output: StepOutput) -> None:
         """A role's proposal. With a critical finding it goes back to that role."""
         if critical := [each.message for each in await self._look(step_output) if each.severity == "critical"]:
             raise Objection("\n".join(critical))
 
-    async def see_work(self, *, in_doubt: bool) -> None:
+    async def check_work(self, *, in_doubt: bool) -> None:
         """Work that the checks have already turned down is not worth an investigation."""
         await self._look(handoffs.of_work(self._ctx.mission), in_doubt=in_doubt)
 
@@ -89,7 +90,7 @@ class MissionWatch:
             job="investigate",
             thread=doubt.thread,
             model=model.but(deadline_seconds=min(model.deadline_seconds, _INVESTIGATION_SECONDS)),
-            room=ctx.reserve(name, investigators_share(mission.budget)),
+            room=ctx.budget.reserve(name, investigators_share(mission.budget)),
             context=mission.spec.policy.context.but(ledger=False),
         )
         thought = activities.ModelResult(head=doubt.thread.head)
@@ -102,5 +103,5 @@ class MissionWatch:
             ctx.calls.emit(turn.but(actions=("investigates a finding",), fault=thought.fault, aside=True))
         return next((call.proposal for call in thought.calls if isinstance(call.proposal, Explain)), None)
 
-    async def _call(self, step: ActivitySpec[In, Out], request: In, summary: str) -> Out:
-        return self._ctx.charged(await self._ctx.calls.call(step, request, summary))
+    async def _call(self, activity: ActivitySpec[In, Out], request: In, summary: str) -> Out:
+        return self._ctx.budget.charged(await self._ctx.calls.call(activity, request, summary))

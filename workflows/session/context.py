@@ -1,20 +1,17 @@
 """What both halves of a turn work with: the session's state, and its line to the outside."""
 
 from collections.abc import Callable
-from typing import Any
-
-from temporalio import workflow
+from typing import Any, Protocol
 
 from argus.core import activities
 from argus.core.activities import ActivityResult, ActivitySpec, In, Out
-from argus.core.budget import Amount, Slice
+from argus.core.budget import Amount
 from argus.core.extensions import HookEvent
 from argus.core.mission.events import SessionNoted
 from argus.core.plan.outputs import Values
 from argus.core.session.gated_call import GatedCall
 from argus.core.session.hooks import HookResult
-from argus.core.session.proposals import RequestCall, RunChecks
-from argus.core.session.state import MOST_RESTORES, Ask, Attention, Request, Response, Session
+from argus.core.session.state import MOST_RESTORES, Attention, Request, Response, Session
 from argus.core.text import headline
 from argus.core.workspace import Workspace
 from argus.workflows.calls import ActivityCaller, ActivityFailed
@@ -29,12 +26,32 @@ class Halted(Exception):
     """The session ends here, for the reason given."""
 
 
+class SessionHost(Protocol):
+    """All that differs between a mission's session and a chat's."""
+
+    restores_workspace: bool
+    """Whether a lost workspace goes back to its last snapshot, so that calls which were cut off can run again."""
+
+    def accept_prompt(self, prompt: str) -> None:
+        """The hooks have let the user's prompt through."""
+
+    async def ask(self, request: Request, otherwise: str = "") -> Response:
+        """For what a session cannot grant itself. If nobody can, the session ends with `otherwise` as its reason."""
+
+    async def permit(self, call: GatedCall, updated: dict[str, Values]) -> Response:
+        """Ask a person about a call. `updated` has the arguments that hooks have replaced, by call id."""
+
+    async def finish(self) -> tuple[str, ...]:
+        """The session is over. Returns the notes of its last snapshot."""
+
+
 class SessionContext:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, host: Callable[["SessionContext"], SessionHost]) -> None:
         self.state: Session = session
-        self.calls = ActivityCaller(session.mission, session.outbox)
+        self.calls = ActivityCaller(session.mission, session.outbox, must_stop=lambda: self.stopped)
+        self.stopped = False
         self.responses: dict[int, Response] = {}
-        self._exchanges = list(session.open_turn.exchanges if session.open_turn else ())
+        self.host = host(self)
 
     def update(self, **changes: Any) -> None:
         self.state = self.state.but(**changes)
@@ -60,23 +77,23 @@ class SessionContext:
         )
 
     async def call(
-        self, step: ActivitySpec[In, Out], request: In, summary: str, *, near: Workspace | None = None
+        self, activity: ActivitySpec[In, Out], request: In, summary: str, *, near: Workspace | None = None
     ) -> Out:
         while True:
             try:
-                done: ActivityResult[Out] = await self.calls.call(step, request, summary, near=near)
+                done: ActivityResult[Out] = await self.calls.call(activity, request, summary, near=near)
             except ActivityFailed as failure:
                 if failure.failure_kind != "disk_full":
                     raise
-                await self.ask(Attention(problem=str(failure)), str(failure))
+                await self.host.ask(Attention(problem=str(failure)), str(failure))
             else:
-                waited = step is activities.ASK_USER
+                waited = activity is activities.ASK_USER
                 self.state = self.state.spending(Amount(seconds=0 if waited else done.seconds))
                 return done.result
 
     async def in_workspace(
         self,
-        step: ActivitySpec[In, Out],
+        activity: ActivitySpec[In, Out],
         request: Callable[[activities.TurnContext], In],
         summary: str,
         *,
@@ -90,7 +107,7 @@ class SessionContext:
                         workspace=await self.call(activities.OPEN_WORKSPACE, self.location, "Open the workspace"),
                         opened=True,
                     )
-                result = await self.call(step, request(self._turn_context()), summary)
+                result = await self.call(activity, request(self._turn_context()), summary)
             except ActivityFailed as failure:
                 if failure.failure_kind != "lost":
                     raise
@@ -98,7 +115,7 @@ class SessionContext:
                 self.release_workspace()
                 if began and not repeatable:
                     return None
-                if not self.state.attended:
+                if self.host.restores_workspace:
                     self.note(
                         f"lost its sandbox, which is restored from the last snapshot: {headline(str(failure), 200)}"
                     )
@@ -109,7 +126,7 @@ class SessionContext:
     def release_workspace(self) -> None:
         """The next step in the workspace opens a new one, from the last snapshot."""
         state = self.state
-        self.update(workspace=state.workspace.next_epoch(), opened=False, restored=not state.attended)
+        self.update(workspace=state.workspace.next_epoch(), opened=False, restored=self.host.restores_workspace)
 
     async def close(self) -> None:
         try:
@@ -136,31 +153,6 @@ class SessionContext:
         for text in hook_result.context:
             self.tell(f"From the user's hook:\n{text}")
         return hook_result
-
-    async def ask(self, request: Request, otherwise: str = "") -> Response:
-        """Of the mission. A chat has none, so its turn ends, and the user hears why."""
-        if self.state.attended:
-            raise Halted(otherwise or "Only a mission can grant that.")
-        if answered := next((each for each in self._exchanges if each.request == request), None):
-            self._exchanges.remove(answered)
-            return answered.response
-        state, number = self.state, self.state.asks + 1
-        self.update(asks=number, unsettled=Amount(), room=Slice())
-        ask = Ask(
-            session=state.id,
-            number=number,
-            spent=state.unsettled,
-            tree=state.tree,
-            workspace=state.workspace,
-            request=request,
-        )
-        # Whoever sees the wait that this may open must also see the turns that led to it.
-        await self.calls.flush()
-        await workflow.get_external_workflow_handle(state.mission).signal("ask", ask)
-        await self.wait(lambda: number in self.responses, park=not isinstance(request, RequestCall | RunChecks))
-        response = self.responses.pop(number)
-        self.update(room=response.room)
-        return response
 
     async def wait(self, condition: Callable[[], bool], *, park: bool = True) -> None:
         """A person may take days, and until then the session holds no process."""

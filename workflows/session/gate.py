@@ -21,7 +21,7 @@ from argus.core.session.proposals import (
     RequestEffect,
     RunChecks,
 )
-from argus.core.session.state import Permission, Response
+from argus.core.session.state import Response
 from argus.core.text import headline
 from argus.workflows.session.context import RESTORED, SessionContext
 
@@ -58,7 +58,7 @@ class Gate:
         batch: list[GatedCall] = []
         for call in calls:
             plain = not (closing or call.proposal or call.guarded) and self._ruling(call) == "allow"
-            if plain and not self._ctx.state.attended:
+            if plain and self._ctx.host.restores_workspace:
                 batch.append(call)
                 continue
             await self._run(batch)
@@ -90,7 +90,7 @@ class Gate:
             return None
         if (hook_result.ruling or self._ruling(call)) == "allow" or isinstance(call.proposal, RequestCall):
             return call
-        if (response := await self._permission(call)).granted:
+        if (response := await self._ctx.host.permit(call, self._updated)).granted:
             return call
         self._answer(call, response.text or _NOT_ALLOWED, failed=True)
         return None
@@ -107,22 +107,6 @@ class Gate:
             self._updated[call.id] = screened.hook_result.updated_input
         return screened.call, self._ctx.apply_hook_result(screened.hook_result)
 
-    async def _permission(self, call: GatedCall) -> Response:
-        ctx, policy = self._ctx, self._ctx.state.policy
-        if not ctx.state.attended:
-            return await ctx.ask(Permission(call=call.shown))
-        rules = tuple(dict.fromkeys(part.rule for part in uncovered(call.parts, policy.allow)))
-        response = await ctx.in_workspace(
-            activities.ASK_USER,
-            lambda turn_context: activities.AskUser(
-                turn_context=turn_context.but(updated=self._updated), call=call, rules=rules
-            ),
-            f"Ask: {call.summary}",
-        )
-        if response and response.always:
-            ctx.update(policy=policy.but(allow=policy.allow + rules))
-        return response or Response(granted=False)
-
     async def _carry_out(self, call: GatedCall) -> None:
         self._begun.add(call.id)
         if isinstance(call.proposal, RequestEffect | RequestAmendment | RequestCall):
@@ -130,9 +114,9 @@ class Gate:
                 await self._ctx.in_workspace(
                     activities.OPEN_WORKSPACE, lambda turn_context: turn_context.location, "Open the workspace"
                 )
-            response = await self._ctx.ask(call.proposal)
+            response = await self._ctx.host.ask(call.proposal)
         elif isinstance(call.proposal, RunChecks):
-            response = self._once_per_tree(call.proposal.tool, await self._ctx.ask(call.proposal))
+            response = self._once_per_tree(call.proposal.tool, await self._ctx.host.ask(call.proposal))
         elif isinstance(call.proposal, Install):
             response = self._once_per_tree(call.proposal.tool, await self._install())
         elif isinstance(call.proposal, Delegate):
@@ -140,7 +124,11 @@ class Gate:
         else:
             return await self._run([call])
         self._progressed |= response.news
-        return self._answer(call, response.text, failed=not response.granted)
+        return self._answer(
+            call,
+            f"{response.text} {response.advice}" if response.advice else response.text,
+            failed=not response.granted,
+        )
 
     def _once_per_tree(self, tool: str, response: Response) -> Response:
         state = self._ctx.state
@@ -173,12 +161,12 @@ class Gate:
                 turn_context=turn_context.but(updated=self._updated), calls=tuple(call.id for call in calls)
             ),
             "; ".join(call.summary for call in calls),
-            repeatable=not ctx.state.attended or calls[0].access == "read",
+            repeatable=ctx.host.restores_workspace or calls[0].access == "read",
         )
         if acted is None:
             for call in calls:
                 died = f"The sandbox died each time that this ran. {RESTORED}"
-                self._answer(call, _CUT_OFF if ctx.state.attended else died, failed=True)
+                self._answer(call, died if ctx.host.restores_workspace else _CUT_OFF, failed=True)
             return
         ctx.update(thread=ctx.state.thread.but(head=acted.head, pending=()), tree=acted.tree)
         self._progressed |= acted.progressed

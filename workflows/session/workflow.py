@@ -27,6 +27,7 @@ from argus.core.units import format_seconds
 from argus.workflows.calls import ActivityFailed, Interrupted, history_is_long
 from argus.workflows.session.context import Halted, SessionContext
 from argus.workflows.session.gate import Gate
+from argus.workflows.session.hosts import ChatHost, MissionHost
 
 _FOR_THE_OPERATOR = {
     "refused": "The model refused, or the provider's filter did.",
@@ -38,7 +39,7 @@ _FOR_THE_OPERATOR = {
 class SessionWorkflow:
     @workflow.init
     def __init__(self, session: Session) -> None:
-        self._ctx = SessionContext(session)
+        self._ctx = SessionContext(session, ChatHost if session.attended else MissionHost)
         self._calls, self._update = self._ctx.calls, self._ctx.update
         self._sub_agents = list(session.open_turn.sub_agents if session.open_turn else ())
 
@@ -49,7 +50,7 @@ class SessionWorkflow:
     @workflow.run
     async def run(self, session: Session) -> SessionResult:
         result = await self._calls.run(self._converse(), on_cancel=lambda: self.direct(Directive(stop=True)))
-        if result is None and not self._calls.interrupted:
+        if result is None and not self._ctx.stopped:
             workflow.continue_as_new(self.state.but(outbox=self._calls.outbox))
         return result or self.state.result(None, "The session was stopped.")
 
@@ -59,7 +60,7 @@ class SessionWorkflow:
 
     @workflow.signal
     def direct(self, directive: Directive) -> None:
-        self._calls.interrupted |= directive.stop
+        self._ctx.stopped |= directive.stop
         if directive.paused is not None:
             self._update(paused=directive.paused)
         if directive.route:
@@ -74,7 +75,7 @@ class SessionWorkflow:
             while not history_is_long():
                 proposal = await self._turn()
                 if (proposal and await self._may_stop()) or (not proposal and self.state.stall):
-                    notes = await self._leave()
+                    notes = await self._ctx.host.finish()
                     return self.state.result(proposal, "" if proposal else self.state.stall or "").but(notes=notes)
         except Interrupted:
             pass
@@ -96,8 +97,8 @@ class SessionWorkflow:
             await ctx.hook("SessionStart", {"source": source})
         if prompt and (hook_result := await ctx.hook("UserPromptSubmit", {"prompt": prompt})).blocks:
             raise Halted(f"A hook blocked the prompt: {hook_result.reason}")
-        if prompt and self.state.attended:
-            self._update(thread=self.state.thread.asked(prompt))
+        if prompt:
+            ctx.host.accept_prompt(prompt)
 
     async def _turn(self) -> Closing | None:
         await self._ctx.wait(lambda: not self.state.paused)
@@ -105,7 +106,7 @@ class SessionWorkflow:
             for text in self.state.guidance:
                 self._ctx.tell(f"Guidance from the user:\n{text}", pinned=True)
             self._update(guidance=())
-        model_result = await self._next_thought()
+        model_result = await self._next_reply()
         if model_result.said is not None or (self.state.job == "compact" and model_result.compacted):
             return Reply(text=model_result.said or "")
         if not model_result.calls:
@@ -149,15 +150,15 @@ class SessionWorkflow:
 
     # The model's half of a turn
 
-    async def _next_thought(self) -> activities.ModelResult:
+    async def _next_reply(self) -> activities.ModelResult:
         """The model is not asked again for a turn that an earlier run left open."""
         turn = self.state.open_turn or OpenTurn()
         self._update(open_turn=None)
         if turn.calls or turn.said is not None:
             return activities.ModelResult(head=self.state.thread.head, calls=turn.calls, said=turn.said)
-        return await self._think(retried=turn.called)
+        return await self._ask_model(retried=turn.called)
 
-    async def _think(self, *, retried: bool) -> activities.ModelResult:
+    async def _ask_model(self, *, retried: bool) -> activities.ModelResult:
         key, state = self._ctx.key(), self.state
         model = state.model
         request = activities.ModelRequest(
@@ -181,7 +182,7 @@ class SessionWorkflow:
             if self.state.allowance and self.state.allowance.lacks(model_result.need.least):
                 self._update(exhausted=True)
             else:
-                await self._ctx.ask(MoreBudget(need=model_result.need), "The budget for one prompt is spent.")
+                await self._ctx.host.ask(MoreBudget(need=model_result.need), "The budget for one prompt is spent.")
             return model_result
         if model_result.fault and self.state.route != state.route:
             return model_result  # the operator has changed the models meanwhile, and the fault is none of theirs
@@ -233,7 +234,7 @@ class SessionWorkflow:
             self._ctx.note(f"falls back to {self.state.model.label}")
         elif step == "ask":
             blamed = fault.but(message=f"{label}: {_FOR_THE_OPERATOR.get(fault.kind, fault.message)}")
-            response = await self._ctx.ask(WorkingModel(fault=blamed), blamed.message)
+            response = await self._ctx.host.ask(WorkingModel(fault=blamed), blamed.message)
             self._ctx.state = self.state.routed(response.route)
         elif delay:
             self._ctx.note(f"tries again in {format_seconds(delay)}")
@@ -242,21 +243,3 @@ class SessionWorkflow:
     def _misstep(self, advice: str) -> None:
         self._ctx.tell(advice)
         self._update(failures=0, missteps=self.state.missteps + 1)
-
-    async def _leave(self) -> tuple[str, ...]:
-        """End the session's processes. The Engineer's workspace stays, and every other role's is thrown away."""
-        ctx = self._ctx
-        if not self.state.opened or self.state.attended:
-            return ()
-        if self.state.job != "work":
-            await ctx.close()
-            return ()
-        try:
-            snapshot = await ctx.call(activities.FINAL_SNAPSHOT, ctx.location, "Take the last snapshot")
-        except ActivityFailed as failure:
-            if failure.failure_kind != "lost":
-                raise
-            self._update(workspace=self.state.workspace.next_epoch())
-            return ()
-        self._update(tree=snapshot.tree)
-        return snapshot.notes

@@ -20,7 +20,7 @@ def result_of(mission: Mission) -> MissionResult | None:
         reason = f"The intent was a question, and an independent Reviewer accepted the answer. {undone}"
         return MissionResult(status="answered", reason=reason.strip(), tasks=tasks) if _reviewed(last) else None
     status, reason = _earned(mission, last)
-    if status == "reviewed" and mission.spec.policy.review == "never":
+    if status == "reviewed" and mission.spec.ablation.no_reviewer:
         return None
     return MissionResult(status="partial" if undone else status, reason=f"{undone} {reason}".strip(), tasks=tasks)
 

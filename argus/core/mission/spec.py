@@ -1,8 +1,8 @@
 """All that the operator settles when a mission starts. The worker outlives the shell, so nothing else reaches it."""
 
-from typing import Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from argus.core.authority.effects import Action, Effect
 from argus.core.authority.leases import Grant
@@ -16,6 +16,7 @@ from argus.core.models import ModelSettings
 from argus.core.plan.graph import Plan, Task
 from argus.core.runners import Runner
 from argus.core.session.proposals import Role
+from argus.core.upgrade.format_1 import with_ablation, without_review_switch
 from argus.core.values import Value
 from argus.core.watch.findings import WatchPolicy
 from argus.core.workspace import SandboxSpec
@@ -69,10 +70,7 @@ class Notify(Value):
 
 
 class Policy(Value):
-    review: Literal["auto", "always", "never"] = "auto"
-    """Only an evaluation's arms set `never`. Work that no check proves then has no result."""
-    manager: bool = True
-    """Whether the Manager is asked for an objective. Only an evaluation's direct arm goes without."""
+    review: Annotated[Literal["auto", "always"], BeforeValidator(without_review_switch)] = "auto"
     permission_mode: PermissionMode = "yolo"
     allow: tuple[str, ...] = ()
     """Rules for what the mode would ask about, and need not."""
@@ -87,6 +85,14 @@ class Policy(Value):
     notify: Notify | None = None
 
 
+class Ablation(Value):
+    """The roles that an arm of an evaluation goes without. No other mission does."""
+
+    no_manager: bool = False
+    no_reviewer: bool = False
+    """Work that no check proves then has no result."""
+
+
 class MissionSpec(Value):
     id: str
     project: str
@@ -97,6 +103,7 @@ class MissionSpec(Value):
     """Those that a routing rule in the project's knowledge may pick."""
     limits: Amount
     policy: Policy = Policy()
+    ablation: Ablation = Ablation()
     watch: WatchPolicy = WatchPolicy()
     grants: tuple[Grant, ...] = ()
     extensions: Extensions = Extensions()
@@ -110,6 +117,8 @@ class MissionSpec(Value):
     predecessor: Predecessor | None = None
     searchable: bool = True
     """Whether the cluster knows Argus's search attributes."""
+
+    _migrated = model_validator(mode="before")(with_ablation)
 
     @property
     def branch(self) -> str:

@@ -93,7 +93,7 @@ def on_opinion(mission: Mission, opinion: GiveVerdict) -> Ruling:
 
 def route_review(mission: Mission) -> Review:
     """Choose between an independent Reviewer and the Engineer's own review, and say why."""
-    if mission.spec.policy.review == "never":
+    if mission.spec.ablation.no_reviewer:
         return Review(independent=False, reasons=("review is switched off",))
     watched = ("the watch has findings",) if mission.suspicions else ()
     if mission.current.conflicts and not mission.current.inspection:

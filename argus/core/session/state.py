@@ -270,6 +270,8 @@ class Response(Value):
     """False if it only repeats an earlier answer, which is no progress."""
     always: bool = False
     text: str = ""
+    advice: str = ""
+    """What an Engineer should do about it. A playbook's task has no use for this."""
     room: Slice = Slice()
     route: ModelRoute = ()
 
