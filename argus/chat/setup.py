@@ -16,7 +16,9 @@ from argus.activities.turn.mcp import Catalogue
 from argus.activities.turn.tools import TOOLS, plugins, tool_spec
 from argus.chat.worker import MemoryCredentials
 from argus.client import repository
+from argus.client.deployment.local import LocalDeployment
 from argus.client.launch.extensions import ExtensionLoader
+from argus.client.launch.secrets import Secrets
 from argus.config.agents import Agent, Choice
 from argus.config.chat import ChatSettings
 from argus.config.documents import validated
@@ -171,7 +173,8 @@ class ChatSetup:
         return next((each for each in self.skills if prompt.split(maxsplit=1)[:1] == [f"/{each.skill.name}"]), None)
 
     def _outfit(self) -> None:
-        loader = ExtensionLoader(self.home, self.root, self.settings, os.environ, self.chat.id)
+        secrets = Secrets(self.chat.id, os.environ, LocalDeployment())
+        loader = ExtensionLoader(self.home, self.root, self.settings, secrets)
         self.extensions, self.skills = (
             loader.extensions(sandboxed=False).but(memory=str(self.notes.file)),
             loader.skills,
@@ -179,7 +182,7 @@ class ChatSetup:
         inner = self.folder.relative_to(self.root) if self.folder.is_relative_to(self.root) else ""
         guidance = Guidance(checkout_reader(self.root), folders_down_to(str(inner)))
         self.guidance = guidance.files
-        self.held.secrets |= loader.secrets
+        self.held.secrets |= secrets.values
         self.notices += [*guidance.notices, *loader.notices, *plugins().notices]
 
     def _learned_rules(self) -> list[str]:

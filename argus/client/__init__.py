@@ -5,22 +5,92 @@ mission starts the server and a worker if need be, and returns once `mission()` 
 """
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from argus.client.reading import log_lines
-from argus.client.steering import ANSWER_SECONDS, Steerer, overrides
-from argus.client.views import LogLine, MissionView, PlaybookView
+from argus.client.control import Control
+from argus.client.records import Records
+from argus.client.views import ChatView, ComparisonView, LeaseView, LogLine, MissionView, PlaybookView, WaitView
+from argus.config.fleet import located
+from argus.core.authority.waits import LONGEST_GUIDANCE, Answer, Approve, Reply, Resolve, Say
 from argus.core.errors import InputError
-from argus.core.mission.replay_seed import ReplaySeed
-from argus.core.mission.spec import MissionSpec
 from argus.core.mission.state import Mission
-from argus.store.content import STARTED
+from argus.core.text import headline, sendable
+from argus.core.units import parse_seconds
+from argus.store.chats import Chats
 from argus.system.files import work_tree_of
 
+if TYPE_CHECKING:
+    from argus.config.settings import Overrides
 
-class Client(Steerer):
+
+class Client:
     """A mission is named by its id, a unique prefix of that, or `last`. Bad input raises `InputError`."""
+
+    def __init__(
+        self,
+        home: str | os.PathLike[str] | None = None,
+        *,
+        on_notice: Callable[[str], None] | None = None,
+        cwd: str | os.PathLike[str] | None = None,
+    ) -> None:
+        """`on_notice` hears of choices made on the caller's behalf, such as which test command is used.
+
+        If `cwd` is in a repository, `last` is that repository's last mission, and `apply` writes to no other.
+        """
+        self._home = located(home)
+        self._records = Records(self._home, work_tree_of(cwd) if cwd else None)
+        self._tell = on_notice or (lambda text: None)
+        self._control = Control(self._records, self._tell)
+
+    # Reading
+
+    def missions(self, *, limit: int | None = None) -> list[MissionView]:
+        """The newest first."""
+        entries = self._records.journal.entries(limit=-1 if limit is None else limit)
+        return [MissionView.of(self._records.as_it_stands(entry)) for entry in entries]
+
+    def mission(self, mission: str) -> MissionView:
+        return MissionView.of(self._records.entry(mission))
+
+    def waits(self) -> list[WaitView]:
+        return [wait for entry in self._records.alive() for wait in MissionView.of(entry).waits]
+
+    def log(self, mission: str) -> list[LogLine]:
+        events = self._records.journal.events(self._records.entry(mission).mission.id)
+        return [line for _, envelope in sorted(events, key=lambda each: each[1].order) for line in LogLine.of(envelope)]
+
+    def diff(self, mission: str) -> bytes:
+        """The patch of the result, or else of the draft or the accepted tasks. For a wait, the one that it shows."""
+        if "-w" in mission:
+            approval_evidence = self._records.wait(mission)[1].approval_evidence
+            return self._records.store.get(approval_evidence.patch.ref) if approval_evidence else b""
+        work = self._records.entry(mission).mission.work
+        return self._records.store.get(work.whole.ref) if work else b""
+
+    def compare(self, a: str, b: str) -> ComparisonView:
+        from argus.client.views.comparison import compare
+
+        return compare(self._records, a, b)
+
+    def chats(self) -> list[ChatView]:
+        """The latest first."""
+        return [ChatView.of(chat) for chat in Chats(self._home.chats).all(self._tell)]
+
+    def export(self, name: str) -> Iterator[str]:
+        """The trajectories of a chat, a mission or one of its sessions, as JSON lines with keys masked."""
+        from argus.client.views.trajectories import export
+
+        return export(self._records, name)
+
+    def report(self, mission: str) -> str:
+        """In Markdown, from recorded facts."""
+        from argus.client.views.report import report
+
+        return report(self._records.entry(mission), self.diff(mission))
+
+    # Starting, following and taking the work
 
     def start(
         self,
@@ -51,11 +121,8 @@ class Client(Steerer):
 
         `follows` names a mission that has ended, whose result or draft this one goes on from.
         """
-        from argus.client import repository
-        from argus.client.launch import follow_up
-        from argus.client.launch.spec import SpecBuilder
+        from argus.client.launch.launcher import Launcher
         from argus.config import contract_file
-        from argus.config.settings import Settings
 
         flags = overrides(
             model=model,
@@ -80,22 +147,12 @@ class Client(Steerer):
             playbook=Path(playbook).expanduser() if playbook else None,
             runner=runner,
         )
-        earlier = follow_up.finished(self._records, follows) if follows else None
-        if earlier:
-            root = self._repository_of(earlier, repository.root_of(repo) if repo else self._records.repository)
-            repo = repo or ("." if work_tree_of(".") == root else root)
-        repo = repo or "."
-        settings = Settings.of_repository(self._home, repository.root_of(repo), self._tell, written, flags)
-        settings = settings.with_key(api_key) if api_key else settings
-        found = repository.find(repo, settings.projects)
-        builder = SpecBuilder(settings, found, self._home, os.environ, self._tell)
-        if not earlier:
-            return self._launch(builder.spec(written, file), builder.secrets)
-        routes, named = builder.models_again(earlier.spec, flags)
-        spec = builder.spec(follow_up.with_earlier_terms(written, earlier), file, routes=routes)
-        spec = spec if spec.playbook else spec.but(named_models=named)
-        spec = follow_up.followed_up(spec, earlier, written, old_tests_given=bool(settings.old_tests))
-        return self._launch(spec, builder.secrets)
+        launcher = Launcher(self._records, self._control, self._tell, api_key)
+        return (
+            launcher.follow_up(follows, repo, written, file, flags)
+            if follows
+            else launcher.start(repo, written, file, flags)
+        )
 
     def replay(
         self,
@@ -115,23 +172,12 @@ class Client(Steerer):
 
         `text` replaces a task's goal, command or question, or for a stage the intent. `inputs` replace a task's.
         """
-        from argus.client import repository
-        from argus.client.launch import replay
-        from argus.client.launch.spec import SpecBuilder
-        from argus.config.settings import Settings
+        from argus.client.launch.launcher import Launcher
+        from argus.client.launch.replay import Edits
 
-        if self._home.bucket:
-            raise InputError("A fleet's missions cannot be replayed. Start a new one with `argus run`.")
-        original = self._records.entry(mission).mission
         flags = overrides(model=model, base_url=base_url, max_tokens=max_tokens, max_cost=max_cost, max_time=max_time)
-        if not (root := Path(original.spec.sandbox_spec.repo)).is_dir():
-            raise InputError(f"Mission {original.id} worked on {root}, which is gone. Put it back to replay it.")
-        settings = Settings.of_repository(self._home, root, self._tell, flags)
-        settings = settings.with_key(api_key) if api_key else settings
-        builder = SpecBuilder(settings, repository.find(root, settings.projects), self._home, os.environ, self._tell)
-        edits = replay.Edits(text, inputs or {}, flags)
-        spec, replay_seed = replay.draft(self._records, original, step, edits, builder)
-        return self._launch(spec, builder.secrets, replay_seed)
+        launcher = Launcher(self._records, self._control, self._tell, api_key)
+        return launcher.replay(mission, step, Edits(text, inputs or {}, flags))
 
     def follow(
         self,
@@ -143,7 +189,7 @@ class Client(Steerer):
         """Block until the mission ends, waits or is paused. `on_line` hears its log, from the start."""
         first, position = self.mission(mission), 0
         if not first.ended_at and not until(first):
-            self._up()
+            self._control.up()
 
         def look() -> MissionView | None:
             nonlocal position
@@ -151,13 +197,13 @@ class Client(Steerer):
             done = until(view) or view.ended_at
             for arrival, envelope in self._records.journal.events(first.id, position):
                 position = arrival
-                for line in log_lines(envelope):
+                for line in LogLine.of(envelope):
                     on_line(line)
             return view if done else None
 
-        view = self._poll(first.id, look, None)
+        view = self._control.poll(first.id, look, None)
         try:
-            return self.fetch(view.id) if view.branch and self._records.expects(view.id) else view
+            return self.fetch(view.id) if view.branch and self._records.deployment.awaits_branch(view.id) else view
         except InputError as error:
             self._tell(f"{error}\nThe work is kept: `argus fetch {view.id} [--repo DIR]` makes its branch.")
             return view
@@ -165,13 +211,10 @@ class Client(Steerer):
     def fetch(self, mission: str, *, repo: str | os.PathLike[str] | None = None) -> MissionView:
         """Make a fleet's result a branch in the repository that it began from, or in another clone of that."""
         from argus.client import repository
-        from argus.client.launch import fleet
 
         state = self._records.entry(mission).mission
-        if not self._home.bucket:
-            raise InputError(f"Only a fleet's results need fetching. `argus show {state.id}` names this one's branch.")
         root = repository.find(repo, {}).root if repo else Path(state.spec.sandbox_spec.repo)
-        for note in fleet.make_branch(self._records, state, root).notes:
+        for note in self._records.deployment.make_branch(state, root).notes:
             self._tell(note)
         return self.mission(state.id)
 
@@ -181,7 +224,7 @@ class Client(Steerer):
         from argus.config import contract_file
 
         written = contract_file.load(Path(contract).expanduser()) if contract else None
-        settings = self._settings(*filter(None, [written]))
+        settings = self._control.settings(*filter(None, [written]))
         return PlaybookView.of(task_models.checked(Path(file).expanduser(), settings, written))
 
     def apply(self, mission: str, *, partial: bool = False, draft: bool = False) -> bool:
@@ -192,36 +235,116 @@ class Client(Steerer):
         from argus.client import apply
 
         state = self._records.entry(mission).mission
-        root = self._repository_of(state, self._records.repository)
+        root = apply.repository_of(state, self._records.repository)
         return apply.apply(self._records, state, root, apply.chosen(state, partial=partial, draft=draft))
 
-    def _repository_of(self, mission: Mission, here: Path | None) -> Path:
-        root = Path(mission.spec.sandbox_spec.repo)
-        if here not in (None, root):
-            raise InputError(
-                f"Mission {mission.id} worked on {root}, and this is {here}. Nothing was changed. Run the command "
-                f"there, or take the patch from `argus diff {mission.id}`."
-            )
-        return root
+    # Answering and steering
 
-    def _launch(
-        self, spec: MissionSpec, secrets: Mapping[str, str], replay_seed: ReplaySeed | None = None
+    def pause(self, mission: str) -> MissionView:
+        """A model call or a command that is under way runs to its end."""
+        return self._control.signal(self._records.unended(mission), "pause", done=lambda now: now.paused)
+
+    def resume(
+        self,
+        mission: str,
+        *,
+        max_tokens: int | str | None = None,
+        max_cost: float | str | None = None,
+        max_time: float | str | None = None,
+        model: str | None = None,
+        base_url: str | None = None,
     ) -> MissionView:
-        from argus.core.activities import MissionId
+        """Answer a pause, a spent budget or a provider's trouble. Keys are read afresh."""
+        from argus.client.launch.resume import resume
 
-        self._records.open()
-        if self._home.bucket:
-            from argus.client.launch import fleet
+        flags = overrides(max_tokens=max_tokens, max_cost=max_cost, max_time=max_time, model=model, base_url=base_url)
+        return resume(self._records, self._control, self._records.unended(mission), flags, self._tell)
 
-            fleet.check(spec)
-            fleet.send_base(self._records, spec.sandbox_spec)
-        self._up()
-        self._keep(secrets)
-        self._records.store.remember(f"{STARTED}/{spec.id}", MissionId(mission=spec.id))
-        self._records.remote.start(spec, replay_seed)
-        try:
-            self._poll(spec.id, lambda: self._records.journal.entry(spec.id), ANSWER_SECONDS)
-            return self._until(spec.id, lambda mission: mission.base or mission.waits, None)
-        except KeyboardInterrupt:
-            self._tell(f"Mission {spec.id} has started, and goes on. `argus cancel {spec.id}` ends it.")
-            raise
+    def steer(self, mission: str, text: str) -> MissionView:
+        """The role at work hears it at its next turn, and every later one in its brief."""
+        state, text = self._records.unended(mission), sendable(text.strip())
+        if not 0 < len(text) <= LONGEST_GUIDANCE:
+            raise InputError(f"Guidance must be 1 to {LONGEST_GUIDANCE:,} characters, and this has {len(text):,}.")
+        return self._control.signal(state, "steer", text, done=lambda now: text in now.guidance[len(state.guidance) :])
+
+    def cancel(self, mission: str) -> MissionView:
+        """An effect that has begun is seen to its end first."""
+        return self._control.signal(self._records.unended(mission), "cancel", done=lambda now: False, seconds=None)
+
+    def approve(self, wait: str, *, uses: int = 1, expires: float | str | None = None) -> MissionView:
+        if uses < 1:
+            raise InputError(f"--uses must be at least 1, not {uses}.")
+        seconds = _seconds(expires)
+        return self._control.answer(
+            wait, "approve", "approve", lambda name: Approve(wait=name, uses=uses, expires_in_seconds=seconds)
+        )
+
+    def deny(self, wait: str) -> MissionView:
+        return self._control.answer(wait, "deny", "deny", lambda name: name)
+
+    def answer(self, wait: str, text: str) -> MissionView:
+        """Answer a playbook's question."""
+        asked, text = self._records.wait(wait)[1], sendable(text.strip())
+        if asked.choices is not None and (
+            len(text) > LONGEST_GUIDANCE or not asked.takes(Answer(reply="answer", text=text))
+        ):
+            wanted = f"one of: {', '.join(asked.choices)}" if asked.choices else f"1 to {LONGEST_GUIDANCE:,} characters"
+            raise InputError(f"The answer to {asked.id} must be {wanted}.")
+        return self._control.answer(wait, "answer", "answer", lambda name: Say(wait=name, text=text))
+
+    def resolve(self, wait: str, *, happened: bool) -> MissionView:
+        reply: Reply = "happened" if happened else "did_not_happen"
+        return self._control.answer(wait, reply, "resolve", lambda name: Resolve(wait=name, happened=happened))
+
+    def grant(
+        self,
+        mission: str,
+        effect: str,
+        args: Mapping[str, str] | None = None,
+        *,
+        uses: int = 1,
+        expires: float | str | None = None,
+    ) -> LeaseView:
+        """Approve one exact action in advance."""
+        from argus.client.launch.spec import grant_for
+
+        state = self._records.unended(mission)
+        grant = grant_for(state.spec, effect, args or {}, uses, _seconds(expires))
+
+        def issued(now: Mission) -> list[str]:
+            return [
+                name for name, lease in now.leases.items() if name not in state.leases and lease.action == grant.action
+            ]
+
+        view = self._control.signal(state, "grant", grant, done=issued)
+        if names := issued(self._records.entry(state.id).mission):
+            return next(lease for lease in view.leases if lease.id == names[0])
+        raise InputError(f"Mission {state.id} ended before the lease could be granted.")
+
+    def revoke(self, lease: str) -> MissionView:
+        state = self._records.unended(lease.partition("-")[0])
+        if lease not in state.leases:
+            raise InputError(f"There is no lease {headline(lease)!r}. See `argus leases list`.")
+        return self._control.signal(state, "revoke", lease, done=lambda now: now.leases[lease].revoked)
+
+    def up(self) -> None:
+        """Start the embedded server and a background worker, and replace a worker that runs other code."""
+        self._control.up()
+
+    def down(self) -> None:
+        """Stop them. Missions lose nothing, and go on after `up`."""
+        self._records.local.down()
+
+
+def overrides(**values: object) -> "Overrides":
+    from argus.config.documents import from_flags
+    from argus.config.settings import Overrides
+
+    return from_flags(Overrides, **values)
+
+
+def _seconds(duration: float | str | None) -> float | None:
+    try:
+        return None if duration is None else parse_seconds(duration)
+    except ValueError as error:
+        raise InputError(f"--expires {error}.") from None

@@ -41,3 +41,13 @@ def apply(records: Records, mission: Mission, root: Path, work: Changeset) -> bo
                 added = patch_between(records, [mission], start, work.tree)
                 return bool(added) and repository.apply(root, added)
         raise
+
+
+def repository_of(mission: Mission, here: Path | None) -> Path:
+    root = Path(mission.spec.sandbox_spec.repo)
+    if here not in (None, root):
+        raise InputError(
+            f"Mission {mission.id} worked on {root}, and this is {here}. Nothing was changed. Run the command "
+            f"there, or take the patch from `argus diff {mission.id}`."
+        )
+    return root

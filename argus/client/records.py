@@ -1,23 +1,22 @@
 """Reading missions from the journal, and refilling the journal from the histories when it falls short."""
 
-import math
 import sqlite3
-import time
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from argus.core.authority.waits import Wait
+from argus.client.deployment import deployment_of
+from argus.core.authority.waits import Reply, Wait
 from argus.core.errors import ArgusError, InputError
+from argus.core.mission.events import WaitClosed
+from argus.core.mission.state import Mission
 from argus.core.text import headline
 from argus.core.version import WORKFLOW_VERSION
 from argus.core.workspace import Delivery
 from argus.store.content import STARTED, Store
-from argus.store.feed import Feed
 from argus.store.journal import Journal, MissionEntry
 from argus.system import disk
-from argus.system.files import write_whole
 from argus.system.home import Home
 
 if TYPE_CHECKING:  # these bring in Temporal, which `argus list` should not wait for
@@ -28,7 +27,6 @@ if TYPE_CHECKING:  # these bring in Temporal, which `argus list` should not wait
 
 DELIVERED = "delivered"
 """In a fleet, the store has a name under this prefix for each branch that a client has made."""
-_LISTING_SECONDS = 1
 
 
 class Records:
@@ -37,7 +35,7 @@ class Records:
         self.home, self.repository = home, repository
         self.store = Store.of(home)
         self._journal = Journal(home.journal)
-        self._feed, self._listed_at = Feed(self.store), -math.inf
+        self.deployment = deployment_of(home)
         self._remote: Remote | None = None
 
     @cached_property
@@ -58,8 +56,7 @@ class Records:
     @property
     def journal(self) -> Journal:
         self.open()
-        if self.home.bucket and time.monotonic() - self._listed_at > _LISTING_SECONDS:
-            self._hear_the_fleet()
+        self.deployment.refresh(self, self._journal)
         return self._journal
 
     def open(self) -> None:
@@ -70,29 +67,11 @@ class Records:
                 return
         if any(worker.version < WORKFLOW_VERSION for worker in self.local.workers()):
             self.local.up()  # the old worker would go on writing the journal in its own format
-        for mission in () if self.home.bucket else self._started():
-            self.catch_up(mission)
+        self.deployment.rebuild(self)
         self._journal.mark_whole()
 
-    def expect(self, mission: str, *, still: bool = True) -> None:
-        """Note that this client started a fleet's mission, and so is to make its branch."""
-        mark = self.home.run / "expected" / mission
-        write_whole(mark, b"") if still else mark.unlink(missing_ok=True)
-
-    def expects(self, mission: str) -> bool:
-        return (self.home.run / "expected" / mission).exists()
-
-    def _started(self) -> list[str]:
+    def started(self) -> list[str]:
         return [name.rpartition("/")[2] for name in self.store.listed(STARTED)]
-
-    def _hear_the_fleet(self) -> None:
-        ended = set(self._journal.ids()) - {entry.mission.id for entry in self._journal.entries(alive=True)}
-        for mission in (each for each in self._started() if each not in ended):
-            if self.store.has_name(f"archives/{mission}"):
-                self.catch_up(mission)
-            else:
-                self._journal.append(list(self._feed.news(mission)))
-        self._listed_at = time.monotonic()
 
     def entry(self, name: str) -> MissionEntry:
         """By a mission's id, a prefix that only it has, or `last`."""
@@ -153,22 +132,40 @@ class Records:
         with suppress(NotRunning):  # its start never reached the server
             self._journal.append(envelopes(self.store, mission, self.histories(mission)))
 
-    def check_on(self, mission: str) -> None:
-        """For a mission that has gone quiet: find out whether it can still be heard from."""
-        if not self.home.bucket and not ((self.home.cluster or self.local.server()) and self.local.workers()):
-            if not self.local.keeper():
-                raise ArgusError(f"Argus is down, so mission {mission} is on hold. `argus up` lets it go on.")
-            return
+    def is_closed(self, mission: str) -> bool | None:
+        """By Temporal's word, or None if it cannot say just now. Raises if the mission or a session is stuck."""
         entry = self._journal.entry(mission)
         try:
             conditions = [self.remote.condition(name) for name in (mission, *(entry.mission.sessions if entry else ()))]
         except ArgusError:
-            return  # the server is coming back, or a session is just starting
-        if conditions[0] == "closed" or self.home.bucket:
-            self.catch_up(mission)
-        entry = self._journal.entry(mission)
-        left_in_mid_upgrade = conditions[0] == "closed" and entry and not entry.mission.ending and not self.home.bucket
-        if "stuck" in conditions or left_in_mid_upgrade:
-            raise ArgusError(
-                f"The worker cannot run mission {mission}. Nothing is lost. See {self.home.logs / 'worker.log'}."
-            )
+            return None  # the server is coming back, or a session is just starting
+        if "stuck" in conditions:
+            raise self.stuck(mission)
+        return conditions[0] == "closed"
+
+    def stuck(self, mission: str) -> ArgusError:
+        return ArgusError(
+            f"The worker cannot run mission {mission}. Nothing is lost. See {self.home.logs / 'worker.log'}."
+        )
+
+    def wait(self, name: str) -> tuple[Mission, Wait]:
+        name = name.strip().lower()
+        for mission, _ in self.journal.entries(alive=True):
+            if name in mission.waits:
+                return mission, mission.waits[name]
+        closed = self.reply_to(name)
+        raise InputError(
+            f"{name} is already closed: {closed}."
+            if closed
+            else f"There is no open wait {headline(name)!r}. See `argus approvals`."
+        )
+
+    def reply_to(self, wait: str) -> Reply | None:
+        events = (envelope.event for _, envelope in self.journal.events(wait.partition("-")[0]))
+        return next((each.answer.reply for each in events if isinstance(each, WaitClosed) and each.wait == wait), None)
+
+    def unended(self, mission: str) -> Mission:
+        state = self.entry(mission).mission
+        if state.ending:
+            raise InputError(f"Mission {state.id} has already ended: {state.status}. See `argus report {state.id}`.")
+        return state

@@ -4,7 +4,8 @@ import hashlib
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import cast, get_args
+from copy import copy
+from typing import Self, cast, get_args
 from urllib.parse import urlsplit
 
 from argus.config.model_access import cloud_place, connection_variables, header_value, header_variable, looks_like_a_key
@@ -79,9 +80,7 @@ def unpriced_notice(routes: Iterable[ModelRoute]) -> str | None:
 class Router:
     """`keys` gathers each key under the name that the model's settings carry in its place."""
 
-    def __init__(self, settings: Settings, env: Mapping[str, str], mission: str, *, fleet: bool = False) -> None:
-        """In a fleet no key is read here: a model names the variable in which the workers have theirs."""
-        self._fleet = fleet
+    def __init__(self, settings: Settings, env: Mapping[str, str], mission: str) -> None:
         self._settings, self._env, self._mission = settings, env, mission
         self.keys: dict[str, str] = {}
 
@@ -100,7 +99,7 @@ class Router:
             if entry.headers or _split(entry)[0] in CLOUDS:
                 with suppress(InputError):
                     usable[name] = self._model(entry)
-            elif self._fleet or self._key(entry) or entry.base_url:
+            elif self._may_have_key(entry) or entry.base_url:
                 usable[name] = self._model(entry)
         return usable
 
@@ -109,8 +108,6 @@ class Router:
 
     def rekey(self, model: ModelSettings, role: Role | None = None) -> ModelSettings:
         """A running mission's model, with the key, headers and proxy that the settings and the shell now give it."""
-        if self._fleet:
-            return model
         settings = self._settings
         own = settings.roles.get(role) if role else None
         entries = [own, self._main(required=False), *settings.roles.values(), *settings.models.values()]
@@ -124,6 +121,20 @@ class Router:
         model = model.but(env=self._variables(model.provider) or model.env or {})
         key = self._key(entry)
         return model.but(credential=self._keep(model.provider, model.base_url, key, model.credential)) if key else model
+
+    def with_presets(self) -> Self:
+        """For `rekey`: a model is recorded by its address alone, and one from a preset must get that preset's key."""
+        presets = (ModelEntry(model=f"{name}:any") for name in PRESETS)
+        twin = copy(self)
+        twin._settings = self._settings.model_copy(update={"fallback": (*self._settings.fallback, *presets)})
+        return twin
+
+    def moved(self, model: ModelSettings, address: str | None) -> ModelSettings:
+        """Its key and headers were for the old address, and a server at the new one may well need none."""
+        return model.but(base_url=address, headers={}, credential=None)
+
+    def _may_have_key(self, entry: ModelEntry) -> bool:
+        return bool(self._key(entry))
 
     def _main(self, *, required: bool = True) -> ModelEntry | None:
         settings = self._settings
@@ -151,41 +162,37 @@ class Router:
     def _model(self, entry: ModelEntry) -> ModelSettings:
         provider, _ = _split(entry)
         keyed = _with_preset(entry)
-        address, key = self._address(keyed), self._key(keyed)
+        address = self._address(keyed)
         variable = keyed.api_key_env or _KEY_VARIABLES[provider]
         needed = keyed.api_key_env or not (address or provider in CLOUDS or _has_key_header(entry))
-        if self._fleet and _has_key_header(entry) and not needed:
-            credential = None
-        elif self._fleet:
-            credential = None if key == "no-key" else Credentials.of_worker(variable, optional=not needed)
-        elif key or not needed:
-            credential = self._keep(provider, address, key) if key else None
-        else:
+        return _described(entry, address).but(
+            credential=self._credential(keyed, variable, needed=bool(needed)),
+            headers=self._headers(entry, address),
+            env=self._variables(provider),
+            **cloud_place(provider, entry, self._env),
+        )
+
+    def _credential(self, entry: ModelEntry, variable: str, *, needed: bool) -> str | None:
+        if key := self._key(entry):
+            return self._keep(_split(entry)[0], self._address(entry), key)
+        if needed:
             found = "holds only a placeholder" if self._env.get(variable) else "is not set"
             raise InputError(
                 f"There is no key for {entry.model}: {variable} {found}. "
                 "Export it, or set `api_key` in the configuration."
             )
-        return _described(entry, address).but(
-            credential=credential,
-            headers=self._headers(entry, address),
-            env=None if self._fleet else self._variables(provider),
-            **cloud_place(provider, entry, self._env),
-        )
+        return None
 
     def _headers(self, entry: ModelEntry, address: str | None) -> dict[str, str]:
         names = {}
         for header, written in (entry.headers or {}).items():
-            if self._fleet:
-                names[header] = Credentials.of_worker(header_variable(header, written))
-                continue
             value = header_value(header, written, self._env)
             is_key = looks_like_a_key(header, value)
             label = hashlib.sha256(f"{header} {address}".encode()).hexdigest()[:8]
             names[header] = self._hold(Credentials.name(self._mission, "key" if is_key else "env", label), value)
         return names
 
-    def _variables(self, provider: Provider) -> dict[str, str]:
+    def _variables(self, provider: Provider) -> dict[str, str] | None:
         return {
             variable: self._hold(Credentials.name(self._mission, "env", f"model.{variable}"), value)
             for variable, value in connection_variables(provider, self._env).items()
@@ -238,6 +245,30 @@ class Router:
         while self.keys.setdefault(name, value) != value:  # two keys for one endpoint
             name += "+"
         return name
+
+
+class FleetRouter(Router):
+    """No key is read here. A model names the variables in which the workers have theirs."""
+
+    def rekey(self, model: ModelSettings, role: Role | None = None) -> ModelSettings:
+        return model
+
+    def moved(self, model: ModelSettings, address: str | None) -> ModelSettings:
+        return model.but(base_url=address, headers={})
+
+    def _may_have_key(self, entry: ModelEntry) -> bool:
+        return True
+
+    def _credential(self, entry: ModelEntry, variable: str, *, needed: bool) -> str | None:
+        keyless = self._key(entry) == "no-key" or (_has_key_header(entry) and not needed)
+        return None if keyless else Credentials.of_worker(variable, optional=not needed)
+
+    def _headers(self, entry: ModelEntry, address: str | None) -> dict[str, str]:
+        written = (entry.headers or {}).items()
+        return {header: Credentials.of_worker(header_variable(header, value)) for header, value in written}
+
+    def _variables(self, provider: Provider) -> dict[str, str] | None:
+        return None
 
 
 def _described(entry: ModelEntry, address: str | None) -> ModelSettings:

@@ -6,8 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from argus.client import Client, repository
+from argus.client.control import Control
 from argus.client.launch.spec import SpecBuilder
+from argus.client.records import Records
 from argus.config.contract_file import ContractFile
+from argus.config.fleet import located
 from argus.core.errors import ArgusError, InputError
 from argus.core.mission.spec import MissionSpec
 from argus.core.mission.state import Mission
@@ -30,7 +33,7 @@ class StartedMission(Value):
     """The wait at which it was cancelled, where that was the agent's own doing."""
 
 
-class MissionDriver(Client):
+class MissionDriver:
     def __init__(self, choices: EvaluationSettings, tell: Callable[[str], None]) -> None:
         told: set[str] = set()
 
@@ -39,15 +42,15 @@ class MissionDriver(Client):
                 told.add(notice)
                 tell(notice)
 
-        super().__init__(choices.home.path, on_notice=tell_once)
+        self._client, self._tell = Client(choices.home.path, on_notice=tell_once), tell_once
+        self._records = Records(located(choices.home.path))
         self._choices = choices
-        if self._home.bucket:
-            raise InputError("An evaluation runs its missions on this machine. Use a home that is not a fleet's.")
+        self._records.deployment.require("evaluation")
 
     def drafted(self, repo: Path, terms: ContractFile, file: Path | None) -> tuple[MissionSpec, dict[str, str]]:
-        """A charter, and the secrets that go with it."""
+        """A spec, and the secrets that go with it."""
         builder = SpecBuilder(
-            self._choices.settings(terms), repository.find(repo, {}), self._home, os.environ, self._tell
+            self._choices.settings(terms), repository.find(repo, {}), self._records.home, os.environ, self._tell
         )
         return builder.spec(terms, file, as_written=True), builder.secrets
 
@@ -61,28 +64,28 @@ class MissionDriver(Client):
 
     def send(self, spec: MissionSpec, secrets: dict[str, str], wave: int, file: Path) -> StartedMission:
         _write(file, ticket := StartedMission(mission=spec.id, wave=wave))
-        self._launch(spec, secrets)
+        Control(self._records, self._tell).launch(spec, secrets)
         return ticket
 
     def see_out(self, task: str, arm: Arm, ticket: StartedMission, file: Path) -> tuple[CaseOutcome, bytes]:
         """Follow the mission to its end, and return what it hands in. Trouble that is not the agent's is raised."""
-        failure_kind = ""
+        trouble = ""
         while not (mission := self._settled(ticket.mission)).ending:
             for wait in mission.waits.values():
                 if "deny" in wait.replies:
                     with suppress(InputError):  # it has closed in the meantime
-                        self.deny(wait.id)
+                        self._client.deny(wait.id)
                     break
                 # With no session open, no call has failed: it is a Reviewer that would not come to a verdict.
                 if wait.kind == "budget" or (wait.kind == "provider" and not mission.sessions):
                     _write(file, ticket := ticket.but(waited=wait.id))
                 else:
-                    failure_kind = f"It was cancelled at a {wait.kind} wait. {wait.question}"
+                    trouble = f"It was cancelled at a {wait.kind} wait. {wait.question}"
                 self._end(mission.id)
                 break
-        if failure_kind or mission.ending.broken or (mission.ending.status == "cancelled" and not ticket.waited):
+        if trouble or mission.ending.broken or (mission.ending.status == "cancelled" and not ticket.waited):
             file.unlink()
-            raise ArgusError(f"Mission {mission.id}: {failure_kind or mission.ending.reason}")
+            raise ArgusError(f"Mission {mission.id}: {trouble or mission.ending.reason}")
         envelopes = sorted((each for _, each in self._records.journal.events(mission.id)), key=lambda each: each.order)
         events, entry = [each.event for each in envelopes], self._records.entry(mission.id)
         outcome, work = outcomes.read(task, arm, ticket.wave, entry, events, ticket.waited)
@@ -95,12 +98,12 @@ class MissionDriver(Client):
 
     def _settled(self, mission: str) -> Mission:
         """A pause is the operator's own, and is sat out."""
-        self.follow(mission, until=lambda view: bool(view.waits))
+        self._client.follow(mission, until=lambda view: bool(view.waits))
         return self._records.entry(mission).mission
 
     def _end(self, mission: str) -> None:
         with suppress(InputError):  # it has ended already
-            self.cancel(mission)
+            self._client.cancel(mission)
 
 
 def _write(file: Path, ticket: StartedMission) -> None:

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Literal
 
 from argus.activities.sandbox import sandbox_of
+from argus.client.deployment import deployment_of
 from argus.client.launch.sandbox import usual_sandbox
 from argus.client.records import Records
 from argus.config.fleet import located
-from argus.config.routing import Router, unpriced_notice
+from argus.config.routing import unpriced_notice
 from argus.config.settings import Settings
 from argus.core.errors import ArgusError, InputError
 from argus.core.text import count
@@ -87,7 +88,7 @@ def _configuration(home: Home) -> str:
 
 
 def _models(home: Home) -> str:
-    routes = Router(_settings(home), os.environ, "doctor", fleet=bool(located(home.path).bucket)).routes()
+    routes = deployment_of(located(home.path)).router(_settings(home), os.environ, "doctor").routes()
     roles: dict[str, list[str]] = {}
     for role, route in routes.items():
         roles.setdefault(", then ".join(model.label for model in route), []).append(role)

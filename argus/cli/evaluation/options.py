@@ -22,7 +22,7 @@ Config = Annotated[str | None, typer.Option(metavar="FILE", help="Settings to la
 
 
 def settings(home: "Home", config: str | None, agent: str | None, **flags: object) -> "EvaluationSettings":
-    from argus.client.steering import overrides
+    from argus.client import overrides
     from argus.evaluation.settings import EvaluationSettings
 
     return EvaluationSettings(home, overrides(**flags), config, agent)

@@ -10,8 +10,8 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from argus.client import Client
 from argus.client.campaigns.views import CampaignView
+from argus.client.control import Control
 from argus.client.records import Records
 from argus.config import contract_file
 from argus.config.campaign import backlog_file
@@ -45,7 +45,7 @@ class Campaigns:
         self._kept = CampaignRecords(self._home.store)
         self._credentials = Credentials(self._home.credentials)
         self._tell = on_notice or (lambda text: None)
-        self._up = Client(home, on_notice=on_notice).up
+        self._up = Control(self._records, self._tell).up
 
     # Reading
 
@@ -78,8 +78,7 @@ class Campaigns:
         from argus.client.campaigns.create import found
         from argus.client.launch.spec import SpecBuilder
 
-        if self._home.bucket:
-            raise InputError("A campaign moves a branch in your repository, which a fleet's workers cannot reach.")
+        self._records.deployment.require("campaign")
         usual = from_flags(Overrides, **{key: options.pop(key) for key in Overrides.model_fields if key in options})
         flags, file = from_flags(CampaignFlags, **options), Path(contract).expanduser() if contract else None
         written = contract_file.load(

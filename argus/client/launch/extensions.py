@@ -1,10 +1,11 @@
-"""Gathering a session's kit from the user's home and, where it is trusted, from the repository."""
+"""Gathering a session's extensions from the user's home and, where it is trusted, from the repository."""
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
 from argus.client.launch.hook_files import held_to, pinned
+from argus.client.launch.secrets import Secrets
 from argus.config.extensions import hooks_file, mcp_file, skill_files, trust
 from argus.config.extensions.scripts import Scripts
 from argus.config.routing import real_key
@@ -13,18 +14,16 @@ from argus.core.errors import InputError
 from argus.core.extensions import Extensions, Hook, McpServer, StoredSkill, Web
 from argus.core.session.hooks import GUARDS
 from argus.store.content import Store
-from argus.store.credentials import Credentials
 from argus.system.home import Home
 
 
 class ExtensionLoader:
-    """`notices` names whatever was left out, and `secrets` gathers what must stay out of history."""
+    """`notices` names whatever was left out."""
 
-    def __init__(self, home: Home, root: Path, settings: Settings, env: Mapping[str, str], owner: str) -> None:
-        self._home, self._root, self._settings, self._env, self._owner = home, root, settings, env, owner
+    def __init__(self, home: Home, root: Path, settings: Settings, secrets: Secrets) -> None:
+        self._home, self._root, self._settings, self._secrets, self._env = home, root, settings, secrets, secrets.env
         self._store, self._trust = Store.of(home), trust.Trust(home, root)
         self.notices: list[str] = []
-        self.secrets: dict[str, str] = {}
         self._launched: list[str] = []
         self.skills = skill_files.skills(root, home, self.notices)
 
@@ -77,10 +76,8 @@ class ExtensionLoader:
         for number, entry in enumerate({each.name: each for each in (*shared, *self._settings.mcp.servers)}.values()):
             if entry.disabled or not entry.enabled:
                 continue
-            if self._home.bucket:
-                self.notices.append(f"The MCP server {entry.name} is left out: a fleet's workers run none.")
-                continue
             try:
+                self._secrets.deployment.require("mcp")
                 launch = mcp_file.launch(entry, self._env)
             except (InputError, ValueError) as error:
                 self.notices.append(f"The MCP server {entry.name} is left out: {error}.")
@@ -92,10 +89,10 @@ class ExtensionLoader:
                 **{f"TOKEN{at}": text.rpartition(" ")[2] for at, text in enumerate(launch.headers.values())},
             }
             for at, (name, value) in enumerate(values.items()):
-                self._keep(f"mcp{number}.{at}.{''.join(filter(str.isalnum, name))}", value)
+                self._secrets.keep(f"mcp{number}.{at}.{''.join(filter(str.isalnum, name))}", value)
             server = McpServer(
                 name=entry.name,
-                credential=self._keep(f"mcp{number}", launch.model_dump_json()),
+                credential=self._secrets.keep(f"mcp{number}", launch.model_dump_json()),
                 include=entry.include,
                 read_only=entry.read_only,
             )
@@ -104,13 +101,8 @@ class ExtensionLoader:
     def _web(self, sandboxed: bool) -> Web:
         written, key = self._settings.web, real_key(self._env.get("SERPER_API_KEY"))
         wanted = not sandboxed or "web_search" in self._settings.engineer_tools
-        exported = self._home.bucket and Credentials.of_worker("SERPER_API_KEY", optional=True)
         return Web(
             allow_private=written.allow_private,
             search_url=written.search_url or Web().search_url,
-            search_credential=(exported or (key and self._keep("SERPER_API_KEY", key)) or None) if wanted else None,
+            search_credential=self._secrets.optional("SERPER_API_KEY", key) if wanted else None,
         )
-
-    def _keep(self, label: str, value: str) -> str:
-        self.secrets[name := Credentials.name(self._owner, "env", label)] = value
-        return name

@@ -1,8 +1,7 @@
-"""A follow-up's charter: it goes on from an earlier mission's work, and is held to that mission's base and checks."""
+"""A follow-up's spec: it goes on from an earlier mission's work, and is held to that mission's base and checks."""
 
 from argus.client.records import Records
 from argus.config.contract_file import ContractFile
-from argus.config.terms import CheckEntry
 from argus.core.errors import InputError
 from argus.core.mission.contract import Contract
 from argus.core.mission.narration import dead_ends
@@ -18,8 +17,7 @@ _MOST_DEAD_ENDS = 10
 
 def finished(records: Records, name: str) -> Mission:
     """The mission to follow up."""
-    if records.home.bucket:
-        raise InputError("A fleet's missions cannot be followed up. Apply its work, and start a new one.")
+    records.deployment.require("follow_up")
     earlier = records.entry(name).mission
     if not earlier.ending:
         raise InputError(
@@ -36,10 +34,6 @@ def with_earlier_terms(written: ContractFile, earlier: Mission) -> ContractFile:
     contract, sandbox_spec = earlier.contract, earlier.spec.sandbox_spec
     terms = {
         "intent": contract.intent,
-        # Only so that no others are chosen. `followed_up` puts the checks themselves in their place.
-        "verify": tuple(
-            CheckEntry(run=check.run) for check in contract.visible.checks if check.run and check.author != "manager"
-        ),
         "must_pass": () if written.verify else contract.must_pass,
         "may_change": earlier.spec.contract.may_change,
         "constraints": contract.constraints,
@@ -66,7 +60,6 @@ def _held_to(contract: Contract, earlier: Contract, written: ContractFile) -> Co
     contract = contract.but(provisional=asked_for)
     if not written.verify and earlier.visible.checks:
         contract = contract.but(
-            checks=(*earlier.visible.checks, *(check for check in contract.checks if check.held_out)),
             quick=contract.quick or earlier.quick,
             added_must_pass=() if written.must_pass else earlier.added_must_pass,
         )

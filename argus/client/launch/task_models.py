@@ -1,9 +1,9 @@
 """What a mission's tasks call for: the compiled playbook, outside runners, and models of their own."""
 
 import shutil
-from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from argus.client.launch.secrets import Secrets
 from argus.config import runners
 from argus.config.contract_file import ContractFile
 from argus.config.playbook_file import Playbook
@@ -17,7 +17,6 @@ from argus.core.plan.compiler import Setting
 from argus.core.plan.graph import Plan
 from argus.core.runners import Runner
 from argus.core.workspace import SandboxSpec
-from argus.store.credentials import Credentials
 
 
 def setting(settings: Settings, written: ContractFile | None) -> Setting:
@@ -39,33 +38,22 @@ def checked(file: Path, settings: Settings, written: ContractFile | None) -> Pla
     return Playbook.load(file).compile(setting(settings, written), check)
 
 
-def runner(
-    name: str,
-    settings: Settings,
-    sandbox_spec: SandboxSpec,
-    env: Mapping[str, str] | None,
-    keep: Callable[[list[str]], dict[str, str]],
-) -> Runner:
-    """`keep` turns variables into the names of credentials. With no `env`, it is the workers' that counts."""
+def runner(name: str, settings: Settings, sandbox_spec: SandboxSpec, secrets: Secrets) -> Runner:
     entry = runners.resolved(name, settings.runners)
     if settings.permission_mode not in (None, "yolo"):
         raise InputError(f"Argus cannot hold the runner {name} to `{settings.permission_mode}` mode. Use yolo.")
-    program = entry.run[0]
-    if (
-        env is not None
-        and sandbox_spec.sandbox != "docker"
-        and not shutil.which(Path(sandbox_spec.repo, program) if "/" in program else program, path=sandbox_spec.path)
-    ):
-        raise InputError(f"The runner {name} runs {program}, which is missing or not executable. Install it.")
-    keys = [variable for variable in entry.keys if env and real_key(env.get(variable))]
-    missing = [each for each in entry.env if env and each not in env] or ([] if keys or entry.env else entry.keys)
-    if missing and env is not None:
-        raise InputError(f"The runner {name} cannot see your logins, and needs {' or '.join(missing)}. Export it.")
-    optional = {each: Credentials.of_worker(each, optional=True) for each in entry.keys if env is None}
+    keys = {each: held for each in entry.keys if (held := secrets.optional(each, real_key(secrets.env.get(each))))}
+    if secrets.deployment.shares_this_machine:
+        program = Path(sandbox_spec.repo, entry.run[0]) if "/" in entry.run[0] else entry.run[0]
+        if sandbox_spec.sandbox != "docker" and not shutil.which(program, path=sandbox_spec.path):
+            raise InputError(f"The runner {name} runs {entry.run[0]}, which is missing or not executable. Install it.")
+        unset = [each for each in entry.env if each not in secrets.env]
+        if missing := unset or ([] if keys or entry.env else entry.keys):
+            raise InputError(f"The runner {name} cannot see your logins, and needs {' or '.join(missing)}. Export it.")
     made = Runner(
         name=name,
         run=entry.run + entry.args,
-        env=optional | keep([*entry.env, *keys]),
+        env=keys | secrets.variables(entry.env),
         settings={key: str(value).lower() if isinstance(value, bool) else value for key, value in entry.set.items()},
         network=entry.network,
         artifacts=entry.artifacts,

@@ -5,13 +5,15 @@ from typing import Self
 
 from argus.core.authority.leases import Lease
 from argus.core.authority.waits import Wait
+from argus.core.mission.events import Envelope
 from argus.core.mission.evidence import ChangedTests, Evidence
-from argus.core.mission.narration import patch_line
+from argus.core.mission.narration import narrate, patch_line
 from argus.core.mission.replay import steps_of
 from argus.core.mission.state import Mission
 from argus.core.models import Usage
 from argus.core.plan.graph import Plan
 from argus.core.plan.mermaid import mermaid
+from argus.core.text import printable
 from argus.core.values import Value
 from argus.core.watch.findings import Note
 from argus.store.chats import Chat
@@ -332,3 +334,7 @@ class LogLine(Value):
     kind: str
     """The event's name, such as `verdict.reached`."""
     text: str
+
+    @classmethod
+    def of(cls, envelope: Envelope) -> list[Self]:
+        return [cls(at=envelope.at, kind=envelope.event.kind, text=printable(text)) for text in narrate(envelope.event)]

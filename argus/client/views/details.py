@@ -3,7 +3,6 @@
 from functools import cached_property
 
 from argus.client.inbox import OpenWait
-from argus.client.reading import log_lines
 from argus.client.records import Records
 from argus.client.views import LogLine, MissionView
 from argus.client.views.attempts import TOLD_BY, AttemptView, retell
@@ -103,7 +102,7 @@ class MissionDetails:
         """By default, the last page. `total` counts events, of which some make several lines and some none."""
 
         def lines(span: range) -> list[LogLine]:
-            return [line for each in self._journal.stretch(self._mission.id, span) for line in log_lines(each)]
+            return [line for each in self._journal.stretch(self._mission.id, span) for line in LogLine.of(each)]
 
         return paged(self._journal.event_count(self._mission.id), page, _EVENTS_ON_A_PAGE, lines)
 

@@ -9,7 +9,9 @@ import pytest
 
 from argus import InputError
 from argus.activities.turn.tools.tool import TOOLS
+from argus.client.deployment.local import LocalDeployment
 from argus.client.launch.extensions import ExtensionLoader
+from argus.client.launch.secrets import Secrets
 from argus.config.extensions import hooks_file
 from argus.config.extensions.trust import HOOKS, Trust
 from argus.config.settings import Settings
@@ -36,7 +38,9 @@ def home(tmp_path):
 
 
 def extensions_of(home, repo):
-    return ExtensionLoader(home, repo.path, Settings(), os.environ, "m").extensions(sandboxed=True)
+    return ExtensionLoader(home, repo.path, Settings(), Secrets("m", os.environ, LocalDeployment())).extensions(
+        sandboxed=True
+    )
 
 
 def test_args_reach_the_program_as_written(tmp_path):

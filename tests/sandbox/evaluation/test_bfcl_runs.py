@@ -8,7 +8,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from argus.client.steering import overrides
+from argus.client import overrides
 from argus.core.errors import InputError
 from argus.demo.loopback import reply, serving
 from argus.evaluation.bfcl import suite

@@ -4,6 +4,7 @@ import pytest
 
 from argus import InputError
 from argus.client.launch.model_keys import ModelResolver
+from argus.config.routing import Router
 from argus.config.settings import Overrides, Settings
 from argus.core.models import ModelSettings
 from argus.system.home import Home
@@ -16,7 +17,7 @@ def resumed(tmp_path, at, configuration="", **flags):
     (home := Home(tmp_path)).config.write_text(configuration)
     old = ModelSettings(provider="openai-chat", name="small", base_url=at, credential="m/key.old")
     settings = Settings.load(home, {}, Overrides(**flags))
-    return ModelResolver(settings, KEYS, "m").resumed({"engineer": (old,)}, Overrides(**flags))["engineer"][0]
+    return ModelResolver(Router(settings, KEYS, "m")).resumed({"engineer": (old,)}, Overrides(**flags))["engineer"][0]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,58 @@
+"""Where a home's missions run: on this machine, or on a fleet. Nothing else in the client asks which."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias
+
+from argus.core.mission.spec import MissionSpec
+from argus.core.mission.state import Mission
+from argus.core.workspace import Delivery
+from argus.store.journal import Journal
+from argus.system.home import Home
+
+if TYPE_CHECKING:
+    from argus.client.records import Records
+    from argus.config.routing import Router
+    from argus.config.settings import Settings
+
+Feature: TypeAlias = Literal["replay", "follow_up", "campaign", "evaluation", "mcp"]
+
+
+class Deployment(Protocol):
+    shares_this_machine: bool
+    """Whether workers have this machine's programs, sandboxes and package registries."""
+
+    def require(self, feature: Feature) -> None:
+        """Raises `InputError` with the reason, if this cannot be had here."""
+
+    def router(self, settings: "Settings", env: Mapping[str, str], mission: str) -> "Router": ...
+
+    def worker_credential(self, variable: str, *, optional: bool = False) -> str | None:
+        """The name under which a worker finds a variable of its own. None if it needs the value from this shell."""
+
+    def send_base(self, spec: MissionSpec) -> None:
+        """See to it that a worker can get the user's working tree."""
+
+    def awaits_branch(self, mission: str) -> bool:
+        """Whether this client is to make the mission's branch."""
+
+    def make_branch(self, mission: Mission, repo: Path) -> Delivery: ...
+
+    def rebuild(self, records: "Records") -> None:
+        """Fill a journal that is new."""
+
+    def refresh(self, records: "Records", journal: Journal) -> None:
+        """Give the journal the events that workers could not write to it themselves."""
+
+    def check_on(self, records: "Records", mission: str) -> None:
+        """For a mission that has gone quiet. Raises `ArgusError` if nothing more will be heard from it."""
+
+
+def deployment_of(home: Home) -> Deployment:
+    from argus.client.deployment.local import LocalDeployment
+
+    if not home.bucket:
+        return LocalDeployment()
+    from argus.client.deployment.fleet import FleetDeployment
+
+    return FleetDeployment(home)

@@ -1,0 +1,100 @@
+"""Workers on other machines. They share only the store, so the client sends the base and makes the branch."""
+
+import math
+import os
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from argus.client.deployment import Feature
+from argus.client.records import DELIVERED, Records
+from argus.config.routing import FleetRouter, Router
+from argus.config.settings import Settings
+from argus.core.activities import Deliver
+from argus.core.errors import InputError
+from argus.core.mission.spec import MissionSpec
+from argus.core.mission.state import Mission
+from argus.core.workspace import Delivery
+from argus.repository.delivery import deliver
+from argus.repository.origin import Origin
+from argus.repository.transfer import SnapshotTransfer, delivery_name
+from argus.store.content import Store
+from argus.store.credentials import Credentials
+from argus.store.feed import Feed
+from argus.store.journal import Journal
+from argus.system.files import write_whole
+from argus.system.home import Home
+
+_LISTING_SECONDS = 1
+_REFUSALS: dict[Feature, str] = {
+    "replay": "A fleet's missions cannot be replayed. Start a new one with `argus run`.",
+    "follow_up": "A fleet's missions cannot be followed up. Apply its work, and start a new one.",
+    "campaign": "A campaign moves a branch in your repository, which a fleet's workers cannot reach.",
+    "evaluation": "An evaluation runs its missions on this machine. Use a home that is not a fleet's.",
+    "mcp": "a fleet's workers run none",
+}
+
+
+class FleetDeployment:
+    shares_this_machine = False
+
+    def __init__(self, home: Home) -> None:
+        self._home, self._store = home, Store.of(home)
+        self._feed, self._listed_at = Feed(self._store), -math.inf
+        self._expected = home.run / "expected"
+
+    def require(self, feature: Feature) -> None:
+        raise InputError(_REFUSALS[feature])
+
+    def router(self, settings: Settings, env: Mapping[str, str], mission: str) -> Router:
+        return FleetRouter(settings, env, mission)
+
+    def worker_credential(self, variable: str, *, optional: bool = False) -> str | None:
+        return Credentials.of_worker(variable, optional=optional)
+
+    def send_base(self, spec: MissionSpec) -> None:
+        for effect in spec.contract.effects.values():
+            if effect.when == "accepted" and {"branch", "repo"} & set(effect.parameters):
+                raise InputError(
+                    f"The effect {effect.name} needs your repository, which a fleet's workers cannot reach."
+                )
+        folder = self._home.missions / spec.id
+        SnapshotTransfer(self._store, folder, spec.sandbox_spec).send_base(hidden=[self._home.path])
+        write_whole(self._expected / spec.id, b"")
+
+    def awaits_branch(self, mission: str) -> bool:
+        return (self._expected / mission).exists()
+
+    def make_branch(self, mission: Mission, repo: Path) -> Delivery:
+        """It makes the same commits in any clone that has the base, and again."""
+        if (order := self._store.recall(delivery_name(mission.id), Deliver)) is None:
+            raise InputError(
+                f"Mission {mission.id} has no branch to fetch. `argus apply {mission.id}` takes its patch."
+            )
+        here = order.sandbox_spec.but(
+            repo=str(repo), path=os.environ.get("PATH", os.defpath), user_home=str(Path.home())
+        )
+        folder = self._home.missions / mission.id
+        SnapshotTransfer(self._store, folder, here).receive()
+        delivery = deliver(here, Origin(folder / "origin"), order.base, order.commits, order.branch, order.when)
+        self._store.remember(f"{DELIVERED}/{mission.id}", delivery)
+        (self._expected / mission.id).unlink(missing_ok=True)
+        return delivery
+
+    def rebuild(self, records: Records) -> None:
+        """`refresh` does it."""
+
+    def refresh(self, records: Records, journal: Journal) -> None:
+        if time.monotonic() - self._listed_at <= _LISTING_SECONDS:
+            return
+        ended = set(journal.ids()) - {entry.mission.id for entry in journal.entries(alive=True)}
+        for mission in (each for each in records.started() if each not in ended):
+            if self._store.has_name(f"archives/{mission}"):
+                records.catch_up(mission)
+            else:
+                journal.append(list(self._feed.news(mission)))
+        self._listed_at = time.monotonic()
+
+    def check_on(self, records: Records, mission: str) -> None:
+        if records.is_closed(mission) is not None:
+            records.catch_up(mission)
