@@ -58,7 +58,7 @@ def planned(tasks=ONE_TASK, *, at_base="fail", concurrency=1, **spec_fields):
 
 def without_review(tasks=ONE_TASK):
     """As in an evaluation's arm that has no Reviewer."""
-    return planned(tasks, policy={"review": "never"})
+    return planned(tasks, ablation={"no_reviewer": True})
 
 
 def predecessor(*, tree, delivered, commit=""):
