@@ -97,7 +97,7 @@ async def serve(home: Home, settings: WorkerEntry) -> None:
         workers.append(
             build(client, runtime, versioned(runtime.queue), slots=_OWN_SLOTS, grace_seconds=grace, own=True)
         )
-        chores.append(asyncio.ensure_future(runtime.keep_tidy()))
+        chores.append(asyncio.ensure_future(runtime.clear_ended_missions()))
     else:
         chores.append(asyncio.ensure_future(hold_awake(lambda: runtime.running.idle_seconds < _AWAKE_SECONDS)))
     running = [asyncio.ensure_future(worker.run()) for worker in workers]

@@ -61,11 +61,11 @@ _SCOPE: ContextVar[Scope | None] = ContextVar("scope")
 class ActivityFailed(Exception):
     def __init__(self, activity: str, error: ActivityError) -> None:
         cause = error.cause
-        self.failure_kind = cause.type if isinstance(cause, ApplicationError) else "internal"
+        self.kind = cause.type if isinstance(cause, ApplicationError) else "internal"
         message = cause.message if isinstance(cause, ApplicationError) else str(cause)
         if isinstance(cause, exceptions.TimeoutError) and cause.type == exceptions.TimeoutType.SCHEDULE_TO_START:
-            self.failure_kind, message = "lost", "The worker that holds the workspace is gone."
-        super().__init__(f"The activity {activity} failed: {message}" if self.failure_kind == "internal" else message)
+            self.kind, message = "lost", "The worker that holds the workspace is gone."
+        super().__init__(f"The activity {activity} failed: {message}" if self.kind == "internal" else message)
 
 
 class ActivityCaller:

@@ -51,21 +51,21 @@ async def schedule(runtime: Runtime, request: own.Scheduling) -> own.Upcoming:
     return own.Upcoming(times=await schedules.arrange(activity.client(), request, runtime.home.task_queue))
 
 
-@implements(own.DISBAND)
-async def disband(runtime: Runtime, request: own.CampaignId) -> Nothing:
+@implements(own.REMOVE_SCHEDULE)
+async def remove_schedule(runtime: Runtime, request: own.CampaignId) -> Nothing:
     await to_thread(runtime.credentials.forget, request.campaign)
     await schedules.remove(activity.client(), request.campaign)
     return Nothing()
 
 
-@implements(own.SET_BENCH)
-async def set_bench(runtime: Runtime, copy: own.CampaignMission) -> Nothing:
+@implements(own.PREPARE_COPY)
+async def prepare_copy(runtime: Runtime, copy: own.CampaignMission) -> Nothing:
     await to_thread(runtime.credentials.lend, copy.campaign, copy.id)
     return Nothing()
 
 
-@implements(own.CLEAR_BENCH)
-async def clear_bench(runtime: Runtime, copy: own.BranchCopy) -> Nothing:
+@implements(own.CLEAR_COPY)
+async def clear_copy(runtime: Runtime, copy: own.BranchCopy) -> Nothing:
     name = copy.sandbox_spec.mission
     await Workspaces(runtime.home.missions / name, copy.sandbox_spec, {}).close_all()
     await to_thread(delete_tree, runtime.home.missions / name)
@@ -75,15 +75,15 @@ async def clear_bench(runtime: Runtime, copy: own.BranchCopy) -> Nothing:
     return Nothing()
 
 
-@implements(own.ENLIST)
-async def enlist(runtime: Runtime, mission: own.CampaignMission) -> Nothing:
+@implements(own.REGISTER_MISSION)
+async def register_mission(runtime: Runtime, mission: own.CampaignMission) -> Nothing:
     await to_thread(runtime.credentials.lend, mission.campaign, mission.id)
     await to_thread(runtime.store.remember, f"{STARTED}/{mission.id}", MissionId(mission=mission.id))
     return Nothing()
 
 
-@implements(own.LOOK)
-async def look(runtime: Runtime, request: own.FindMission) -> own.FoundMission:
+@implements(own.FIND_MISSION)
+async def find_mission(runtime: Runtime, request: own.FindMission) -> own.FoundMission:
     """From the histories, which a mission that was terminated has too."""
     client, mission = activity.client(), request.mission
     handle = client.get_workflow_handle(mission)

@@ -107,7 +107,7 @@ async def report_checks(runtime: Runtime, request: Brief) -> activities.Text:
 
 
 @implements(activities.BRIEF_SUB_AGENT)
-async def fork(runtime: Runtime, request: activities.BriefSubAgent) -> Thread:
+async def brief_sub_agent(runtime: Runtime, request: activities.BriefSubAgent) -> Thread:
     """A sub-agent has its parent's rules and plain tools, and can neither delegate nor address the mission."""
     parent = await to_thread(runtime.transcripts.load, request.thread.head)
     tools = (tool for tool in parent.opening.tools if tool.name in TOOLS or tool.name in parent.opening.remote)

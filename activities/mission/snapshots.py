@@ -45,7 +45,7 @@ async def install(runtime: Runtime, location: activities.WorkspaceLocation) -> a
 
 
 @implements(activities.FINAL_SNAPSHOT)
-async def settle(runtime: Runtime, location: activities.WorkspaceLocation) -> Snapshot:
+async def final_snapshot(runtime: Runtime, location: activities.WorkspaceLocation) -> Snapshot:
     """Jobs are ended first, so that nothing writes after the snapshot that will be judged."""
     workspace = runtime.attach(location)
     await runtime.servers.close(workspace.folder)

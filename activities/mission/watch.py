@@ -35,12 +35,12 @@ _SHOWN_CHARS = 4_000
 
 
 @implements(activities.WATCH_HANDOFF)
-async def look(runtime: Runtime, request: activities.WatchHandoff) -> activities.HandoffFindings:
+async def watch_handoff(runtime: Runtime, request: activities.WatchHandoff) -> activities.HandoffFindings:
     return await to_thread(_look, runtime, request)
 
 
 @implements(activities.LEARN_SIGNATURE)
-async def learn(runtime: Runtime, request: activities.LearnSignature) -> activities.LearnedSignature:
+async def learn_signature(runtime: Runtime, request: activities.LearnSignature) -> activities.LearnedSignature:
     return await to_thread(_learn, runtime, request)
 
 

@@ -163,14 +163,14 @@ async def _journal(runtime: Runtime, batch: Batch) -> bool:
 
 
 def _failure(step: str, error: Exception, errors: int) -> ApplicationError:
-    failure_kind, message = _sorted(error)
-    if failure_kind == "internal":
+    kind, message = _classified(error)
+    if kind == "internal":
         log.exception("step failed", step=step, workflow=activity.info().workflow_id)
-    final = failure_kind != "internal" or errors >= _MOST_TRIES_ON_ERROR
-    return ApplicationError(clip(printable(message), _LONGEST_MESSAGE), type=failure_kind, non_retryable=final)
+    final = kind != "internal" or errors >= _MOST_TRIES_ON_ERROR
+    return ApplicationError(clip(printable(message), _LONGEST_MESSAGE), type=kind, non_retryable=final)
 
 
-def _sorted(error: Exception) -> tuple[FailureKind, str]:
+def _classified(error: Exception) -> tuple[FailureKind, str]:
     full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
     if full or "No space left on device" in str(error):
         return "disk_full", "The disk that holds ARGUS_HOME is full. Free some space; `argus gc` may help."

@@ -93,7 +93,7 @@ class FleetRuntime(Runtime):
         if (sandbox_spec := activities.sandbox_spec_of(request)) is None:
             return await body(self, request)
         if step is activities.DELIVER:
-            return await to_thread(self._promise, given)  # type: ignore[arg-type]
+            return await to_thread(self._delivery_for_client, given)  # type: ignore[arg-type]
         if step is activities.EXECUTE and not given.location.workspace.task_queue:
             # Begun from the shared queue, a run would start again wherever a retry landed, and no cancel would find it.
             return RunResult(tree=given.location.tree, workspace=self.holding(given.location.workspace), unstarted=True)  # type: ignore[return-value]
@@ -111,7 +111,7 @@ class FleetRuntime(Runtime):
             )
         return result  # type: ignore[no-any-return]
 
-    async def keep_tidy(self) -> None:
+    async def clear_ended_missions(self) -> None:
         """A mission clears up on one worker alone. The others learn from the store that it is over."""
         while True:
             for folder in list(self.home.missions.glob("*")):
@@ -140,7 +140,7 @@ class FleetRuntime(Runtime):
         result: EffectResult = await body(self, request)
         return await to_thread(self.store.remember, f"{name}.result", result)
 
-    def _promise(self, request: activities.Deliver) -> Delivery:
+    def _delivery_for_client(self, request: activities.Deliver) -> Delivery:
         """The commits can be made only in the user's repository, whose settings say how files are stored."""
         self.store.remember(delivery_name(request.sandbox_spec.mission), request)
         return Delivery(

@@ -46,7 +46,7 @@ class RunningActivities:
             await asyncio.wait([flight.task])
         except asyncio.CancelledError:
             if flight.waiters == 1:
-                flight.expiry = asyncio.get_running_loop().call_later(_patience(), self._abandon, key, flight)
+                flight.expiry = asyncio.get_running_loop().call_later(_grace_seconds(), self._abandon, key, flight)
             raise
         finally:
             flight.waiters -= 1
@@ -74,7 +74,7 @@ def activity_key() -> str:
     return f"{activity.info().workflow_run_id}-{activity.info().activity_id}"
 
 
-def _patience() -> float:
+def _grace_seconds() -> float:
     """How long a step runs on with nobody waiting for it."""
     why = activity.cancellation_details()
     if why is None or why.cancel_requested or why.worker_shutdown:

@@ -71,10 +71,10 @@ class _ModelCall:
     async def run(self) -> tuple[ModelResult, Node]:
         if self._request.job == "compact":
             return await self._compact_on_request()
-        if lighter := context.shed(self._transcript, self._limits, self._tokens):
+        if lighter := context.drop_old_output(self._transcript, self._limits, self._tokens):
             self._reshape(lighter)
         if self._crowded() and self._tokens > self._limits.prompt:
-            self._reshape(context.squeezed(self._transcript, self._limits))
+            self._reshape(context.fitted_to_window(self._transcript, self._limits))
         if self._crowded() and self._has_a_past():
             if self._transcript.compactions < self._request.context.compactions:
                 return await self._compact()
@@ -166,7 +166,7 @@ class _ModelCall:
         return reply
 
     def _crowded(self) -> bool:
-        return context.crowded(self._transcript, self._limits, self._tokens)
+        return context.is_too_long(self._transcript, self._limits, self._tokens)
 
     def _has_a_past(self) -> bool:
         """Whether enough could go to be worth it. If not, compacting would only come round again at once."""

@@ -30,7 +30,11 @@ def as_call(call: ToolCall, opening: Opening, *, show: bool) -> GatedCall:
     except Refusal:
         return GatedCall(id=call.id, summary=f"{headline(call.name, 40)} (not valid)")
     names = (call.name, *(parsed.known_as if isinstance(parsed, Tool) else ()))
-    guards = [hook for hook in opening.extensions.hooks if hook.event == "PreToolUse" and matches(hook.matcher, names)]
+    guards = [
+        run_hooks
+        for run_hooks in opening.extensions.hooks
+        if run_hooks.event == "PreToolUse" and matches(run_hooks.matcher, names)
+    ]
     guarded = bool(guards) and not isinstance(parsed, Closing)
     shown = f"{call.name} {json.dumps(call.arguments, indent=2, ensure_ascii=False)}" if show or guarded else ""
     if not isinstance(parsed, Tool):
@@ -53,13 +57,13 @@ async def _transcript(runtime: Runtime, turn_context: activities.TurnContext) ->
 
 
 @implements(activities.RUN_HOOKS)
-async def hook(runtime: Runtime, request: activities.RunHooks) -> HookResult:
+async def run_hooks(runtime: Runtime, request: activities.RunHooks) -> HookResult:
     hooks = Hooks(runtime, request.turn_context, await _transcript(runtime, request.turn_context))
     return await hooks.on(request.event, request.turn_context.key, request.details)
 
 
 @implements(activities.SCREEN_CALL)
-async def screen(runtime: Runtime, request: activities.ScreenCall) -> activities.ScreenedCall:
+async def screen_call(runtime: Runtime, request: activities.ScreenCall) -> activities.ScreenedCall:
     transcript = await _transcript(runtime, request.turn_context)
     call = transcript.last_calls[request.call]
     hook_result = await Hooks(runtime, request.turn_context, transcript).before(request.turn_context.key, call)
@@ -69,7 +73,7 @@ async def screen(runtime: Runtime, request: activities.ScreenCall) -> activities
 
 
 @implements(activities.CALL_MCP_TOOL)
-async def call_out(runtime: Runtime, request: activities.CallMcpTool) -> EffectResult:
+async def call_mcp_tool(runtime: Runtime, request: activities.CallMcpTool) -> EffectResult:
     _, tool, arguments = request.action.argv
     result = await runtime.servers.call(request.run, request.location, request.server, tool, json.loads(arguments))
     whole = await to_thread(runtime.store.put, result.detail.encode())
@@ -77,7 +81,7 @@ async def call_out(runtime: Runtime, request: activities.CallMcpTool) -> EffectR
 
 
 @implements(activities.ASK_USER)
-async def consult(runtime: Runtime, request: activities.AskUser) -> Response:
+async def ask_user(runtime: Runtime, request: activities.AskUser) -> Response:
     """An edit is shown as its diff. One that could not be made is refused, and nobody is troubled with it."""
     turn_context, transcript = request.turn_context, await _transcript(runtime, request.turn_context)
     call = transcript.last_calls[request.call.id]

@@ -66,14 +66,14 @@ class _Tracker:
     def snapshot(self, take: Take) -> Snapshot:
         with self._lock:
             last, self._last = self._last, None
-            places = self._stirred()
+            places = self._changed_places()
             if last is None or places is None or len(places) > _MOST_PLACES:
                 self._last = take(None)
             else:
                 self._last = take(Since(last.tree, places)) if places else last
             return self._last
 
-    def _stirred(self) -> frozenset[str] | None:
+    def _changed_places(self) -> frozenset[str] | None:
         """None means that anything may have changed."""
         if self._blind:
             return None

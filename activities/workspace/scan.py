@@ -80,7 +80,7 @@ class Scan:
         # Git reads a `.gitignore` whole, whatever its size, so its time and its memory are bounded here.
         git = replace(self._git, deadline_seconds=LISTING_SECONDS).using(GIT_ALLOC_LIMIT=_LISTING_ALLOCATION)
         done = git.run("ls-files", "-z", "-t", "--modified", "--others", "--exclude-standard", "--", *places)
-        self._apply_hook_result(done.stderr)
+        self._note_warnings(done.stderr)
         records = os.fsdecode(done.stdout).split("\0")[:-1]
         return [each[2:] for each in records if each[0] != "?"], [each[2:] for each in records if each[0] == "?"]
 
@@ -94,7 +94,7 @@ class Scan:
         self._remove(removed)
         if taken:
             options = ("--add", "--remove", "--replace", "-z", "--stdin")
-            self._apply_hook_result(self._git.run("update-index", *options, stdin=joined(sorted(taken))).stderr)
+            self._note_warnings(self._git.run("update-index", *options, stdin=joined(sorted(taken))).stderr)
         return removed
 
     def _belongs(self, path: str, *, new: bool) -> bool:
@@ -149,5 +149,5 @@ class Scan:
         placeholder = "1" * len(self._base)
         self._git.stage(Entry(FILE, placeholder, f"{folder}.argus-{token_hex(6)}") for folder in repositories)
 
-    def _apply_hook_result(self, stderr: bytes) -> None:
+    def _note_warnings(self, stderr: bytes) -> None:
         self._warnings.update(printable(stderr).splitlines())

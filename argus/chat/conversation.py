@@ -66,7 +66,7 @@ class Conversation:
         self._checkout = Checkout(
             self._folder, home.projects / setup.project, setup.sandbox_spec, setup.folder, os.environ
         )
-        self.runtime = ChatRuntime(home, self._checkout, setup.held, listener, self._hear)
+        self.runtime = ChatRuntime(home, self._checkout, setup.held, listener, self._on_event)
         self.catalogue, self.context_tokens = Catalogue(), 0
         self.unsettled = Usage()
         """Of the prompt that is being answered."""
@@ -153,7 +153,7 @@ class Conversation:
         """Something that the agent should know at its next turn."""
         self._update(thread=self._thread().told(self._clean(text)))
 
-    def reconsider(self) -> None:
+    def invalidate_opening(self) -> None:
         """The agent, the model or the notes have changed."""
         self._stale_opening = True
 
@@ -302,7 +302,7 @@ class Conversation:
         if not self.chat.sessions:
             shutil.rmtree(self._folder, ignore_errors=True)
 
-    def _hear(self, event: Event) -> None:
+    def _on_event(self, event: Event) -> None:
         if isinstance(event, SessionNoted):
             self._listener.notice(event.text)
         elif isinstance(event, TurnTaken):

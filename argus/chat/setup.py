@@ -81,7 +81,7 @@ class ChatSetup:
         written = (*_keys(self.settings.model_dump()), *_keys(usual.model_dump()))
         self.held.secrets |= {f"config/key.configured.{number}": key for number, key in enumerate(written)}
         self.notes = Notes(home.projects / self.project / "notes.md")
-        self._outfit()
+        self._load_extensions()
         agent = options.agent or self.chat.agent or self.settings.default_agent
         self.choose(agent, self._resumed(options.choice) if agent == self.chat.agent else options.choice)
         self.notices += filter(None, [unpriced_notice([self.route])])
@@ -172,7 +172,7 @@ class ChatSetup:
         """A prompt that begins with `/NAME` calls a skill, even one that the model may not load."""
         return next((each for each in self.skills if prompt.split(maxsplit=1)[:1] == [f"/{each.skill.name}"]), None)
 
-    def _outfit(self) -> None:
+    def _load_extensions(self) -> None:
         secrets = Secrets(self.chat.id, os.environ, LocalDeployment())
         loader = ExtensionLoader(self.home, self.root, self.settings, secrets)
         self.extensions, self.skills = (

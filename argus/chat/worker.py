@@ -80,7 +80,7 @@ def keep_the_terminal_quiet(home: Home, settings: Settings) -> None:
 async def hosting(runtime: ChatRuntime, queue: str) -> AsyncIterator[Client]:
     local = Local(runtime.home)
 
-    async def keep_the_server() -> None:
+    async def keep_server_running() -> None:
         while True:
             await asyncio.sleep(_LOOK_SECONDS)
             with suppress(ArgusError, OSError):
@@ -88,7 +88,7 @@ async def hosting(runtime: ChatRuntime, queue: str) -> AsyncIterator[Client]:
                     await asyncio.to_thread(local.start_server)
 
     await asyncio.to_thread(local.start_server)
-    client, keeper = await connect(runtime.home, local.address()), asyncio.create_task(keep_the_server())
+    client, keeper = await connect(runtime.home, local.address()), asyncio.create_task(keep_server_running())
     try:
         async with build(client, runtime, queue, grace_seconds=0):
             yield client

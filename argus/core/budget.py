@@ -63,21 +63,21 @@ class Budget(Value):
     def free(self) -> Amount:
         return self.limits - self.spent - sum(self.reserved.values(), Amount())
 
-    def slice_for(self, need: Need, ways: int = 1) -> Slice | None:
+    def slice_for(self, need: Need, time_shares: int = 1) -> Slice | None:
         """A share of what is free, or None if that is less than the least. So many may work at the same time."""
         free = self.free
         if free.lacks(need.least):
             return None
         amount = Amount(
-            seconds=self.seconds_for_one_of(ways),
+            seconds=self.seconds_for_one_of(time_shares),
             tokens=min(free.tokens, max(free.tokens // _SLICES, need.most.tokens)),
             cost_usd=min(free.cost_usd, max(free.cost_usd / _SLICES, need.most.cost_usd)),
         )
         return Slice(amount=amount, last=amount.lacks(need.most) is not None)
 
-    def seconds_for_one_of(self, ways: int) -> float:
+    def seconds_for_one_of(self, time_shares: int) -> float:
         """One command may need all the time that there is, so it is divided only among those who work side by side."""
-        return min(self.free.seconds, max((self.limits - self.spent).seconds / ways, _SHORTEST_SHARE_SECONDS))
+        return min(self.free.seconds, max((self.limits - self.spent).seconds / time_shares, _SHORTEST_SHARE_SECONDS))
 
     def reserve(self, holder: str, amount: Amount) -> Self:
         return self.but(reserved={**self.reserved, holder: amount})

@@ -173,6 +173,6 @@ def _names(chosen: Iterable[RequirementGroup]) -> set[str]:
 
 def _making(venv: str) -> str:
     source = (resources.files(__package__) / "make_venv.py").read_text()
-    # Python would put the project's folder first on its path, where a `venv` or a `sandbox_spec` may lie.
+    # Python would put the project's folder first on its path, where a `venv` or a `site` may lie.
     source = f"import sys; sys.path[:] = filter(None, sys.path)\n{source}"
     return f"\"${{python:-$(command -v python || echo python3)}}\" - {venv} <<'END'\n{source}END"

@@ -312,7 +312,7 @@ def _fold(db: sqlite3.Connection, mission: str) -> None:
     if state:
         began, ended = state.started_at.timestamp(), bool(state.ending)
         _put(db, "missions", mission, started_at=began, ended=ended, folded=folded, state=state.model_dump_json())
-        _enlist(db, state)
+        _index_mission(db, state)
 
 
 def _task_at_hand(state: Mission, job: Job) -> str | None:
@@ -321,7 +321,7 @@ def _task_at_hand(state: Mission, job: Job) -> str | None:
     return tasks.pop() if len(tasks) == 1 else None
 
 
-def _enlist(db: sqlite3.Connection, state: Mission) -> None:
+def _index_mission(db: sqlite3.Connection, state: Mission) -> None:
     _put(
         db,
         "listing",

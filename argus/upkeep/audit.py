@@ -85,7 +85,7 @@ async def replay(store: Store, runs: Sequence[WorkflowHistory], recorded: Sequen
         workflows=WORKFLOWS,
         workflow_runner=workflow_runner(),
         data_converter=converter(store),
-        interceptors=[_overhearing(emitted)],
+        interceptors=[_event_recorder(emitted)],
     )
     problems = []
     for run in runs:
@@ -98,7 +98,7 @@ async def replay(store: Store, runs: Sequence[WorkflowHistory], recorded: Sequen
     return problems
 
 
-def _overhearing(emitted: dict[tuple[str, int], Envelope]) -> temporal.Interceptor:
+def _event_recorder(emitted: dict[tuple[str, int], Envelope]) -> temporal.Interceptor:
     class Outbound(temporal.WorkflowOutboundInterceptor):
         def start_activity(self, input: temporal.StartActivityInput) -> Any:  # noqa: A002
             batch: Batch = input.args[1]

@@ -44,7 +44,7 @@ def collect(records: Records, *, older_than_seconds: float) -> Collected:
     if disk.is_full(records.home):
         disk.release_reserve(records.home)
     sizes = clear_missions(records, older_than_seconds, with_drafts=True)
-    sizes += [_clear(records, sandbox_spec) for sandbox_spec in _forsaken_benches(records)]
+    sizes += [_clear(records, sandbox_spec) for sandbox_spec in _abandoned_copies(records)]
     for host in {
         mission.spec.sandbox_spec.docker_host
         for mission, _ in records.journal.entries()
@@ -107,7 +107,7 @@ def _clear(records: Records, sandbox_spec: SandboxSpec) -> int:
     return size
 
 
-def _forsaken_benches(records: Records) -> Iterator[SandboxSpec]:
+def _abandoned_copies(records: Records) -> Iterator[SandboxSpec]:
     """A campaign uses one at a time, so all but its latest are left over from some failure."""
     for campaign in CampaignRecords(records.home.store).all():
         for folder in records.home.missions.glob(f"{campaign.id}-b*"):

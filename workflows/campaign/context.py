@@ -73,7 +73,7 @@ class CampaignContext:
         await self.call(own.PUBLISH, campaign, "Write the record")
         self._recorded = campaign
 
-    async def keep_operator_told(self) -> None:
+    async def announce_problems(self) -> None:
         """Of each problem as it arises. Its missions announce their own waits and endings."""
         pattern, known, retries = self.campaign.pattern, problems(self.campaign), set[asyncio.Task[None]]()
         while channels := pattern.policy.notify:
@@ -137,7 +137,9 @@ class CampaignContext:
         sandbox_spec = sandbox_spec.but(mission=name, start=commit, commands=(*sandbox_spec.commands, *commands))
         clear = own.BranchCopy(campaign=campaign.id, sandbox_spec=sandbox_spec)
         try:
-            await self.call(own.SET_BENCH, own.CampaignMission(campaign=campaign.id, id=name), "Make room for a copy")
+            await self.call(
+                own.PREPARE_COPY, own.CampaignMission(campaign=campaign.id, id=name), "Make room for a copy"
+            )
             yield (
                 sandbox_spec,
                 await self.call(activities.CAPTURE_BASE, sandbox_spec, "Copy the branch", uncancellable=False),
@@ -149,7 +151,7 @@ class CampaignContext:
 
     async def _clear(self, copy: own.BranchCopy) -> None:
         with suppress(ActivityFailed):  # `argus gc` clears what is left
-            await self.call(own.CLEAR_BENCH, copy, "Throw the copy away")
+            await self.call(own.CLEAR_COPY, copy, "Throw the copy away")
 
     async def measure(self, sandbox_spec: SandboxSpec, base: Base, contract: Contract, summary: str) -> Baseline:
         provider = self.campaign.pattern.routes["manager"][0].provider

@@ -39,7 +39,7 @@ class Manager:
         self._ctx = ctx
         self.asks: list[Ask] = []
 
-    async def hear(self, sandbox_spec: SandboxSpec, base: Base, baseline: Baseline) -> None:
+    async def ask_manager(self, sandbox_spec: SandboxSpec, base: Base, baseline: Baseline) -> None:
         ctx = self._ctx
         try:
             session = await self._briefed(sandbox_spec, base, baseline)

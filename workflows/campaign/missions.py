@@ -25,10 +25,12 @@ class Missions:
 
     async def start(self, item: str) -> None:
         ctx, mission = self._ctx, workflow.uuid4().hex[:8]
-        spec = ctx.campaign.charter_for(ctx.campaign.backlog.items[item], mission)
+        spec = ctx.campaign.spec_for(ctx.campaign.backlog.items[item], mission)
         ctx.campaign = rules.assigned(ctx.campaign, item, mission)
         try:
-            await ctx.call(own.ENLIST, own.CampaignMission(campaign=ctx.campaign.id, id=mission), f"Enlist {mission}")
+            await ctx.call(
+                own.REGISTER_MISSION, own.CampaignMission(campaign=ctx.campaign.id, id=mission), f"Enlist {mission}"
+            )
             await _launch(spec)
         except (ActivityFailed, FailureError) as error:
             outcome = MissionOutcome(status="failed", reason=f"Its mission could not be started: {error}")
@@ -42,9 +44,11 @@ class Missions:
             with suppress(FailureError):  # it has closed
                 await workflow.get_external_workflow_handle(mission).signal("cancel")
         try:
-            sighting = await ctx.call(own.LOOK, own.FindMission(mission=mission, ending=ending), f"Look at {mission}")
+            sighting = await ctx.call(
+                own.FIND_MISSION, own.FindMission(mission=mission, ending=ending), f"Look at {mission}"
+            )
         except ActivityFailed as failure:
-            ctx.campaign = rules.unread(ctx.campaign, mission, str(failure), workflow.now())
+            ctx.campaign = rules.on_unreadable_history(ctx.campaign, mission, str(failure), workflow.now())
             return
         if sighting.outcome:
             ctx.campaign = rules.concluded(ctx.campaign, mission, sighting.outcome, workflow.now())
@@ -55,9 +59,9 @@ class Missions:
         try:
             await self._land(mission)
         except ActivityFailed as failure:
-            ctx.campaign = rules.held_up(ctx.campaign, mission, str(failure), stumbled=True)
+            ctx.campaign = rules.landing_postponed(ctx.campaign, mission, str(failure), failed=True)
         except Interrupted:
-            ctx.campaign = rules.returned(ctx.campaign, mission, "The campaign was deleted before it landed.")
+            ctx.campaign = rules.landing_refused(ctx.campaign, mission, "The campaign was deleted before it landed.")
 
     async def _land(self, mission: str) -> None:
         ctx, outcome = self._ctx, self._ctx.campaign.assignments[mission].outcome
@@ -75,7 +79,7 @@ class Missions:
         if merged.commit not in (merged.tip, outcome.commit):
             objection = await self._check_again(merged, outcome.contract)
         if objection:
-            ctx.campaign = rules.returned(ctx.campaign, mission, objection)
+            ctx.campaign = rules.landing_refused(ctx.campaign, mission, objection)
             return
         try:
             await ctx.advance(merged)
@@ -86,7 +90,7 @@ class Missions:
 
     def _wait_for_repository(self, mission: str, obstacle: str) -> None:
         """With no limit, since doing the work again would meet the same obstacle."""
-        self._ctx.campaign = rules.held_up(self._ctx.campaign, mission, obstacle, stumbled=False)
+        self._ctx.campaign = rules.landing_postponed(self._ctx.campaign, mission, obstacle, failed=False)
 
     async def _check_again(self, merged: own.MergedBranch, contract: Contract) -> str:
         """Judge the merge against the branch, as the result was judged against its base. Returns any objection."""

@@ -59,7 +59,7 @@ class Waves:
             for command in commands:
                 await self._run_daemon(sandbox_spec, base, command)
             if rules.wants_proposals(ctx.campaign, workflow.now()):
-                await self._manager.hear(sandbox_spec, base, baseline)
+                await self._manager.ask_manager(sandbox_spec, base, baseline)
 
     async def _run_daemon(self, sandbox_spec: SandboxSpec, base: Base, command: str) -> None:
         ctx, title = self._ctx, f"`{headline(command)}`"

@@ -39,7 +39,7 @@ class CampaignWorkflow:
     @workflow.run
     async def run(self, campaign: Campaign) -> None:
         ctx = self._ctx
-        beside = [asyncio.create_task(each) for each in (ctx.keep_published(), ctx.keep_operator_told())]
+        beside = [asyncio.create_task(each) for each in (ctx.keep_published(), ctx.announce_problems())]
         await ctx.calls.run(self._work(), on_cancel=self._end_now)
         await ctx.published()
         await workflow.wait_condition(workflow.all_handlers_finished)
@@ -53,7 +53,7 @@ class CampaignWorkflow:
     async def _work(self) -> None:
         ctx = self._ctx
         if not ctx.campaign.founded:
-            await self._found()
+            await self._initialize()
         while not ctx.campaign.ending and not history_is_long():
             try:
                 if action := rules.next_chore(ctx.campaign, workflow.now()):
@@ -66,7 +66,7 @@ class CampaignWorkflow:
                 ctx.campaign = ctx.campaign.but(problem=f"A fault in Argus paused it: {error!r}", paused=True)
                 await self._idle()
 
-    async def _found(self) -> None:
+    async def _initialize(self) -> None:
         """Only the server can say whether a timetable is valid, so a campaign may end before it has begun."""
         try:
             await self._schedule()
@@ -95,7 +95,7 @@ class CampaignWorkflow:
             case "wave":
                 await self._waves.begin()
             case "rest":
-                ctx.campaign = rules.rested(ctx.campaign, workflow.now())
+                ctx.campaign = rules.wave_closed(ctx.campaign, workflow.now())
             case "close":
                 await self._close("It was deleted." if ctx.campaign.deleting else "Its end date has passed.")
             case _:
@@ -112,7 +112,7 @@ class CampaignWorkflow:
                 lambda: ctx.campaign is not before or history_is_long(), timeout=min(alarms, default=None)
             )
         except TimeoutError:
-            ctx.campaign = rules.reminded(ctx.campaign)
+            ctx.campaign = rules.on_reminder(ctx.campaign)
 
     async def _schedule(self) -> None:
         ctx = self._ctx
@@ -126,7 +126,9 @@ class CampaignWorkflow:
     async def _close(self, why: str) -> None:
         ctx = self._ctx
         with suppress(ActivityFailed):  # `campaign delete` tries again
-            await ctx.call(own.DISBAND, own.CampaignId(campaign=ctx.campaign.id), "Remove the Schedule and keys")
+            await ctx.call(
+                own.REMOVE_SCHEDULE, own.CampaignId(campaign=ctx.campaign.id), "Remove the Schedule and keys"
+            )
         ctx.campaign = ctx.campaign.but(ending=why, upcoming=())
 
     def _end_now(self) -> None:
@@ -145,11 +147,11 @@ class CampaignWorkflow:
 
     @workflow.signal
     def wake(self, wake: Wake) -> None:
-        self._ctx.campaign = rules.woken(self._ctx.campaign, wake.due_at)
+        self._ctx.campaign = rules.on_wake(self._ctx.campaign, wake.due_at)
 
     @workflow.signal
     def progress(self, progress: MissionProgress) -> None:
-        self._ctx.campaign = rules.heard(self._ctx.campaign, progress, workflow.now())
+        self._ctx.campaign = rules.on_progress(self._ctx.campaign, progress, workflow.now())
 
     @workflow.signal
     def ask(self, ask: Ask) -> None:

@@ -15,8 +15,8 @@ class MissionBudget:
     async def afford(self, need: Need) -> Slice:
         """A slice that meets the need, once the operator has raised the budget if that is what it takes."""
         while True:
-            budget, ways = self._state.mission.budget, self._state.mission.ways
-            room, alone = budget.slice_for(need, ways), budget.but(reserved={}).slice_for(need)
+            budget, time_shares = self._state.mission.budget, self._state.mission.time_shares
+            room, alone = budget.slice_for(need, time_shares), budget.but(reserved={}).slice_for(need)
             if room and alone and (alone.last or not room.last):
                 return room
             if alone:  # another session may not need all that it holds, so no reply is cut short for its sake
@@ -33,7 +33,7 @@ class MissionBudget:
         await self._state.calls.until(lambda: self._state.mission.budget != budget)
 
     def reserve(self, session: str, room: Slice | None = None) -> Slice:
-        room = room or self._state.mission.budget.slice_for(Need(), self._state.mission.ways) or Slice()
+        room = room or self._state.mission.budget.slice_for(Need(), self._state.mission.time_shares) or Slice()
         self._state.emit(e.BudgetReserved(session=session, amount=room.amount))
         return room
 
@@ -50,7 +50,7 @@ class MissionBudget:
             try:
                 done = await self._state.calls.call(activity, request, summary, uncancellable=uncancellable)
             except ActivityFailed as failure:
-                if failure.failure_kind != "disk_full":
+                if failure.kind != "disk_full":
                     raise
                 await self._waits.ask("question", str(failure))
             else:

@@ -36,7 +36,7 @@ class Checks:
         try:
             inspection = await self._run(f"asked-{attempt.number}-{ask.number}", contract, check_request, task)
         except ActivityFailed as failure:
-            if failure.failure_kind != "input":
+            if failure.kind != "input":
                 raise
             return Response(granted=False, text=f"The checks could not run on your files. {failure}")
         if inspection.passed:

@@ -28,17 +28,17 @@ class ContractStage:
         if ctx.mission.agreed:
             return
         try:
-            await self._survey_the_base()
+            await self._measure_base()
         except ActivityFailed as failure:
-            raise Stop("failed", str(failure), refused=failure.failure_kind == "input", broken=True) from failure
+            raise Stop("failed", str(failure), refused=failure.kind == "input", broken=True) from failure
         if ctx.mission.spec.ablation.no_manager:
             ctx.emit(e.ContractAgreed(contract=ctx.mission.contract))
         elif ctx.replay_seed and ctx.replay_seed.proposal:
             await self._agree_again(ctx.replay_seed.proposal, ctx.replay_seed)
         else:
-            await ctx.sessions.consult("contract", ProposeContract, ctx.mission.tree, self._hear)
+            await ctx.sessions.consult("contract", ProposeContract, ctx.mission.tree, self._ask_manager)
 
-    async def _survey_the_base(self) -> None:
+    async def _measure_base(self) -> None:
         ctx, playbook = self._ctx, self._ctx.mission.spec.playbook
         if not ctx.mission.base:
             ctx.emit(e.BaseCaptured(base=await self._capture()))
@@ -85,7 +85,7 @@ class ContractStage:
             raise Stop("failed", str(objection)) from None
         request_amendment(self._ctx, replay_seed.released, "They were asked for in the mission that this one replays.")
 
-    async def _hear(self, proposal: ProposeContract) -> None:
+    async def _ask_manager(self, proposal: ProposeContract) -> None:
         await MissionWatch(self._ctx).check_proposal(handoffs.of_contract(self._ctx.mission, proposal))
         await self._adopt(proposal)
 
@@ -105,7 +105,7 @@ class ContractStage:
         try:
             await self._measure(contract)
         except ActivityFailed as failure:
-            raise Objection(failure) if failure.failure_kind == "input" else failure from failure
+            raise Objection(failure) if failure.kind == "input" else failure from failure
         return contract
 
     async def _requiring(self, contract: Contract, names: tuple[str, ...]) -> Contract:

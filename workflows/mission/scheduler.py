@@ -70,7 +70,7 @@ class Scheduler:
             while (index := ctx.mission.attempt_states[number].due) is not None:
                 ctx.emit(e.RunStarted(attempt=number, index=index))
                 self._spawn((number, index), partial(self._run, ctx.mission.attempt_states[number], index))
-            if ctx.mission.attempt_states[number].ripe and (number, _GATHERING) not in self._scopes:
+            if ctx.mission.attempt_states[number].ready_to_gather and (number, _GATHERING) not in self._scopes:
                 self._spawn((number, _GATHERING), partial(self._gather, ctx.mission.attempt_states[number]))
 
     @property
@@ -113,7 +113,7 @@ class Scheduler:
         self._ctx.emit(e.RunEnded(attempt=attempt_state.attempt.number, index=index, run_result=run_result))
 
     async def _gather(self, attempt_state: AttemptState) -> None:
-        number, trees = attempt_state.attempt.number, [each.tree for each in attempt_state.ripe]
+        number, trees = attempt_state.attempt.number, [each.tree for each in attempt_state.ready_to_gather]
         merged = await self.merge(attempt_state, attempt_state.run_result.tree, trees)
         if (now := self._ctx.mission.attempt_states.get(number)) and not now.finished:
             self._ctx.emit(

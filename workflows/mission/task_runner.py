@@ -102,7 +102,7 @@ class TaskRunner:
                 key=key,
                 location=activities.WorkspaceLocation(sandbox_spec=sandbox_spec, workspace=workspace, tree=tree),
                 attempt=attempt.but(run_result=attempt.run_result and attempt.run_result.but(thread=None, outputs={})),
-                seconds=min(seconds, ctx.mission.budget.seconds_for_one_of(ctx.mission.ways)),
+                seconds=min(seconds, ctx.mission.budget.seconds_for_one_of(ctx.mission.time_shares)),
                 runner=runner,
                 thread=thread,
             )
@@ -117,9 +117,9 @@ class TaskRunner:
                 await self._close(workspace, tree)
                 return RunResult(tree=tree, failure="It was cancelled.", workspace=workspace)
             except ActivityFailed as failure:
-                if failure.failure_kind == "input":
+                if failure.kind == "input":
                     return RunResult(tree=tree, failure=str(failure), workspace=workspace)
-                if failure.failure_kind != "lost":
+                if failure.kind != "lost":
                     raise
                 workspace = workspace.next_epoch()
             else:

@@ -83,7 +83,7 @@ class SessionContext:
             try:
                 done: ActivityResult[Out] = await self.calls.call(activity, request, summary, near=near)
             except ActivityFailed as failure:
-                if failure.failure_kind != "disk_full":
+                if failure.kind != "disk_full":
                     raise
                 await self.host.ask(Attention(problem=str(failure)), str(failure))
             else:
@@ -109,7 +109,7 @@ class SessionContext:
                     )
                 result = await self.call(activity, request(self._turn_context()), summary)
             except ActivityFailed as failure:
-                if failure.failure_kind != "lost":
+                if failure.kind != "lost":
                     raise
                 began = self.state.opened
                 self.release_workspace()
@@ -132,7 +132,7 @@ class SessionContext:
         try:
             await self.call(activities.CLOSE_WORKSPACE, self.location, "Throw the copy away")
         except ActivityFailed as failure:
-            if failure.failure_kind != "lost":
+            if failure.kind != "lost":
                 raise
 
     async def hook(self, event: HookEvent, details: Values) -> HookResult:

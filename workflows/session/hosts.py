@@ -61,7 +61,7 @@ class MissionHost:
         try:
             snapshot = await ctx.call(activities.FINAL_SNAPSHOT, ctx.location, "Take the last snapshot")
         except ActivityFailed as failure:
-            if failure.failure_kind != "lost":
+            if failure.kind != "lost":
                 raise
             ctx.update(workspace=ctx.state.workspace.next_epoch())
             return ()

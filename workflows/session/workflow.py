@@ -82,7 +82,7 @@ class SessionWorkflow:
         except Halted as halt:
             return self.state.result(None, str(halt))
         except ActivityFailed as failure:
-            return self.state.result(None, str(failure)).but(broken=failure.failure_kind != "input")
+            return self.state.result(None, str(failure)).but(broken=failure.kind != "input")
         except Exception as error:  # left alone, it would fail the workflow task for ever, unseen
             return self.state.result(None, f"A fault in Argus ended the session: {error!r}").but(broken=True)
         return None
@@ -191,7 +191,7 @@ class SessionWorkflow:
         elif model_result.calls or model_result.said is not None:
             self._update(failures=0, overflows=0, missteps=0, refused=False, returns=0, turns=state.turns + 1)
         elif not model_result.compacted:
-            self._misstep(f"A reply with no tool call does nothing. Use a tool, or {state.way_out}.")
+            self._misstep(f"A reply with no tool call does nothing. Use a tool, or {state.how_to_finish}.")
         return model_result
 
     async def _call_model(self, request: activities.ModelRequest, summary: str) -> activities.ModelResult:
@@ -199,7 +199,7 @@ class SessionWorkflow:
         try:
             return await self._ctx.call(activities.CALL_MODEL, request, summary, near=self.state.workspace)
         except ActivityFailed as failure:
-            if failure.failure_kind != "lost":
+            if failure.kind != "lost":
                 raise
         self._ctx.note("lost its worker, and goes on elsewhere from the last snapshot")
         self._ctx.release_workspace()

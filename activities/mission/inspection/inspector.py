@@ -76,29 +76,30 @@ class Inspector:
         if any(check.name not in runs for check in self._contract.all_checks):
             runs = self._store.load((await self.measure(check_request.base)).details or "", Measured).runs
         async with aclosing(self._copies(check_request.base)) as copies:
-            hearing, released = await self._hear(check_request, runs, copies)
+            inspection, released = await self._inspect_snapshot(check_request, runs, copies)
         return Inspection(
             tree=check_request.tree,
             evidence=self._evidence(
-                check_request.tree, {name: _remarked(name, each) for name, each in hearing.readings.items()}
+                check_request.tree,
+                {name: _with_tolerated_note(name, each) for name, each in inspection.readings.items()},
             ),
-            findings=self._gravest(hearing.findings),
-            proof=hearing.proof,
-            changed_tests=self._changed_tests(listing.released(hearing.changed_tests, released)),
+            findings=self._most_severe(inspection.findings),
+            proof=inspection.proof,
+            changed_tests=self._changed_tests(listing.released(inspection.changed_tests, released)),
             needs_release=tuple(edit.path for edit in released),
         )
 
-    async def _hear(
+    async def _inspect_snapshot(
         self, check_request: CheckRequest, runs: Mapping[str, CheckRun], copies: Copies
     ) -> tuple[SnapshotInspection, list[FileEdit]]:
         """A provisional file is released only if the work needs it: first those that findings name, then the rest."""
         released: list[FileEdit] = []
         for is_last in (False, False, True):
             contract = self._contract.releasing(tuple(edit.path for edit in released))
-            hearing = SnapshotInspection(contract, check_request, runs, copies, self._check_runner(copies))
-            guard = await hearing.hold()
-            critical = [finding for finding in hearing.findings if finding.severity == "critical"]
-            if is_last or (hearing.passed and not critical):
+            inspection = SnapshotInspection(contract, check_request, runs, copies, self._check_runner(copies))
+            guard = await inspection.run()
+            critical = [finding for finding in inspection.findings if finding.severity == "critical"]
+            if is_last or (inspection.passed and not critical):
                 break
             offered = [e for e in guard.edits if not e.is_released and matches(e.path, self._contract.provisional)]
             named = [edit for edit in offered if any(is_about(finding, edit.path) for finding in critical)]
@@ -108,7 +109,7 @@ class Inspector:
             ):
                 break
             released += more
-        return hearing, released
+        return inspection, released
 
     def unknown_tests(self, baseline: Baseline, names: Iterable[str]) -> tuple[str, ...]:
         """The names that stand for no check, and for no test that a check ran or may have failed to load.
@@ -140,8 +141,8 @@ class Inspector:
         """The snapshot, with the tests and all else that the checks rest on as the base has them."""
         runs = self._store.load(check_request.baseline.details or "", Measured).runs
         async with aclosing(self._copies(check_request.base)) as copies:
-            hearing = SnapshotInspection(self._contract, check_request, runs, copies, self._check_runner(copies))
-            guard = await hearing.guard(list(self._contract.all_checks))
+            inspection = SnapshotInspection(self._contract, check_request, runs, copies, self._check_runner(copies))
+            guard = await inspection.guard(list(self._contract.all_checks))
             return await copies.grafted(check_request.tree, guard.guarded)
 
     def _copies(self, base: Tree) -> Copies:
@@ -191,7 +192,7 @@ class Inspector:
         comparison = self._store.put(self._clean(listing.comparison(ranked)).encode())
         return ChangedTests(first=tuple(first), total=len(ranked), comparison=comparison)
 
-    def _gravest(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    def _most_severe(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
         """Findings enter history, so there is a limit to them."""
         ranked = sorted(dict.fromkeys(findings), key=lambda finding: finding.severity != "critical")
         return tuple(each.but(message=clip(self._clean(each.message), 2_000)) for each in ranked[:_MOST_FINDINGS])
@@ -203,7 +204,7 @@ def _may_report(readings: Iterable[Reading], name: str) -> bool:
     return any(not tests or may_hide(tests, name) or any(is_named(t, name) for t in tests) for tests in suites)
 
 
-def _remarked(check: str, reading: Reading) -> Reading:
+def _with_tolerated_note(check: str, reading: Reading) -> Reading:
     """Or a pass would stand beside a count of failures, with nothing to explain it."""
     excused = reading.outcome == "pass" and reading.tolerated and check not in reading.tolerated
     return reading.but(summary=f"{reading.summary}; the base has the same failures") if excused else reading

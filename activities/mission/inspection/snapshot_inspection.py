@@ -47,7 +47,7 @@ class SnapshotInspection:
     _guarded: dict[str, Reading] = field(default_factory=dict)
     _unbuildable: set[Tree] = field(default_factory=set)
 
-    async def hold(self) -> Guard:
+    async def run(self) -> Guard:
         """Returns the guard of the visible checks."""
         checks = self.contract.all_checks if self.check_request.final else self.contract.mid_plan_checks
         visible = [check for check in self.contract.all_checks if not check.held_out]

@@ -49,13 +49,13 @@ class _Preflight:
     async def measure(self) -> Baseline:
         checks, notes, obstacles = list[Check](), [], []
         for check in self.contract.checks:
-            chosen, failure_kind = await self._choose(check) if check.author == "runtime" else (check, None)
+            chosen, trouble = await self._choose(check) if check.author == "runtime" else (check, None)
             if chosen and chosen.name not in (each.name for each in checks):
                 checks.append(chosen)
-            if failure_kind:
+            if trouble:
                 outcome = f"`{chosen.run}` is used in its place" if chosen else "It is left out"
-                notes.append(f"{headline(failure_kind.text, 400)} {outcome}.")
-                obstacles += [failure_kind.text] * (not chosen and failure_kind.blocks)
+                notes.append(f"{headline(trouble.text, 400)} {outcome}.")
+                obstacles += [trouble.text] * (not chosen and trouble.blocks)
         if obstacles and not any(check.author == "runtime" for check in checks):
             raise InputError(f"{obstacles[0]}\nArgus chose this check itself. To use another, pass --verify.")
         contract = self.contract.but(checks=tuple(checks))
@@ -79,19 +79,19 @@ class _Preflight:
 
     async def _choose(self, check: Check) -> tuple[Check | None, CheckDiagnosis | None]:
         """The check to use, if any, and what was wrong with the first choice if it is not that."""
-        reading, failure_kind = await self._try(check)
-        if not failure_kind or (reading and has_passes(reading)):
+        reading, trouble = await self._try(check)
+        if not trouble or (reading and has_passes(reading)):
             return check, None
-        finds_none = any(words in failure_kind.text for words in _FINDS_NO_TESTS)
+        finds_none = any(words in trouble.text for words in _FINDS_NO_TESTS)
         others = [check.but(name=run, run=run, fallbacks=()) for run in check.fallbacks]
         if finds_none and any(words in check.run for words in _BUILDS_FIRST):  # That it builds is still worth checking.
             others.append(check.but(kind="command", fallbacks=()))
-        for other in others if "did not finish" not in failure_kind.text else ():
+        for other in others if "did not finish" not in trouble.text else ():
             if (second := (await self._try(other))[0]) and has_passes(second):
-                return other, failure_kind
-        if reading and not failure_kind.blocks:
+                return other, trouble
+        if reading and not trouble.blocks:
             return check, None
-        return None, failure_kind._replace(blocks=not finds_none)
+        return None, trouble._replace(blocks=not finds_none)
 
     async def _try(self, check: Check) -> tuple[Reading | None, CheckDiagnosis | None]:
         """A run is kept in the store, so the one that is chosen does not run twice."""

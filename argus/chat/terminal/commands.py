@@ -108,7 +108,7 @@ class Commands:
 
     def _switch(self, agent: str, choice: Choice) -> None:
         self._setup.choose(agent, choice)
-        self._conversation.reconsider()
+        self._conversation.invalidate_opening()
         self._say(f"The agent is {self._setup.agent.name}, on {self._setup.route[0].label}. The conversation goes on.")
         if notice := unpriced_notice([self._setup.route]):
             self._screen.notice(notice)
@@ -144,7 +144,7 @@ class Commands:
             raise InputError("Say `/memory add TEXT` or `/memory forget TEXT`.")
         if words:
             (setup.notes.add if verb.lower() == "add" else setup.notes.forget)(setup.held.redactor("")(text))
-            self._conversation.reconsider()
+            self._conversation.invalidate_opening()
         self._screen.show(markdown(setup.notes.read() or "There are no notes for this project yet."))
         self._screen.show(
             listing([("Notes", str(setup.notes.file)), ("Guidance", ", ".join(setup.guidance) or "no AGENTS.md")])

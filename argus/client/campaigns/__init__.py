@@ -75,7 +75,7 @@ class Campaigns:
     ) -> CampaignView:
         """`options` are the other flags of `argus campaign create`, such as `every="6h"` and `daily_tokens="5M"`."""
         from argus.client import repository
-        from argus.client.campaigns.create import found
+        from argus.client.campaigns.create import new_campaign
         from argus.client.launch.spec import SpecBuilder
 
         self._records.deployment.require("campaign")
@@ -97,7 +97,7 @@ class Campaigns:
         pattern = builder.spec(written.model_copy(update={"leases": written.leases}), file)
         if self._home.cluster:
             pattern = pattern.but(searchable=self._records.remote.survey().searchable)
-        campaign = found(pattern, flags, chosen, upstream, now)
+        campaign = new_campaign(pattern, flags, chosen, upstream, now)
         first = orders.Add(items=self._read(backlog), daemons=_commands(daemons))
         return self._start(orders.obey(campaign, first, now), builder.secrets)
 
@@ -181,12 +181,14 @@ class Campaigns:
     def _find(self, name: str) -> Campaign:
         name, every = name.strip().lower(), self._kept.all()
         named = every[:1] if name == "last" else [each for each in every if each.name == name]
-        found = named or [each for each in every if name and each.id.startswith(name)]
-        if len(found) > 1:
-            raise InputError(f"{name} could be any of {', '.join(each.id for each in found)}. Type more of the id.")
-        if not found:
+        new_campaign = named or [each for each in every if name and each.id.startswith(name)]
+        if len(new_campaign) > 1:
+            raise InputError(
+                f"{name} could be any of {', '.join(each.id for each in new_campaign)}. Type more of the id."
+            )
+        if not new_campaign:
             raise InputError(f"There is no campaign {headline(name)!r}. See `argus campaign list`.")
-        return found[0]
+        return new_campaign[0]
 
     def _read(self, file: FilePath | None) -> tuple[Item, ...]:
         if file is None:

@@ -20,7 +20,9 @@ _FEWEST_SHARES = 4
 _USUAL_DAY = Cap(tokens=DEFAULT_LIMITS.tokens, cost_usd=DEFAULT_LIMITS.cost_usd)
 
 
-def found(pattern: MissionSpec, flags: CampaignFlags, chosen: Bounds, upstream: str | None, now: datetime) -> Campaign:
+def new_campaign(
+    pattern: MissionSpec, flags: CampaignFlags, chosen: Bounds, upstream: str | None, now: datetime
+) -> Campaign:
     """`chosen` holds the limits that the user set for this campaign's missions, as opposed to defaults."""
     if pattern.grants:
         raise InputError("A lease is for one mission, so a campaign's contract cannot have `leases`. Take them out.")

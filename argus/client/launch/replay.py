@@ -38,7 +38,7 @@ def draft(
     spec = builder.renewed(original, edits.flags).but(replay=Replay(mission=original.id, step=name.strip()))
     if not step.task:
         contract = spec.contract.but(intent=text or spec.contract.intent)
-        return spec.but(contract=contract), replay.legacy_of(then, step, text)
+        return spec.but(contract=contract), replay.seed_for(then, step, text)
     task = _edited(then.planned.plan[step.task], then.planned.plan, edits._replace(text=text))
     if edits.flags.model and task.goal and (task.model or spec.runner_for(task)):
         task = task.but(model=edits.flags.model, runner="")
@@ -47,7 +47,7 @@ def draft(
     sandbox_spec = spec.sandbox_spec.but(
         commands=tuple(dict.fromkeys(filter(None, (*spec.sandbox_spec.commands, task.run))))
     )
-    replay_seed = replay.legacy_of(then.but(progress=then.planned.but(plan=plan)), step)
+    replay_seed = replay.seed_for(then.but(progress=then.planned.but(plan=plan)), step)
     return spec.but(sandbox_spec=sandbox_spec, playbook=spec.playbook and plan), replay_seed
 
 

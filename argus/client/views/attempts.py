@@ -60,11 +60,11 @@ class AttemptView(Value):
     """The Manager's, after its rollback."""
 
 
-def retell(mission: Mission, envelopes: Iterable[e.Envelope]) -> list[AttemptView]:
+def from_events(mission: Mission, envelopes: Iterable[e.Envelope]) -> list[AttemptView]:
     """`envelopes` are the mission's own, of the kinds in `TOLD_BY`."""
     story = _AttemptLog()
     for each in envelopes:
-        story.hear(each.event, each.at)
+        story.on_event(each.event, each.at)
     alive = set() if mission.ending else {attempt.number for attempt in mission.open_attempts}
     return [
         each.but(state="dropped") if each.state == "open" and number not in alive else each
@@ -80,7 +80,7 @@ class _AttemptLog:
         self._accepted: list[int | None] = []
         """As `Mission.accepted`, by number. None is an earlier mission's, which a replay took over."""
 
-    def hear(self, event: e.Event, at: datetime) -> None:  # noqa: C901 - a table, in effect
+    def on_event(self, event: e.Event, at: datetime) -> None:  # noqa: C901 - a table, in effect
         match event:
             case e.WorkInherited():
                 self._inherit(event.standing, at)

@@ -5,7 +5,7 @@ from functools import cached_property
 from argus.client.inbox import OpenWait
 from argus.client.records import Records
 from argus.client.views import LogLine, MissionView
-from argus.client.views.attempts import TOLD_BY, AttemptView, retell
+from argus.client.views.attempts import TOLD_BY, AttemptView, from_events
 from argus.client.views.paging import Page, paged
 from argus.client.views.plans import PlanView
 from argus.core.mission.attempts import Patch
@@ -108,4 +108,4 @@ class MissionDetails:
 
     @cached_property
     def _attempts(self) -> list[AttemptView]:
-        return retell(self._mission, self._journal.of_kinds(self._mission.id, TOLD_BY))
+        return from_events(self._mission, self._journal.of_kinds(self._mission.id, TOLD_BY))

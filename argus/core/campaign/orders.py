@@ -8,7 +8,7 @@ from pydantic import Field
 from argus.core.budget import Amount
 from argus.core.campaign.backlog import Item
 from argus.core.campaign.budget import Cap
-from argus.core.campaign.rules import reminded
+from argus.core.campaign.rules import on_reminder
 from argus.core.campaign.state import Campaign, Daemon
 from argus.core.errors import InputError
 from argus.core.text import count, headline
@@ -85,12 +85,12 @@ def obey(campaign: Campaign, order: Instruction, now: datetime) -> Campaign:  # 
         case Trigger():
             if campaign.paused:
                 raise InputError(f"The campaign is paused. Run `argus campaign resume {campaign.name}` first.")
-            return reminded(campaign).but(wave_due_at=campaign.wave_due_at or now)
+            return on_reminder(campaign).but(wave_due_at=campaign.wave_due_at or now)
         case Delete():
             if campaign.open_assignments and not order.force:
                 missions = count(len(campaign.open_assignments), "unfinished mission")
                 raise InputError(f"The campaign {campaign.name} has {missions}. Add --force to cancel them.")
-            return reminded(campaign).but(deleting=True)
+            return on_reminder(campaign).but(deleting=True)
         case _:
             assert_never(order)
 

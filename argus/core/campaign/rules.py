@@ -50,14 +50,14 @@ def _startable(campaign: Campaign, now: datetime) -> Item | None:
 # Waves
 
 
-def woken(campaign: Campaign, due_at: datetime) -> Campaign:
+def on_wake(campaign: Campaign, due_at: datetime) -> Campaign:
     """A wave serves every time that fell due before it began, so a long sleep is made up for by one."""
     if campaign.paused or campaign.wave_due_at or (campaign.waves and due_at <= campaign.waves[-1].began_at):
         return campaign
-    return reminded(campaign).but(wave_due_at=due_at)
+    return on_reminder(campaign).but(wave_due_at=due_at)
 
 
-def reminded(campaign: Campaign) -> Campaign:
+def on_reminder(campaign: Campaign) -> Campaign:
     """A mission that is terminated tells nobody, and nothing says when a branch is free again."""
     for each in campaign.open_assignments:
         campaign = campaign.with_assignment(each.mission, due=True)
@@ -65,13 +65,13 @@ def reminded(campaign: Campaign) -> Campaign:
 
 
 def wave_begun(campaign: Campaign, now: datetime) -> Campaign:
-    campaign = rested(campaign, now)
+    campaign = wave_closed(campaign, now)
     number = campaign.waves[-1].number + 1 if campaign.waves else 1
     wave = Wave(number=number, due_at=campaign.wave_due_at or now, began_at=now)
     return _trimmed(campaign.but(waves=(*campaign.waves, wave), wave_due_at=None, schedule_due=True))
 
 
-def rested(campaign: Campaign, now: datetime) -> Campaign:
+def wave_closed(campaign: Campaign, now: datetime) -> Campaign:
     if not campaign.open_wave:
         return campaign
     if campaign.backlog.next and (refusal := campaign.budget_refusal(now)):
@@ -114,13 +114,13 @@ def daemon_ran(campaign: Campaign, command: str, evidence: Evidence) -> Campaign
         return _with_daemon(campaign, daemon.but(red=False))
     if daemon.red or (item and item.unfinished):
         return _with_daemon(campaign, daemon.but(red=True))
-    item = _alarm(campaign, command, evidence)
+    item = _item_for_failed_daemon(campaign, command, evidence)
     campaign = _with_daemon(campaign, daemon.but(red=True, item=item.id))
     campaign = campaign.but(backlog=campaign.backlog.adding([item]), alarms=campaign.alarms + 1)
     return campaign.noting(f"The daemon {title} turned red, and added {item.id}.")
 
 
-def _alarm(campaign: Campaign, command: str, evidence: Evidence) -> Item:
+def _item_for_failed_daemon(campaign: Campaign, command: str, evidence: Evidence) -> Item:
     failing = f" Failing: {evidence.failing}." if evidence.failing.first not in ((), (command,)) else ""
     return Item(
         id=f"daemon:{campaign.alarms + 1}",
@@ -156,7 +156,7 @@ def unassigned(campaign: Campaign, mission: str) -> Campaign:
     )
 
 
-def heard(campaign: Campaign, progress: MissionProgress, now: datetime) -> Campaign:
+def on_progress(campaign: Campaign, progress: MissionProgress, now: datetime) -> Campaign:
     if progress.mission not in campaign.campaign_budget.holds:
         return campaign
     campaign_budget = campaign.campaign_budget.charge(
@@ -171,7 +171,7 @@ def heard(campaign: Campaign, progress: MissionProgress, now: datetime) -> Campa
     )
 
 
-def unread(campaign: Campaign, mission: str, why: str, now: datetime) -> Campaign:
+def on_unreadable_history(campaign: Campaign, mission: str, why: str, now: datetime) -> Campaign:
     """Its histories could not be read. One that may still be at work keeps its item, until the campaign is deleted."""
     assignment, note = campaign.assignments[mission], f"Its history could not be read: {why}"
     stumbles = assignment.stumbles + assignment.has_ended
@@ -203,7 +203,7 @@ def landed(campaign: Campaign, mission: str, tip: str) -> Campaign:
     return _settled(campaign.but(solved=campaign.solved + 1), mission, "landed", "done", "")
 
 
-def returned(campaign: Campaign, mission: str, why: str) -> Campaign:
+def landing_refused(campaign: Campaign, mission: str, why: str) -> Campaign:
     """The result does not fit the branch as it now is. It stays on the mission's own."""
     returns = campaign.backlog.items[campaign.assignments[mission].item].returns + 1
     why = f"{why} It is kept on argus/{mission}."
@@ -221,11 +221,11 @@ def faults(inspection: Inspection, contract: Contract) -> str:
     return " ".join([*lines, *(each.message for each in inspection.findings if each.severity == "critical")])
 
 
-def held_up(campaign: Campaign, mission: str, why: str, *, stumbled: bool) -> Campaign:
+def landing_postponed(campaign: Campaign, mission: str, why: str, *, failed: bool) -> Campaign:
     """The landing is tried again at the next reminder: for as long as a person is in its way, or else a few times."""
-    stumbles = campaign.assignments[mission].stumbles + stumbled
+    stumbles = campaign.assignments[mission].stumbles + failed
     if stumbles >= MOST_STUMBLES or campaign.deleting:
-        return returned(campaign, mission, why)
+        return landing_refused(campaign, mission, why)
     return campaign.with_assignment(mission, stumbles=stumbles, note=clip(why, _LONGEST_NOTE))
 
 

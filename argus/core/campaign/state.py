@@ -162,7 +162,7 @@ class Campaign(Value):
     def reporting(self, problem: str) -> Self:
         return self.with_wave(problems=(*self.waves[-1].problems, problem))
 
-    def charter_for(self, item: Item, mission: str) -> MissionSpec:
+    def spec_for(self, item: Item, mission: str) -> MissionSpec:
         pattern = self.pattern
         taken = {check.name for check in pattern.contract.all_checks}
         commands = tuple(command for command in dict.fromkeys(item.verify) if command not in taken)

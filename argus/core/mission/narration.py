@@ -148,7 +148,7 @@ def narrate(event: e.Event) -> list[str]:  # noqa: C901 - a table, in effect
             return []
 
 
-def whereabouts(mission: Mission) -> str:
+def stage_line(mission: Mission) -> str:
     """Stage and task, on one line."""
     tasks = [f"task {attempt.task.id} (attempt {attempt.number})" for attempt in mission.open_attempts]
     return ", ".join([mission.stage, *tasks])
@@ -156,7 +156,7 @@ def whereabouts(mission: Mission) -> str:
 
 def details(mission: Mission) -> str:
     """Markdown for Temporal's UI. What users and models wrote stays out, or inside a code span."""
-    lines = [f"**{mission.status}**", f"Stage: `{whereabouts(mission)}`", f"Spent: {amount_line(mission.budget.spent)}"]
+    lines = [f"**{mission.status}**", f"Stage: `{stage_line(mission)}`", f"Spent: {amount_line(mission.budget.spent)}"]
     return "\n\n".join(lines + [f"Waits for: {wait.kind} `{wait.id}`" for wait in mission.waits.values()])
 
 

@@ -78,7 +78,7 @@ def snapshots_in(envelopes: Iterable[e.Envelope]) -> set[Tree]:
     return inherited | {each.work.tree for each in events if isinstance(each, e.WorkLeft | e.WorkKept)}
 
 
-def legacy_of(then: Mission, step: ReplayStep, intent: str | None = None) -> ReplaySeed:
+def seed_for(then: Mission, step: ReplayStep, intent: str | None = None) -> ReplaySeed:
     """`intent` is a new one, which the Manager's objective and constraints were not written for."""
     if then.stage == "contract":
         return ReplaySeed(base=then.captured)
@@ -95,7 +95,7 @@ def legacy_of(then: Mission, step: ReplayStep, intent: str | None = None) -> Rep
     )
     standing = InheritedWork(**{name: getattr(then, name) for name in InheritedWork.model_fields}).but(
         stage="execution" if step.task else then.stage,
-        attempt=None if step.task else _homeless(then.attempt),
+        attempt=None if step.task else _without_session(then.attempt),
         seed=then.seed or next((each.seed for each in then.open_attempts if each.task.id == step.task), None),
         progress=then.progress and then.progress.but(failures={}),
     )
@@ -103,7 +103,7 @@ def legacy_of(then: Mission, step: ReplayStep, intent: str | None = None) -> Rep
     return ReplaySeed(base=then.captured, proposal=proposal, released=released, standing=standing)
 
 
-def _homeless(attempt: Attempt | None) -> Attempt | None:
+def _without_session(attempt: Attempt | None) -> Attempt | None:
     """Its workspace and its transcript stay with the earlier mission, so a revision starts from a new brief."""
     if not (attempt and attempt.run_result):
         return attempt

@@ -153,7 +153,7 @@ class Mission(Value):
         return next((task for task in self.planned.ready if task.id not in busy and (room or task.ask)), None)
 
     @property
-    def ways(self) -> int:
+    def time_shares(self) -> int:
         """Among how many the time that is left is divided: the runs under way, and one that judges or advises them."""
         runs = [run for each in self.attempt_states.values() if not each.task.ask for run in each.runs.values()]
         working = sum(run.run_result is None for run in runs)

@@ -87,14 +87,14 @@ class AttemptState(Value):
         return min(failed, default=fresh if fresh < len(self.items) and len(self.runs) < limits.queue else None)
 
     @property
-    def ripe(self) -> list[RunResult]:
+    def ready_to_gather(self) -> list[RunResult]:
         """The results that are next in order."""
-        products: list[RunResult] = []
-        while not self.finished and (run := self.runs.get(self.gathered + len(products))):
+        results: list[RunResult] = []
+        while not self.finished and (run := self.runs.get(self.gathered + len(results))):
             if not run.run_result or run.run_result.failure:
                 break
-            products.append(run.run_result)
-        return products
+            results.append(run.run_result)
+        return results
 
     def attempt_at(self, index: int) -> Attempt:
         """The attempt as one run sees it."""
@@ -122,31 +122,31 @@ class AttemptState(Value):
 
     def gather(self, number: int, tree: Tree, conflicts: tuple[str, ...]) -> Self:
         """The next `number` results have been merged into this tree."""
-        products, so_far, gathered = self.ripe[:number], self.run_result, self.gathered + number
+        results, so_far, gathered = self.ready_to_gather[:number], self.run_result, self.gathered + number
         lists = {name: values for name, values in so_far.outputs.items() if isinstance(values, list)}
         run_result = so_far.but(
             tree=tree,
             conflicts=tuple(dict.fromkeys(so_far.conflicts + conflicts)),
-            outputs={name: [*values, *(each.outputs[name] for each in products)] for name, values in lists.items()},
-            notes=tuple(dict.fromkeys(so_far.notes + sum((each.notes for each in products), ())))[:_MOST_LISTED],
-            accounts=self._accounts(products),
-            submission=self._caveats(products),
+            outputs={name: [*values, *(each.outputs[name] for each in results)] for name, values in lists.items()},
+            notes=tuple(dict.fromkeys(so_far.notes + sum((each.notes for each in results), ())))[:_MOST_LISTED],
+            accounts=self._accounts(results),
+            submission=self._caveats(results),
         )
         runs = {index: run for index, run in self.runs.items() if index >= gathered}
         return self.but(runs=runs, gathered=gathered, run_result=run_result)
 
-    def _accounts(self, products: list[RunResult]) -> dict[str, str]:
+    def _accounts(self, results: list[RunResult]) -> dict[str, str]:
         """They enter history, so only short ones are kept, each once. A bare refusal or error is short."""
         accounts = dict(self.run_result.accounts)
-        for number, each in enumerate(products, self.gathered + 1):
+        for number, each in enumerate(results, self.gathered + 1):
             said = each.submission.summary if each.submission and not each.silent else ""
             if 0 < len(said) <= _LONGEST_ACCOUNT and len(accounts) < _MOST_ACCOUNTS and said not in accounts.values():
                 accounts[f"Item {number:,}"] = said
         return accounts
 
-    def _caveats(self, products: list[RunResult]) -> Submit:
+    def _caveats(self, results: list[RunResult]) -> Submit:
         """What any item left undone or assumed is true of the whole task."""
-        said = [each.submission for each in (self.run_result, *products) if each.submission]
+        said = [each.submission for each in (self.run_result, *results) if each.submission]
         undone, assumed = (
             tuple(dict.fromkeys(item for each in said for item in getattr(each, name)))[:MOST_LISTED_ITEMS]
             for name in ("left_undone", "assumptions")

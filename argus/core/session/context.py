@@ -69,7 +69,7 @@ def _reply_limit(model: ModelSettings, cap: int | None, truncations: int) -> int
     return min(first << truncations, highest or model.window_tokens, model.window_tokens // 2)
 
 
-def shed(transcript: Transcript, limits: ContextLimits, tokens: int) -> Transcript | None:
+def drop_old_output(transcript: Transcript, limits: ContextLimits, tokens: int) -> Transcript | None:
     """The transcript without its old observations, or None if that is not yet due or would free too little.
 
     A command's output is soon out of date, and a file would only be read again, so files stay while there is room.
@@ -88,7 +88,7 @@ def shed(transcript: Transcript, limits: ContextLimits, tokens: int) -> Transcri
     return _rebuilt(transcript, [*old, *messages[cut:]])
 
 
-def crowded(transcript: Transcript, limits: ContextLimits, tokens: int) -> bool:
+def is_too_long(transcript: Transcript, limits: ContextLimits, tokens: int) -> bool:
     return tokens > limits.compact or len(transcript.messages) > _MOST_MESSAGES
 
 
@@ -109,7 +109,7 @@ def replace_past(transcript: Transcript, limits: ContextLimits, account: str) ->
     return _rebuilt(transcript, [*pinned, UserMessage(text=account), *recent])
 
 
-def squeezed(transcript: Transcript, limits: ContextLimits) -> Transcript:
+def fitted_to_window(transcript: Transcript, limits: ContextLimits) -> Transcript:
     """The last resort, for a latest turn that is too long all by itself: cut each of its texts to a share."""
     parts = sum(len(each.calls) for each in transcript.messages if isinstance(each, AssistantMessage))
     share = max(_SHORT_CHARS, limits.compact * CHARS_PER_TOKEN // (6 * max(parts, 1)))

@@ -136,7 +136,7 @@ class Session(Value):
         return self.using(0).but(route=route, rate_limited={}, returns=0)
 
     @property
-    def way_out(self) -> str:
+    def how_to_finish(self) -> str:
         closing = JOBS[self.job][1]
         return "answer with no tool call" if closing is Reply else f"call {tool_name(closing)}"
 
@@ -197,13 +197,12 @@ class Session(Value):
         if self.idle_turns == WARN_AFTER_IDLE_TURNS:
             return (
                 f"Your last {self.idle_turns} turns repeated earlier calls on the same files, and learned nothing new. "
-                f"Change your approach, or {self.way_out} and say what blocks you. "
+                f"Change your approach, or {self.how_to_finish} and say what blocks you. "
                 "More repetition will end this session."
             )
         if self.most_turns and self.most_turns - self.turns == _TURNS_TO_WRAP_UP:
-            return (
-                f"You have {_TURNS_TO_WRAP_UP} turns left. Before they are gone, {self.way_out}, and say what you know."
-            )
+            finish = f"{self.how_to_finish}, and say what you know"
+            return f"You have {_TURNS_TO_WRAP_UP} turns left. Before they are gone, {finish}."
         return None
 
 

@@ -35,5 +35,5 @@ def restarted(run: RecordedRun, sessions: Mapping[str, RecordedRun], unstarted: 
     if wave and not wave.problems and all(each.wave != wave.number for each in campaign.assignments.values()):
         campaign = campaign.but(wave_due_at=wave.due_at)  # it was still being opened
     for signal in (each for each in run.late_signals if each.name == "wake"):
-        campaign = rules.woken(campaign, Wake.model_validate_json(signal.inputs[0]).due_at)
-    return rules.reminded(campaign).but(schedule_due=not campaign.ending)
+        campaign = rules.on_wake(campaign, Wake.model_validate_json(signal.inputs[0]).due_at)
+    return rules.on_reminder(campaign).but(schedule_due=not campaign.ending)

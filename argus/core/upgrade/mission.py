@@ -27,7 +27,7 @@ _CONCLUDED_BY: dict[type[e.MissionEvent], Job] = {
 def restarted(run: RecordedRun, sessions: Mapping[str, RecordedRun], recorded: Sequence[e.Envelope]) -> MissionInput:
     """`sessions` has the last run of each session that this one started. `recorded` are all the mission's events."""
     given = MissionInput.model_validate_json(run.input)
-    restart = _under_way(run, given.restart, sessions).but(signals=given.restart.signals + _unheeded(run))
+    restart = _under_way(run, given.restart, sessions).but(signals=given.restart.signals + _unhandled_signals(run))
     if not (carried := {each.seq for activity in run.activities for each in activity.events}):
         return given.but(restart=restart)
     unsent = tuple(each for each in given.outbox.unsent if each.seq not in carried)
@@ -95,7 +95,7 @@ def _forget_concluded(event: e.Event, sessions: dict[str, Session], commands: di
         sessions.pop(session_slot(job), None)
 
 
-def _unheeded(run: RecordedRun) -> tuple[OperatorSignal, ...]:
+def _unhandled_signals(run: RecordedRun) -> tuple[OperatorSignal, ...]:
     signals = []
     for signal in (each for each in run.late_signals if each.name != "ask"):  # a session asks again
         with suppress(ValueError):  # typed by hand, and not JSON

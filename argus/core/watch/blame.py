@@ -33,7 +33,7 @@ class FailureReport(NamedTuple):
         return "a held-out check" if self.check.held_out else self.test
 
 
-def breakage(mission: Mission) -> FailureReport | None:
+def failure_report(mission: Mission) -> FailureReport | None:
     if not (mission.attempt and (inspection := mission.attempt.inspection)):
         return None
     checks = {check.name: check for check in (*mission.contract.all_checks, *mission.attempt.task.checks)}
@@ -43,7 +43,7 @@ def breakage(mission: Mission) -> FailureReport | None:
 
 def next_probe(mission: Mission) -> activities.Inspect | None:
     """The failing check, on the accepted snapshot that tells the most: the latest, and then by halves."""
-    if not (broke := breakage(mission)) or len(mission.probes) >= MOST_PROBES or mission.budget.free.seconds <= 0:
+    if not (broke := failure_report(mission)) or len(mission.probes) >= MOST_PROBES or mission.budget.free.seconds <= 0:
         return None
     line = _line(mission)
     known = [_fails_on(mission, each.work.tree, broke) for each in line]
@@ -66,7 +66,7 @@ def next_probe(mission: Mission) -> activities.Inspect | None:
 
 
 def for_failure(mission: Mission, task: Task, reason: str) -> Blame:
-    broke = breakage(mission)
+    broke = failure_report(mission)
     blame = correlate(list(_by_snapshots(mission, task, broke) if broke else _by_inputs(mission, task, reason)))
     return blame if blame and (broke or len(blame.chain) > 1) else _own_fault(task.id, reason)
 

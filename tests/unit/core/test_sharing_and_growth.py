@@ -85,13 +85,13 @@ def test_a_rollback_takes_back_the_workspace_of_a_task_that_had_finished_beside_
 
 def test_work_side_by_side_shares_the_time_that_is_left_and_work_alone_has_it_all():
     mission = after(planned(2, at_once=2), e.AttemptStarted(task="t0"), e.RunStarted(attempt=1, index=0))
-    assert mission.budget.slice_for(Need(), mission.ways).amount.seconds == 900
+    assert mission.budget.slice_for(Need(), mission.time_shares).amount.seconds == 900
     mission = after(mission, e.AttemptStarted(task="t1"), e.RunStarted(attempt=2, index=0))
     budget = Budget(limits=mission.budget.limits)
     for holder in ("first", "second", "reviewer"):
-        budget = budget.reserve(holder, budget.slice_for(Need(), mission.ways).amount)
+        budget = budget.reserve(holder, budget.slice_for(Need(), mission.time_shares).amount)
     assert [each.seconds for each in budget.reserved.values()] == [300] * 3
-    assert budget.slice_for(Need(), mission.ways) is None
+    assert budget.slice_for(Need(), mission.time_shares) is None
 
 
 def test_the_machine_is_held_awake_only_while_there_is_work(tmp_path):

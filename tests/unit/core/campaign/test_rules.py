@@ -63,7 +63,7 @@ class Simulation:
 
     def tick(self):
         self.now += timedelta(hours=self.random.choice((1, 1, 5, 20)))
-        self.state = rules.woken(self.state, self.now)
+        self.state = rules.on_wake(self.state, self.now)
 
     def work(self):
         if not self.alive:
@@ -81,7 +81,7 @@ class Simulation:
             )
         if status and status != "cancelled":  # which stands for a termination, of which nobody is told
             progress = MissionProgress(mission=mission, status=status, limits=self.state.pattern.limits, spent=spent)
-            self.state = rules.heard(rules.heard(self.state, progress, self.now), progress, self.now)
+            self.state = rules.on_progress(rules.on_progress(self.state, progress, self.now), progress, self.now)
 
     def chores(self):
         for _ in range(100):
@@ -106,7 +106,7 @@ class Simulation:
         assert (
             not could_start or Counter(e.wave for e in state.assignments.values())[len(state.waves)] == state.wave_size
         )
-        return rules.rested(state, self.now)
+        return rules.wave_closed(state, self.now)
 
     def _start(self, state, name):
         items, mission = state.backlog.items, f"m{len(state.assignments)}"
@@ -124,8 +124,10 @@ class Simulation:
 
     def _land(self, state, mission):
         state = state.with_assignment(mission, due=False)
-        held = [rules.held_up(state, mission, "", stumbled=stumbled) for stumbled in (True, False)]
-        return self.random.choice([*[rules.landed(state, mission, "t")] * 3, rules.returned(state, mission, ""), *held])
+        held = [rules.landing_postponed(state, mission, "", failed=failed) for failed in (True, False)]
+        return self.random.choice(
+            [*[rules.landed(state, mission, "t")] * 3, rules.landing_refused(state, mission, ""), *held]
+        )
 
 
 @settings(max_examples=120)
@@ -154,7 +156,7 @@ def test_a_sleep_is_made_up_for_by_one_wave_however_the_wakes_arrive(hours, mome
     simulation = Simulation(Random(0))
     simulation.now += timedelta(hours=48, minutes=30)
     for index, hour in enumerate(hours):
-        simulation.state = rules.woken(simulation.state, START + timedelta(hours=hour))
+        simulation.state = rules.on_wake(simulation.state, START + timedelta(hours=hour))
         if index in moments | {47}:
             simulation.chores()
     assert len(simulation.state.waves) == 1
@@ -178,7 +180,7 @@ def test_a_result_that_never_fits_fails_its_item():
     for mission in "xyz":
         state = rules.assigned(state, state.backlog.next.id, mission)
         state = rules.concluded(state, mission, MissionOutcome(status="verified", reason="", commit="c"), START)
-        state = rules.returned(state, mission, "It conflicts.")
+        state = rules.landing_refused(state, mission, "It conflicts.")
     assert (state.backlog.next, state.backlog.items["a"].state) == (None, "failed")
 
 
@@ -186,9 +188,9 @@ def test_a_result_that_never_fits_fails_its_item():
 def test_an_unreadable_mission_is_given_up_only_once_it_has_ended(status, state_of_item):
     state = rules.wave_begun(campaign(backlog=Backlog().adding([Item(id="a", text="A")])), START)
     progress = MissionProgress(mission="m", status=status, limits=state.pattern.limits, spent=Amount(tokens=7))
-    state = rules.heard(rules.assigned(state, "a", "m"), progress, START)
+    state = rules.on_progress(rules.assigned(state, "a", "m"), progress, START)
     for _ in range(rules.MOST_STUMBLES):
-        state = rules.unread(state, "m", "Altered.", START)
+        state = rules.on_unreadable_history(state, "m", "Altered.", START)
     assert (state.backlog.items["a"].state, state.campaign_budget.spent.tokens) == (state_of_item, 7)
 
 
@@ -252,13 +254,13 @@ def test_a_partial_result_lands_and_blocks_what_needs_it_and_an_answer_is_done(s
     assert (items["a"].state, now.backlog.unmet(items["b"]), now.tip, now.solved) == (state, unmet, commit or "t", 0)
 
 
-@pytest.mark.parametrize(("stumbled", "state_of_item"), [(True, "queued"), (False, "working")])
-def test_a_landing_waits_for_a_person_but_is_given_up_after_repeated_errors(stumbled, state_of_item):
+@pytest.mark.parametrize(("failed", "state_of_item"), [(True, "queued"), (False, "working")])
+def test_a_landing_waits_for_a_person_but_is_given_up_after_repeated_errors(failed, state_of_item):
     state = rules.wave_begun(campaign(backlog=Backlog().adding([Item(id="a", text="A")])), START)
     state = rules.assigned(state, "a", "m")
     state = rules.concluded(state, "m", MissionOutcome(status="verified", reason="", commit="c"), START)
     for _ in range(rules.MOST_STUMBLES):
-        state = rules.held_up(state, "m", "The branch is busy.", stumbled=stumbled)
+        state = rules.landing_postponed(state, "m", "The branch is busy.", failed=failed)
     assert state.backlog.items["a"].state == state_of_item
 
 

@@ -108,8 +108,8 @@ def test_a_fan_out_keeps_its_bounds_and_the_order_of_items(size, concurrency, sl
             tries[index] += 1
             assert len(running) <= concurrency
             assert index < attempt_state.gathered + each.queue
-        if attempt_state.ripe and (not running or random.random() < 0.3):
-            attempt_state = attempt_state.gather(random.randint(1, len(attempt_state.ripe)), "base", ())
+        if attempt_state.ready_to_gather and (not running or random.random() < 0.3):
+            attempt_state = attempt_state.gather(random.randint(1, len(attempt_state.ready_to_gather)), "base", ())
         else:
             running.remove(index := random.choice(sorted(running)))
             run_result = RunResult(tree="base", outputs={"n": index}, failure="No." * (random.random() < 0.1))

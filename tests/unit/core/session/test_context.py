@@ -63,7 +63,7 @@ def test_any_mix_of_turns_and_cuts(script, tokens):
     latest = []
     for number, step in enumerate(script):
         if step in ("shed", "press"):
-            transcript = context.shed(transcript, limits, tokens + (step == "press")) or transcript
+            transcript = context.drop_old_output(transcript, limits, tokens + (step == "press")) or transcript
         elif step == "compact":
             transcript = context.replace_past(transcript, limits, "A summary that leaves out the goal.")
         elif step == "pin":
@@ -96,6 +96,10 @@ def test_files_outlast_other_results_until_the_window_presses():
     limits = context.ContextLimits(reply=0, prompt=9_000, observations=500, drop=2_000, compact=8_000)
 
     def kept(tokens):
-        return [text[0] for text in results(context.shed(transcript, limits, tokens)).values() if "Dropped" not in text]
+        return [
+            text[0]
+            for text in results(context.drop_old_output(transcript, limits, tokens)).values()
+            if "Dropped" not in text
+        ]
 
     assert (kept(1_999), kept(2_001)) == (["0", "2", "4", "6", "8", "9"], ["8", "9"])
