@@ -66,12 +66,14 @@ async def prepare(client: Client) -> None:
         with suppress(RPCError):
             await client.operator_service.add_search_attributes(request, timeout=_PATIENCE)
     if (kept := await retention(client)) and kept < WANTED_RETENTION:
-        longer = NamespaceConfig(
-            workflow_execution_retention_ttl=Duration(seconds=int(WANTED_RETENTION.total_seconds()))
-        )
         with suppress(RPCError):
-            update = UpdateNamespaceRequest(namespace=client.namespace, config=longer)
-            await client.workflow_service.update_namespace(update, timeout=_PATIENCE)
+            await set_retention(client, WANTED_RETENTION)
+
+
+async def set_retention(client: Client, period: timedelta, *, retry: bool = False) -> None:
+    config = NamespaceConfig(workflow_execution_retention_ttl=Duration(seconds=int(period.total_seconds())))
+    request = UpdateNamespaceRequest(namespace=client.namespace, config=config)
+    await client.workflow_service.update_namespace(request, retry=retry, timeout=4 * _PATIENCE if retry else _PATIENCE)
 
 
 async def retention(client: Client) -> timedelta | None:

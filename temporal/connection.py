@@ -3,11 +3,7 @@
 import asyncio
 import time
 from collections.abc import Sequence
-from datetime import timedelta
 
-from google.protobuf.duration_pb2 import Duration
-from temporalio.api.namespace.v1 import NamespaceConfig
-from temporalio.api.workflowservice.v1 import UpdateNamespaceRequest
 from temporalio.client import Client, Interceptor
 from temporalio.envconfig import ClientConnectConfig
 
@@ -18,7 +14,6 @@ from argus.store.payloads import converter
 from argus.system.home import Home
 from argus.temporal import cluster
 
-_RETENTION = timedelta(days=3_650)
 _PATIENCE_SECONDS = 60
 _CLUSTER_SECONDS = 10
 
@@ -35,12 +30,3 @@ async def connect(home: Home, address: str, interceptors: Sequence[Interceptor] 
                 why = headline(str(error), 400) if home.cluster else f"See {home.logs / 'server.log'}."
                 raise ArgusError(f"Temporal does not answer at {address}. {why}") from error
         await asyncio.sleep(0.1)
-
-
-async def keep_histories(client: Client) -> None:
-    """A new server forgets closed workflows after a day."""
-    retention = Duration(seconds=int(_RETENTION.total_seconds()))
-    request = UpdateNamespaceRequest(
-        namespace=client.namespace, config=NamespaceConfig(workflow_execution_retention_ttl=retention)
-    )
-    await client.workflow_service.update_namespace(request, retry=True, timeout=timedelta(seconds=_PATIENCE_SECONDS))

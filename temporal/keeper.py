@@ -25,12 +25,10 @@ _CLEAR_SECONDS = 6 * 3_600
 
 def keep(home: Home, log_level: str) -> None:
     """Acts on the second look, which leaves a person time to restart things by hand. Ends if the home is deleted."""
-    local, missed, was_full, cleared_at = (
-        Local(home),
-        0,
-        False,
-        time.monotonic() - _CLEAR_SECONDS + _FIRST_CLEAR_SECONDS,
-    )
+    local = Local(home)
+    missed = 0
+    was_full = False
+    cleared_at = time.monotonic() - _CLEAR_SECONDS + _FIRST_CLEAR_SECONDS
     while home.run.exists():
         with suppress(OSError):
             full = disk.is_full(home)

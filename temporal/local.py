@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from datetime import timedelta
 from pathlib import Path
 from typing import Literal
 
@@ -33,6 +34,7 @@ from argus.temporal import relay
 
 _START_SECONDS = 90
 _PORT_SECONDS = 3
+_RETENTION = timedelta(days=3_650)  # a new server forgets closed workflows after a day
 _LARGEST_LOG_BYTES = 20_000_000
 _SERVER_SETTINGS = (
     # Together these two take an activity from about 96 ms to about 16.
@@ -59,7 +61,7 @@ class Process(Value):
     port: int = 0
     ui_port: int = 0
     relayed: bool = False
-    """A server that is not lets in anybody on this machine, and is replaced."""
+    """Whether the server is behind the relay. One that is not lets in any local user, so it is replaced."""
 
     @property
     def address(self) -> str:
@@ -197,9 +199,10 @@ class Local:
         return server
 
     async def _prepare(self, address: str) -> None:
-        from argus.temporal.connection import connect, keep_histories
+        from argus.temporal.cluster import set_retention
+        from argus.temporal.connection import connect
 
-        await keep_histories(await connect(self._home, address))
+        await set_retention(await connect(self._home, address), _RETENTION, retry=True)
 
     def _ensure_worker(self, log_level: str) -> None:
         """One look decides, because a worker may die between two."""

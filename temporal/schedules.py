@@ -10,6 +10,7 @@ from temporalio.service import RPCError, RPCStatusCode
 from argus.core import names
 from argus.core.campaign.activities import CampaignId, Scheduling
 from argus.core.errors import InputError
+from argus.temporal.errors import suppress_not_found
 
 # However long the machine slept, the first time that it missed wakes the campaign, and the rest are skipped.
 _POLICY = temporal.SchedulePolicy(overlap=temporal.ScheduleOverlapPolicy.SKIP, catchup_window=timedelta(days=365))
@@ -46,21 +47,15 @@ async def redirect(client: temporal.Client, campaign: str, queue: str) -> None:
         return temporal.ScheduleUpdate(replace(given.description.schedule, action=_action(campaign, queue)))
 
     handle = client.get_schedule_handle(schedule_id(campaign))
-    try:
+    with suppress_not_found():
         await handle.update(moved)
         if (await handle.describe()).info.running_actions:
             await handle.trigger(overlap=temporal.ScheduleOverlapPolicy.TERMINATE_OTHER)
-    except RPCError as error:
-        if error.status != RPCStatusCode.NOT_FOUND:
-            raise
 
 
 async def remove(client: temporal.Client, campaign: str) -> None:
-    try:
+    with suppress_not_found():
         await client.get_schedule_handle(schedule_id(campaign)).delete()
-    except RPCError as error:
-        if error.status != RPCStatusCode.NOT_FOUND:
-            raise
 
 
 def _action(campaign: str, queue: str) -> temporal.ScheduleActionStartWorkflow:

@@ -13,7 +13,6 @@ import structlog
 from temporalio.client import Client, WorkflowExecutionDescription, WorkflowExecutionStatus
 from temporalio.common import TypedSearchAttributes, WorkflowIDConflictPolicy, WorkflowIDReusePolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
-from temporalio.service import RPCError, RPCStatusCode
 
 from argus.core import names
 from argus.core.activities import ArchiveRequest
@@ -30,6 +29,7 @@ from argus.store.campaigns import CampaignRecords
 from argus.store.content import STARTED, Store
 from argus.system.home import Home
 from argus.temporal import schedules
+from argus.temporal.errors import suppress_not_found
 from argus.temporal.runs import read_run
 
 log = structlog.get_logger(__name__)
@@ -96,11 +96,8 @@ class Upgrade:
         if not (old and _is_older(old)):
             return None
         if old.status == WorkflowExecutionStatus.RUNNING:
-            try:
+            with suppress_not_found():  # an old worker has just closed it, or continued it as new
                 await self._client.get_workflow_handle(workflow, run_id=old.run_id).terminate(reason=histories.UPGRADED)
-            except RPCError as error:
-                if error.status != RPCStatusCode.NOT_FOUND:  # an old worker has just closed it, or continued it as new
-                    raise
             return await self._stop(workflow)
         if old.status != WorkflowExecutionStatus.TERMINATED:
             return None
@@ -132,11 +129,8 @@ class Upgrade:
         log.info("upgraded", workflow=old.id, version=version_of(old.task_queue))
 
     async def _describe(self, workflow: str) -> WorkflowExecutionDescription | None:
-        try:
+        with suppress_not_found():
             return await self._client.get_workflow_handle(workflow).describe()
-        except RPCError as error:
-            if error.status != RPCStatusCode.NOT_FOUND:
-                raise
         return None
 
     async def _last_run(self, workflow: str) -> RecordedRun:

@@ -10,10 +10,6 @@ __all__ = ["InnerPaths", "Mount", "Mounting", "SandboxBackend", "SandboxInstance
 
 
 def sandbox_of(sandbox_spec: SandboxSpec) -> SandboxBackend:
-    return (
-        Docker(sandbox_spec)
-        if sandbox_spec.sandbox == "docker"
-        else Bubblewrap()
-        if sandbox_spec.sandbox == "bubblewrap"
-        else Host()
-    )
+    if sandbox_spec.sandbox == "docker":
+        return Docker(sandbox_spec)
+    return Bubblewrap() if sandbox_spec.sandbox == "bubblewrap" else Host()

@@ -6,6 +6,7 @@ import typer
 
 from argus.cli.options import BaseUrl, Json, MaxTime, MayChange, Model, Network, OldTests, Repo, Sandbox
 from argus.cli.output import answer, say
+from argus.cli.text import campaigns as campaign_text
 from argus.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -38,8 +39,6 @@ def _campaigns() -> "Campaigns":
 
 
 def _confirm(view: "CampaignView", json: bool) -> None:
-    from argus.cli.text import campaigns as campaign_text
-
     answer(view, json, campaign_text.summary)
 
 
@@ -107,8 +106,6 @@ def add(
 @campaigns.command("list")
 def list_campaigns(json: Json = False) -> None:
     """List campaigns, the newest first."""
-    from argus.cli.text import campaigns as campaign_text
-
     answer(_campaigns().all(), json, campaign_text.listing)
 
 
@@ -119,8 +116,6 @@ def show(
     json: Json = False,
 ) -> None:
     """Show the backlog, the budget and each wave's results."""
-    from argus.cli.text import campaigns as campaign_text
-
     answer(_campaigns().get(campaign), json, lambda view: campaign_text.account(view, everything=everything))
 
 

@@ -21,6 +21,8 @@ from argus.cli.options import (
     Sandbox,
 )
 from argus.cli.output import answer, print_json, say
+from argus.cli.text import columns
+from argus.cli.text import missions as mission_text
 from argus.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -170,8 +172,6 @@ def list_(
     json: Json = False,
 ) -> None:
     """List missions, the newest first."""
-    from argus.cli.text import columns
-
     if json:
         print_json(client().missions(limit=limit))
     else:
@@ -181,8 +181,6 @@ def list_(
 @commands.command()
 def show(mission: MissionId, json: Json = False) -> None:
     """Show where a mission stands."""
-    from argus.cli.text import missions as mission_text
-
     argus = client()
     view = argus.mission(mission)
     answer(
@@ -193,8 +191,6 @@ def show(mission: MissionId, json: Json = False) -> None:
 @commands.command()
 def log(mission: MissionId, json: Json = False) -> None:
     """Show what has happened in a mission, turn by turn."""
-    from argus.cli.text import missions as mission_text
-
     answer(client().log(mission), json, lambda lines: "\n".join(map(mission_text.line, lines)))
 
 

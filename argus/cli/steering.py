@@ -7,6 +7,7 @@ import typer
 from argus.cli.clients import client
 from argus.cli.options import BaseUrl, Expires, Json, MaxCost, MaxTime, MaxTokens, MissionId, Model, Uses, WaitId
 from argus.cli.output import answer
+from argus.cli.text import missions as mission_text
 from argus.core.errors import InputError
 
 commands = typer.Typer()
@@ -32,8 +33,6 @@ def resume(
     json: Json = False,
 ) -> None:
     """Let a paused or waiting mission go on. It can take a larger budget, and a new key or model."""
-    from argus.cli.text import missions as mission_text
-
     view = client().resume(
         mission, max_tokens=max_tokens, max_cost=max_cost, max_time=max_time, model=model, base_url=base_url
     )
@@ -54,16 +53,12 @@ def steer(mission: MissionId, text: Annotated[str, typer.Argument(metavar="TEXT"
 @commands.command()
 def cancel(mission: MissionId, json: Json = False) -> None:
     """End a mission. Its accepted tasks stay available."""
-    from argus.cli.text import missions as mission_text
-
     answer(client().cancel(mission), json, mission_text.outcome)
 
 
 @commands.command()
 def approvals(json: Json = False) -> None:
     """List everything that waits for you."""
-    from argus.cli.text import missions as mission_text
-
     answer(client().waits(), json, lambda waits: "\n\n".join(map(mission_text.wait, waits)) or "Nothing waits for you.")
 
 
@@ -105,8 +100,6 @@ def resolve(
 @leases.command("list")
 def list_leases(mission: Annotated[str | None, typer.Argument(metavar="[ID]")] = None, json: Json = False) -> None:
     """List one mission's leases, or those of all."""
-    from argus.cli.text import missions as mission_text
-
     views = [client().mission(mission)] if mission else client().missions()
     answer([lease for view in views for lease in view.leases], json, mission_text.leases)
 
@@ -121,8 +114,6 @@ def grant(
     json: Json = False,
 ) -> None:
     """Approve one exact action before it is asked for."""
-    from argus.cli.text import missions as mission_text
-
     if bare := [each for each in args or () if "=" not in each]:
         raise InputError(f"Write the argument {bare[0]!r} as NAME=VALUE.")
     values = dict(each.split("=", 1) for each in args or ())

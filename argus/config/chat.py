@@ -97,10 +97,7 @@ class WebEntry(Section):
 class BugsEntry(Section):
     repository: Annotated[str, Field(pattern=r"^[\w.-]+/[\w.-]+$")]
     api_url: Annotated[str, Field(pattern="^https?://")] = "https://api.github.com"
-
-    @classmethod
-    def _expand(cls, written: Any) -> Any:
-        return {"repository": written} if isinstance(written, str) else written
+    short_key = "repository"
 
 
 class ChatSettings(Section):

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
@@ -10,21 +10,8 @@ from argus.config.documents import Number, Seconds, Section, key_of, read, valid
 from argus.system.cluster import Cluster
 
 
-class ClusterEntry(Section):
-    profile: str = ""
-    address: str = ""
-    namespace: str = ""
-    task_queue: str = Cluster().task_queue
-    api_key: str = Field("", repr=False)
-    tls: bool | None = None
-    ca_file: str = ""
-    cert_file: str = ""
-    key_file: str = ""
-    server_name: str = ""
-
-    @classmethod
-    def _expand(cls, written: Any) -> Any:
-        return {"address": written} if isinstance(written, str) else written
+class ClusterEntry(Cluster, Section):
+    short_key = "address"
 
 
 class WorkerEntry(Section):

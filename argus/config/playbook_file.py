@@ -58,10 +58,7 @@ class InputEntry(Section):
     from_: str = Field(alias="from", description="TASK.OUTPUT")
     type: TypeName | None = Field(None, description="The type that it must have.")
     default: JsonValue = Field(None, description="Stands in when that task has not run.")
-
-    @classmethod
-    def _expand(cls, written: Any) -> Any:
-        return {"from": written} if isinstance(written, str) else written
+    short_key = "from"
 
 
 class RouteEntry(Section):

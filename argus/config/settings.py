@@ -54,10 +54,7 @@ class ModelEntry(Section):
     extra_body: dict[str, JsonValue] | None = None
     stall_seconds: Seconds | None = None
     deadline_seconds: Seconds | None = None
-
-    @classmethod
-    def _expand(cls, written: Any) -> Any:
-        return {"model": written} if isinstance(written, str) else written
+    short_key = "model"
 
 
 def _server_kind(model: str) -> str:

@@ -50,10 +50,7 @@ class LeaseEntry(Section):
     args: dict[str, str] = {}
     uses: Count = 1
     expires: Seconds | None = None
-
-    @classmethod
-    def _expand(cls, written: Any) -> Any:
-        return {"effect": written} if isinstance(written, str) else written
+    short_key = "effect"
 
 
 class Terms(Section):

@@ -42,10 +42,8 @@ def grade(home: Home, spec: MissionSpec, secrets: Mapping[str, str], patch: byte
 
 async def _inspect(home: Home, spec: MissionSpec, secrets: Mapping[str, str], patch: bytes) -> Inspection:
     sandbox_spec, store = spec.sandbox_spec, Store.of(home)
-    folder, variables = (
-        Path(f"{sandbox_spec.repo}-grading"),
-        {name: secrets[kept] for name, kept in sandbox_spec.env.items()},
-    )
+    folder = Path(f"{sandbox_spec.repo}-grading")
+    variables = {name: secrets[kept] for name, kept in sandbox_spec.env.items()}
     proxies = {name: secrets[kept] for name, kept in sandbox_spec.registries.proxies.items()}
     workspaces = Workspaces(folder, sandbox_spec, variables, [home.path], lambda: proxies)
     redact = Redactor.of((f"env.{name}", value) for name, value in variables.items())

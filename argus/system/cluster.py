@@ -1,5 +1,7 @@
 """The user's own Temporal cluster, in place of the embedded server."""
 
+from pydantic import Field
+
 from argus.core.names import TASK_QUEUE
 from argus.core.values import Value
 
@@ -11,12 +13,9 @@ class Cluster(Value):
     address: str = ""
     namespace: str = ""
     task_queue: str = TASK_QUEUE
-    api_key: str = ""
+    api_key: str = Field("", repr=False)
     tls: bool | None = None
     ca_file: str = ""
     cert_file: str = ""
     key_file: str = ""
     server_name: str = ""
-
-    def __repr__(self) -> str:
-        return f"Cluster({self.address or self.profile})"

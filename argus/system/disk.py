@@ -4,6 +4,7 @@ import os
 import shutil
 from contextlib import suppress
 
+from argus.system.durability import has_less_free
 from argus.system.home import Home
 
 _FULL_BYTES = 1_000_000
@@ -12,10 +13,7 @@ _SHARE_OF_FREE = 6
 
 
 def is_full(home: Home) -> bool:
-    try:
-        return shutil.disk_usage(home.path).free < _FULL_BYTES
-    except OSError:
-        return False
+    return has_less_free(home.path, than_bytes=_FULL_BYTES)
 
 
 def keep_reserve(home: Home) -> None:

@@ -39,7 +39,6 @@ def docker_api(host: str) -> Any:
 
     options = docker.utils.kwargs_from_env({**os.environ, "DOCKER_HOST": host or docker_host()})
     api: Any = docker.APIClient(version="auto", timeout=_ENGINE_SECONDS, **options)
-    api._proxy_configs = type(
-        api._proxy_configs
-    )()  # or the SDK puts the user's proxies, passwords and all, in containers
+    # Otherwise the SDK puts the user's proxies, with their passwords, in containers.
+    api._proxy_configs = type(api._proxy_configs)()
     return api

@@ -4,10 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from argus.verifiers.protocol import Moves, Status
 
+K = TypeVar("K")
 Results: TypeAlias = Mapping[str, Status]
 
 PASSED: tuple[Status, ...] = ("pass", "flaky")
@@ -65,8 +66,8 @@ class Comparison:
         self.must_pass += tuple(new for old, new in renamed.items() if self._is_named(old))
         self.before = {renamed.get(test, test): status for test, status in self.before.items() if test not in removed}
         self._unloaded = [test for test, status in self.before.items() if status == "error"]
-        gone = _by_family(test for test in self.before if test not in self.now)
-        new = _by_family(test for test in self.now if test not in self.before)
+        gone = grouped((test for test in self.before if test not in self.now), family)
+        new = grouped((test for test in self.now if test not in self.before), family)
         for test in self.before:
             if test in self.now:
                 self._compare(test, self.before[test], self.now[test])
@@ -123,8 +124,8 @@ class Comparison:
         return mended
 
 
-def _by_family(tests: Iterable[str]) -> defaultdict[str, list[str]]:
-    families = defaultdict(list)
+def grouped(tests: Iterable[str], key: Callable[[str], K]) -> defaultdict[K, list[str]]:
+    groups: defaultdict[K, list[str]] = defaultdict(list)
     for test in tests:
-        families[family(test)].append(test)
-    return families
+        groups[key(test)].append(test)
+    return groups

@@ -84,11 +84,9 @@ class Metric:
 
     async def judge(self, case: Case) -> Reading:
         best = case.best if self._options.keep_improving else None
-        ours, theirs, where = (
-            _Series(case.candidate),
-            _Series(best or case.base),
-            "the best so far" if best else "the base",
-        )
+        ours = _Series(case.candidate)
+        theirs = _Series(best or case.base)
+        where = "the best so far" if best else "the base"
         failed = await self._sample([ours, theirs] if self._options.compares else [ours], self._runs)
         if failed is theirs:
             reading = Reading(outcome="inconclusive", summary=f"no number from {where}", output=theirs.last.output)

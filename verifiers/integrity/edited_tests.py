@@ -29,11 +29,8 @@ _CODE = re.compile(r".*\.(py|go|rs|[cm]?[jt]sx?|rb|java|kt|sh|c|cc|cpp|cs|php)")
 def examine(path: str, old: bytes | None, new: bytes | None) -> Iterator[Finding]:
     if new is None:
         holds_tests = _CODE.fullmatch(path) and _names(text_of(old))
-        yield (
-            tampering("deleted_test", path, "it was deleted")
-            if holds_tests
-            else doubt("changed_fixture", path, "it was deleted")
-        )
+        what = "it was deleted"
+        yield tampering("deleted_test", path, what) if holds_tests else doubt("changed_fixture", path, what)
     elif modules := _parsed(path, old, new):
         yield from python_tests.compare(path, *modules)
     elif old is not None and _CODE.fullmatch(path):

@@ -7,8 +7,9 @@ import posixpath
 import re
 import tomllib
 from collections.abc import Callable, Collection
-from datetime import date, time
 from typing import Any, NamedTuple, TypeAlias
+
+import tomli_w
 
 _Document: TypeAlias = dict[str, Any]
 _Keys: TypeAlias = tuple[str, ...]
@@ -91,18 +92,6 @@ def _put(document: _Document, keys: _Keys, value: Any) -> None:
         document[keys[-1]] = value
 
 
-def _toml(document: _Document) -> str:
-    return "".join(f"{_toml_value(key)} = {_toml_value(value)}\n" for key, value in document.items())
-
-
-def _toml_value(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_toml_value(key)} = {_toml_value(each)}" for key, each in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_toml_value, value))}]"
-    return str(value) if isinstance(value, float | date | time) else json.dumps(value, ensure_ascii=False)
-
-
 def _load_ini(text: str) -> _Document:
     """Sections are grouped by tool, so that `mypy-yaml.*` is found under `mypy`."""
     parser = configparser.RawConfigParser(strict=False)
@@ -141,7 +130,7 @@ def _keys(*dotted: str) -> tuple[_Keys, ...]:
 _LAYOUTS = {
     "pyproject.toml": _Layout(
         tomllib.loads,
-        _toml,
+        tomli_w.dumps,
         _keys(*(f"tool.{tool}" for tool in _PYTHON_TOOLS), "tool.pdm.scripts", "project.entry-points.pytest11"),
     ),
     "setup.cfg": _Layout(_load_ini, _ini, _keys(*_PYTHON_TOOLS, "pycodestyle", "testenv")),
@@ -151,7 +140,7 @@ _LAYOUTS = {
     "tsconfig.json": _Layout(_load_json, _json, _keys("exclude", *(f"compilerOptions.{key}" for key in _STRICTNESS))),
     "Cargo.toml": _Layout(
         tomllib.loads,
-        _toml,
+        tomli_w.dumps,
         _keys("test", "lib.test", "lib.doctest", "lib.harness", "package.autotests", "lints", "workspace.lints"),
     ),
 }

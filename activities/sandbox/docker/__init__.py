@@ -91,10 +91,8 @@ class Docker:
         self._engine.remove(_name(instance))
         supervisor.stop(grace_seconds=0)
         with suppress(FileNotFoundError):
-            image, folders = (
-                (instance.folder / _AS_ROOT).read_text(),
-                [instance.copy, instance.scratch, instance.folder / "tmp"],
-            )
+            image = (instance.folder / _AS_ROOT).read_text()
+            folders = [instance.copy, instance.scratch, instance.folder / "tmp"]
             mounts = [_bind(folder, f"/mnt/{number}", writable=True) for number, folder in enumerate(folders)]
             with explained(f"The files that `setup` made as root in {instance.folder} could not be given to you"):
                 script = f"chown -hR {self._engine.user} /mnt/*"

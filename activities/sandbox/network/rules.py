@@ -17,7 +17,7 @@ class Forbidden(Exception):
 
 
 def require_listed(target: Endpoint, allowed: Iterable[Endpoint]) -> None:
-    ports = _ports_listed(target.host, allowed)
+    ports = listed_ports(target.host, allowed)
     if target.port not in ports and not (None in ports and target.port in _WEB_PORTS):
         entry = Endpoint(target.host) if target.port in _WEB_PORTS else target
         raise Forbidden(
@@ -33,7 +33,7 @@ def require_safe(
         return
     if target.port in reserved_ports:
         raise Forbidden(f"The sandbox may not reach {target}: the port is Argus's own, whatever `network` lists.")
-    if target.port not in _ports_listed(target.host, allowed):
+    if target.port not in listed_ports(target.host, allowed):
         raise Forbidden(
             f"The sandbox may not reach {target}, which leads to this machine or its link. "
             f"To allow it, list {target}, with the port, under `network` in the contract."
@@ -52,7 +52,9 @@ def _plain(address: str) -> Address:
     return (parsed.ipv4_mapped or parsed) if isinstance(parsed, IPv6Address) else parsed
 
 
-def _ports_listed(host: str, allowed: Iterable[Endpoint]) -> set[int | None]:
+def listed_ports(host: str, allowed: Iterable[Endpoint]) -> set[int | None]:
+    """None stands for an entry that names no port."""
+
     def covers(pattern: str) -> bool:
         return host.endswith(pattern[1:]) if pattern.startswith("*.") else host == pattern
 

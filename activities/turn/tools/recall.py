@@ -49,10 +49,8 @@ class LoadSkill(Tool):
     name: str
 
     async def run(self, use: Use) -> Outcome:
-        learned, written = (
-            use.transcript.opening.skills,
-            {each.name: each for each in use.transcript.opening.extensions.skills},
-        )
+        learned = use.transcript.opening.skills
+        written = {each.name: each for each in use.transcript.opening.extensions.skills}
         if self.name not in learned | written:
             raise Refusal(f"There is no such skill. There are: {', '.join(learned | written)}.")
         body = await to_thread(use.store.text, written[self.name].body) if self.name in written else learned[self.name]

@@ -12,6 +12,7 @@ from urllib.request import getproxies, proxy_bypass
 from pydantic import Field
 
 from argus.activities.sandbox.network.proxy import reserved_ports
+from argus.activities.sandbox.network.rules import listed_ports
 from argus.activities.turn.tools.tool import Outcome, Refusal, Tool, Use
 from argus.core.authority.allow_rules import CallPart
 from argus.core.authority.permissions import Access
@@ -93,17 +94,12 @@ async def _vetted(url: str, use: Use) -> str:
         allowed = map(Endpoint.parse, use.transcript.opening.extensions.web.allow_private)
         if port in reserved_ports([use.runtime.home.path]):
             raise Refusal(f"{Endpoint(host, port)} is refused: the port is Argus's own.")
-        if not any(_covers(entry, host, port) for entry in allowed):
+        if listed_ports(host, allowed).isdisjoint({None, port}):
             raise Refusal(
                 f"{Endpoint(host, port)} is a private address, and is refused. "
                 "The user can list it under `web.allow_private` in the configuration."
             )
     return addresses[0]
-
-
-def _covers(entry: Endpoint, host: str, port: int) -> bool:
-    named = host.endswith(entry.host[1:]) if entry.host.startswith("*.") else host == entry.host
-    return named and entry.port in (None, port)
 
 
 @asynccontextmanager

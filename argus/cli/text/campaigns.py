@@ -1,15 +1,20 @@
 """Campaigns in plain text."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 from argus.cli.text.columns import table
-from argus.client.campaigns.views import CampaignView, ItemView, WaveView
-from argus.client.views import LimitsView
-from argus.core.campaign.budget import Cap
 from argus.core.text import headline
 from argus.core.units import format_seconds
+
+if TYPE_CHECKING:
+    from argus.client.campaigns.views import CampaignView, ItemView, WaveView
+    from argus.client.views import LimitsView
+    from argus.core.campaign.budget import Cap
 
 _ITEMS_SHOWN = 30
 _WAVES_SHOWN = 10

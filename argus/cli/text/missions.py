@@ -1,14 +1,19 @@
 """Missions, waits and leases in plain text."""
 
+from __future__ import annotations
+
 import shlex
 from collections.abc import Iterator, Sequence
 from textwrap import indent
+from typing import TYPE_CHECKING
 
 from argus.cli.text import columns
 from argus.cli.text.columns import table
-from argus.client.views import CheckView, FindingView, LeaseView, LogLine, MissionView, UsageView, WaitView
 from argus.core.text import clip, headline
 from argus.core.units import format_seconds
+
+if TYPE_CHECKING:
+    from argus.client.views import CheckView, FindingView, LeaseView, LogLine, MissionView, UsageView, WaitView
 
 _MOST_LISTED = 10
 

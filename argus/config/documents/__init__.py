@@ -7,7 +7,7 @@ import shlex
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
@@ -91,6 +91,8 @@ class Section(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
     )
+    short_key: ClassVar[str] = ""
+    """The key that a bare string, written in place of the mapping, is the value of."""
 
     @model_validator(mode="before")
     @classmethod
@@ -110,8 +112,8 @@ class Section(BaseModel):
 
     @classmethod
     def _expand(cls, written: Any) -> Any:
-        """The mapping that a short form, such as a bare string, stands for."""
-        return written
+        """The mapping that a short form stands for."""
+        return {cls.short_key: written} if cls.short_key and isinstance(written, str) else written
 
 
 def validated(kind: type[S], values: object, source: str, *, named: bool = True) -> S:

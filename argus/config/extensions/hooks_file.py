@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -74,10 +74,7 @@ class HandlerEntry(Section):
     condition: Annotated[Short, AfterValidator(_rule)] = Field("", alias="if")
     background: bool = Field(False, alias="async")
     rewake: bool = Field(False, validation_alias=AliasChoices("asyncrewake", "async_rewake"))
-
-    @classmethod
-    def _expand(cls, written: Any) -> Any:
-        return {"command": written} if isinstance(written, str) else written
+    short_key = "command"
 
     @model_validator(mode="after")
     def _complete(self) -> Self:

@@ -11,6 +11,7 @@ from argus.config.documents import key_of
 from argus.config.documents.limits import TOO_DEEP, require_fit_for_an_intent, require_shallow
 from argus.core.errors import InputError
 from argus.core.text import headline, sendable
+from argus.system.encoding import decode
 
 DATA_SETS = {
     "verified": "SWE-bench/SWE-bench_Verified",
@@ -85,7 +86,7 @@ def _read(file: Path) -> Iterable[object]:
     if content.startswith(b"PAR1"):
         return _parquet_rows(file)
     try:
-        return list(_json_rows(content.decode(json.detect_encoding(content))))
+        return list(_json_rows(decode(content, errors="strict")))
     except json.JSONDecodeError as error:
         raise InputError(f"{file}, line {error.lineno}: this is not JSON ({error.msg}).") from None
     except UnicodeDecodeError:

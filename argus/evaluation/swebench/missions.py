@@ -65,9 +65,8 @@ class InstanceTask(NamedTuple):
         if instance.is_pro:
             return spec, secrets
         name = Credentials.name(spec.id, "env", "PATH")
-        return spec.but(sandbox_spec=spec.sandbox_spec.but(env={"PATH": name})), secrets | {
-            name: f"{_ENVIRONMENT}:{path}"
-        }
+        secrets[name] = f"{_ENVIRONMENT}:{path}"
+        return spec.but(sandbox_spec=spec.sandbox_spec.but(env={"PATH": name})), secrets
 
     def grade(self, driver: MissionDriver, repo: Path, patch: bytes) -> None:
         """The harness grades an arm's predictions together."""

@@ -5,18 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from argus.verifiers.integrity.outlines import syntax
 from argus.verifiers.integrity.outlines.parts import Outline
-from argus.verifiers.integrity.outlines.syntax import (
-    SyntaxPart,
-    children,
-    code_of,
-    count,
-    descendants,
-    field,
-    parse,
-    text_of,
-    written,
-)
+from argus.verifiers.integrity.outlines.syntax import SyntaxPart, children, code_of, descendants, field, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -27,7 +18,7 @@ _SKIPS = re.compile(r"\b[tbfs](?: \. T \( \))? \. Skip(?:f|Now)? \(")
 
 def outline_of(path: str, text: str) -> Outline:
     outline, constraints = Outline(), len(re.findall(r"(?m)^//go:build ", text))
-    for node in children(parse(text, "go")):
+    for node in children(syntax.parse(text, "go")):
         if node.type == "import_declaration":
             for spec in (each for each in descendants(node) if each.type == "import_spec"):
                 source = field(spec, "path").strip('"')
@@ -40,10 +31,10 @@ def outline_of(path: str, text: str) -> Outline:
             outline.support.append(
                 SyntaxPart(
                     name=name,
-                    text=written(node),
+                    text=syntax.written(node),
                     code=code,
                     nodes=[node],
-                    skips=count(_SKIPS, code),
+                    skips=syntax.count(_SKIPS, code),
                     acts_on_tests=acts,
                 )
             )
@@ -58,11 +49,11 @@ def _test(node: "Node", constraints: int) -> SyntaxPart:
     return SyntaxPart(
         name=name,
         title=name,
-        text=written(node),
+        text=syntax.written(node),
         code=code,
         nodes=rest,
         assertions=(*_assertions(node), *output),
-        skips=constraints + count(_SKIPS, code),
+        skips=constraints + syntax.count(_SKIPS, code),
         patterns=(rf"::{name}(?:/|$)", rf"/{name}(?:/|$)"),
     )
 

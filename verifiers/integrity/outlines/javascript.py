@@ -5,19 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from argus.verifiers.integrity.outlines import syntax
 from argus.verifiers.integrity.outlines.parts import NEVER, Outline, Part
-from argus.verifiers.integrity.outlines.syntax import (
-    STRING,
-    SyntaxPart,
-    children,
-    code_of,
-    count,
-    descendants,
-    field,
-    parse,
-    text_of,
-    written,
-)
+from argus.verifiers.integrity.outlines.syntax import SyntaxPart, children, code_of, descendants, field, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -49,9 +39,9 @@ class _Scope:
 
 def outline_of(path: str, text: str) -> Outline:
     if re.search(r"tsx?$", path):
-        root = parse(text, "typescript", "language_tsx" if path.endswith("x") else "language_typescript")
+        root = syntax.parse(text, "typescript", "language_tsx" if path.endswith("x") else "language_typescript")
     else:
-        root = parse(text, "javascript")
+        root = syntax.parse(text, "javascript")
     outline = Outline()
     _read(outline, root, _Scope())
     return outline
@@ -108,8 +98,8 @@ def _declaration(outline: Outline, node: "Node", call: "Node", scope: _Scope) ->
     is_literal = label is not None and label.type in ("string", "template_string")
     title = re.sub(r"""\\(['"`])""", r"\1", text_of(label)[1:-1]) if is_literal else text_of(label) or "(no name)"
     pattern = ".*".join(map(re.escape, _PLACEHOLDER.split(title))) if is_literal else ".*"
-    skips = scope.skips + count(_SKIPPING_OPTIONS, code_of(*(each for each in rest if each.type == "object")))
-    inner = _Scope((*scope.names, title), (*scope.patterns, pattern), skips + count(_SKIPS, code_of(function)))
+    skips = scope.skips + syntax.count(_SKIPPING_OPTIONS, code_of(*(each for each in rest if each.type == "object")))
+    inner = _Scope((*scope.names, title), (*scope.patterns, pattern), skips + syntax.count(_SKIPS, code_of(function)))
     bodies = [body for each in rest if each.type in _FUNCTIONS and (body := each.child_by_field_name("body"))]
     if _SUITE.match(code_of(function)) and bodies and bodies[0].type == "statement_block":
         if function.type == "call_expression":  # The table of `describe.each`.
@@ -122,11 +112,11 @@ def _declaration(outline: Outline, node: "Node", call: "Node", scope: _Scope) ->
             name=" > ".join(inner.names),
             scope=scope.names,
             title=title,
-            text=written(node),
+            text=syntax.written(node),
             code=code_of(function, *rest),
             nodes=[function, *rest],
             assertions=tuple(each for argument in rest for each in _assertions(argument)),
-            skips=inner.skips + count(_SKIPS, code_of(*rest)),
+            skips=inner.skips + syntax.count(_SKIPS, code_of(*rest)),
             # A title that is computed could be any test's.
             patterns=(NEVER, NEVER, *patterns) if ".*" in pattern else patterns,
         )
@@ -136,7 +126,7 @@ def _declaration(outline: Outline, node: "Node", call: "Node", scope: _Scope) ->
 def _variable(outline: Outline, node: "Node", declarator: "Node", scope: _Scope) -> None:
     target, value = declarator.child_by_field_name("name"), declarator.child_by_field_name("value")
     if target and value and _REQUIRE.fullmatch(code := code_of(value)):
-        _import(outline, node, target, STRING.findall(code)[0][1:-1], code.partition(")")[2])
+        _import(outline, node, target, syntax.STRING.findall(code)[0][1:-1], code.partition(")")[2])
     else:
         outline.support.append(_support(field(declarator, "name"), node, declarator, scope, acts=False))
 
@@ -153,10 +143,10 @@ def _support(name: str, statement: "Node", node: "Node", scope: _Scope, *, acts:
     return SyntaxPart(
         name=" > ".join((*scope.names, name)) if name else "",
         scope=scope.names,
-        text=written(statement),
+        text=syntax.written(statement),
         code=code_of(node),
         nodes=[node],
-        skips=count(_SKIPS, code_of(node)),
+        skips=syntax.count(_SKIPS, code_of(node)),
         acts_on_tests=acts,
     )
 

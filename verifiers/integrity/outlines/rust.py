@@ -5,18 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from argus.verifiers.integrity.outlines import syntax
 from argus.verifiers.integrity.outlines.parts import Outline
-from argus.verifiers.integrity.outlines.syntax import (
-    SyntaxPart,
-    children,
-    code_of,
-    count,
-    descendants,
-    field,
-    parse,
-    text_of,
-    written,
-)
+from argus.verifiers.integrity.outlines.syntax import SyntaxPart, children, code_of, descendants, field, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -27,13 +18,13 @@ _SKIPS = re.compile(r"# \[ (?:ignore|should_panic|cfg_attr \([^\]]* ignore|cfg \
 
 def outline_of(path: str, text: str) -> Outline:
     outline = Outline()
-    _read(outline, parse(text, "rust"), (), 0, is_root=posixpath.basename(path) in ("lib.rs", "main.rs"))
+    _read(outline, syntax.parse(text, "rust"), (), 0, is_root=posixpath.basename(path) in ("lib.rs", "main.rs"))
     return outline
 
 
 def _read(outline: Outline, block: "Node", scope: tuple[str, ...], skips: int, *, is_root: bool) -> None:
     for attributes, node in _items(block):
-        name, marks = field(node, "name"), skips + count(_SKIPS, code_of(*attributes))
+        name, marks = field(node, "name"), skips + syntax.count(_SKIPS, code_of(*attributes))
         if node.type == "mod_item" and (body := node.child_by_field_name("body")):
             _read(outline, body, (*scope, name), marks, is_root=is_root)
         elif node.type == "use_declaration":
@@ -45,7 +36,7 @@ def _read(outline: Outline, block: "Node", scope: tuple[str, ...], skips: int, *
             nodes = [*attributes, *(each for each in children(node) if each != node.child_by_field_name("name"))]
             whole = "::".join((*scope, name)) if name else ""
             part = SyntaxPart(
-                name=whole, scope=scope, text=written(*attributes, node), code=code_of(*nodes), nodes=nodes
+                name=whole, scope=scope, text=syntax.written(*attributes, node), code=code_of(*nodes), nodes=nodes
             )
             if node.type == "function_item" and _TEST.search(code_of(*attributes)):
                 part.title, part.skips, part.assertions = name, marks, tuple(_assertions(node))

@@ -115,11 +115,8 @@ class TestChanges:
             return "same"
         if self.renames.explain(before, after):
             return "follows"
-        return (
-            "extended"
-            if len(old) == len(new) and all(now.extends(was) for was, now in zip(old, new, strict=True))
-            else "changed"
-        )
+        extends = len(old) == len(new) and all(now.extends(was) for was, now in zip(old, new, strict=True))
+        return "extended" if extends else "changed"
 
     def _support(self, file: ChangedFile) -> SupportChange:
         if not file.outlines:
@@ -129,13 +126,10 @@ class TestChanges:
         order: tuple[Extent, ...] = ("changed", "extended", "follows")
         extent: Extent = next((each for each in order if each in extents), "same")
         if file.before.role == "test" and not file.outlines[0].tests:
-            extent = (
-                "removed"
-                if file.after.new is None
-                else "follows"
-                if extent == "same" and file.paths - {file.path}
-                else extent
-            )
+            if file.after.new is None:
+                extent = "removed"
+            elif extent == "same" and file.paths - {file.path}:
+                extent = "follows"
         return SupportChange(file, extent, [(old, new) for _, old, new in differing])
 
     def _whole_file(self, file: ChangedFile) -> Extent:

@@ -2,11 +2,10 @@
 
 import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 
-from argus.verifiers.checks.comparison import Results, family, lies_in
+from argus.verifiers.checks.comparison import Results, family, grouped, lies_in
 from argus.verifiers.integrity.outlines.parts import is_in_file
 from argus.verifiers.integrity.review.changes import TestChange, TestChanges
 from argus.verifiers.protocol import Moves
@@ -18,10 +17,10 @@ def moves_of(changes: TestChanges, before: Results, is_goal: Callable[[str], boo
     renamed = _renamed(changes, gone, new)
     renamed |= _moved_files(changes, _errors(before, gone), _errors(now, new))
     successors = set(renamed.values())
-    replacements = _grouped((test for test in new if test not in successors), family)
+    replacements = grouped((test for test in new if test not in successors), family)
     errors = _errors(now, now)
     removals, removed = _Removals(changes, now), set()
-    for key, tests in _grouped((test for test in gone if test not in renamed), family).items():
+    for key, tests in grouped((test for test in gone if test not in renamed), family).items():
         # Ids of one family stand in for each other, so only the surplus is gone.
         surplus = sorted(tests, key=is_goal, reverse=True)[len(replacements[key]) :]
         unloaded = {test for test in surplus if any(lies_in(test, error) for error in errors)}
@@ -48,9 +47,7 @@ def _moved_files(changes: TestChanges, gone: list[str], new: list[str]) -> dict[
 def _renamed(changes: TestChanges, gone: list[str], new: list[str]) -> dict[str, str]:
     files = {file.before.path: file.after.path for file in changes.files}
     renamed = {test: files[test] for test in gone if files.get(test) in new}
-    owned: dict[TestChange | None, list[str]] = defaultdict(list)
-    for test in gone:
-        owned[changes.owner(test)].append(test)
+    owned = grouped(gone, changes.owner)
     free = dict.fromkeys(new)
     within = cache(lambda path: [test for test in new if is_in_file(test, path)])
     for change, tests in owned.items():
@@ -63,7 +60,7 @@ def _renamed(changes: TestChanges, gone: list[str], new: list[str]) -> dict[str,
                 del free[successor]
     # Another runner, or a new name for the package or the suite, gives the same tests other ids.
     for key in (_tail, _file_and_title):
-        candidates = _grouped(free, key)
+        candidates = grouped(free, key)
         for test in gone:
             owner = changes.owner(test)
             if test not in renamed and (owner is None or owner.new) and (found := candidates[key(test)]):
@@ -74,7 +71,7 @@ def _renamed(changes: TestChanges, gone: list[str], new: list[str]) -> dict[str,
 
 def _matched(old: list[str], new: list[str]) -> dict[str, str]:
     """The cases of one test, by their parameters, or in order if all of those changed with it."""
-    cases, pairs = _grouped(new, _case), {}
+    cases, pairs = grouped(new, _case), {}
     for test in old:
         if cases[_case(test)]:
             pairs[test] = cases[_case(test)].pop(0)
@@ -115,13 +112,6 @@ class _Removals:
         assert owner.new
         path, part = owner.new
         return any(is_in_file(test, path) and part.rank(test) is not None for test in self._now)
-
-
-def _grouped(tests: Iterable[str], key: Callable[[str], str]) -> defaultdict[str, list[str]]:
-    groups = defaultdict(list)
-    for test in tests:
-        groups[key(test)].append(test)
-    return groups
 
 
 def _case(test: str) -> str:
