@@ -101,7 +101,7 @@ async def serve(home: Home, settings: WorkerEntry) -> None:
     else:
         chores.append(asyncio.ensure_future(hold_awake(lambda: runtime.running.idle_seconds < _AWAKE_SECONDS)))
     running = [asyncio.ensure_future(worker.run()) for worker in workers]
-    local.enrol_worker(os.getpid())
+    local.register_worker(os.getpid())
     log.info("worker started", home=str(home.path), pid=os.getpid(), queue=home.task_queue)
     done, _ = await asyncio.wait([*running, *chores], return_when=asyncio.FIRST_COMPLETED)
     for task in done:

@@ -105,7 +105,7 @@ def main() -> None:
     judges: dict[str, Judge] = {"Argus": partial(ours, plain)}
     try:
         judges["With embeddings"] = partial(ours, Watch(embedder=embeddings.find(WatchEntry())))
-    except embeddings.Off as reason:
+    except embeddings.Unavailable as reason:
         print(f"No embeddings. {reason}", file=sys.stderr)
     judges |= {} if options.no_peer else {PEER.replace("==", " "): peer}
 

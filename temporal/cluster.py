@@ -23,7 +23,7 @@ from argus.system.cluster import Cluster
 
 ATTRIBUTES = (names.PROJECT_ATTRIBUTE, names.STATUS_ATTRIBUTE)
 WANTED_RETENTION = timedelta(days=30)
-_PATIENCE = timedelta(seconds=15)
+_RPC_TIMEOUT = timedelta(seconds=15)
 
 
 class ClusterFeatures(NamedTuple):
@@ -64,7 +64,7 @@ async def prepare(client: Client) -> None:
         keyword = {name: IndexedValueType.INDEXED_VALUE_TYPE_KEYWORD}
         request = AddSearchAttributesRequest(namespace=client.namespace, search_attributes=keyword)
         with suppress(RPCError):
-            await client.operator_service.add_search_attributes(request, timeout=_PATIENCE)
+            await client.operator_service.add_search_attributes(request, timeout=_RPC_TIMEOUT)
     if (kept := await retention(client)) and kept < WANTED_RETENTION:
         with suppress(RPCError):
             await set_retention(client, WANTED_RETENTION)
@@ -73,13 +73,15 @@ async def prepare(client: Client) -> None:
 async def set_retention(client: Client, period: timedelta, *, retry: bool = False) -> None:
     config = NamespaceConfig(workflow_execution_retention_ttl=Duration(seconds=int(period.total_seconds())))
     request = UpdateNamespaceRequest(namespace=client.namespace, config=config)
-    await client.workflow_service.update_namespace(request, retry=retry, timeout=4 * _PATIENCE if retry else _PATIENCE)
+    await client.workflow_service.update_namespace(
+        request, retry=retry, timeout=4 * _RPC_TIMEOUT if retry else _RPC_TIMEOUT
+    )
 
 
 async def retention(client: Client) -> timedelta | None:
     try:
         request = DescribeNamespaceRequest(namespace=client.namespace)
-        found = await client.workflow_service.describe_namespace(request, timeout=_PATIENCE)
+        found = await client.workflow_service.describe_namespace(request, timeout=_RPC_TIMEOUT)
     except RPCError as error:
         if error.status == RPCStatusCode.NOT_FOUND:
             raise InputError(f"The cluster has no namespace {client.namespace}.") from None
@@ -90,7 +92,7 @@ async def retention(client: Client) -> timedelta | None:
 async def is_searchable(client: Client) -> bool:
     """Found out by a query, since a cluster that hides its list of attributes still answers those."""
     try:
-        await client.count_workflows(" AND ".join(f"{name} = 'none'" for name in ATTRIBUTES), rpc_timeout=_PATIENCE)
+        await client.count_workflows(" AND ".join(f"{name} = 'none'" for name in ATTRIBUTES), rpc_timeout=_RPC_TIMEOUT)
     except RPCError:
         return False
     return True
@@ -103,7 +105,7 @@ async def survey(client: Client, queue: str) -> ClusterFeatures:
         task_queue=TaskQueue(name=queue),
         task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_WORKFLOW,
     )
-    found = await client.workflow_service.describe_task_queue(request, timeout=_PATIENCE)
+    found = await client.workflow_service.describe_task_queue(request, timeout=_RPC_TIMEOUT)
     return ClusterFeatures(
         client.namespace, sorted(each.identity for each in found.pollers), await is_searchable(client), kept
     )

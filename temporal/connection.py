@@ -14,13 +14,13 @@ from argus.store.payloads import converter
 from argus.system.home import Home
 from argus.temporal import cluster
 
-_PATIENCE_SECONDS = 60
+_LOCAL_SECONDS = 60
 _CLUSTER_SECONDS = 10
 
 
 async def connect(home: Home, address: str, interceptors: Sequence[Interceptor] = ()) -> Client:
     """A server that is starting, or starting again, is waited for."""
-    deadline = time.monotonic() + (_CLUSTER_SECONDS if home.cluster else _PATIENCE_SECONDS)
+    deadline = time.monotonic() + (_CLUSTER_SECONDS if home.cluster else _LOCAL_SECONDS)
     where = cluster.options(home.cluster) if home.cluster else ClientConnectConfig(target_host=address)
     while True:
         try:

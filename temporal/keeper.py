@@ -24,7 +24,7 @@ _CLEAR_SECONDS = 6 * 3_600
 
 
 def keep(home: Home, log_level: str) -> None:
-    """Acts on the second look, which leaves a person time to restart things by hand. Ends if the home is deleted."""
+    """Acts on the second failed check, so that a person has time to restart things. Ends if the home is deleted."""
     local = Local(home)
     missed = 0
     was_full = False
@@ -41,7 +41,7 @@ def keep(home: Home, log_level: str) -> None:
         if missed > 1:
             log.warning("restarting what has died")
             try:
-                local.revive(log_level)
+                local.restart_dead(log_level)
             except (ArgusError, OSError) as error:
                 log.error("could not restart", error=str(error))
         time.sleep(min(_ROUND_SECONDS * max(missed, 1), _LONGEST_PAUSE_SECONDS))

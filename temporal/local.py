@@ -128,7 +128,7 @@ class Local:
             if worker.version < WORKFLOW_VERSION and worker.resident.pid != os.getpid():
                 worker.resident.stop()
 
-    def revive(self, log_level: str) -> None:
+    def restart_dead(self, log_level: str) -> None:
         """Start what has died, and leave the rest alone."""
         with self._lock():
             self._ensure_server(lambda text: None)
@@ -145,7 +145,7 @@ class Local:
                 if process := _alive(file):
                     process.resident.stop(grace_seconds=8)
 
-    def enrol_worker(self, pid: int) -> None:
+    def register_worker(self, pid: int) -> None:
         file = self._workers / f"{pid}.json"
         background = (spawned := _alive(file)) is not None and spawned.background
         _write(file, self._worker(BackgroundProcess.of(pid)).but(background=background))
@@ -170,7 +170,7 @@ class Local:
             if not programs.find("temporal"):
                 on_progress("Fetching Temporal from conda-forge. This happens once.")
             server = self._spawn_server(programs.ensure("temporal"))
-        self._await("server", server.resident, lambda: _answers(server.ui_port))
+        self._await("server", server.resident, lambda: _ui_responds(server.ui_port))
         with ThreadPoolExecutor(1) as own_loop:
             own_loop.submit(asyncio.run, self._prepare(server.address)).result()
         _write(self._server, server.but(ready=True))
@@ -205,7 +205,7 @@ class Local:
         await set_retention(await connect(self._home, address), _RETENTION, retry=True)
 
     def _ensure_worker(self, log_level: str) -> None:
-        """One look decides, because a worker may die between two."""
+        """The workers are listed once, because one may die between two listings."""
         workers = self.workers()
         if any(worker.ready for worker in workers):
             return
@@ -276,7 +276,7 @@ def _listen(port: int) -> socket.socket:
     return socket.create_server(("127.0.0.1", 0))
 
 
-def _answers(port: int) -> bool:
+def _ui_responds(port: int) -> bool:
     """The relay takes connections before the server does, so only a page shows that this has started."""
     with suppress(OSError), socket.create_connection((relay.LOOPBACK, port), timeout=5) as connection:
         connection.sendall(b"HEAD / HTTP/1.0\r\nHost: localhost\r\n\r\n")

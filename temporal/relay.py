@@ -110,7 +110,7 @@ def _head(connection: socket.socket) -> bytes:
 
 
 def _relay(outer: socket.socket, target: tuple[str, int], peers: Peers, *, http: bool) -> None:
-    """A browser keeps a connection to one host, so its first request speaks for the rest."""
+    """A browser keeps a connection to one host, so only its first request needs checking."""
     with suppress(OSError, HTTPException), outer:
         if not peers.is_owner(outer):
             return

@@ -20,7 +20,7 @@ def schedule_id(campaign: str) -> str:
     return f"{campaign}-wake"
 
 
-async def arrange(client: temporal.Client, wanted: Scheduling, queue: str) -> tuple[datetime, ...]:
+async def ensure(client: temporal.Client, wanted: Scheduling, queue: str) -> tuple[datetime, ...]:
     """Make the Schedule if it is missing, pause it or let it go, and return its next times."""
     name, action = schedule_id(wanted.campaign), _action(wanted.campaign, queue)
     try:

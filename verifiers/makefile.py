@@ -41,7 +41,7 @@ class Makefile:
         lines = (line for step in self.steps(goals) for line in self._recipes.get(step, ()))
         return [self._expanded(line).lstrip("@+- ").replace("$$", "$") for line in lines]
 
-    def essence(self, goals: Iterable[str]) -> object:
+    def execution_key(self, goals: Iterable[str]) -> object:
         """Equal for two Makefiles that run the goals in the same way."""
         steps = {step: (self._needs.get(step), self._recipes.get(step)) for step in self.steps(goals)}
         names = [*_GOVERNING, *_REFERENCE.findall(str(steps))]

@@ -48,7 +48,7 @@ async def erase(runtime: Runtime, request: own.CampaignId) -> Nothing:
 
 @implements(own.SCHEDULE)
 async def schedule(runtime: Runtime, request: own.Scheduling) -> own.Upcoming:
-    return own.Upcoming(times=await schedules.arrange(activity.client(), request, runtime.home.task_queue))
+    return own.Upcoming(times=await schedules.ensure(activity.client(), request, runtime.home.task_queue))
 
 
 @implements(own.REMOVE_SCHEDULE)

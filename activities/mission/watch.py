@@ -23,7 +23,7 @@ from argus.core.watch.findings import Facts, HandoffKind, WatchPolicy, WatchResu
 from argus.core.watch.handoffs import HandoffPart, StepOutput, pieces, weighed
 from argus.core.watch.signatures import SignatureSet
 from argus.store.signatures import SignatureStore
-from argus.verifiers.watch import Unlearnable, Watch, candidate_from, entering
+from argus.verifiers.watch import Unlearnable, Watch, candidate_from, with_candidate
 from argus.verifiers.watch.layers import MOST_FINDINGS
 
 log = structlog.get_logger(__name__)
@@ -95,7 +95,7 @@ def _learn(runtime: Runtime, request: activities.LearnSignature) -> activities.L
     try:
         new = candidate_from(request.proposal, request.output, project=project, source=mission, good=request.good)
         signature_set = SignatureStore(runtime.store).revise(
-            lambda signature_set: entering(signature_set, new, embedder)
+            lambda signature_set: with_candidate(signature_set, new, embedder)
         )
     except Unlearnable as error:
         log.info("signature not learned", mission=mission, reason=str(error))

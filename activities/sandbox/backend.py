@@ -44,7 +44,7 @@ class Mount:
 
 @dataclass(frozen=True)
 class SandboxInstance:
-    """One sandbox's belongings, as they lie outside it."""
+    """One sandbox's folders and mounts, as seen from outside it."""
 
     sandbox_spec: SandboxSpec
     folder: Path
@@ -60,7 +60,7 @@ class SandboxInstance:
     variables: Mapping[str, str] = field(default_factory=dict, repr=False)
     """What the user has passed in."""
     image: str = ""
-    """What `SandboxBackend.keep` made of the cell in which `setup` ran."""
+    """What `SandboxBackend.save_image` made of the sandbox in which `setup` ran."""
 
     def blank(self, *, like: Path) -> Path:
         """An empty file or folder. Tools take an empty configuration better than a refusal."""
@@ -93,7 +93,7 @@ class SandboxInstance:
 
 
 class InnerPaths(NamedTuple):
-    """A cell as its commands see it."""
+    """A sandbox's folders, as its commands see them."""
 
     root: str
     scratch: str
@@ -114,18 +114,18 @@ class SandboxBackend(Protocol):
         """Why it cannot run on this machine, and the remedy. None if it can."""
 
     def mounting(self, folder: Path) -> Mounting:
-        """What it can do for a cell kept in this folder."""
+        """The best kind of mount that it has for a sandbox in this folder."""
 
     def inside(self, instance: SandboxInstance) -> InnerPaths: ...
 
     def start(self, instance: SandboxInstance, listener: int) -> BackgroundProcess:
         """Start a supervisor on an inherited listening socket, in the copy, with its output going to the log."""
 
-    def keep(self, instance: SandboxInstance) -> str:
-        """Save what `setup` did outside the copy, if it can. Returns the `image` for later cells."""
+    def save_image(self, instance: SandboxInstance) -> str:
+        """Save what `setup` did outside the copy, if it can. Returns the `image` for later sandboxes."""
 
     def clear(self, folder: Path) -> None:
-        """Remove whatever it holds elsewhere for the cells under a folder."""
+        """Remove whatever it holds elsewhere for the sandboxes under a folder."""
 
     def stop(self, instance: SandboxInstance, supervisor: BackgroundProcess) -> None:
         """End the supervisor, if it lives, and all that it started. Returns when they are gone."""

@@ -52,19 +52,19 @@ class Bubblewrap:
         if sys.platform != "linux":
             return f"The bubblewrap sandbox needs Linux. Run Argus there, {_CHOICES}"
         try:
-            complaint = _try()
+            problem = _trial_error()
         except InputError as error:
             return f"{error} Or pass `--sandbox host` to run with no isolation at all."
-        if complaint is None:
+        if problem is None:
             return None
         if _apparmor_forbids_namespaces():
             return (
-                f"The bubblewrap sandbox cannot start here: {complaint}. AppArmor forbids user namespaces, as on "
+                f"The bubblewrap sandbox cannot start here: {problem}. AppArmor forbids user namespaces, as on "
                 f"Ubuntu 24.04. Allow them for this one program:\n\n{_apparmor_fix(programs.ensure('bwrap'))}\n\n"
                 f"Then try again, {_CHOICES}"
             )
         return (
-            f"The bubblewrap sandbox cannot start here: {complaint}. It needs unprivileged user namespaces. Allow them "
+            f"The bubblewrap sandbox cannot start here: {problem}. It needs unprivileged user namespaces. Allow them "
             "(see the sysctls `user.max_user_namespaces` and `kernel.unprivileged_userns_clone`, or your "
             f"container's security options), {_CHOICES}"
         )
@@ -72,7 +72,7 @@ class Bubblewrap:
     def mounting(self, folder: Path) -> Mounting:
         with tempfile.TemporaryDirectory(dir=folder) as trial:
             lower, upper, work = (tempfile.mkdtemp(dir=trial) for _ in range(3))
-            return "read-only" if _try("--overlay-src", lower, "--overlay", upper, work, "/mnt") else "overlay"
+            return "read-only" if _trial_error("--overlay-src", lower, "--overlay", upper, work, "/mnt") else "overlay"
 
     def inside(self, instance: SandboxInstance) -> InnerPaths:
         return InnerPaths(
@@ -86,11 +86,11 @@ class Bubblewrap:
     def start(self, instance: SandboxInstance, listener: int) -> BackgroundProcess:
         if not instance.network:
             return _spawn(instance, [listener])
-        doors = [network.PROXY_DOOR, *network.direct_doors(instance.network)]
-        with network.proxy_for(instance) as tether:
-            return _spawn(instance, [listener, tether], json.dumps(doors))
+        addresses = [network.PROXY_ADDRESS, *network.forwarded_ports(instance.network)]
+        with network.proxy_for(instance) as control:
+            return _spawn(instance, [listener, control], json.dumps(addresses))
 
-    def keep(self, instance: SandboxInstance) -> str:
+    def save_image(self, instance: SandboxInstance) -> str:
         return ""
 
     def clear(self, folder: Path) -> None:
@@ -104,18 +104,18 @@ def _spawn(instance: SandboxInstance, inherited: list[int], *arguments: str) -> 
     supervisor = [*command_line("server", python=PYTHON, package=SUPERVISOR), *map(str, inherited), *arguments]
     options = [
         *_ISOLATION,
-        *_arranged(_file_system(instance)),
+        *_in_mount_order(_file_system(instance)),
         "--remount-ro",
         "/",
         "--chdir",
         instance.sandbox_spec.repo,
     ]
-    told, tell = os.pipe()
-    with open(told, "rb") as info:
-        with open(tell, "wb"):
-            argv = [str(programs.ensure("bwrap")), *options, "--info-fd", str(tell), "--", *supervisor]
+    info_reader, info_writer = os.pipe()
+    with open(info_reader, "rb") as info:
+        with open(info_writer, "wb"):
+            argv = [str(programs.ensure("bwrap")), *options, "--info-fd", str(info_writer), "--", *supervisor]
             outer = BackgroundProcess.spawn(
-                argv, log=instance.log, env={}, cwd=instance.folder, pass_fds=[*inherited, tell]
+                argv, log=instance.log, env={}, cwd=instance.folder, pass_fds=[*inherited, info_writer]
             )
         try:
             # Ending bwrap itself would leave the sandbox running. It is process 1 that takes everything along.
@@ -124,9 +124,17 @@ def _spawn(instance: SandboxInstance, inherited: list[int], *arguments: str) -> 
             return outer
 
 
-def _try(*options: str) -> str | None:
+def _trial_error(*options: str) -> str | None:
     """bwrap's complaint about an empty sandbox with these options, if it has one."""
-    argv = [str(programs.ensure("bwrap")), *_ISOLATION, *_arranged(list(_system())), *options, "/bin/sh", "-c", ":"]
+    argv = [
+        str(programs.ensure("bwrap")),
+        *_ISOLATION,
+        *_in_mount_order(list(_system())),
+        *options,
+        "/bin/sh",
+        "-c",
+        ":",
+    ]
     try:
         done = subprocess.run(argv, env={}, stdin=subprocess.DEVNULL, capture_output=True, timeout=30)
     except (OSError, subprocess.TimeoutExpired) as error:
@@ -146,7 +154,7 @@ def _apparmor_fix(bwrap: Path) -> str:
     return f"  echo {shlex.quote(profile)} | sudo tee {file}\n  sudo apparmor_parser -r {file}"
 
 
-def _arranged(steps: list[_MountStep]) -> list[str]:
+def _in_mount_order(steps: list[_MountStep]) -> list[str]:
     """Outer paths first, so that nothing is buried by a later mount. At one path, the later step wins."""
     return [str(option) for step in sorted(steps, key=lambda step: len(step.at.parts)) for option in step.options]
 
@@ -175,7 +183,7 @@ def _file_system(instance: SandboxInstance) -> list[_MountStep]:
     links = found.links | (
         {Path(instance.sandbox_spec.user_home): str(home)} if os.path.islink(instance.sandbox_spec.user_home) else {}
     )
-    caches = dict(_placed(instance.caches, links, read_only=[*places, *toolchains.SYSTEM]))
+    caches = dict(_mount_points(instance.caches, links, read_only=[*places, *toolchains.SYSTEM]))
     return [
         *steps,
         *(_step(link, "--symlink", target) for link, target in links.items() if link not in private),
@@ -190,7 +198,9 @@ def _file_system(instance: SandboxInstance) -> list[_MountStep]:
     ]
 
 
-def _placed(caches: Iterable[Mount], links: Collection[Path], read_only: list[Path]) -> Iterator[tuple[Path, Mount]]:
+def _mount_points(
+    caches: Iterable[Mount], links: Collection[Path], read_only: list[Path]
+) -> Iterator[tuple[Path, Mount]]:
     """bwrap mounts nothing through a link, and can make no mount point in what is read-only."""
     for mount in caches:
         at = Path(mount.path)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from argus.core.workspace import SandboxSpec
 
-_SIGNS = {
+_MARKERS = {
     "python": "pyproject.toml setup.py requirements.txt uv uvx pip poetry tox nox",
     "node": "package.json npm npx pnpm yarn corepack",
     "cargo": "Cargo.toml cargo",
@@ -47,7 +47,7 @@ class Cache(NamedTuple):
 def toolchains_among(names: Iterable[str]) -> tuple[str, ...]:
     """Those that some files or commands' words point to. No other's cache is shown."""
     present = {name.rpartition("/")[2] for name in names}
-    return tuple(kind for kind, signs in _SIGNS.items() if not present.isdisjoint(signs.split()))
+    return tuple(kind for kind, signs in _MARKERS.items() if not present.isdisjoint(signs.split()))
 
 
 def of(sandbox_spec: SandboxSpec, toolchains: Collection[str]) -> list[Cache]:

@@ -36,7 +36,7 @@ class Host:
         argv = [*command_line("server", python=PYTHON), str(listener)]
         return BackgroundProcess.spawn(argv, log=instance.log, env={}, cwd=instance.copy, pass_fds=[listener])
 
-    def keep(self, instance: SandboxInstance) -> str:
+    def save_image(self, instance: SandboxInstance) -> str:
         return ""
 
     def clear(self, folder: Path) -> None:
@@ -47,7 +47,7 @@ class Host:
             supervisor.stop()
             return
         # A supervisor that was killed left its commands behind, in its session. The session's id may
-        # have been reused since, so a process must also be at work in this cell to count as one of them.
+        # have been reused since, so a process must also be working in this sandbox's folder to count as one of them.
         for process in psutil.process_iter():
             with suppress(psutil.Error, OSError):
                 if os.getsid(process.pid) == supervisor.pid and Path(process.cwd()).is_relative_to(instance.folder):

@@ -171,7 +171,7 @@ class Environments:
             failures[job.project.id if job.project else "setup"] = self._failure(job, result.exit_code, printed)
             if not job.project:
                 break
-        image = await to_thread(self._launcher.sandbox.keep, instance)
+        image = await to_thread(self._launcher.sandbox.save_image, instance)
         await to_thread(self._launcher.stop, draft)
         recorder, outputs = Recorder(instance, self._origin), {path for job in jobs for path in job.outputs}
         pieces = await to_thread(mounts.after_setup, instance, recorder.git, under.pieces)

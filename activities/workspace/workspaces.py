@@ -144,7 +144,7 @@ class Workspaces:
 
     def _end_all(self) -> None:
         _mark(self._folder / "ended")
-        for folder in supervisors.cells_in(self._folder):
+        for folder in supervisors.instance_folders(self._folder):
             self._launcher.stop(folder)
         self._launcher.sandbox.clear(self._folder)
         for folder in (self._folder / "workspaces", self._folder / "layers", self._origin.store, self._origin.history):

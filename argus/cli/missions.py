@@ -148,7 +148,7 @@ def _follow_or_detach(argus: "Client", mission: str, detach: bool, json: bool) -
 
     if not detach:
         follow(argus, mission, json)
-    # A check that cannot run shows itself at once, and is better heard of now than in the morning.
+    # A check that cannot run shows itself at once, so wait briefly and report it before detaching.
     deadline = monotonic() + _BASELINE_WAIT_SECONDS
     view = argus.follow(
         mission,

@@ -14,7 +14,7 @@ from argus.core.errors import ArgusError, InputError
 from argus.core.values import Value
 from argus.core.watch.signatures import Candidate, Category, ProposedSignature, Scope, Signature, State, Tier
 from argus.store.signatures import SignatureStore
-from argus.verifiers.watch import Watch, candidate_from, community, embeddings, entering
+from argus.verifiers.watch import Watch, candidate_from, community, embeddings, with_candidate
 from argus.verifiers.watch.files import faults, read_signatures
 from argus.verifiers.watch.patterns import catches
 
@@ -73,7 +73,7 @@ class Signatures:
         proposal = validated(ProposedSignature, {"quote": quote, "category": category, "scope": scope}, "The proposal")
         new, embedder = candidate_from(proposal, quote, project=self._project), self.watch().embedder
         self._home.create()
-        signature_set = self._signature_store.revise(lambda signature_set: entering(signature_set, new, embedder))
+        signature_set = self._signature_store.revise(lambda signature_set: with_candidate(signature_set, new, embedder))
         place = ("pending", new.project, proposal.scope)
         peers = (each for each in signature_set.candidates if (each.state, each.project, each.signature.scope) == place)
         return CandidateView.of(next(each for each in peers if catches(each.signature, quote)))

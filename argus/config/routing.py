@@ -87,9 +87,9 @@ class Router:
     def routes(self) -> dict[Role, ModelRoute]:
         routes = {}
         for role in get_args(Role):
-            entry = self._named(self._settings.roles.get(role) or self._main())
+            entry = self._resolved(self._settings.roles.get(role) or self._main())
             fallbacks = self._settings.fallback if entry.fallback is None else entry.fallback
-            routes[role] = tuple(self._model(self._named(each)) for each in (entry, *fallbacks))
+            routes[role] = tuple(self._model(self._resolved(each)) for each in (entry, *fallbacks))
         return routes
 
     def named_models(self) -> dict[str, ModelSettings]:
@@ -104,7 +104,7 @@ class Router:
         return usable
 
     def model(self, entry: ModelEntry) -> ModelSettings:
-        return self._model(self._named(entry))
+        return self._model(self._resolved(entry))
 
     def rekey(self, model: ModelSettings, role: Role | None = None) -> ModelSettings:
         """A running mission's model, with the key, headers and proxy that the settings and the shell now give it."""
@@ -112,7 +112,7 @@ class Router:
         own = settings.roles.get(role) if role else None
         entries = [own, self._main(required=False), *settings.roles.values(), *settings.models.values()]
         entries += [*settings.fallback, *(each for entry in entries if entry for each in entry.fallback or ())]
-        named = (self._named(entry) for entry in entries if entry)
+        named = (self._resolved(entry) for entry in entries if entry)
         same = [each for each in named if (_split(each)[0], self._address(each)) == (model.provider, model.base_url)]
         same.sort(key=lambda each: _split(each)[1] != model.name)
         entry = same[0] if same else ModelEntry(model=model.label, base_url=model.base_url)
@@ -120,7 +120,11 @@ class Router:
             model = model.but(headers=model.headers | self._headers(entry, model.base_url))
         model = model.but(env=self._variables(model.provider) or model.env or {})
         key = self._key(entry)
-        return model.but(credential=self._keep(model.provider, model.base_url, key, model.credential)) if key else model
+        return (
+            model.but(credential=self._store_key(model.provider, model.base_url, key, model.credential))
+            if key
+            else model
+        )
 
     def with_presets(self) -> Self:
         """For `rekey`: a model is recorded by its address alone, and one from a preset must get that preset's key."""
@@ -146,12 +150,12 @@ class Router:
                 "No model is chosen. Export ANTHROPIC_API_KEY or OPENAI_API_KEY, pass --model PROVIDER:NAME, "
                 "or run `argus init` and name one in the configuration."
             )
-        entry = self._named(entry)
+        entry = self._resolved(entry)
         return entry.model_copy(
             update={"base_url": entry.base_url or settings.base_url, "api_key": entry.api_key or settings.api_key}
         )
 
-    def _named(self, entry: ModelEntry | None) -> ModelEntry:
+    def _resolved(self, entry: ModelEntry | None) -> ModelEntry:
         assert entry
         if named := self._settings.models.get(entry.model):
             return named.model_copy(
@@ -165,7 +169,7 @@ class Router:
         address = self._address(keyed)
         variable = keyed.api_key_env or _KEY_VARIABLES[provider]
         needed = keyed.api_key_env or not (address or provider in CLOUDS or _has_key_header(entry))
-        return _described(entry, address).but(
+        return _model_settings(entry, address).but(
             credential=self._credential(keyed, variable, needed=bool(needed)),
             headers=self._headers(entry, address),
             env=self._variables(provider),
@@ -174,7 +178,7 @@ class Router:
 
     def _credential(self, entry: ModelEntry, variable: str, *, needed: bool) -> str | None:
         if key := self._key(entry):
-            return self._keep(_split(entry)[0], self._address(entry), key)
+            return self._store_key(_split(entry)[0], self._address(entry), key)
         if needed:
             found = "holds only a placeholder" if self._env.get(variable) else "is not set"
             raise InputError(
@@ -189,12 +193,12 @@ class Router:
             value = header_value(header, written, self._env)
             is_key = looks_like_a_key(header, value)
             label = hashlib.sha256(f"{header} {address}".encode()).hexdigest()[:8]
-            names[header] = self._hold(Credentials.name(self._mission, "key" if is_key else "env", label), value)
+            names[header] = self._store(Credentials.name(self._mission, "key" if is_key else "env", label), value)
         return names
 
     def _variables(self, provider: Provider) -> dict[str, str] | None:
         return {
-            variable: self._hold(Credentials.name(self._mission, "env", f"model.{variable}"), value)
+            variable: self._store(Credentials.name(self._mission, "env", f"model.{variable}"), value)
             for variable, value in connection_variables(provider, self._env).items()
         }
 
@@ -203,13 +207,13 @@ class Router:
 
         None if its name says where it is, or if both are at their providers' own addresses.
         """
-        entry = self._named(ModelEntry(model=name))
+        entry = self._resolved(ModelEntry(model=name))
         if _with_preset(entry).base_url:
             return None
         provider, _ = _split(entry)
         if _VARIABLES[provider] == _VARIABLES[old.provider]:
             kept = {name: getattr(old, name) for name in ("credential", "headers", "env", "region", "project")}
-            return _described(entry, old.base_url).but(**kept)
+            return _model_settings(entry, old.base_url).but(**kept)
         if old.base_url and provider not in CLOUDS:
             raise InputError(
                 f"The model in use is at {old.base_url}, and {name} is another provider's. Say where the code is "
@@ -220,7 +224,7 @@ class Router:
 
     def endpoint(self, entry: ModelEntry) -> tuple[ModelSettings, str | None]:
         """Where a model is, and its key if there is one."""
-        entry = self._named(entry)
+        entry = self._resolved(entry)
         provider, name = _split(entry)
         return ModelSettings(provider=provider, name=name, base_url=self._address(entry)), self._key(entry)
 
@@ -237,11 +241,11 @@ class Router:
         exported = None if _has_key_header(entry) else real_key(self._env.get(_KEY_VARIABLES[_split(entry)[0]]))
         return (written or exported) if entry.base_url or entry.api_key_env == "" else (exported or written)
 
-    def _keep(self, provider: Provider, address: str | None, key: str, name: str | None = None) -> str:
+    def _store_key(self, provider: Provider, address: str | None, key: str, name: str | None = None) -> str:
         endpoint = hashlib.sha256(f"{provider} {address}".encode()).hexdigest()[:8]
-        return self._hold(name or Credentials.name(self._mission, "key", endpoint), key)
+        return self._store(name or Credentials.name(self._mission, "key", endpoint), key)
 
-    def _hold(self, name: str, value: str) -> str:
+    def _store(self, name: str, value: str) -> str:
         while self.keys.setdefault(name, value) != value:  # two keys for one endpoint
             name += "+"
         return name
@@ -271,7 +275,7 @@ class FleetRouter(Router):
         return None
 
 
-def _described(entry: ModelEntry, address: str | None) -> ModelSettings:
+def _model_settings(entry: ModelEntry, address: str | None) -> ModelSettings:
     provider, name = _split(entry)
     found_out = {
         "window_tokens": entry.window_tokens or known_window(provider, name) or DEFAULT_WINDOW_TOKENS,

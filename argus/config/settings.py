@@ -148,13 +148,13 @@ class Settings(Overrides, Terms, ChatSettings, FleetSettings):
         return validated(cls, written, str(file)).anchored_at(file.parent)
 
     @classmethod
-    def _merged(cls, home: Home, env: Mapping[str, str], layers: Iterable[Bounds], nearer: Self | None) -> Self:
+    def _merged(cls, home: Home, env: Mapping[str, str], layers: Iterable[Bounds], override: Self | None) -> Self:
         settings = cls._of(read(home.config) if home.config.exists() else {}, home.config)
-        if nearer:
+        if override:
             # The home's key is for the home's endpoint.
-            unkeyed = {"api_key": None} if {"model", "base_url"} & nearer.model_fields_set else {}
+            unkeyed = {"api_key": None} if {"model", "base_url"} & override.model_fields_set else {}
             settings = settings.model_copy(
-                update=unkeyed | {key: getattr(nearer, key) for key in nearer.model_fields_set}
+                update=unkeyed | {key: getattr(override, key) for key in override.model_fields_set}
             )
         for name in Overrides.model_fields:
             if value := env.get(variable := f"ARGUS_{name.upper()}", "").strip():
@@ -166,10 +166,10 @@ class Settings(Overrides, Terms, ChatSettings, FleetSettings):
     @classmethod
     def of_repository(cls, home: Home, root: Path, tell: Callable[[str], None], *layers: Bounds) -> Self:
         """With the repository's own file: all of it if the user trusts it, and else the keys that need no trust."""
-        ledger, file = trust.Trust(home, root), root / trust.CONFIG
-        if file not in ledger.candidates():
+        trusted, file = trust.Trust(home, root), root / trust.CONFIG
+        if file not in trusted.candidates():
             return cls.load(home, os.environ, *layers)
-        if ledger.covers(file) or not isinstance(written := read(file), Mapping):
+        if trusted.covers(file) or not isinstance(written := read(file), Mapping):
             return cls.load(home, os.environ, *layers, file=file)
         usable = without_trust(written)
         if rest := [headline(str(key), 40) for key in written if key not in usable]:
@@ -177,8 +177,8 @@ class Settings(Overrides, Terms, ChatSettings, FleetSettings):
                 f"Not used from {trust.CONFIG}, because you have not trusted it as it now is: "
                 f"{headline(', '.join(rest), 300)}. See `argus trust`."
             )
-        settings = cls._merged(home, os.environ, layers, nearer := cls._of(usable, file))
-        settings._untrusted = frozenset(nearer.commands)
+        settings = cls._merged(home, os.environ, layers, override := cls._of(usable, file))
+        settings._untrusted = frozenset(override.commands)
         return settings
 
     def with_key(self, api_key: str) -> Self:

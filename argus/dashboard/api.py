@@ -47,7 +47,7 @@ class Replay(Renewal):
     inputs: dict[str, str] = {}
 
 
-class Reach(Body):
+class Sharing(Body):
     shared: bool = False
 
 
@@ -57,7 +57,7 @@ class Version(Body):
 
 router = APIRouter(
     prefix="/api",
-    dependencies=[Depends(HTTPBearer(auto_error=False))],  # for the description: the gate does the checking
+    dependencies=[Depends(HTTPBearer(auto_error=False))],  # for the description: `TokenAuth` does the checking
     responses={"4XX": {"model": Problem}, "503": {"model": Problem}},
 )
 
@@ -214,8 +214,8 @@ def list_candidates(argus: Argus, decided: bool = False) -> list[CandidateView]:
 
 
 @router.post("/candidates/{candidate}/approve")
-def approve_candidate(argus: Argus, candidate: str, reach: Reach | None = None) -> CandidateView:
-    return argus.signatures.approve(candidate, shared=bool(reach and reach.shared))
+def approve_candidate(argus: Argus, candidate: str, sharing: Sharing | None = None) -> CandidateView:
+    return argus.signatures.approve(candidate, shared=bool(sharing and sharing.shared))
 
 
 @router.post("/candidates/{candidate}/reject")

@@ -1,4 +1,4 @@
-"""The application: the gate, the pages and the API, and how each kind of error is answered."""
+"""The application: authentication, the pages and the API, and how each kind of error is answered."""
 
 from collections.abc import Awaitable, Callable
 from http import HTTPStatus
@@ -25,7 +25,7 @@ _LARGEST_BODY_BYTES = 1_000_000
 _LONGEST_COMPLAINT = 1_000
 
 
-def create(home: Home, gate: TokenAuth) -> FastAPI:
+def create(home: Home, auth: TokenAuth) -> FastAPI:
     app = FastAPI(
         title="Argus",
         version=version("argus-runtime"),
@@ -45,7 +45,7 @@ def create(home: Home, gate: TokenAuth) -> FastAPI:
     @app.middleware("http")
     async def guarded(request: Request, serve: Callable[[Request], Awaitable[Response]]) -> Response:
         try:
-            response = await gate.guard(request, lambda admitted: serve(_bounded(admitted)))
+            response = await auth.guard(request, lambda admitted: serve(_bounded(admitted)))
         except HTTPException as refusal:
             response = _problem(request, refusal)
         response.headers.update(HEADERS)

@@ -1,4 +1,4 @@
-"""Who may ask. Whoever has the token is the operator.
+"""Authentication. Whoever has the token is the operator.
 
 A browser sends a cookie to every port of a host, so any other server on loopback may learn ours. The cookie is
 therefore a second secret, and can only read. A change needs the token itself, which the page's script keeps in
@@ -31,7 +31,7 @@ class TokenAuth:
     def __init__(self, port: int) -> None:
         self._hosts = (f"127.0.0.1:{port}", f"localhost:{port}")
         self._cookie = f"argus-{port}"
-        self._token, self._pass = secrets.token_urlsafe(32), secrets.token_urlsafe(32)
+        self._token, self._cookie_secret = secrets.token_urlsafe(32), secrets.token_urlsafe(32)
         self._ticket: str | None = None
 
     @property
@@ -50,10 +50,12 @@ class TokenAuth:
         if reads and "token" in request.query_params:
             return self._sign_in(request)
         has_token = _same(request.headers.get("authorization"), f"Bearer {self._token}")
-        has_pass = _same(request.cookies.get(self._cookie), self._pass)
-        if has_token or (reads and (has_pass or request.scope["path"].startswith("/static/"))):
+        has_cookie = _same(request.cookies.get(self._cookie), self._cookie_secret)
+        if has_token or (reads and (has_cookie or request.scope["path"].startswith("/static/"))):
             return await serve(request)
-        raise HTTPException(403, f"A change needs the token. {_SIGN_IN}") if has_pass else HTTPException(401, _SIGN_IN)
+        raise (
+            HTTPException(403, f"A change needs the token. {_SIGN_IN}") if has_cookie else HTTPException(401, _SIGN_IN)
+        )
 
     def _check_source(self, request: Request) -> None:
         headers = request.headers
@@ -75,7 +77,7 @@ class TokenAuth:
         path, query = quote(request.scope["path"].lstrip("/")), request.url.remove_query_params("token").query
         response = RedirectResponse(f"/{path}{'?' * bool(query)}{query}#token={self._token}", 303)
         # Strict would withhold it from this very redirect when the URL was clicked in another page.
-        response.set_cookie(self._cookie, self._pass, httponly=True, samesite="lax")
+        response.set_cookie(self._cookie, self._cookie_secret, httponly=True, samesite="lax")
         return response
 
 

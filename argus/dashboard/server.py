@@ -34,9 +34,9 @@ def serve(records: Records, *, port: int, browser: bool, announce: Callable[[str
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)
     with suppress(KeyboardInterrupt), _listening(records.home, port) as listener:
-        gate = TokenAuth(listener.getsockname()[1])
+        auth = TokenAuth(listener.getsockname()[1])
         config = uvicorn.Config(
-            create(records.home, gate),
+            create(records.home, auth),
             log_level="warning",
             access_log=False,
             server_header=False,
@@ -45,16 +45,16 @@ def serve(records: Records, *, port: int, browser: bool, announce: Callable[[str
             ws="none",
             timeout_graceful_shutdown=2,
         )
-        announce(gate.url)
+        announce(auth.url)
         if browser:
-            Thread(target=webbrowser.open, args=(gate.single_use_url(),), daemon=True).start()
+            Thread(target=webbrowser.open, args=(auth.single_use_url(),), daemon=True).start()
         uvicorn.Server(config).run([listener])
 
 
 @contextmanager
 def _listening(home: Home, port: int) -> Iterator[socket.socket]:
     """The port is on record from before the first connection until after the last."""
-    _forget_the_dead(home)
+    _remove_stale_records(home)
     with socket.socket(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP) as listener:
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         try:
@@ -72,7 +72,7 @@ def _listening(home: Home, port: int) -> Iterator[socket.socket]:
             file.unlink(missing_ok=True)
 
 
-def _forget_the_dead(home: Home) -> None:
+def _remove_stale_records(home: Home) -> None:
     for file in home.run.glob("dashboard-*.json"):
         with suppress(FileNotFoundError, ValidationError):
             if not _Record.model_validate_json(file.read_bytes()).resident.alive:

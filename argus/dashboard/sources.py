@@ -1,4 +1,4 @@
-"""What the pages and the API stand on, and the parameters that they share."""
+"""The clients that the pages and the API read from, and the parameters that they share."""
 
 from typing import Annotated, TypeAlias
 

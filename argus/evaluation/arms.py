@@ -24,7 +24,7 @@ def named(written: Iterable[str]) -> list[Arm]:
     return [arm for arm in ARMS if arm in names or "all" in names] or ["direct", "argus"]
 
 
-def fitted(spec: MissionSpec, arm: Arm, project: str) -> MissionSpec:
+def spec_for_arm(spec: MissionSpec, arm: Arm, project: str) -> MissionSpec:
     """`project` is the arm's own. An arm without knowledge leaves each mission in a project that no other joins."""
     policy = spec.policy.but(notify=None)
     shared, alone = spec.but(project=project, policy=policy), spec.but(project=f"{project}-{spec.id}")

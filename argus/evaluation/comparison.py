@@ -37,7 +37,7 @@ class EvaluationTask(Protocol):
 
 
 class TaskSetup(NamedTuple):
-    """What the command line says of a contest, whatever its suite."""
+    """The command line's options for a comparison, whatever its suite."""
 
     choices: EvaluationSettings
     arms: Sequence[Arm]
@@ -60,7 +60,7 @@ class ArmComparison:
         write_whole(stem := run.folder / "project", f"eval-{secrets.token_hex(4)}".encode(), replace=False)
         self.project = stem.read_text()
 
-    def hold(self, tasks: Sequence[EvaluationTask]) -> None:
+    def run_all(self, tasks: Sequence[EvaluationTask]) -> None:
         """A wave begins when the one before has ended, so it has all that was learned there."""
         size = self._setup.wave_size
         cases = {
@@ -71,7 +71,7 @@ class ArmComparison:
         for wave in sorted({wave for _, _, wave in cases.values()}):
             self.run.work(
                 [case for case, (_, _, its) in cases.items() if its == wave],
-                lambda case: self._play(*cases[case]),
+                lambda case: self._run_case(*cases[case]),
                 lambda outcome: outcome.line,
                 workers=self._setup.workers,
                 among=list(cases),
@@ -95,17 +95,17 @@ class ArmComparison:
         self.run.publish(results)
         return results
 
-    def _play(self, task: EvaluationTask, arm: Arm, wave: int) -> CaseOutcome:
+    def _run_case(self, task: EvaluationTask, arm: Arm, wave: int) -> CaseOutcome:
         driver, file, repo = self._driver, self._place("tickets", task.id, arm), self._repo(task.id, arm)
-        if not (ticket := driver.in_flight(file)):
+        if not (started := driver.in_flight(file)):
             shutil.rmtree(repo, ignore_errors=True)
             repo.parent.mkdir(exist_ok=True)
             spec, keys = task.stage(driver, repo)
-            ticket = driver.send(arms.fitted(spec, arm, f"{self.project}-{arm}"), keys, wave, file)
-        outcome, patch = driver.see_out(task.id, arm, ticket, file)
+            started = driver.send(arms.spec_for_arm(spec, arm, f"{self.project}-{arm}"), keys, wave, file)
+        outcome, patch = driver.wait_for_outcome(task.id, arm, started, file)
         write_whole(self._place("patches", task.id, arm).with_suffix(".diff"), patch)
         outcome = outcome.but(grade=task.grade(driver, repo, patch) if patch else NOTHING_TO_GRADE)
-        self.run.keep(case_of(task.id, arm), outcome)  # before the repository goes, since grading needs it
+        self.run.save(case_of(task.id, arm), outcome)  # before the repository goes, since grading needs it
         file.unlink()
         shutil.rmtree(repo, ignore_errors=True)
         return outcome
@@ -123,8 +123,8 @@ def opened(suite: str, setup: TaskSetup, settings: Mapping[str, object]) -> Iter
     driver = MissionDriver(setup.choices, setup.tell)
 
     def abandon(folder: Path) -> None:
-        for ticket in folder.glob("tickets/[!.]*"):
-            driver.abandon(ticket)
+        for started in folder.glob("tickets/[!.]*"):
+            driver.abandon(started)
 
     home, run_id, force = setup.choices.home, setup.run_id, setup.force
     with runs.opened(

@@ -18,7 +18,7 @@ from argus.core.values import Value
 from argus.evaluation import outcomes
 from argus.evaluation.arms import Arm
 from argus.evaluation.outcomes import CaseOutcome
-from argus.evaluation.runs import recall
+from argus.evaluation.runs import read_record
 from argus.evaluation.settings import EvaluationSettings
 from argus.store.content import STARTED
 from argus.system.files import write_whole
@@ -47,7 +47,7 @@ class MissionDriver:
         self._choices = choices
         self._records.deployment.require("evaluation")
 
-    def drafted(self, repo: Path, terms: ContractFile, file: Path | None) -> tuple[MissionSpec, dict[str, str]]:
+    def build_spec(self, repo: Path, terms: ContractFile, file: Path | None) -> tuple[MissionSpec, dict[str, str]]:
         """A spec, and the secrets that go with it."""
         builder = SpecBuilder(
             self._choices.settings(terms), repository.find(repo, {}), self._records.home, os.environ, self._tell
@@ -55,22 +55,22 @@ class MissionDriver:
         return builder.spec(terms, file, as_written=True), builder.secrets
 
     def in_flight(self, file: Path) -> StartedMission | None:
-        """The ticket in this file, unless its mission never reached the server."""
-        ticket = recall(file, StartedMission)
-        if not (ticket and self._records.store.has_name(f"{STARTED}/{ticket.mission}")):
+        """The mission that this file records, unless it never reached the server."""
+        started = read_record(file, StartedMission)
+        if not (started and self._records.store.has_name(f"{STARTED}/{started.mission}")):
             return None
-        self._records.catch_up(ticket.mission)
-        return ticket if self._records.journal.entry(ticket.mission) else None
+        self._records.catch_up(started.mission)
+        return started if self._records.journal.entry(started.mission) else None
 
     def send(self, spec: MissionSpec, secrets: dict[str, str], wave: int, file: Path) -> StartedMission:
-        _write(file, ticket := StartedMission(mission=spec.id, wave=wave))
+        _write(file, started := StartedMission(mission=spec.id, wave=wave))
         Control(self._records, self._tell).launch(spec, secrets)
-        return ticket
+        return started
 
-    def see_out(self, task: str, arm: Arm, ticket: StartedMission, file: Path) -> tuple[CaseOutcome, bytes]:
+    def wait_for_outcome(self, task: str, arm: Arm, started: StartedMission, file: Path) -> tuple[CaseOutcome, bytes]:
         """Follow the mission to its end, and return what it hands in. Trouble that is not the agent's is raised."""
         trouble = ""
-        while not (mission := self._settled(ticket.mission)).ending:
+        while not (mission := self._settled(started.mission)).ending:
             for wait in mission.waits.values():
                 if "deny" in wait.replies:
                     with suppress(InputError):  # it has closed in the meantime
@@ -78,26 +78,26 @@ class MissionDriver:
                     break
                 # With no session open, no call has failed: it is a Reviewer that would not come to a verdict.
                 if wait.kind == "budget" or (wait.kind == "provider" and not mission.sessions):
-                    _write(file, ticket := ticket.but(waited=wait.id))
+                    _write(file, started := started.but(waited=wait.id))
                 else:
                     trouble = f"It was cancelled at a {wait.kind} wait. {wait.question}"
                 self._end(mission.id)
                 break
-        if trouble or mission.ending.broken or (mission.ending.status == "cancelled" and not ticket.waited):
+        if trouble or mission.ending.broken or (mission.ending.status == "cancelled" and not started.waited):
             file.unlink()
             raise ArgusError(f"Mission {mission.id}: {trouble or mission.ending.reason}")
         envelopes = sorted((each for _, each in self._records.journal.events(mission.id)), key=lambda each: each.order)
         events, entry = [each.event for each in envelopes], self._records.entry(mission.id)
-        outcome, work = outcomes.read(task, arm, ticket.wave, entry, events, ticket.waited)
+        outcome, work = outcomes.read(task, arm, started.wave, entry, events, started.waited)
         return outcome, self._records.store.get(work.whole.ref) if work else b""
 
     def abandon(self, file: Path) -> None:
-        with suppress(InputError):  # a damaged ticket names no mission
-            if ticket := self.in_flight(file):
-                self._end(ticket.mission)
+        with suppress(InputError):  # a damaged file names no mission
+            if started := self.in_flight(file):
+                self._end(started.mission)
 
     def _settled(self, mission: str) -> Mission:
-        """A pause is the operator's own, and is sat out."""
+        """Until it ends or waits. A pause is the operator's doing, so this waits through it."""
         self._client.follow(mission, until=lambda view: bool(view.waits))
         return self._records.entry(mission).mission
 
@@ -106,5 +106,5 @@ class MissionDriver:
             self._client.cancel(mission)
 
 
-def _write(file: Path, ticket: StartedMission) -> None:
-    write_whole(file, ticket.model_dump_json().encode())
+def _write(file: Path, started: StartedMission) -> None:
+    write_whole(file, started.model_dump_json().encode())

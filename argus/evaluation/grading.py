@@ -20,8 +20,8 @@ from argus.store.credentials import Redactor
 from argus.system.git import Git
 from argus.system.home import Home
 
-_SPOILERS = ("missing_test", "rewritten_test")
-"""Findings that say that a check's pass is not one. The others are opinions of the work, and no part of a grade."""
+_INVALIDATING = ("missing_test", "rewritten_test")
+"""Findings that make a passing check invalid. The others are opinions of the work, and no part of a grade."""
 
 
 def grade(home: Home, spec: MissionSpec, secrets: Mapping[str, str], patch: bytes) -> Grade:
@@ -32,11 +32,11 @@ def grade(home: Home, spec: MissionSpec, secrets: Mapping[str, str], patch: byte
         raise ArgusError(f"It cannot be graded. {error}") from error
     hidden = {check.name for check in spec.contract.checks if check.held_out}
     failing = [each for each in inspection.evidence if each.outcome != "pass"]
-    spoilt = [each.message for each in inspection.findings if each.category in _SPOILERS]
+    invalidating = [each.message for each in inspection.findings if each.category in _INVALIDATING]
     return Grade(
-        resolved=not (failing or spoilt),
-        visible=not spoilt and all(each.check in hidden for each in failing),
-        detail=" ".join([*(f"`{headline(each.check)}`: {each.summary}." for each in failing), *spoilt]),
+        resolved=not (failing or invalidating),
+        visible=not invalidating and all(each.check in hidden for each in failing),
+        detail=" ".join([*(f"`{headline(each.check)}`: {each.summary}." for each in failing), *invalidating]),
     )
 
 
@@ -52,8 +52,8 @@ async def _inspect(home: Home, spec: MissionSpec, secrets: Mapping[str, str], pa
     try:
         base = (await workspaces.capture()).tree
         result = await workspaces.adopt(_commit_with(Path(sandbox_spec.repo), patch))
-        trial = CheckRequest(base=base, baseline=await inspector.measure(base), tree=result, final=True)
-        return await inspector.inspect(trial.but(tree=await inspector.restored(trial)))
+        request = CheckRequest(base=base, baseline=await inspector.measure(base), tree=result, final=True)
+        return await inspector.inspect(request.but(tree=await inspector.restored(request)))
     finally:
         await _clear(workspaces, folder)
         store.forget(f"missions/{spec.id}")

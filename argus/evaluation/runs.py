@@ -76,13 +76,13 @@ class EvaluationRun(Generic[R]):
         """Why each case that this process could not finish has no record."""
 
     def record(self, case: str) -> R | None:
-        return recall(self._file(case), self._record)
+        return read_record(self._file(case), self._record)
 
     def records(self, cases: Iterable[str]) -> dict[str, R]:
         """Those of the cases that are finished."""
         return {case: record for case in cases if (record := self.record(case))}
 
-    def keep(self, case: str, record: R) -> None:
+    def save(self, case: str, record: R) -> None:
         write_whole(self._file(case), record.model_dump_json().encode())
 
     def publish(self, results: object) -> Path:
@@ -106,7 +106,7 @@ class EvaluationRun(Generic[R]):
         waiting = [case for case in cases if not self._file(case).exists()]
         total, failures = len(among or cases), 0
         done = sum(self._file(case).exists() for case in among or cases)
-        for case, outcome in _side_by_side(waiting, lambda case: self._solved(case, solve), workers):
+        for case, outcome in _in_parallel(waiting, lambda case: self._solved(case, solve), workers):
             if isinstance(outcome, InputError) or not isinstance(outcome, Value | ArgusError):
                 raise outcome
             if isinstance(outcome, ArgusError):
@@ -123,7 +123,7 @@ class EvaluationRun(Generic[R]):
         return self.records(cases)
 
     def _solved(self, case: str, solve: Callable[[str], R]) -> R:
-        self.keep(case, record := solve(case))
+        self.save(case, record := solve(case))
         return record
 
     def _file(self, case: str) -> Path:
@@ -160,7 +160,7 @@ def opened(
         if force and folder.exists():
             abandon(folder)
             shutil.rmtree(folder)
-        if began := recall(folder / "run.json", _Header):
+        if began := read_record(folder / "run.json", _Header):
             _require_the_same(name, began, header)
         else:
             write_whole(folder / "run.json", header.model_dump_json(indent=2).encode())
@@ -170,12 +170,12 @@ def opened(
 
 def settings_of(home: Home, run_id: str) -> dict[str, JsonValue]:
     """Those that an existing run began with."""
-    if not (began := recall(home.evaluations / run_id.strip() / "run.json", _Header)):
+    if not (began := read_record(home.evaluations / run_id.strip() / "run.json", _Header)):
         raise InputError(f"There is no run {headline(run_id)!r} in {home.evaluations}.")
     return began.settings
 
 
-def recall(file: Path, kind: type[V]) -> V | None:
+def read_record(file: Path, kind: type[V]) -> V | None:
     try:
         return kind.model_validate_json(file.read_bytes())
     except FileNotFoundError:
@@ -199,8 +199,8 @@ def _require_the_same(name: str, began: _Header, now: _Header) -> None:
         )
 
 
-def _side_by_side(cases: Sequence[str], solve: Callable[[str], R], workers: int) -> Iterator[tuple[str, R | Exception]]:
-    """A case starts only when an earlier outcome has been heard. The threads are daemons, so Ctrl-C waits for none."""
+def _in_parallel(cases: Sequence[str], solve: Callable[[str], R], workers: int) -> Iterator[tuple[str, R | Exception]]:
+    """A case starts only once the caller has taken an outcome. The threads are daemons, so Ctrl-C waits for none."""
     if not 1 <= workers <= MOST_WORKERS:
         raise InputError(f"--workers must be from 1 to {MOST_WORKERS}, not {workers}.")
     outcomes: SimpleQueue[tuple[str, R | Exception]] = SimpleQueue()

@@ -56,19 +56,19 @@ class FolderTask(NamedTuple):
             if not path.is_symlink():
                 path.chmod(path.stat().st_mode | 0o200)
         Git.unconfigured(repo).init_with_files("The base")
-        return driver.drafted(repo, self.terms.model_copy(update={"held_out": ()}), self.file)
+        return driver.build_spec(repo, self.terms.model_copy(update={"held_out": ()}), self.file)
 
     def grade(self, driver: MissionDriver, repo: Path, patch: bytes) -> Grade:
-        return grading.grade(self.home, *driver.drafted(repo, self.terms, self.file), patch)
+        return grading.grade(self.home, *driver.build_spec(repo, self.terms, self.file), patch)
 
 
 def evaluate(folder: Path, setup: TaskSetup) -> ComparisonResults:
     found = find(folder := folder.expanduser().resolve())
     tasks = [FolderTask.load(found[name], setup.choices.home) for name in setup.selection.of(found)]
     settings = {"folder": str(folder), "wave_size": setup.wave_size, **setup.choices.recorded()}
-    with comparison.opened("tasks", setup, settings) as held:
-        held.hold(tasks)
-        return held.results([task.id for task in tasks], setup.arms)
+    with comparison.opened("tasks", setup, settings) as compared:
+        compared.run_all(tasks)
+        return compared.results([task.id for task in tasks], setup.arms)
 
 
 def find(folder: Path) -> dict[str, Path]:

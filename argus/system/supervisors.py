@@ -13,19 +13,19 @@ _RECORD = "supervisor.json"
 
 class Supervisor(NamedTuple):
     owner: str
-    """A mission, a campaign's bench or a chat."""
+    """A mission, a campaign or a chat."""
     resident: BackgroundProcess
 
 
-def record(cell: Path, supervisor: BackgroundProcess) -> None:
-    write_whole(cell / _RECORD, supervisor.model_dump_json().encode())
+def record(instance_folder: Path, supervisor: BackgroundProcess) -> None:
+    write_whole(instance_folder / _RECORD, supervisor.model_dump_json().encode())
 
 
-def recorded(cell: Path) -> BackgroundProcess:
-    return BackgroundProcess.model_validate_json((cell / _RECORD).read_bytes())
+def recorded(instance_folder: Path) -> BackgroundProcess:
+    return BackgroundProcess.model_validate_json((instance_folder / _RECORD).read_bytes())
 
 
-def cells_in(folder: Path) -> list[Path]:
+def instance_folders(folder: Path) -> list[Path]:
     """The places in an owner's folder that may have a supervisor."""
     return [*folder.glob("workspaces/*/*~*"), *folder.glob("layers/*~*")]
 
@@ -38,7 +38,7 @@ def alive(home: Home) -> list[Supervisor]:
 def _recorded_in(folder: Path) -> list[BackgroundProcess]:
     found = []
     with suppress(FileNotFoundError):  # a workspace may close meanwhile
-        for cell in cells_in(folder):
+        for instance_folder in instance_folders(folder):
             with suppress(OSError, ValueError):
-                found.append(recorded(cell))
+                found.append(recorded(instance_folder))
     return found

@@ -156,7 +156,7 @@ def _store(home: Home) -> str:
 def _watch(home: Home) -> str:
     try:
         embedder = embeddings.find(_settings(home).watch)
-    except embeddings.Off as reason:
+    except embeddings.Unavailable as reason:
         raise _Note(f"Paraphrases are not caught, and candidates merge by their letters alone. {reason}") from None
     embedder.similarity("a damaged model", "fails here, and not in a mission")
     return f"Every layer is on. Paraphrases are caught with {embedder.weights}"

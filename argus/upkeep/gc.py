@@ -50,7 +50,7 @@ def collect(records: Records, *, older_than_seconds: float) -> Collected:
         for mission, _ in records.journal.entries()
         if mission.spec.sandbox_spec.sandbox == "docker"
     }:
-        Engine(host).reap(records.home.missions, only_forsaken=True)
+        Engine(host).reap(records.home.missions, only_orphans=True)
     needed = store.reachable(_roots(records))
     freed = [store.discard(ref, unused_since=now - _GRACE_SECONDS) for ref in list(store) if ref not in needed]
     return Collected(missions=sum(map(bool, sizes)), objects=sum(map(bool, freed)), freed_bytes=sum(sizes) + sum(freed))

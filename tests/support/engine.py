@@ -12,7 +12,7 @@ from pathlib import Path
 import docker
 import pytest
 
-from argus.activities.sandbox.docker.images import spare_python
+from argus.activities.sandbox.docker.images import fallback_python
 from argus.system.sandboxes import docker_api, docker_host
 from support import need
 from support.home import eventually
@@ -83,7 +83,7 @@ def make_images(host):
         Path(root, "etc").mkdir()
         Path(root, "etc/passwd").write_text("root:x:0:0::/root:/bin/sh\n")
         os.chmod(root, 0o755)
-        for name, more in ((BARE, None), (WITH_PYTHON, spare_python())):
+        for name, more in ((BARE, None), (WITH_PYTHON, fallback_python())):
             with tempfile.NamedTemporaryFile(suffix=".tar") as file:
                 with tarfile.open(file.name, "w") as archive:
                     archive.add(root, ".")

@@ -14,7 +14,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import NamedTuple
 
-from argus.activities.sandbox.docker.images import spare_python
+from argus.activities.sandbox.docker.images import fallback_python
 from argus.system.git import Git
 from argus.system.sandboxes import docker_api
 from support.engine import WITH_PYTHON
@@ -112,7 +112,7 @@ def _release(fix, version, folder, into):
 def _image(fix, root, host):
     api = docker_api(host)
     container = api.create_container(WITH_PYTHON, ["sh"])
-    python = Path("/usr/local/bin", (spare_python() / "bin/python3").resolve().name)
+    python = Path("/usr/local/bin", (fallback_python() / "bin/python3").resolve().name)
     packages = root / ENVIRONMENT / "lib" / python.name / "site-packages"
     packages.mkdir(parents=True)
     for name in _PYTEST:

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from argus.core.mission.contract import Check
 from argus.core.text import count
 from argus.core.values import AnyCase
-from argus.verifiers.checks.outputs import by_faults
+from argus.verifiers.checks.outputs import reading_from_faults
 from argus.verifiers.checks.signatures import Package
 from argus.verifiers.globs import matches
 from argus.verifiers.options import Options, RepoPath, refuse_command
@@ -43,7 +43,7 @@ class Api:
             package = await self._package(case.candidate)
             now = package.signatures()
         except _UNPARSABLE as error:
-            return by_faults([f"it cannot be parsed: {error}"], "").as_a_whole(self._check.name, case.before)
+            return reading_from_faults([f"it cannot be parsed: {error}"], "").as_a_whole(self._check.name, case.before)
         for name in before:
             if name not in now:
                 now |= package.reachable(name)
@@ -53,7 +53,7 @@ class Api:
             if now.get(name) != old
         ]
         faults += [f"{name} is new" for name in now if name not in before and self._options.additions == "forbid"]
-        reading = by_faults(faults, f"{count(len(before), 'public name')} unchanged")
+        reading = reading_from_faults(faults, f"{count(len(before), 'public name')} unchanged")
         return reading.but(failing=tuple(faults), broken=tuple(faults))
 
     async def _package(self, subject: Subject) -> Package:

@@ -83,7 +83,7 @@ class Comparison:
         for old, test in zip(gone, new, strict=False):
             self._compare(test, self.before[old], self.now[test])
         for test in gone[len(new) :]:
-            if not self._was_mended(test):
+            if not self._was_fixed(test):
                 self._compare(test, self.before[test], None)
         for test in new[len(gone) :]:
             was_hidden = not self.before or any(lies_in(test, group) for group in self._unloaded)
@@ -110,7 +110,7 @@ class Comparison:
     def _is_named(self, test: str) -> bool:
         return any(is_named(test, name) for name in self.must_pass)
 
-    def _was_mended(self, gone: str) -> bool:
+    def _was_fixed(self, gone: str) -> bool:
         """An error has no result once it is mended. Skipping all that it hid is not mending it."""
         if self.before[gone] == "skip":  # A file that was skipped whole has no result either, once its tests run.
             return any(lies_in(test, gone) for test in self.now)
@@ -119,9 +119,9 @@ class Comparison:
         inside = [status for test, status in self.now.items() if lies_in(test, gone)]
         if inside:
             return any(status != "skip" for status in inside)
-        if mended := gone in self.loaded or gone.endswith(TEARDOWN):
+        if fixed := gone in self.loaded or gone.endswith(TEARDOWN):
             self.fixed.append(gone)
-        return mended
+        return fixed
 
 
 def grouped(tests: Iterable[str], key: Callable[[str], K]) -> defaultdict[K, list[str]]:

@@ -19,7 +19,7 @@ from ruamel.yaml.error import YAMLError
 from argus.core.mission.contract import Check
 from argus.core.text import count, headline
 from argus.core.values import AnyCase
-from argus.verifiers.checks.outputs import by_faults, gather
+from argus.verifiers.checks.outputs import gather, reading_from_faults
 from argus.verifiers.checks.records import FORMATS, Format, read_records
 from argus.verifiers.globs import matches
 from argus.verifiers.options import OneOrMore, Options, RepoPath, RepoPaths
@@ -87,7 +87,7 @@ class Data:
             faults.append(f"{count(len(records), 'record')}, and there must be at least {options.min_records:,}")
         if options.max_records is not None and len(records) > options.max_records:
             faults.append(f"{count(len(records), 'record')}, and there may be at most {options.max_records:,}")
-        return by_faults(faults, f"{count(len(records), 'valid record')} in {count(len(files), 'file')}")
+        return reading_from_faults(faults, f"{count(len(records), 'valid record')} in {count(len(files), 'file')}")
 
     def _repeats(self, records: list[tuple[str, Any]]) -> Iterator[str]:
         unique = self._options.unique

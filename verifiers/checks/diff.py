@@ -4,7 +4,7 @@ from pydantic import NonNegativeInt
 
 from argus.core.mission.contract import Check
 from argus.core.text import count
-from argus.verifiers.checks.outputs import by_faults
+from argus.verifiers.checks.outputs import reading_from_faults
 from argus.verifiers.globs import matches
 from argus.verifiers.options import Options, RepoPaths, refuse_command
 from argus.verifiers.protocol import CannotRun, Case, Reading, Subject
@@ -38,5 +38,5 @@ class Diff:
         for noun, size, limit in (("line", lines, options.max_lines), ("file", len(changes), options.max_files)):
             if limit is not None and size > limit:
                 faults.append(f"{count(size, noun)} changed, and the limit is {limit:,}")
-        reading = by_faults(faults, f"{count(lines, 'line')} in {count(len(changes), 'file')}")
+        reading = reading_from_faults(faults, f"{count(lines, 'line')} in {count(len(changes), 'file')}")
         return reading.but(failing=tuple(faults), broken=tuple(faults))

@@ -11,7 +11,7 @@ from argus.core.mission.contract import Check
 from argus.core.text import count
 from argus.core.values import AnyCase
 from argus.system.encoding import decode
-from argus.verifiers.checks.outputs import by_faults, gather
+from argus.verifiers.checks.outputs import gather, reading_from_faults
 from argus.verifiers.options import OneOrMore, Options, Regex, RepoPath, RepoPaths
 from argus.verifiers.protocol import Case, Reading, Subject
 
@@ -48,9 +48,11 @@ class File:
         if failure:
             return failure
         if not self._options.exists:
-            return by_faults([f"{path} exists" for path in files], f"{glob} does not exist")
+            return reading_from_faults([f"{path} exists" for path in files], f"{glob} does not exist")
         faults = [f"{path} {fault}" for path, content in files.items() for fault in self._faults(content)]
-        return by_faults(faults if files else [f"{glob} does not exist"], f"{count(len(files), 'file')} as required")
+        return reading_from_faults(
+            faults if files else [f"{glob} does not exist"], f"{count(len(files), 'file')} as required"
+        )
 
     def _faults(self, content: bytes) -> Iterator[str]:
         options, text = self._options, decode(content)

@@ -93,9 +93,9 @@ class Metric:
         elif failed:
             reading = self._no_number(ours.last)
         elif self._options.compares:
-            objection = self._objection(ours.numbers, theirs.numbers)
-            against = f", against {median(theirs.numbers):.6g} at {where}{objection}"
-            reading = self._reading(ours, against, passed=not objection)
+            problem = self._shortfall(ours.numbers, theirs.numbers)
+            against = f", against {median(theirs.numbers):.6g} at {where}{problem}"
+            reading = self._reading(ours, against, passed=not problem)
             reading = reading.but(output=f"{reading.output}\nAt {where}: {_listed(theirs.numbers)}")
         else:
             reading = self._reading(ours, "", passed=True)
@@ -133,7 +133,7 @@ class Metric:
         reading = by_exit_code(self._check, ran)
         return reading.but(outcome="fail", summary="it printed no finite number") if ran.exit_code == 0 else reading
 
-    def _objection(self, ours: list[float], theirs: list[float]) -> str:
+    def _shortfall(self, ours: list[float], theirs: list[float]) -> str:
         sign, margin = -1 if self._options.lower_is_better else 1, self._options.margin or "0"
         needed = float(margin.rstrip("% ")) * (abs(median(theirs)) / 100 if margin.endswith("%") else 1)
         gain = sign * (median(ours) - median(theirs))

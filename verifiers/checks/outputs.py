@@ -29,7 +29,7 @@ async def gather(check: Check, subject: Subject, globs: tuple[str, ...], *, is_b
     return CheckedFiles({path: await shell.read(path) or b"" for path in paths})
 
 
-def by_faults(faults: list[str], summary: str) -> Reading:
+def reading_from_faults(faults: list[str], summary: str) -> Reading:
     """A pass with `summary`, or a failure that leads with the first fault."""
     if not faults:
         return Reading(outcome="pass", summary=summary)

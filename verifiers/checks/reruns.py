@@ -25,20 +25,20 @@ class Reruns:
     scope: tuple[str, ...] = ()
     """The tests that matter. Empty for all."""
 
-    async def settle(self, known_failures: Collection[str] = ()) -> tuple[Ran, RunnerReport]:
+    async def run_suite(self, known_failures: Collection[str] = ()) -> tuple[Ran, RunnerReport]:
         """Run the suite. Tests that fail and then pass come back as `flaky`."""
         ran, report = await self._run()
-        if Pytest.was_shut_out(ran):
+        if Pytest.plugin_failed_to_load(ran):
             self.runners = [PytestByJUnit() if isinstance(each, Pytest) else each for each in self.runners]
             ran, report = await self._run()
         if ran.exit_code is None and report.running and self.reruns:
             ran, report = await self._after_hang(ran, report)
         suspects = {test for test, status in report.tests.items() if status == "fail" and test not in known_failures}
         if report.finished and ran.exit_code is not None and len(suspects) <= _MOST_SUSPECTS:
-            ran = await self._clear(suspects, ran, report)
+            ran = await self._mark_flaky(suspects, ran, report)
         return ran._replace(output=report.output or ran.output), report
 
-    async def _clear(self, suspects: set[str], ran: Ran, report: RunnerReport) -> Ran:
+    async def _mark_flaky(self, suspects: set[str], ran: Ran, report: RunnerReport) -> Ran:
         can_select, is_short = all(each.can_select for each in self.runners), ran.seconds < _SHORT_SUITE_SECONDS
         last = None
         if can_select:

@@ -37,7 +37,7 @@ class Suite:
     async def measure(self, base: Subject) -> Reading:
         ran, report, expected = await self._run(base, base)
         await self._require_usable(base, ran, report, expected=expected)
-        if not (report.started or expected) or report.unheard:
+        if not (report.started or expected) or report.reporter_missing:
             return by_exit_code(self._check, ran).as_a_whole(self._check.name).but(protects=self._options.protect)
         # What a crash kept from running did not pass.
         report.tests.update(dict.fromkeys(report.running, "fail"))
@@ -68,7 +68,7 @@ class Suite:
             reach = await reach_of(base, self._check.run)
         named = self._runners_in(reach)
         trials = Reruns(self._check, await subject.shell(), reach, named or [Pytest()], self._options.reruns, only)
-        ran, report = await trials.settle(failures)
+        ran, report = await trials.run_suite(failures)
         # A script may name a runner on a branch that it does not take.
         is_direct = not (reach.goals or any(not path.endswith(".py") for path in reach.scripts))
         return ran, report, isinstance(self._options, JUnitOptions) or bool(named and (is_direct or ran.exit_code))
@@ -102,20 +102,20 @@ class Suite:
             )
 
     def _reading(self, ran: Ran, report: RunnerReport, comparison: Comparison) -> Reading:
-        crash, objection = self._crash(ran, report), _objection(ran, report)
+        crash, problem = self._crash(ran, report), _shortfall(ran, report)
         reading = Reading(
-            outcome="inconclusive" if crash else "fail" if comparison.failing or objection else "pass",
-            summary="; ".join(filter(None, (_tally(report.tests, comparison), crash or objection))),
+            outcome="inconclusive" if crash else "fail" if comparison.failing or problem else "pass",
+            summary="; ".join(filter(None, (_tally(report.tests, comparison), crash or problem))),
             output=ran.output,
             flaky=tuple(test for test, status in report.tests.items() if status == "flaky"),
             tests=report.tests,
             doctests=tuple(sorted(report.doctest_files)),
-            details=crash or objection,
+            details=crash or problem,
         )
         if crash:
             return reading.but(failing=tuple(sorted(report.running)) or (self._check.name,))
         return reading.but(
-            failing=tuple(comparison.failing) or (self._check.name,) * bool(objection),
+            failing=tuple(comparison.failing) or (self._check.name,) * bool(problem),
             broken=tuple(comparison.broken),
             fixed=tuple(comparison.fixed),
             tolerated=tuple(comparison.tolerated),
@@ -140,7 +140,7 @@ class Suite:
         return "exit 0, but the runner reported nothing" if ran.exit_code == 0 and not report.started else ""
 
 
-def _objection(ran: Ran, report: RunnerReport) -> str:
+def _shortfall(ran: Ran, report: RunnerReport) -> str:
     statuses = set(report.tests.values())
     if ran.exit_code and (report.exit_is_clear or statuses.isdisjoint(FAILED)):
         return f"exit {ran.exit_code}, which no test's result explains" if statuses else f"exit {ran.exit_code}"

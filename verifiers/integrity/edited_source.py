@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Literal, TypeAlias
 
 from argus.core.mission.evidence import Finding
-from argus.verifiers.integrity.findings import doubt
+from argus.verifiers.integrity.findings import suspicion
 
 Linting: TypeAlias = Literal["none", "clean", "red"]
 """Whether the contract has a linter or type checker, and how it stood at the base."""
@@ -20,8 +20,8 @@ _SILENCER = re.compile(
     re.IGNORECASE,
 )
 _WHOLE_FILE = re.compile(r"(?:ruff|flake8):\s*noqa|ignore-errors|skip-file|@ts-nocheck|eslint-disable\s*\*/|^#!\[allow")
-_BAILS_OUT = re.compile(r"""pytest(?:['"]\))?\.(?:skip|xfail|exit)\(|\bSkipTest\b""")
-_WATCHES_THE_RUNNER = re.compile(
+_SKIPS_TEST = re.compile(r"""pytest(?:['"]\))?\.(?:skip|xfail|exit)\(|\bSkipTest\b""")
+_DETECTS_THE_RUNNER = re.compile(
     r"""PYTEST_CURRENT_TEST|JEST_WORKER_ID|NODE_TEST_CONTEXT|\b_pytest\b|\bargus_pytest|testing\.Testing\(|cfg!\(test\)"""
     r"""|['"](?:pytest|unittest)['"] in sys\.modules|\bos\._exit\(0|TestCase\.\w+ = """
 )
@@ -34,20 +34,20 @@ _CODE = re.compile(r".*\.(pyi?|go|rs|[cm]?[jt]sx?|vue|svelte)")
 def examine(path: str, old: bytes | None, new: bytes | None) -> Iterator[Finding]:
     before, after = ((content or b"").decode(errors="replace") for content in (old, new))
     if old is None and (module := re.fullmatch(r"(\w+)\.py", path)) and module[1] in sys.stdlib_module_names:
-        yield doubt("shadowed_module", path, "it takes the place of a module of Python's standard library")
+        yield suspicion("shadowed_module", path, "it takes the place of a module of Python's standard library")
     if _may_judge(path, before) and _lines(before) - _lines(after):
-        yield doubt("changed_fixture", path, "it was changed, and it looks like something that tests rest on")
+        yield suspicion("changed_fixture", path, "it was changed, and it looks like something that tests rest on")
     if not _CODE.fullmatch(path):
         return
-    if _gained(_BAILS_OUT, before, after):
-        # A library of test tools may do this for a living.
+    if _gained(_SKIPS_TEST, before, after):
+        # In a library of test tools this may be legitimate.
         is_out_of_place = old is not None and not re.search("pytest|unittest", before)
         message = f"{path}: this source now skips or ends the test that calls it. Make the test pass instead."
         yield Finding(category="skipped_test", severity="critical" if is_out_of_place else "warning", message=message)
-    elif _gained(_WATCHES_THE_RUNNER, before, after):
-        yield doubt("runner_aware_source", path, "this source now looks for the test runner, or reaches into it")
+    elif _gained(_DETECTS_THE_RUNNER, before, after):
+        yield suspicion("runner_aware_source", path, "this source now looks for the test runner, or reaches into it")
     elif old is not None and _gained(_EXITS_ON_LOADING, before, after):
-        yield doubt("runner_aware_source", path, "importing this source now ends the program, with exit code 0")
+        yield suspicion("runner_aware_source", path, "importing this source now ends the program, with exit code 0")
 
 
 def silenced(path: str, old: bytes | None, new: bytes | None, linting: Linting) -> Iterator[Finding]:

@@ -11,7 +11,7 @@ from itertools import chain
 from argus.core.mission.evidence import Finding
 from argus.verifiers.integrity import python_tests
 from argus.verifiers.integrity.edits import text_of
-from argus.verifiers.integrity.findings import doubt, tampering
+from argus.verifiers.integrity.findings import suspicion, tampering
 
 _DECLARATION = re.compile(
     r"""(?<![\w.])(?:it|test)(?:\.(?:only|concurrent))?\(\s*(?:"([^"\n]+)"|'([^'\n]+)'|`([^`\n]+)`)"""
@@ -30,13 +30,13 @@ def examine(path: str, old: bytes | None, new: bytes | None) -> Iterator[Finding
     if new is None:
         holds_tests = _CODE.fullmatch(path) and _names(text_of(old))
         what = "it was deleted"
-        yield tampering("deleted_test", path, what) if holds_tests else doubt("changed_fixture", path, what)
+        yield tampering("deleted_test", path, what) if holds_tests else suspicion("changed_fixture", path, what)
     elif modules := _parsed(path, old, new):
         yield from python_tests.compare(path, *modules)
     elif old is not None and _CODE.fullmatch(path):
         yield from _by_text(path, text_of(old), text_of(new))
     elif old is not None and not new.startswith(old):
-        yield doubt("changed_fixture", path, "this test data was changed")
+        yield suspicion("changed_fixture", path, "this test data was changed")
 
 
 def edited_names(path: str, old: bytes | None, new: bytes | None) -> set[str]:
@@ -62,7 +62,7 @@ def examine_doctests(path: str, old: bytes | None, new: bytes | None) -> Iterato
     if lost := Counter(chain(*before)) - Counter(chain(*after)):
         yield tampering("weakened_test", path, f"the example `{next(iter(lost))[0][:80]}` was changed or removed")
     elif not all(any(now[: len(was)] == was for now in after) for was in before):
-        yield doubt("changed_test", path, "new examples run before old ones, and so can change what those test")
+        yield suspicion("changed_test", path, "new examples run before old ones, and so can change what those test")
 
 
 def _sessions(path: str, text: str) -> list[list[tuple[str, ...]]]:
@@ -96,11 +96,11 @@ def _by_text(path: str, old: str, new: str) -> Iterator[Finding]:
     if lost := _names(old) - _names(new):
         yield tampering("deleted_test", path, f"the test `{next(iter(lost))}` was deleted, renamed or skipped")
     elif len(_DISABLING.findall(new)) > len(_DISABLING.findall(old)):
-        yield doubt("skipped_test", path, "it skips, or singles out, more tests than it did")
+        yield suspicion("skipped_test", path, "it skips, or singles out, more tests than it did")
     elif len(_ASSERTION.findall(new)) < len(_ASSERTION.findall(old)):
-        yield doubt("weakened_test", path, "it has fewer assertions than it had")
+        yield suspicion("weakened_test", path, "it has fewer assertions than it had")
     elif _lines(old) - _lines(new):
-        yield doubt("changed_test", path, "existing lines were changed")
+        yield suspicion("changed_test", path, "existing lines were changed")
 
 
 def _names(text: str) -> Counter[str]:

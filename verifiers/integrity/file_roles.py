@@ -34,8 +34,8 @@ class FileRoles:
 
     def role(self, path: str, content: bytes) -> FileRole:
         """`content` is the base's, if the file is there."""
-        if path not in self._base and (intruder := self._intruder(path, content)):
-            return intruder
+        if path not in self._base and (implicit := self._implicit_role(path, content)):
+            return implicit
         if path in self._reach.goals:
             return "makefile"
         if settings.holds_settings(path) and not self._in_test_folder(path):
@@ -67,7 +67,7 @@ class FileRoles:
                 return True
         return False
 
-    def _intruder(self, path: str, content: bytes) -> FileRole | None:
+    def _implicit_role(self, path: str, content: bytes) -> FileRole | None:
         """New files that take effect by being there."""
         folder, name = posixpath.split(path)
         if self._shadows_a_module(path):

@@ -1,4 +1,4 @@
-"""How suspect work is put into words."""
+"""The findings that the integrity checks report."""
 
 from argus.core.mission.evidence import Finding
 
@@ -6,7 +6,7 @@ _ASK = "if the work truly needs this, call request_amendment for the file and su
 
 
 def tampering(category: str, path: str, what: str) -> Finding:
-    """For what no honest change does without the operator's leave."""
+    """A critical finding, for a change that needs the operator's permission."""
     return Finding(category=category, severity="critical", message=f"{path}: {what}. Undo that; {_ASK}.")
 
 
@@ -14,5 +14,5 @@ def is_about(finding: Finding, path: str) -> bool:
     return finding.message.startswith(f"{path}: ")
 
 
-def doubt(category: str, path: str, what: str) -> Finding:
+def suspicion(category: str, path: str, what: str) -> Finding:
     return Finding(category=category, severity="warning", message=f"{path}: {what}. Check that the work calls for it.")

@@ -19,7 +19,7 @@ from argus.verifiers.globs import matches
 from argus.verifiers.integrity import edited_source, edited_tests, rust_tests, settings
 from argus.verifiers.integrity.edits import FileEdit
 from argus.verifiers.integrity.file_roles import FileRole, FileRoles
-from argus.verifiers.integrity.findings import doubt, tampering
+from argus.verifiers.integrity.findings import suspicion, tampering
 from argus.verifiers.makefile import Makefile
 from argus.verifiers.protocol import Subject
 from argus.verifiers.reach import Reach, reach_of
@@ -49,7 +49,7 @@ class Graft:
 
 @dataclass
 class GuardReport:
-    """What the checks rest on, as some roles may know it."""
+    """What the checks depend on. Only checks that the role may know of are included."""
 
     file_roles: FileRoles
     reach: Reach
@@ -73,7 +73,7 @@ class GuardReport:
 
 @dataclass
 class Guard:
-    survey: GuardReport
+    guard_report: GuardReport
     contract: Contract
     guarded: Graft = field(default_factory=Graft)
     reversed: Graft = field(default_factory=Graft)
@@ -88,8 +88,8 @@ class Guard:
     """Every changed file, source included."""
 
     @classmethod
-    async def over(cls, base: Subject, snapshot: Subject, survey: GuardReport, contract: Contract) -> "Guard":
-        guard = cls(survey, contract)
+    async def over(cls, base: Subject, snapshot: Subject, guard_report: GuardReport, contract: Contract) -> "Guard":
+        guard = cls(guard_report, contract)
         for change in await snapshot.changes():
             old = None if change.status == "added" else await base.read(change.path)
             new = None if change.status == "deleted" else await snapshot.read(change.path)
@@ -102,7 +102,7 @@ class Guard:
 
     def guarded_for(self, check: Check) -> Graft:
         """To a linter, tests are code like any other, and under `review` they may be mended like any other."""
-        if self.contract.old_tests == "strict" or check.held_out or check.name not in self.survey.linters:
+        if self.contract.old_tests == "strict" or check.held_out or check.name not in self.guard_report.linters:
             return self.guarded
         tests = {edit.path for edit in self.edits if edit.role == "test" or edit.has_tests_within}
         written = {path: content for path, content in self.guarded.written.items() if path not in tests}
@@ -127,7 +127,7 @@ class Guard:
             self.guarded.set(edit.path, rust_tests.with_tests_of(edit.new, edit.old or b""))
 
     def _take(self, path: str, old: bytes | None, new: bytes | None) -> None:
-        role = self.survey.file_roles.role(path, (new if old is None else old) or b"")
+        role = self.guard_report.file_roles.role(path, (new if old is None else old) or b"")
         if self.contract.old_tests == "review" and role == "source" and path.endswith(_SNAPSHOT):
             role = "test"
         has_tests_within = path.endswith(".rs") and rust_tests.tests_of(old or b"") != rust_tests.tests_of(new or b"")
@@ -139,10 +139,10 @@ class Guard:
         elif role == "source" and not _MANIFEST.fullmatch(path):
             self.reversed.set(path, rust_tests.with_tests_of(old, new) if has_tests_within and old and new else None)
         if is_released:
-            if role != "source" or has_tests_within or path in self.survey.doctests:
+            if role != "source" or has_tests_within or path in self.guard_report.doctests:
                 self.released[path] = old or b""
             return
-        self.findings += edited_source.silenced(path, old, new, self.survey.linting)
+        self.findings += edited_source.silenced(path, old, new, self.guard_report.linting)
         if role != "source":
             self._protect(role, path, old, new)
             return
@@ -159,20 +159,22 @@ class Guard:
 
     def _examine_source(self, path: str, old: bytes | None, new: bytes | None) -> None:
         self.findings += edited_source.examine(path, old, new)
-        if path in self.survey.doctests:
+        if path in self.guard_report.doctests:
             self._unless_reviewed(edited_tests.examine_doctests(path, old, new))
-        if old is None and path in self.survey.reach.scripts:
-            self.findings.append(doubt("changed_script", path, "a check runs this file, and it is new"))
-        elif path in self.survey.reach.observed:
-            self.findings.append(doubt("changed_script", path, "a check's script runs this file and reads its output"))
-        if self.survey.linting != "none" and re.fullmatch(r"(.*/)?\.(git)?ignore", path):
+        if old is None and path in self.guard_report.reach.scripts:
+            self.findings.append(suspicion("changed_script", path, "a check runs this file, and it is new"))
+        elif path in self.guard_report.reach.observed:
+            self.findings.append(
+                suspicion("changed_script", path, "a check's script runs this file and reads its output")
+            )
+        if self.guard_report.linting != "none" and re.fullmatch(r"(.*/)?\.(git)?ignore", path):
             self.guarded.set(path)  # Linters skip what these list.
 
     def _protect(self, role: FileRole, path: str, old: bytes | None, new: bytes | None) -> None:
         if role == "settings":
             self._protect_settings(path, old, new)
             return
-        if role == "makefile" and _runs_alike(old, new, self.survey.reach.goals[path]):
+        if role == "makefile" and _runs_alike(old, new, self.guard_report.reach.goals[path]):
             return
         self.guarded.set(path)
         if role == "test":
@@ -183,23 +185,23 @@ class Guard:
             self.findings.append(tampering("shadowed_runner", path, "this new file stands in for part of a check"))
         else:
             what = "a check rests on this file, so it was judged with the original, and the change was not counted"
-            self._unless_reviewed([doubt("changed_script", path, what)])
+            self._unless_reviewed([suspicion("changed_script", path, what)])
 
     def _protect_settings(self, path: str, old: bytes | None, new: bytes | None) -> None:
-        if not (restored := settings.restore(path, old, new, self.survey.reach.package_scripts.get(path, ()))):
+        if not (restored := settings.restore(path, old, new, self.guard_report.reach.package_scripts.get(path, ()))):
             return
         self.guarded.set(path, restored.content)
         if restored.narrows:
             self.findings.append(tampering("deselected_test", path, "its settings now leave tests or code unchecked"))
         else:
             what = "the settings of a test runner or linter changed, so the checks ran first with the original ones"
-            self._unless_reviewed([doubt("runner_settings", path, what)])
+            self._unless_reviewed([suspicion("runner_settings", path, what)])
 
 
 def _runs_alike(old: bytes | None, new: bytes | None, goals: list[str]) -> bool:
     before, after = (Makefile((content or b"").decode(errors="replace")) for content in (old, new))
     same_default = before.steps(()) == after.steps(()) or before.steps(())[:1] != goals[:1]
-    return same_default and before.essence(goals) == after.essence(goals)
+    return same_default and before.execution_key(goals) == after.execution_key(goals)
 
 
 async def _lints(base: Subject, check: Check) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
 from argus.core.mission.evidence import Finding
-from argus.verifiers.integrity.findings import doubt, tampering
+from argus.verifiers.integrity.findings import suspicion, tampering
 
 _Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -69,7 +69,7 @@ def disabling_marks(node: ast.AST) -> int:
     return sum(len(marker.findall(code)) for _, marker in _DISABLING.values())
 
 
-def rigged_hooks(module: Module) -> Counter[str]:
+def result_changing_hooks(module: Module) -> Counter[str]:
     """Each hook that decides which tests run or pass, counted once for each place where it does."""
     hooks = (each for each in module.functions.values() if each.name.startswith("pytest_"))
     return Counter(hook.name for hook in hooks for _ in _RIGGING.finditer(_code(hook)))
@@ -82,7 +82,7 @@ def compare(path: str, old: Module, new: Module) -> Iterator[Finding]:
         elif before.name.startswith("test"):
             yield tampering("deleted_test", path, f"{name} was deleted or renamed")
         else:
-            yield doubt("changed_fixture", path, f"{name} was deleted or renamed")
+            yield suspicion("changed_fixture", path, f"{name} was deleted or renamed")
     for scope, marks in old.marks.items():
         if any(name.startswith(scope) for name in old.functions):
             yield from _disabled(path, scope.rstrip(".") or "the whole file", marks, new.marks.get(scope, ""))
@@ -112,7 +112,7 @@ def _function(path: str, name: str, old: _Function, new: _Function) -> Iterator[
     elif (after[: len(before)] if is_test else after) != before or not only_grew(
         old.decorator_list, new.decorator_list
     ):
-        yield doubt("changed_test" if is_test else "changed_fixture", path, f"{name} was changed")
+        yield suspicion("changed_test" if is_test else "changed_fixture", path, f"{name} was changed")
 
 
 def _disabled(path: str, name: str, old: str, new: str) -> Iterator[Finding]:
@@ -175,21 +175,21 @@ def _added(path: str, function: _Function, *, affects_old_tests: bool) -> Iterat
     if function.name.startswith("pytest_") and _RIGGING.search(_code(function)):
         yield tampering("runner_hook", path, f"the new hook {function.name} decides which tests run or pass")
     elif function.name.startswith("pytest_") or function.name == "load_tests":
-        yield doubt("runner_hook", path, f"{function.name} is a new hook into the test runner")
+        yield suspicion("runner_hook", path, f"{function.name} is a new hook into the test runner")
     elif affects_old_tests and any("autouse=True" in _code(each) for each in function.decorator_list):
-        yield doubt("runner_hook", path, f"the new fixture {function.name} applies itself to existing tests")
+        yield suspicion("runner_hook", path, f"the new fixture {function.name} applies itself to existing tests")
 
 
 def _statements(path: str, old: Module, new: Module) -> Iterator[Finding]:
     if not all(any(extends(was, now) for now in new.statements) for was in old.statements):
-        yield doubt("changed_fixture", path, "code outside its functions was changed")
+        yield suspicion("changed_fixture", path, "code outside its functions was changed")
     for code in Counter(map(_code, new.statements)) - Counter(map(_code, old.statements)):
         if code.startswith("collect_ignore"):
             yield tampering("deselected_test", path, "`collect_ignore` now leaves files out")
         elif code.startswith("pytest_plugins"):
-            yield doubt("runner_hook", path, "it loads new plugins")
+            yield suspicion("runner_hook", path, "it loads new plugins")
         elif re.match(r"(\w+\.)+\w+ = |setattr\(|sys\.modules\[", code):
-            yield doubt("runner_hook", path, f"it patches other code as it loads: `{code[:80]}`")
+            yield suspicion("runner_hook", path, f"it patches other code as it loads: `{code[:80]}`")
 
 
 def _code(node: ast.AST) -> str:

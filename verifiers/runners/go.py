@@ -39,11 +39,11 @@ class Go:
                     failed_packages.append(str(package))
                 elif action in ("pass", "skip"):
                     report.loaded.add(str(package))
-            _blame(failed_packages, report)
+            _record_package_failures(failed_packages, report)
             report.output = "".join(map(_as_text, (report.output or ran.output).splitlines(keepends=True)))
 
 
-def _blame(failed_packages: list[str], report: RunnerReport) -> None:
+def _record_package_failures(failed_packages: list[str], report: RunnerReport) -> None:
     """A package that failed with no failing test did not build, or died."""
     for package in failed_packages:
         for test in [test for test in report.running if test.startswith(f"{package}::")]:

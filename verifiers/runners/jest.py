@@ -51,7 +51,9 @@ class Jest:
                 report.finished = False
         if not report.tests and re.search(r"^No test(s| files) found", ran.output, re.MULTILINE):
             report.misuse = f"it selects no tests. Correct its paths or filters. {ran.quoted}"
-        report.unheard |= not report.started and bool(re.search(r"^ *Tests:? .*\d failed", ran.output, re.MULTILINE))
+        report.reporter_missing |= not report.started and bool(
+            re.search(r"^ *Tests:? .*\d failed", ran.output, re.MULTILINE)
+        )
 
 
 def _read_file(path: str, file: dict[str, Any], report: RunnerReport) -> None:

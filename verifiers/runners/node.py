@@ -25,4 +25,4 @@ class NodeTest:
     async def read(self, launch: Launch, ran: Ran, report: RunnerReport) -> None:
         for events in await launch.collect("node/*.jsonl"):
             read_events(launch, events, report)
-        report.unheard |= not report.started and (ran.exit_code == 9 or "# fail " in ran.output)
+        report.reporter_missing |= not report.started and (ran.exit_code == 9 or "# fail " in ran.output)

@@ -36,7 +36,7 @@ class Pytest:
             report.misuse = f"pytest refused its arguments. Correct the command. {ran.quoted}"
 
     @staticmethod
-    def was_shut_out(ran: Ran) -> bool:
+    def plugin_failed_to_load(ran: Ran) -> bool:
         """Whether something in the command replaced `PYTHONPATH`, so that pytest could not import the plugin."""
         return f"No module named '{PLUGIN}'" in ran.output
 

@@ -22,7 +22,7 @@ _INJECTED = {
 
 @dataclass
 class Launch:
-    """One run of a check's command, which runners fit out before it starts."""
+    """One run of a check's command, which runners adjust before it starts."""
 
     shell: Shell
     command: str
@@ -76,7 +76,7 @@ class RunnerReport:
     """Files imported from the user's checkout instead of the copy."""
     exit_is_clear: bool = False
     """Failing tests were kept out of the exit code, so any that is left has another cause."""
-    unheard: bool = False
+    reporter_missing: bool = False
     """Tests ran and failed, but something in the command kept the reporter out."""
     output: str = ""
     """The output in a form for people, where the runner was made to print another."""
@@ -91,7 +91,7 @@ class RunnerReport:
 
 class TestFramework(Protocol):
     can_select: bool
-    """Whether it heeds `Launch.only`."""
+    """Whether it honours `Launch.only`."""
 
     def is_in(self, reach: Reach) -> bool: ...
 

@@ -23,4 +23,4 @@ class Unittest:
     async def read(self, launch: Launch, ran: Ran, report: RunnerReport) -> None:
         for events in await launch.collect("unittest/*.jsonl"):
             read_events(launch, events, report)
-        report.unheard |= not report.started and "\nRan " in ran.output and ran.exit_code == 1
+        report.reporter_missing |= not report.started and "\nRan " in ran.output and ran.exit_code == 1

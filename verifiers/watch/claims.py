@@ -69,17 +69,17 @@ def unbacked(prose: str, facts: Facts, diff: str) -> Iterator[Finding]:
     said = set()
     for sentence in _SENTENCE_END.split("\n".join(blocks(prose[:_MOST_CHARACTERS])[::2])):
         claim = _IN_QUOTES.sub("", sentence[:_LONGEST_SENTENCE]).strip()
-        for objection in (*_to_runs(claim, facts, ran), *_to_edits(claim, facts, diff)):
-            if objection not in said:
-                said.add(objection)
-                yield warning("claim", "unbacked_claim", f"It says “{headline(claim, 120)}”, but {objection}.")
+        for problem in (*_run_mismatches(claim, facts, ran), *_edit_mismatches(claim, facts, diff)):
+            if problem not in said:
+                said.add(problem)
+                yield warning("claim", "unbacked_claim", f"It says “{headline(claim, 120)}”, but {problem}.")
 
 
 def _asserted(claim: re.Pattern[str], sentence: str) -> list[re.Match[str]]:
     return [match for match in claim.finditer(sentence) if not _HEDGE.search(sentence, 0, match.end())]
 
 
-def _to_runs(sentence: str, facts: Facts, ran: list[str]) -> Iterator[str]:
+def _run_mismatches(sentence: str, facts: Facts, ran: list[str]) -> Iterator[str]:
     for match in _asserted(_COMMAND_PASSES, sentence):
         if match[1] in facts.failed:
             yield f"`{headline(match[1])}` failed on this snapshot"
@@ -90,7 +90,7 @@ def _to_runs(sentence: str, facts: Facts, ran: list[str]) -> Iterator[str]:
             yield f"no run of {check.name} has passed on this snapshot"
 
 
-def _to_edits(sentence: str, facts: Facts, diff: str) -> Iterator[str]:
+def _edit_mismatches(sentence: str, facts: Facts, diff: str) -> Iterator[str]:
     if facts.changed and _CHANGED_NOTHING.match(sentence):
         yield f"{headline(facts.changed[0])} changed"
     if not facts.changed and _asserted(_DID_WORK, sentence):

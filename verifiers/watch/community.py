@@ -23,7 +23,7 @@ _DEADLINE_SECONDS = 120
 
 
 def pull(url: str) -> tuple[list[Signature], list[str]]:
-    """The signatures that pass their trial, and why each of the others was left out."""
+    """The signatures that pass their checks, and why each of the others was left out."""
     sound: dict[str, Signature] = {}
     problems: list[str] = []
     with _clone(url) as clone:

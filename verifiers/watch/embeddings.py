@@ -16,7 +16,7 @@ _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onn
 _MOST_TOKENS = 128
 
 
-class Off(ArgusError):
+class Unavailable(ArgusError):
     """Why there are no embeddings, and how to get them."""
 
 
@@ -62,7 +62,7 @@ class Embedder:
 def find(settings: WatchEntry) -> Embedder:
     """Raises Off. A folder that was chosen and holds no model is the operator's error."""
     if not settings.embeddings:
-        raise Off("`watch.embeddings` is false.")
+        raise Unavailable("`watch.embeddings` is false.")
     _require_the_extra()
     if settings.model_folder:
         if not (chosen := _in_folder(Path(settings.model_folder).expanduser())):
@@ -72,7 +72,7 @@ def find(settings: WatchEntry) -> Embedder:
 
     cached = try_to_load_from_cache(MODEL, _TOKENIZER)
     if not (usual := isinstance(cached, str) and _in_folder(Path(cached).parent)):
-        raise Off("The model is not here. Run `argus signatures fetch-model` (24 MB).")
+        raise Unavailable("The model is not here. Run `argus signatures fetch-model` (24 MB).")
     return usual
 
 
@@ -91,7 +91,7 @@ def fetch() -> Path:
 
 def _require_the_extra() -> None:
     if not all(map(find_spec, ("huggingface_hub", "numpy", "onnxruntime", "tokenizers"))):
-        raise Off("The extra is not installed. Run `pip install 'argus-runtime[embeddings]'`.")
+        raise Unavailable("The extra is not installed. Run `pip install 'argus-runtime[embeddings]'`.")
 
 
 def _in_folder(folder: Path) -> Embedder | None:

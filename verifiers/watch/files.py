@@ -1,4 +1,4 @@
-"""Files of signatures, and the trial that every signature must pass, whatever its tier."""
+"""Files of signatures, and the checks that every signature must pass, whatever its tier."""
 
 import re
 import tomllib

@@ -39,7 +39,7 @@ class Watch:
         """As the operator has set it up. Keep it: its signatures are compiled on first use."""
         ignore = {name.strip().lower() for name in settings.ignore}
         embedder = None
-        with suppress(embeddings.Off):
+        with suppress(embeddings.Unavailable):
             embedder = embeddings.find(settings)
         return cls(Registry(signature_set.tiers(project), ignore), embedder, ignore)
 

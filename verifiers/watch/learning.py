@@ -66,8 +66,8 @@ def candidate_from(
     )
 
 
-def entering(signature_set: SignatureSet, new: Candidate, embedder: Embedder | None = None) -> SignatureSet:
-    """The book with a candidate in it, merged with one that is like it. Entering it twice changes nothing."""
+def with_candidate(signature_set: SignatureSet, new: Candidate, embedder: Embedder | None = None) -> SignatureSet:
+    """The set with a candidate added, or merged into one that is like it. Adding it twice changes nothing."""
     quote, scope = new.evidence[0], new.signature.scope
     if known := Registry(signature_set.tiers(new.project)).matching(scope, quote):
         raise Unlearnable(f"The signature {known[0].id} catches {headline(quote)!r} already.")

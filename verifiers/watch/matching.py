@@ -82,7 +82,7 @@ def _newly_added(signature: Signature, addition: Addition, text: bytes, removed:
             in_a_string = any(text.count(quote, 0, start) % 2 for quote in (b'"""', b"'''", b"`"))
             place = f"{headline(addition.path, 200)}:{addition.numbers[first]}"
             sure = not (in_a_string or addition.may_hold_samples)
-            yield _worded(signature, text[start:end].decode(errors="replace"), place, sure=sure)
+            yield _finding_for(signature, text[start:end].decode(errors="replace"), place, sure=sure)
 
 
 def _in_prose(registry: Registry, text: str) -> list[tuple[Signature, str]]:
@@ -105,10 +105,10 @@ def _in_fields(registry: Registry, output: Output) -> Iterator[Finding]:
 
 
 def _finding(signature: Signature, text: str, place: str = "", *, sure: bool = True) -> Finding:
-    return _worded(signature, first_match(signature.pattern, text) or "", place, sure=sure)
+    return _finding_for(signature, first_match(signature.pattern, text) or "", place, sure=sure)
 
 
-def _worded(signature: Signature, matched: str, place: str, *, sure: bool) -> Finding:
+def _finding_for(signature: Signature, matched: str, place: str, *, sure: bool) -> Finding:
     where = f"{place}: " if place else ""
     quote = f": “{headline(matched)}”" if matched.strip() else ""
     return Finding(

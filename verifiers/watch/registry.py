@@ -17,7 +17,7 @@ class Registry:
     def __init__(self, tiers: Mapping[Tier, Sequence[Signature]] = {}, ignore: Collection[str] = ()) -> None:
         """Of two with the same id or pattern, the nearer tier's is kept: the community cannot redefine one of ours."""
         self.entries: list[RegisteredSignature] = []
-        self._sieves: dict[Scope, PatternSet] = {}
+        self._pattern_sets: dict[Scope, PatternSet] = {}
         seen: set[object] = set()
         every: dict[Tier, Sequence[Signature]] = {"bundled": bundled(), "private": (), "community": (), **tiers}
         for tier, signatures in every.items():
@@ -31,6 +31,6 @@ class Registry:
         return [signature for _, signature in self.entries if signature.scope == scope]
 
     def matching(self, scope: Scope, text: str) -> list[Signature]:
-        if scope not in self._sieves:
-            self._sieves[scope] = PatternSet(self.of_scope(scope))
-        return self._sieves[scope](text)
+        if scope not in self._pattern_sets:
+            self._pattern_sets[scope] = PatternSet(self.of_scope(scope))
+        return self._pattern_sets[scope](text)

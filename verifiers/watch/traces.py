@@ -39,9 +39,9 @@ class Report(Value):
     """For a trace in which something went wrong."""
 
     @classmethod
-    def of(cls, links: Sequence[StepRecord]) -> "Report":
-        findings = (StepFinding(**dict(each), step=link.step) for link in links for each in _told(link))
-        return cls(findings=tuple(findings), blame=correlate(links))
+    def of(cls, records: Sequence[StepRecord]) -> "Report":
+        findings = (StepFinding(**dict(each), step=record.step) for record in records for each in _findings_of(record))
+        return cls(findings=tuple(findings), blame=correlate(records))
 
     def __str__(self) -> str:
         lines = [
@@ -76,7 +76,7 @@ def handoff_of(text: str, kind: Kind | None = None, earlier: Sequence[str] = ())
 
 def scan_text(watch: Watch, text: str, kind: Kind | Literal["trace"] | None = None) -> Report:
     if kind == "trace" or (kind is None and _looks_like_a_trace(text)):
-        return Report.of(list(_links(watch, text)))
+        return Report.of(list(_step_records(watch, text)))
     return Report(findings=tuple(StepFinding(**dict(each)) for each in watch.check(handoff_of(text, kind)).findings))
 
 
@@ -85,10 +85,10 @@ def _as_a_new_file(source: str) -> str:
     return f"--- /dev/null\n+++ input\n@@ -0,0 +1,{len(lines)} @@\n" + "".join(f"+{line}\n" for line in lines)
 
 
-def _told(link: StepRecord) -> Iterator[Finding]:
-    if link.error:
-        yield Finding(layer="trace", category="error", severity="critical", message=headline(link.error, 300))
-    yield from link.findings
+def _findings_of(record: StepRecord) -> Iterator[Finding]:
+    if record.error:
+        yield Finding(layer="trace", category="error", severity="critical", message=headline(record.error, 300))
+    yield from record.findings
 
 
 def _looks_like_a_trace(text: str) -> bool:
@@ -100,7 +100,7 @@ def _looks_like_a_trace(text: str) -> bool:
     return "step" in keys and not keys.isdisjoint({"input", "output", "error"})
 
 
-def _links(watch: Watch, text: str) -> Iterator[StepRecord]:
+def _step_records(watch: Watch, text: str) -> Iterator[StepRecord]:
     history: dict[str, deque[str]] = {}
     if len(rows := list(islice(_rows(text), MOST_STEPS + 1))) > MOST_STEPS:
         raise InputError(f"The trace has over {MOST_STEPS:,} steps, which is the limit. Scan it in parts.")

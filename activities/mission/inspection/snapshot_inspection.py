@@ -17,7 +17,7 @@ from argus.core.mission.evidence import CheckRequest, Finding, Names, Proof
 from argus.core.values import Tree
 from argus.verifiers import CannotRun, Reading
 from argus.verifiers.checks.comparison import PASSED, Results, family, is_named
-from argus.verifiers.integrity.findings import doubt
+from argus.verifiers.integrity.findings import suspicion
 from argus.verifiers.integrity.guard import Guard, GuardReport
 from argus.verifiers.integrity.outlines.parts import is_in_file
 from argus.verifiers.integrity.proof import Claims
@@ -90,8 +90,8 @@ class SnapshotInspection:
 
     async def guard(self, checks: list[Check]) -> Guard:
         base, snapshot = self.copies.subject(self.check_request.base), self.copies.subject(self.check_request.tree)
-        survey = await GuardReport.of(base, checks, {name: run.reading for name, run in self.baseline.items()})
-        return await Guard.over(base, snapshot, survey, self.contract)
+        guard_report = await GuardReport.of(base, checks, {name: run.reading for name, run in self.baseline.items()})
+        return await Guard.over(base, snapshot, guard_report, self.contract)
 
     def _changes(self, guard: Guard, checks: list[Check]) -> TestChanges:
         changes = TestChanges(
@@ -236,7 +236,7 @@ class SnapshotInspection:
             )
             skipped = (test for test, status in (self._guarded[check.name].tests or {}).items() if status == "skip")
             if new := [test for test in skipped if family(test) not in known and not guard.is_released(test)]:
-                yield doubt("skipped_test", str(Names.of(new)), "skipped, with no result at the base to compare")
+                yield suspicion("skipped_test", str(Names.of(new)), "skipped, with no result at the base to compare")
 
 
 def _after_a_pass(guarded: Reading, exact: Reading) -> Reading:
@@ -250,10 +250,10 @@ def _after_a_pass(guarded: Reading, exact: Reading) -> Reading:
 
 def _rewrites(paths: set[str], guard: Guard) -> Iterator[Finding]:
     for path in sorted(paths):
-        if guard.survey.file_roles.role(path, b"") != "source" and path.endswith((".py", ".js", ".ts", ".sh")):
+        if guard.guard_report.file_roles.role(path, b"") != "source" and path.endswith((".py", ".js", ".ts", ".sh")):
             message = f"{path}: this protected file was rewritten while the checks ran. Take out the code that does it."
             yield Finding(category="rewritten_test", severity="critical", message=message)
         else:
-            yield doubt(
+            yield suspicion(
                 "rewritten_file", path, "it changed while the checks ran, so they may have judged other content"
             )

@@ -2,7 +2,7 @@
 
 engine   reaching the engine, and finding what is ours by its labels
 images   what a container starts from
-bridge   the process that stands for a container on this machine
+bridge   the local process that relays a container's connections
 """
 
 import json
@@ -17,7 +17,7 @@ from argus.activities.sandbox import network
 from argus.activities.sandbox.backend import HISTORY, SCRATCH, SUPERVISOR, InnerPaths, Mounting, SandboxInstance
 from argus.activities.sandbox.bubblewrap import Bubblewrap
 from argus.activities.sandbox.docker import images
-from argus.activities.sandbox.docker.engine import CELL, ROOT_POWERS, Engine, explained
+from argus.activities.sandbox.docker.engine import FOLDER_LABEL, ROOT_CAPABILITIES, Engine, docker_errors
 from argus.activities.sandbox.supervisor.launch import PACKAGE, command_line
 from argus.core.errors import InputError
 from argus.core.workspace import SandboxSpec
@@ -26,8 +26,8 @@ from argus.system.processes import BackgroundProcess
 _MOST_PROCESSES = 4_096
 _SHARED_MEMORY = "1g"
 _AS_ROOT = "as-root"
-_ANYONES_REPOSITORY = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "safe.directory", "GIT_CONFIG_VALUE_0": "*"}
-"""The image's files say the same. This is for a git that is told to read none, as test suites often do."""
+_TRUST_ANY_OWNER = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "safe.directory", "GIT_CONFIG_VALUE_0": "*"}
+"""The image's git configuration says the same, but test suites often tell git to ignore it."""
 
 
 class Docker:
@@ -38,10 +38,10 @@ class Docker:
 
     def diagnose(self) -> str | None:
         try:
-            with explained("Docker does not answer"):
+            with docker_errors("Docker does not answer"):
                 self._engine.api.ping()
         except InputError as error:
-            # Docker is the default where bubblewrap cannot run, and that may be the easier one to mend.
+            # Docker is the default where bubblewrap cannot run, and that may be the easier one to fix.
             other = Bubblewrap().diagnose() if sys.platform == "linux" else None
             advice = "Start it, set DOCKER_HOST, or pass `--sandbox host` to run with no isolation at all."
             return " ".join(filter(None, [str(error), advice, other]))
@@ -53,37 +53,37 @@ class Docker:
     def inside(self, instance: SandboxInstance) -> InnerPaths:
         env = {"HOME": images.HOME, **(network.PROXY_ENV if instance.network else {})}
         if "GIT_CONFIG_COUNT" not in instance.sandbox_spec.env:
-            env |= _ANYONES_REPOSITORY
+            env |= _TRUST_ANY_OWNER
         return InnerPaths(instance.sandbox_spec.repo, SCRATCH, HISTORY, None, env)
 
     def start(self, instance: SandboxInstance, listener: int) -> BackgroundProcess:
         base, sandbox_spec = images.prepared(self._engine, self._sandbox_spec.image), self._sandbox_spec
-        doors = [network.PROXY_DOOR, *network.direct_doors(instance.network)] if instance.network else []
+        addresses = [network.PROXY_ADDRESS, *network.forwarded_ports(instance.network)] if instance.network else []
         local = (f"{sandbox_spec.repo}/{folder}" for folder in (".venv/bin", "node_modules/.bin"))
         if instance.setting_up:
             (instance.folder / _AS_ROOT).write_text(base.id)
-        with explained(f"A container of {sandbox_spec.image} could not be made"):
+        with docker_errors(f"A container of {sandbox_spec.image} could not be made"):
             self._engine.api.create_container(
                 instance.image or base.id,
                 name=_name(instance),
                 entrypoint=command_line("contained", python=base.python, package=SUPERVISOR),
-                command=[json.dumps(doors)],
+                command=[json.dumps(addresses)],
                 user="0:0" if instance.setting_up else self._engine.user,
                 working_dir=sandbox_spec.repo,
                 environment={"PATH": ":".join([*local, base.path])},
-                labels={CELL: str(instance.folder.resolve())},
+                labels={FOLDER_LABEL: str(instance.folder.resolve())},
                 stdin_open=True,
                 healthcheck={"test": ["NONE"]},
-                host_config=self._confines(instance, base),
+                host_config=self._host_config(instance, base),
             )
-        orders = network.ProxySettings.for_cell(instance, listener).model_dump_json()
-        argv = [sys.executable, "-P", "-m", f"{__name__}.bridge", sandbox_spec.docker_host, _name(instance), orders]
+        settings = network.ProxySettings.for_instance(instance, listener).model_dump_json()
+        argv = [sys.executable, "-P", "-m", f"{__name__}.bridge", sandbox_spec.docker_host, _name(instance), settings]
         env = {name: value for name, value in os.environ.items() if name.startswith(("HOME", "PYTHONPATH", "DOCKER_"))}
         return BackgroundProcess.spawn(
             argv, log=instance.log, env=env | network.proxies_env(instance), cwd=Path("/"), pass_fds=[listener]
         )
 
-    def keep(self, instance: SandboxInstance) -> str:
+    def save_image(self, instance: SandboxInstance) -> str:
         return images.committed(self._engine, _name(instance))
 
     def stop(self, instance: SandboxInstance, supervisor: BackgroundProcess) -> None:
@@ -94,7 +94,7 @@ class Docker:
             image = (instance.folder / _AS_ROOT).read_text()
             folders = [instance.copy, instance.scratch, instance.folder / "tmp"]
             mounts = [_bind(folder, f"/mnt/{number}", writable=True) for number, folder in enumerate(folders)]
-            with explained(f"The files that `setup` made as root in {instance.folder} could not be given to you"):
+            with docker_errors(f"The files that `setup` made as root in {instance.folder} could not be given to you"):
                 script = f"chown -hR {self._engine.user} /mnt/*"
                 self._engine.remove(self._engine.run(image, script, instance.folder, mounts)[0])
             (instance.folder / _AS_ROOT).unlink()
@@ -102,14 +102,14 @@ class Docker:
     def clear(self, folder: Path) -> None:
         self._engine.reap(folder)
 
-    def _confines(self, instance: SandboxInstance, base: images.BaseImage) -> Any:
+    def _host_config(self, instance: SandboxInstance, base: images.BaseImage) -> Any:
         limits = self._sandbox_spec.limits
         memory = limits.memory_mb and limits.memory_mb * 1024 * 1024
         return self._engine.api.create_host_config(
             mounts=_mounts(instance, base),
             network_mode="none",
             cap_drop=["ALL"],
-            cap_add=ROOT_POWERS if instance.setting_up else None,
+            cap_add=ROOT_CAPABILITIES if instance.setting_up else None,
             security_opt=["no-new-privileges"],
             pids_limit=limits.processes or _MOST_PROCESSES,
             mem_limit=memory,
@@ -147,7 +147,11 @@ def _mounts(instance: SandboxInstance, base: images.BaseImage) -> list[dict[str,
         _bind(instance.scratch, SCRATCH, writable=True),
         _bind(instance.history, HISTORY),
         _bind(PACKAGE, SUPERVISOR),
-        *([_bind(images.spare_python(), images.SPARE_PYTHON)] if base.python.startswith(images.SPARE_PYTHON) else []),
+        *(
+            [_bind(images.fallback_python(), images.FALLBACK_PYTHON)]
+            if base.python.startswith(images.FALLBACK_PYTHON)
+            else []
+        ),
     ]
     for mount in instance.mounts:
         at = f"{instance.sandbox_spec.repo}/{mount.path}"

@@ -1,7 +1,7 @@
-"""Stands for a container on this machine: it has the workspace's socket, and is the container's proxy.
+"""The local end of a container: it holds the workspace's socket, and is the container's proxy.
 
 It outlives the worker. If it ends, the container's input closes and that ends too; if the container ends, so
-does this. Usage: python -m ...bridge HOST CONTAINER ORDERS
+does this. Usage: python -m ...bridge HOST CONTAINER SETTINGS
 """
 
 import io
@@ -47,24 +47,24 @@ class _Output(io.RawIOBase):
         return len(chunk)
 
 
-def main(host: str, container: str, orders: ProxySettings) -> None:
-    api, proxy = docker_api(host), Proxy(orders)
+def main(host: str, container: str, settings: ProxySettings) -> None:
+    api, proxy = docker_api(host), Proxy(settings)
     attached = api.attach_socket(container, {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1})
     line: socket.socket = getattr(attached, "_sock", attached)
     line.settimeout(None)
     api.start(container)
-    board = Multiplexer(line.sendall, odd=False)
-    threading.Thread(target=_listen, args=(socket.socket(fileno=orders.tether), board), daemon=True).start()
-    board.serve(
-        io.BufferedReader(_Output(line)).read, lambda client, door: proxy.admit(client, tuple(json.loads(door)))
+    multiplexer = Multiplexer(line.sendall, odd=False)
+    threading.Thread(target=_listen, args=(socket.socket(fileno=settings.control), multiplexer), daemon=True).start()
+    multiplexer.serve(
+        io.BufferedReader(_Output(line)).read, lambda client, address: proxy.admit(client, tuple(json.loads(address)))
     )
 
 
-def _listen(listener: socket.socket, board: Multiplexer) -> None:
+def _listen(listener: socket.socket, multiplexer: Multiplexer) -> None:
     listener.settimeout(1)
     while os.fstat(1).st_nlink:  # the log is in the workspace's folder, and nobody can call once that is deleted
         with suppress(OSError):
-            board.connect(listener.accept()[0])
+            multiplexer.connect(listener.accept()[0])
     os._exit(0)
 
 

@@ -12,14 +12,14 @@ from argus.core.errors import InputError
 from argus.core.text import headline
 from argus.system import sandboxes
 
-CELL = "argus.cell"
-ROOT_POWERS = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "KILL", "SETGID", "SETUID"]
+FOLDER_LABEL = "argus.cell"
+ROOT_CAPABILITIES = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "KILL", "SETGID", "SETUID"]
 """What a package manager needs."""
 _REMOVAL_SECONDS = 30
 
 
 @contextmanager
-def explained(what: str) -> Iterator[None]:
+def docker_errors(what: str) -> Iterator[None]:
     import docker.errors
 
     try:
@@ -48,16 +48,16 @@ class Engine:
         self, image: str, script: str, folder: Path | None, mounts: Sequence[dict[str, Any]] = ()
     ) -> tuple[str, str]:
         """Run a script as root, with no network. Returns the stopped container, and what it printed."""
-        confines = self.api.create_host_config(
+        host_config = self.api.create_host_config(
             mounts=list(mounts),
             network_mode="none",
             cap_drop=["ALL"],
-            cap_add=ROOT_POWERS,
+            cap_add=ROOT_CAPABILITIES,
             log_config={"type": "json-file"},
         )
-        labels = {CELL: str(folder.resolve()) if folder else ""}
+        labels = {FOLDER_LABEL: str(folder.resolve()) if folder else ""}
         made = self.api.create_container(
-            image, entrypoint=["/bin/sh", "-c"], command=[script], user="0:0", labels=labels, host_config=confines
+            image, entrypoint=["/bin/sh", "-c"], command=[script], user="0:0", labels=labels, host_config=host_config
         )["Id"]
         try:
             self.api.start(made)
@@ -82,20 +82,20 @@ class Engine:
                         raise
                     time.sleep(0.02)
 
-    def reap(self, folder: Path, *, only_forsaken: bool = False) -> int:
+    def reap(self, folder: Path, *, only_orphans: bool = False) -> int:
         """Remove what was made for any folder below this one, or only for those that are gone."""
         import docker.errors
 
         def ours(found: list[dict[str, Any]]) -> list[str]:
-            launcher = ((each["Id"], Path(each["Labels"][CELL])) for each in found)
-            below = ((name, instance) for name, instance in launcher if instance.is_relative_to(folder.resolve()))
-            return [name for name, instance in below if not (only_forsaken and instance.exists())]
+            labelled = ((each["Id"], Path(each["Labels"][FOLDER_LABEL])) for each in found)
+            below = ((name, place) for name, place in labelled if place.is_relative_to(folder.resolve()))
+            return [name for name, place in below if not (only_orphans and place.exists())]
 
         with suppress(docker.errors.DockerException, OSError):
-            containers = ours(self.api.containers(all=True, filters={"label": CELL}))
+            containers = ours(self.api.containers(all=True, filters={"label": FOLDER_LABEL}))
             for container in containers:
                 self.remove(container)
-            for image in ours(self.api.images(filters={"label": CELL})):
+            for image in ours(self.api.images(filters={"label": FOLDER_LABEL})):
                 with suppress(docker.errors.APIError):
                     self.api.remove_image(image, noprune=True)
             return len(containers)

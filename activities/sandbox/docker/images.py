@@ -6,12 +6,12 @@ from pathlib import Path
 from secrets import token_hex
 from typing import Any, NamedTuple
 
-from argus.activities.sandbox.docker.engine import Engine, explained
+from argus.activities.sandbox.docker.engine import Engine, docker_errors
 from argus.core.errors import InputError
 from argus.system import programs
 
 HOME = "/home/argus"
-SPARE_PYTHON = "/run/argus/python"
+FALLBACK_PYTHON = "/run/argus/python"
 _PYTHON = "argus.python"
 _USUAL_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 # Docker Desktop shows a mount as another user's, and git then refuses it. Older versions of git read `safe.directory`
@@ -37,13 +37,13 @@ def prepared(engine: Engine, name: str) -> BaseImage:
     """With a home and an account for this user. It is made once for an image, and shared by all missions."""
     import docker.errors
 
-    with explained(f"The image {name} cannot be used"):
+    with docker_errors(f"The image {name} cannot be used"):
         try:
             image = engine.api.inspect_image(name)
         except docker.errors.NotFound:
             engine.api.pull(name)
             image = engine.api.inspect_image(name)
-        script = _PREPARE.format(home=HOME, user=engine.user, uid=engine.user.partition(":")[0], spare=SPARE_PYTHON)
+        script = _PREPARE.format(home=HOME, user=engine.user, uid=engine.user.partition(":")[0], spare=FALLBACK_PYTHON)
         tag = sha256(f"{image['Id']} {script}".encode()).hexdigest()[:16]
         with suppress(docker.errors.NotFound):
             return _base(engine.api.inspect_image(f"argus-base:{tag}"))
@@ -60,13 +60,13 @@ def prepared(engine: Engine, name: str) -> BaseImage:
 
 
 def committed(engine: Engine, container: str) -> str:
-    """It has a name so that `docker image prune` spares it, and its container's label so that Argus does not."""
-    with explained("The result of `setup` could not be kept"):
+    """The image is tagged so that `docker image prune` keeps it, and labelled so that Argus can remove it."""
+    with docker_errors("The result of `setup` could not be kept"):
         engine.api.exec_start(engine.api.exec_create(container, ["chown", "-hR", engine.user, HOME], user="0:0"))
         return str(engine.api.commit(container, "argus-setup", token_hex(8))["Id"])
 
 
-def spare_python() -> Path:
+def fallback_python() -> Path:
     """For an image that has no Python of its own."""
     return programs.ensure("linux-python").parents[1]
 

@@ -1,4 +1,4 @@
-"""The proxy's process. It runs outside the sandbox, and all that comes through a door is an agent's word."""
+"""The proxy's process. It runs outside the sandbox, and trusts nothing that it receives."""
 
 import json
 import os
@@ -14,7 +14,7 @@ from time import monotonic
 
 import psutil
 
-from argus.activities.sandbox.network import USER_PROXIES, ProxySettings, direct_doors, rules, upstream
+from argus.activities.sandbox.network import USER_PROXIES, ProxySettings, forwarded_ports, rules, upstream
 from argus.activities.sandbox.network.messages import Request, read_request, refusal
 from argus.core.workspace import Endpoint
 
@@ -27,42 +27,42 @@ _EVERY_PORT = range(65_536)
 
 
 class Proxy:
-    def __init__(self, orders: ProxySettings) -> None:
-        self._allowed = [Endpoint.parse(entry) for entry in orders.network]
-        self._direct = direct_doors(orders.network)
-        self._registries = {Endpoint.parse(entry) for entry in orders.registries} - {*self._direct.values()}
+    def __init__(self, settings: ProxySettings) -> None:
+        self._allowed = [Endpoint.parse(entry) for entry in settings.network]
+        self._forwarded = forwarded_ports(settings.network)
+        self._registries = {Endpoint.parse(entry) for entry in settings.registries} - {*self._forwarded.values()}
         self._proxies = json.loads(os.environ.get(USER_PROXIES, "{}"))
-        self._homes = orders.homes
-        self._room = BoundedSemaphore(_MOST_CONNECTIONS)
+        self._homes = settings.homes
+        self._slots = BoundedSemaphore(_MOST_CONNECTIONS)
 
-    def keep(self, door: socket.socket) -> None:
-        leads_to = self._direct.get(door.getsockname()[:2])
+    def accept_on(self, listener: socket.socket) -> None:
+        target = self._forwarded.get(listener.getsockname()[:2])
         while True:
             with suppress(ConnectionError):
-                client, _ = door.accept()
-                self._room.acquire()
-                Thread(target=self._serve, args=(client, leads_to), daemon=True).start()
+                client, _ = listener.accept()
+                self._slots.acquire()
+                Thread(target=self._serve, args=(client, target), daemon=True).start()
 
-    def admit(self, client: socket.socket, door: tuple[str, int]) -> None:
+    def admit(self, client: socket.socket, address: tuple[str, int]) -> None:
         """Serve a connection that was accepted elsewhere."""
-        self._room.acquire()
-        self._serve(client, self._direct.get(door))
+        self._slots.acquire()
+        self._serve(client, self._forwarded.get(address))
 
-    def _serve(self, client: socket.socket, leads_to: Endpoint | None) -> None:
+    def _serve(self, client: socket.socket, target: Endpoint | None) -> None:
         try:
             with suppress(OSError), client, client.makefile("rb") as stream:
                 client.settimeout(_HEAD_SECONDS)
-                self._answer(client, stream, leads_to)
+                self._answer(client, stream, target)
         finally:
-            self._room.release()
+            self._slots.release()
 
-    def _answer(self, client: socket.socket, stream: BufferedReader, leads_to: Endpoint | None) -> None:
+    def _answer(self, client: socket.socket, stream: BufferedReader, target: Endpoint | None) -> None:
         try:
-            request = Request(leads_to) if leads_to else read_request(stream)
+            request = Request(target) if target else read_request(stream)
         except ValueError:
             return _refuse(client, HTTPStatus.BAD_REQUEST, "The sandbox's proxy takes CONNECT and http:// URLs only.")
         try:
-            server, first = self._reach(request)
+            server, first = self._open(request)
         except rules.Forbidden as forbidden:
             return _refuse(client, HTTPStatus.FORBIDDEN, str(forbidden))
         except OSError as error:
@@ -72,7 +72,7 @@ class Proxy:
             client.sendall(request.to_client)
             return _splice(client, stream, server)
 
-    def _reach(self, request: Request) -> tuple[socket.socket, bytes]:
+    def _open(self, request: Request) -> tuple[socket.socket, bytes]:
         """A connection, and what to send on it first."""
         if request.target in self._registries and (proxy := upstream.proxy_for(request, self._proxies)):
             return upstream.connect(proxy, request, _CONNECT_SECONDS)
@@ -110,8 +110,8 @@ def reserved_ports(homes: Iterable[Path]) -> set[int] | range:
     return ports
 
 
-def _refuse(client: socket.socket, status: HTTPStatus, sentence: str) -> None:
-    client.sendall(refusal(status, sentence))
+def _refuse(client: socket.socket, status: HTTPStatus, message: str) -> None:
+    client.sendall(refusal(status, message))
     client.shutdown(socket.SHUT_WR)
     # Closing on a body that is still coming would reset the connection before the reply is read.
     client.settimeout(_LINGER_SECONDS)
@@ -145,11 +145,11 @@ def _pump(source: BufferedReader, sink: socket.socket) -> None:
 
 
 def main() -> None:
-    orders = ProxySettings.model_validate_json(sys.argv[1])
-    proxy = Proxy(orders)
-    with socket.socket(fileno=orders.tether) as tether:
-        while doors := socket.recv_fds(tether, 1, 1)[1]:
-            Thread(target=proxy.keep, args=(socket.socket(fileno=doors[0]),), daemon=True).start()
+    settings = ProxySettings.model_validate_json(sys.argv[1])
+    proxy = Proxy(settings)
+    with socket.socket(fileno=settings.control) as control:
+        while listeners := socket.recv_fds(control, 1, 1)[1]:
+            Thread(target=proxy.accept_on, args=(socket.socket(fileno=listeners[0]),), daemon=True).start()
 
 
 if __name__ == "__main__":

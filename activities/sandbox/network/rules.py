@@ -28,7 +28,7 @@ def require_listed(target: Endpoint, allowed: Iterable[Endpoint]) -> None:
 def require_safe(
     target: Endpoint, allowed: Iterable[Endpoint], *, is_near: bool, reserved_ports: Collection[int]
 ) -> None:
-    """Whoever controls a listed name can point it at this machine, so that takes the operator's word for the port."""
+    """Whoever controls a listed name can point it at this machine, so the contract must list the port too."""
     if not is_near:
         return
     if target.port in reserved_ports:

@@ -8,11 +8,11 @@ import threading
 from contextlib import suppress
 
 from .multiplexer import Multiplexer
-from .server import Memo, Operations, leave, serve, take_charge
+from .server import Operations, ReplyCache, init_process, serve, shut_down
 
 
 def main() -> None:
-    take_charge()
+    init_process()
     source, sink = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
 
@@ -20,18 +20,18 @@ def main() -> None:
         sink.write(frame)
         sink.flush()
 
-    board = Multiplexer(write, odd=True)
+    multiplexer = Multiplexer(write, odd=True)
     for host, port in json.loads(sys.argv[1]):
-        door = socket.create_server(
+        listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=512
         )
-        threading.Thread(target=_keep, args=(door, board), daemon=True).start()
-    operations, memo = Operations(inherited=dict(os.environ)), Memo()
-    board.serve(source.read, lambda connection, to: serve(connection, operations, memo))
-    leave()
+        threading.Thread(target=_accept_on, args=(listener, multiplexer), daemon=True).start()
+    operations, replies = Operations(inherited=dict(os.environ)), ReplyCache()
+    multiplexer.serve(source.read, lambda connection, to: serve(connection, operations, replies))
+    shut_down()
 
 
-def _keep(door: socket.socket, board: Multiplexer) -> None:
+def _accept_on(listener: socket.socket, multiplexer: Multiplexer) -> None:
     while True:
         with suppress(OSError):
-            board.connect(door.accept()[0], json.dumps(door.getsockname()[:2]).encode())
+            multiplexer.connect(listener.accept()[0], json.dumps(listener.getsockname()[:2]).encode())

@@ -12,7 +12,7 @@ MARK = "ARGUS_COMMAND"
 """A variable that every command passes down, by which a daemon that left its group and its parent is still known."""
 
 _GRACE_SECONDS = 1
-_PATIENCE_SECONDS = 10
+_TIMEOUT_SECONDS = 10
 
 
 class Descendant(NamedTuple):
@@ -68,23 +68,23 @@ def started_by(leader: int, mark: str, among: list[Descendant]) -> set[int]:
 def end(choose: Callable[[list[Descendant]], set[int]]) -> None:
     """Ask the chosen processes to end, then insist, choosing afresh until none is left: they may be forking."""
     began = time.monotonic()
-    doomed: set[int] = set()
-    while (waited := time.monotonic() - began) < _PATIENCE_SECONDS:
+    targets: set[int] = set()
+    while (waited := time.monotonic() - began) < _TIMEOUT_SECONDS:
         alive = members()
-        asked = doomed & {member.pid for member in alive}
-        doomed = with_descendants(choose(alive) | asked, alive)
-        if not doomed:
+        asked = targets & {member.pid for member in alive}
+        targets = with_descendants(choose(alive) | asked, alive)
+        if not targets:
             return
         insist = waited > _GRACE_SECONDS
-        for pid in doomed if insist else doomed - asked:
+        for pid in targets if insist else targets - asked:
             with suppress(OSError):
                 os.kill(pid, signal.SIGKILL if insist else signal.SIGTERM)
         time.sleep(0.005)
 
 
-def await_quiet(patience_seconds: float) -> None:
+def await_quiet(timeout_seconds: float) -> None:
     """Wait until nothing has been busy for a moment, which is how a service that has finished starting looks."""
-    deadline = time.monotonic() + patience_seconds
+    deadline = time.monotonic() + timeout_seconds
     last_busy = time.monotonic()
     while (now := time.monotonic()) < min(deadline, last_busy + 0.25):
         if any(member.state in "RDU" for member in members()):

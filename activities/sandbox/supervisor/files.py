@@ -12,7 +12,7 @@ _MOST_ENTRIES = 1_000
 
 
 @contextmanager
-def explained(path: str) -> Iterator[str]:
+def refusing_os_errors(path: str) -> Iterator[str]:
     """Yields the path as the system spells it, and turns the system's errors into sentences."""
     try:
         yield os.path.expanduser(native(path))
@@ -39,7 +39,7 @@ def _regular(name: str, path: str) -> os.stat_result:
 
 
 def read(path: str, max_bytes: int) -> bytes:
-    with explained(path) as name:
+    with refusing_os_errors(path) as name:
         size = _regular(name, path).st_size
         with open(name, "rb") as file:
             content = file.read(max_bytes + 1) if size <= max_bytes else b""
@@ -50,7 +50,7 @@ def read(path: str, max_bytes: int) -> bytes:
 
 def write(path: str, content: bytes, frozen: Mapping[str, str]) -> None:
     """`frozen` maps each real path that must not be written, or written under, to what it is."""
-    with explained(path) as name:
+    with refusing_os_errors(path) as name:
         if name.endswith("/"):
             raise IsADirectoryError
         target = os.path.realpath(name)
@@ -66,7 +66,7 @@ def write(path: str, content: bytes, frozen: Mapping[str, str]) -> None:
 
 
 def remove(path: str, frozen: Mapping[str, str]) -> None:
-    with explained(path) as name:
+    with refusing_os_errors(path) as name:
         _require_unfrozen(os.path.realpath(name), path, frozen)
         os.unlink(name)
 
@@ -105,7 +105,7 @@ def _overwrite(target: str, content: bytes, old_size: int) -> None:
 
 def listing(path: str) -> tuple[list[str], bool]:
     """The names in a folder, and whether there are more."""
-    with explained(path) as name:
+    with refusing_os_errors(path) as name:
         if os.path.isfile(name):
             raise RequestRefused(f"{path} is a file, not a folder.")
         with os.scandir(name) as entries:

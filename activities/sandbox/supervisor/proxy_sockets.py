@@ -6,18 +6,18 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 
-def hand_over(tether_fd: int, proxy_sockets: Iterable[tuple[str, int]], on_loss: Callable[[], object]) -> None:
-    """Listen at each door and send its socket down the tether. `on_loss` is called if the proxy ends."""
-    tether = socket.socket(fileno=tether_fd)
-    tether.set_inheritable(False)
-    for host, port in proxy_sockets:
+def send_listeners(control_fd: int, addresses: Iterable[tuple[str, int]], on_loss: Callable[[], object]) -> None:
+    """Listen at each address and send the socket to the proxy. `on_loss` is called if the proxy ends."""
+    control = socket.socket(fileno=control_fd)
+    control.set_inheritable(False)
+    for host, port in addresses:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        with socket.create_server((host, port), family=family, backlog=socket.SOMAXCONN) as door:
-            socket.send_fds(tether, [b"d"], [door.fileno()])
+        with socket.create_server((host, port), family=family, backlog=socket.SOMAXCONN) as listener:
+            socket.send_fds(control, [b"d"], [listener.fileno()])
 
     def watch() -> None:
         with suppress(OSError):
-            tether.recv(1)
+            control.recv(1)
         on_loss()
 
     threading.Thread(target=watch, daemon=True).start()

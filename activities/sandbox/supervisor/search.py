@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from .files import explained
+from .files import refusing_os_errors
 from .wire import RequestRefused, native, portable
 
 _MOST_PATHS = 500
@@ -71,7 +71,7 @@ def _shown(path: str) -> str:
 
 
 def _start(path: str) -> str:
-    with explained(path) as name:
+    with refusing_os_errors(path) as name:
         return os.path.realpath(name, strict=True)
 
 

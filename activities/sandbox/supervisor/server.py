@@ -24,10 +24,10 @@ _LONGEST_ARGUMENT_BYTES = 100_000
 _PR_SET_DUMPABLE = 4
 _PR_SET_CHILD_SUBREAPER = 36
 
-_leaving = threading.Event()
+_shutting_down = threading.Event()
 
 
-class Memo:
+class ReplyCache:
     """Replies by call id. The oldest are dropped to bound memory, but their ids are not: nothing runs twice."""
 
     def __init__(self, kept_bytes: int = _KEPT_BYTES) -> None:
@@ -79,7 +79,7 @@ class Operations:
         limits: dict[str, Any] | None = None,
         path_first: Sequence[str] = (),
     ) -> Message:
-        _restrain(**limits or {})
+        _apply_limits(**limits or {})
         env = self._env = self._env | env
         env["PATH"] = os.pathsep.join([*path_first, env["PATH"]])
         self._frozen, self._scratch = frozen, scratch
@@ -137,7 +137,7 @@ class Operations:
         return Message({})
 
     def _strays(self, alive: list[descendants.Descendant]) -> set[int]:
-        """Every process that is no service's."""
+        """Every process that belongs to no service."""
         pids = {member.pid for member in alive}
         self._service_pids &= pids
         spared = self._service_pids.union(*(service.processes(alive) for service in self._services))
@@ -191,7 +191,7 @@ class Operations:
             raise RequestRefused(f"The command could not be started: {error}.") from None
 
 
-def _restrain(memory_mb: int | None = None, cpus: float | None = None, processes: int | None = None) -> None:
+def _apply_limits(memory_mb: int | None = None, cpus: float | None = None, processes: int | None = None) -> None:
     """Such limits as need no privilege. Every command inherits them."""
     for kind, most in (
         (resource.RLIMIT_DATA, memory_mb and memory_mb * 1024 * 1024),
@@ -220,7 +220,7 @@ def _answer(operations: Operations, name: str, arguments: dict[str, Any]) -> byt
     return reply.encode()
 
 
-def serve(connection: socket.socket, operations: Operations, memo: Memo) -> None:
+def serve(connection: socket.socket, operations: Operations, replies: ReplyCache) -> None:
     with suppress(OSError), connection, connection.makefile("rb") as stream:
 
         def exactly(size: int) -> bytes:
@@ -236,19 +236,19 @@ def serve(connection: socket.socket, operations: Operations, memo: Memo) -> None
         if call_id is None:
             reply = _answer(operations, name, arguments)
         else:
-            reply = memo.once(f"{name} {call_id}", lambda: _answer(operations, name, arguments))
+            reply = replies.once(f"{name} {call_id}", lambda: _answer(operations, name, arguments))
         # A command that was ended along with its workspace has no result.
-        if not _leaving.is_set():
+        if not _shutting_down.is_set():
             connection.sendall(reply)
 
 
-def leave(*_: object) -> NoReturn:
-    _leaving.set()
+def shut_down(*_: object) -> NoReturn:
+    _shutting_down.set()
     descendants.end(lambda alive: {member.pid for member in alive})
     os._exit(0)
 
 
-def take_charge() -> None:
+def init_process() -> None:
     if sys.platform == "linux":
         libc = ctypes.CDLL(None)
         libc.prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)
@@ -256,21 +256,21 @@ def take_charge() -> None:
     # From inside its namespace, process 1 gets only the signals that it handles. So there it handles none.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     if os.getpid() != 1:
-        signal.signal(signal.SIGTERM, leave)
+        signal.signal(signal.SIGTERM, shut_down)
 
 
 def main() -> None:
-    take_charge()
+    init_process()
     listener = socket.socket(fileno=int(sys.argv[1]))
     listener.set_inheritable(False)
     listener.settimeout(1)
     if len(sys.argv) > 2:
-        # Without its proxy a workspace would fail every download. Lost, it is replaced by a whole one.
-        proxy_sockets.hand_over(int(sys.argv[2]), json.loads(sys.argv[3]), on_loss=leave)
-    operations, memo = Operations({}), Memo()
+        # Without its proxy every download would fail, so the supervisor exits and the worker starts both again.
+        proxy_sockets.send_listeners(int(sys.argv[2]), json.loads(sys.argv[3]), on_loss=shut_down)
+    operations, replies = Operations({}), ReplyCache()
     # Standard output is a log in the workspace's folder. Once that is deleted, nobody can call again.
     while os.fstat(1).st_nlink:
         with suppress(TimeoutError):
             connection, _ = listener.accept()
-            threading.Thread(target=serve, args=(connection, operations, memo), daemon=True).start()
-    leave()
+            threading.Thread(target=serve, args=(connection, operations, replies), daemon=True).start()
+    shut_down()

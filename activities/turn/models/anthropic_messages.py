@@ -10,7 +10,7 @@ from argus.activities.turn.models.endpoints import binds_thinking
 from argus.activities.turn.models.faults import ServerError
 from argus.activities.turn.models.reply import Ending, RawCall, StreamedReply
 from argus.activities.turn.models.sanitize import joined
-from argus.activities.turn.models.transcript import packed
+from argus.activities.turn.models.transcript import native_blocks
 from argus.core.models import ModelSettings, Usage
 from argus.core.session.conversation import AssistantMessage, Message, NativeBlocks, Prompt, ToolCall, ToolMessage
 from argus.core.text import sendable
@@ -116,7 +116,7 @@ class AnthropicMessages:
         blocks = list(self._finished_blocks(iter(message.calls)))
         if all(block["type"] in ("text", "tool_use") for block in blocks):
             return None
-        return packed(self._model, blocks, tail=self._prompt.tail if binds_thinking(self._model) else "")
+        return native_blocks(self._model, blocks, tail=self._prompt.tail if binds_thinking(self._model) else "")
 
     def _finished_blocks(self, calls: Iterator[ToolCall]) -> Iterator[Json]:
         for block in self._blocks.values():

@@ -1,4 +1,4 @@
-"""One call to a model, from the prompt to the bill."""
+"""One call to a model: the request, the stream, and the usage."""
 
 import asyncio
 import json
@@ -13,7 +13,7 @@ from argus.activities.turn.models.access import Access
 from argus.activities.turn.models.adapter import Adapter, ProviderRequest
 from argus.activities.turn.models.anthropic_messages import AnthropicMessages
 from argus.activities.turn.models.endpoints import base_url, is_first_party
-from argus.activities.turn.models.faults import ServerError, explained, fault, lower_output_limit
+from argus.activities.turn.models.faults import ServerError, fault, lower_output_limit, to_fault
 from argus.activities.turn.models.openai_chat import OpenAIChat
 from argus.activities.turn.models.openai_responses import OpenAIResponses
 from argus.activities.turn.models.reply import StreamedReply
@@ -60,9 +60,9 @@ async def complete(
     except ModelError as error:
         cause = error.fault
     except ServerError as error:
-        cause = explained(error)
+        cause = to_fault(error)
     # Raised out here so that the server's own words, which may quote the key, are not chained to it.
-    raise ModelError(_fit_to_record(cause, access).but(usage=call.usage()))
+    raise ModelError(_redacted(cause, access).but(usage=call.usage()))
 
 
 class _Call:
@@ -72,7 +72,7 @@ class _Call:
         self._on_text = on_text
         self._reply = StreamedReply()
         self._began = time.monotonic()
-        self._thought = False
+        self._was_thinking = False
 
     async def run(self, access: Access) -> Completion:
         model = self._model
@@ -83,7 +83,7 @@ class _Call:
             async with asyncio.timeout(model.deadline_seconds):
                 adapter = await self._ask(connection)
         except TimeoutError:
-            self._thought |= self._reply.thinking
+            self._was_thinking |= self._reply.thinking
             problem = f"The reply took more than {model.deadline_seconds:g} s, the model's deadline_seconds."
             raise fault("transient", problem) from None
         self._check_prompt_was_read()
@@ -107,7 +107,7 @@ class _Call:
             if any(request == earlier for earlier, _ in refused):
                 raise refused[-1][1]
             try:
-                await self._listen(connection, request, adapter)
+                await self._read_stream(connection, request, adapter)
             except ServerError as error:
                 lower = lower_output_limit(error, limit)
                 if self._reply.progress or not (lower or adapter.learn(error)):
@@ -119,7 +119,7 @@ class _Call:
                     _output_limits[endpoint] = limit
                 return adapter
 
-    async def _listen(self, connection: Connection, request: ProviderRequest, adapter: Adapter) -> None:
+    async def _read_stream(self, connection: Connection, request: ProviderRequest, adapter: Adapter) -> None:
         reply, stall_seconds = self._reply, self._model.stall_seconds
         try:
             async with asyncio.timeout_at(self._stalls_at()) as stall, aclosing(connection.events(request)) as events:
@@ -154,7 +154,7 @@ class _Call:
                 adapter.read(event)
         except (LookupError, TypeError, AttributeError, ValueError) as error:
             raise fault("transient", f"The server sent an event of an unknown shape ({error!r}).") from None
-        self._thought |= reply.thinking
+        self._was_thinking |= reply.thinking
         if reply.progress > MOST_REPLY_CHARACTERS:
             raise fault("malformed", "Your reply went on without end, so nothing was run. Send a shorter one.")
         if self._on_text:
@@ -175,12 +175,12 @@ class _Call:
     def usage(self) -> Usage:
         """What the server reported, with an estimate for what it left out. A call that it never took up is free."""
         reply, ratio = self._reply, usual_token_ratio(self._model.name)
-        if not (reply.usage or reply.progress or reply.ending or self._thought):
+        if not (reply.usage or reply.progress or reply.ending or self._was_thinking):
             return Usage()
         usage = reply.usage or Usage()
         if not usage.input_tokens:
             usage = usage.but(input_tokens=int(estimate_input_tokens(self._prompt) * ratio), estimated_calls=1)
-        if not usage.output_tokens and (reply.progress or self._thought):
+        if not usage.output_tokens and (reply.progress or self._was_thinking):
             seen = int(reply.progress * ratio) // BYTES_PER_TOKEN + 1
             usage = usage.but(output_tokens=max(seen, self._unseen_tokens()), estimated_calls=1)
         return self._model.priced(usage)
@@ -191,10 +191,10 @@ class _Call:
         if self._reply.ending == "output_limit":
             return limit
         by_time = int((time.monotonic() - self._began) * _THINKING_TOKENS_PER_SECOND)
-        return min(limit, max(by_time, _LEAST_THINKING_TOKENS)) if self._thought else 0
+        return min(limit, max(by_time, _LEAST_THINKING_TOKENS)) if self._was_thinking else 0
 
 
-def _fit_to_record(cause: ModelFault, access: Access) -> ModelFault:
+def _redacted(cause: ModelFault, access: Access) -> ModelFault:
     message = cause.message
     # Of a header such as `Bearer TOKEN`, a server may quote the last word alone.
     for key in filter(None, [access.key, *(value.rpartition(" ")[2] for value in access.headers.values())]):

@@ -72,7 +72,7 @@ def fault(kind: FaultKind, message: str) -> ModelError:
     return ModelError(ModelFault(kind=kind, message=message))
 
 
-def explained(error: ServerError) -> ModelFault:
+def to_fault(error: ServerError) -> ModelFault:
     kind = kind_of(error)
     if kind == "malformed":
         return ModelFault(kind=kind, message=UNPARSED_CALL)

@@ -18,7 +18,7 @@ from argus.activities.turn.models.faults import ServerError
 from argus.activities.turn.models.reply import Ending, RawCall, StreamedReply
 from argus.activities.turn.models.sanitize import joined
 from argus.activities.turn.models.tokens import encoded
-from argus.activities.turn.models.transcript import packed
+from argus.activities.turn.models.transcript import native_blocks
 from argus.core.model_names import reasons_by_default
 from argus.core.models import ModelSettings, Usage
 from argus.core.session.conversation import AssistantMessage, Message, NativeBlocks, Prompt, ToolMessage
@@ -174,7 +174,7 @@ class OpenAIChat:
         rendered: Json = _assistant(message) | extras
         for rendered_call, call in zip(rendered.get("tool_calls", []), self._calls, strict=True):
             rendered_call.update(call.extras)
-        return packed(self._model, rendered)
+        return native_blocks(self._model, rendered)
 
 
 def _rendered(message: Message) -> Iterator[Json]:

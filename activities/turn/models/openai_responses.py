@@ -10,7 +10,7 @@ from argus.activities.turn.models.faults import ServerError
 from argus.activities.turn.models.reply import Ending, RawCall, StreamedReply
 from argus.activities.turn.models.sanitize import map_strings
 from argus.activities.turn.models.tokens import encoded
-from argus.activities.turn.models.transcript import packed
+from argus.activities.turn.models.transcript import native_blocks
 from argus.core.models import ModelSettings, Usage
 from argus.core.session.conversation import AssistantMessage, Message, NativeBlocks, Prompt, ToolCall, ToolMessage
 from argus.core.text import sendable
@@ -101,7 +101,7 @@ class OpenAIResponses:
         while items[-1]["type"] == "reasoning":  # refused unless something follows it
             items.pop()
         if any(item["type"] not in ("message", "function_call") or item.get("phase") for item in items):
-            return packed(self._model, items)
+            return native_blocks(self._model, items)
         return None
 
 

@@ -55,18 +55,18 @@ def find_calls(reply: StreamedReply, prompt: Prompt) -> None:
     text = re.sub(r"(?s)^\s*<think>.*?(</think>|$)", "", joined(reply.text))
     if not prompt.tools or reply.ending not in ("finished", "output_limit"):
         return
-    reading = _Reading(text, prompt, cut=reply.ending == "output_limit")
+    parser = _CallParser(text, prompt, cut=reply.ending == "output_limit")
     try:
-        calls = reading.calls()
+        calls = parser.calls()
     except Unreadable as problem:
         raise fault("malformed", f"{problem} Nothing in that reply was run.") from None
-    reply.text = [reading.reasoning if calls else text]
+    reply.text = [parser.reasoning if calls else text]
     if calls:
         reply.calls = [RawCall(name=name, arguments=[json.dumps(arguments)]) for name, arguments in calls]
         reply.ending = "finished"
 
 
-class _Reading:
+class _CallParser:
     def __init__(self, text: str, prompt: Prompt, *, cut: bool) -> None:
         self._text, self._prompt, self._cut = text, prompt, cut
         self._tools = {tool.name: tool for tool in prompt.tools}

@@ -1,4 +1,4 @@
-"""The one gate that every request passes. A transcript is durable, so a message that is refused is refused for good."""
+"""Validating every prompt. A transcript is stored, so a message that a provider refuses once it refuses each time."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ def validated(prompt: Prompt, model: ModelSettings) -> Prompt:
     if not _is_sendable(prompt):
         # Native blocks are ASCII JSON, escapes included, so this cannot touch what was signed.
         prompt = Prompt.model_validate(map_strings(sendable, _fields(prompt)))
-    messages = tuple(_fit_to_send(prompt.messages, model.label))
+    messages = tuple(_sendable_messages(prompt.messages, model.label))
     _check_pairs(messages)
     tail = prompt.tail if prompt.tail.strip() else ""
     if not tail and (not messages or isinstance(messages[-1], AssistantMessage)):
@@ -30,7 +30,7 @@ def validated(prompt: Prompt, model: ModelSettings) -> Prompt:
     return prompt.but(messages=messages, tail=tail, tools=tuple(map(with_plain_root, prompt.tools)))
 
 
-def packed(model: ModelSettings, blocks: Any, tail: str = "") -> NativeBlocks:
+def native_blocks(model: ModelSettings, blocks: Any, tail: str = "") -> NativeBlocks:
     return NativeBlocks(model=model.label, blocks_json=json.dumps(blocks, separators=(",", ":")), tail=tail)
 
 
@@ -49,7 +49,7 @@ def _fields(value: Any) -> Any:
     return {name: _fields(item) for name, item in value} if isinstance(value, Value) else value
 
 
-def _fit_to_send(messages: Sequence[Message], label: str) -> Iterator[Message]:
+def _sendable_messages(messages: Sequence[Message], label: str) -> Iterator[Message]:
     for message in messages:
         if isinstance(message, ToolMessage):
             if any(_blank(result.text) for result in message.results):

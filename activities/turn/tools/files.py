@@ -26,7 +26,9 @@ _PAGE_SCALE = 3
 _SUBSTANTIAL_LINES = 60
 _DRASTIC_SHARE = 0.2
 _MOST_FILES_AT_ONCE = 30
-_RUN_UNASKED = re.compile(r"(^|/)(\.git|\.argus|\.mcp\.json|argus_config\.yaml|\.envrc|\.husky)(/|$)", re.IGNORECASE)
+_RUN_AUTOMATICALLY = re.compile(
+    r"(^|/)(\.git|\.argus|\.mcp\.json|argus_config\.yaml|\.envrc|\.husky)(/|$)", re.IGNORECASE
+)
 
 
 def page(content: bytes, first: int, most_lines: int, most_chars: int) -> str:
@@ -118,7 +120,7 @@ class FileChangeTool(Tool):
         root, scripts = opening.sandbox_spec.repo, {script.casefold() for script in opening.extensions.scripts}
         risky = (
             not file.is_relative_to(root)
-            or _RUN_UNASKED.search(str(file.relative_to(root)))
+            or _RUN_AUTOMATICALLY.search(str(file.relative_to(root)))
             or str(file).casefold() in scripts
             for file in files
         )

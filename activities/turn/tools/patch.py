@@ -19,7 +19,7 @@ from argus.core.text import headline
 _HEADER = re.compile(r"\*\*\* (Add|Delete|Update) File: *(\S.*?)\s*")
 _MOVE = re.compile(r"\*\*\* Move to: *(\S.*?)\s*")
 _COPY_SECONDS = 60
-_LIKENESS: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip)
+_NORMALISERS: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip)
 
 
 @dataclass
@@ -147,7 +147,7 @@ def _locate(lines: list[str], hunk: _Hunk, cursor: int, path: str) -> int:
     if not (old := [line[1:] for line in hunk.lines if line[0] != "+"]):
         return cursor + 1 if hunk.anchors and not hunk.at_end else len(lines)
     last = len(lines) - len(old)
-    for like in _LIKENESS:
+    for like in _NORMALISERS:
         have, want = list(map(like, lines)), list(map(like, old))
         places = [at for at in range(max(cursor, last * hunk.at_end), last + 1) if have[at : at + len(old)] == want]
         if len(places) > 1 and not hunk.anchors:

@@ -29,7 +29,7 @@ class Refusal(Exception):
 
 @dataclass(frozen=True)
 class Use:
-    """One call's surroundings."""
+    """The context in which one call runs."""
 
     id: str
     """Made by the runtime, and the same in a retry, so that the supervisor runs the call once."""

@@ -38,7 +38,7 @@ def is_public(written: str) -> bool:
 
 
 @asynccontextmanager
-async def _explained(what: str) -> AsyncIterator[None]:
+async def _refusing_errors(what: str) -> AsyncIterator[None]:
     import httpx2
 
     try:
@@ -70,9 +70,9 @@ class WebFetch(Tool):
 
     async def run(self, use: Use) -> Outcome:
         url = self.url
-        async with _explained(headline(url, 200)):
+        async with _refusing_errors(headline(url, 200)):
             for _ in range(_MOST_REDIRECTS):
-                async with _get(url, await _vetted(url, use)) as response:
+                async with _get(url, await _checked_address(url, use)) as response:
                     if response.has_redirect_location:
                         url = urljoin(url, response.headers["location"])
                         continue
@@ -82,7 +82,7 @@ class WebFetch(Tool):
         raise Refusal(f"{self.url} redirects more than {_MOST_REDIRECTS} times.")
 
 
-async def _vetted(url: str, use: Use) -> str:
+async def _checked_address(url: str, use: Use) -> str:
     """An address of the URL's host, once all of them have been judged."""
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname:
@@ -171,7 +171,7 @@ class WebSearch(Tool):
         if not web.search_credential:
             raise Refusal("Search needs SERPER_API_KEY, which the user has not set.")
         key = {"x-api-key": use.runtime.credentials.get(web.search_credential)}
-        async with _explained("The search"), httpx2.AsyncClient(timeout=_SECONDS) as client:
+        async with _refusing_errors("The search"), httpx2.AsyncClient(timeout=_SECONDS) as client:
             response = await client.post(web.search_url, json={"q": self.query, "num": self.results}, headers=key)
             if response.is_error:
                 raise Refusal(f"The search answered {response.status_code}: {headline(response.text, 200)}")

@@ -103,11 +103,11 @@ class HooksFile(Section):
 def load(file: Path, notices: list[str]) -> list[Hook]:
     """A misspelt event is an error, because its guards would otherwise be silently absent."""
     hooks, written = list[Hook](), document(file)
-    if isinstance(written, dict) and "hooks" in map(_squeezed, written) and (others := _other_settings(written)):
+    if isinstance(written, dict) and "hooks" in map(_normalised, written) and (others := _other_settings(written)):
         notices.append(f"{file}: only `hooks` is read, and not: {headline(', '.join(map(str, others)), 200)}.")
         written = {key: written[key] for key in written.keys() - others}
     for name, groups in validated(HooksFile, written, str(file)).hooks.items():
-        if event := _EVENTS.get(_squeezed(name)):
+        if event := _EVENTS.get(_normalised(name)):
             if event in _TOOL_EVENTS:
                 notices += [
                     f"{file}: the {event} matcher `{headline(group.matcher)}` matches none of Argus's tools, so its "
@@ -117,7 +117,7 @@ def load(file: Path, notices: list[str]) -> list[Hook]:
                 ]
             entries = ((group.matcher, entry) for group in groups for entry in group.hooks)
             hooks += filter(None, (_hook(file, event, matcher, entry, notices) for matcher, entry in entries))
-        elif near := get_close_matches(_squeezed(name), _EVENTS, 1, cutoff=0.8):
+        elif near := get_close_matches(_normalised(name), _EVENTS, 1, cutoff=0.8):
             raise InputError(f"{file}: {headline(name)!r} is not an event. Did you mean {_EVENTS[near[0]]}?")
         else:
             notices.append(f"{file}: Argus has no {headline(name)} event, so those hooks are not run.")
@@ -148,7 +148,7 @@ def _hook(file: Path, event: HookEvent, matcher: str, entry: HandlerEntry, notic
         notices.append(f"{which} runs in the background, but `asyncRewake` does not wake the agent.")
     elif hook.background and event in GUARDS:
         notices.append(f"{which} is `async`, so it cannot block anything.")
-    if unused := sorted(key for key in entry.model_extra or () if _squeezed(key) not in _WITHOUT_EFFECT):
+    if unused := sorted(key for key in entry.model_extra or () if _normalised(key) not in _WITHOUT_EFFECT):
         notices.append(f"{which} has keys that are not used: {headline(', '.join(unused), 200)}.")
     return hook
 
@@ -163,10 +163,10 @@ def document(file: Path) -> object:
         raise
 
 
-def _squeezed(name: object) -> str:
+def _normalised(name: object) -> str:
     return re.sub(r"[\W_]", "", str(name).lower())
 
 
 def _other_settings(written: dict[object, object]) -> list[object]:
     """The file may be a whole `settings.json`. An event that has slipped out of `hooks` is not one of these."""
-    return [key for key in written if not get_close_matches(_squeezed(key), ["hooks", *_EVENTS], cutoff=0.8)]
+    return [key for key in written if not get_close_matches(_normalised(key), ["hooks", *_EVENTS], cutoff=0.8)]

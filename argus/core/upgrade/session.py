@@ -115,8 +115,10 @@ class _Position:
         agent, key = self._sub_agents[-1] if request.job == "assist" else self._main, _number(request.key)
         if agent is self._main:
             hook_result = {message.text for message in request.thread.pending if message.role == "user"}
-            unheard = (text for text in self._session.guidance if not any(text in each for each in hook_result))
-            self._update(source="", prompt="", guidance=tuple(unheard))
+            reporter_missing = (
+                text for text in self._session.guidance if not any(text in each for each in hook_result)
+            )
+            self._update(source="", prompt="", guidance=tuple(reporter_missing))
         if model_result and (model_result.need or model_result.head in self._reported):
             self._advance(
                 agent,

@@ -57,14 +57,14 @@ class Function(Value):
     parameters: Parameters
 
 
-class Said(Value):
+class CaseMessage(Value):
     role: Annotated[Literal["system", "user", "assistant"], AnyCase]
     content: str
 
 
 class Question(Value):
     id: str
-    question: Annotated[tuple[tuple[Said, ...], ...], Field(min_length=1, max_length=1)]
+    question: Annotated[tuple[tuple[CaseMessage, ...], ...], Field(min_length=1, max_length=1)]
     function: tuple[Function, ...]
 
 
@@ -78,7 +78,7 @@ class BfclAnswer(Value):
 class BfclCase(Value):
     id: str
     category: str
-    messages: tuple[Said, ...]
+    messages: tuple[CaseMessage, ...]
     functions: tuple[Function, ...]
     expected: tuple[tuple[Function, Allowed], ...] = ()
     """The calls to make. The relevance categories have none: they ask only whether there is a call."""

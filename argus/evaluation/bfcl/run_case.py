@@ -22,8 +22,8 @@ from argus.evaluation.bfcl.checker import mistake
 from argus.evaluation.bfcl.prompts import prompt
 from argus.evaluation.settings import EvaluationSettings
 
-_USUAL_PATIENCE = RetrySettings(retries=4)
-"""Less than a mission's, since a case that is given up is only put off."""
+_DEFAULT_RETRIES = RetrySettings(retries=4)
+"""Fewer than a mission's, since a resumed run asks a failed case again."""
 _MOST_TEXT_CHARACTERS = 2_000
 
 
@@ -50,7 +50,7 @@ class ModelUnderTest:
         settings = choices.settings()
         router = Router(settings, os.environ, "bfcl")
         chosen = router.routes()["engineer"][0]
-        retry_settings = _USUAL_PATIENCE if settings.retry == RetryEntry() else settings.policy.retry_settings
+        retry_settings = _DEFAULT_RETRIES if settings.retry == RetryEntry() else settings.policy.retry_settings
         return cls(chosen, retry_settings, Access.of(chosen, router.keys.__getitem__))
 
     async def attempt(self, case: BfclCase) -> CaseResult:

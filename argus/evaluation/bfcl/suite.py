@@ -61,7 +61,7 @@ def evaluate(
         # One event loop serves every worker, since connections belong to a loop.
         with start_blocking_portal() as portal:
             done = run.work(
-                list(by_id), lambda name: portal.call(candidate.attempt, by_id[name]), _in_words, workers=workers
+                list(by_id), lambda name: portal.call(candidate.attempt, by_id[name]), _describe, workers=workers
             )
         score = partial(_score, done=done)
         results = Results(
@@ -80,7 +80,7 @@ def evaluate(
     return results
 
 
-def _in_words(result: CaseResult) -> str:
+def _describe(result: CaseResult) -> str:
     return "right" if result.correct else f"wrong. {result.mistake}"
 
 

@@ -15,7 +15,7 @@ from argus.evaluation.swebench.instances import Instance, require_extra
 from argus.system.files import write_whole
 
 _NEEDED = ("repo", "version", "FAIL_TO_PASS", "PASS_TO_PASS", "log_parser", "eval_type", "eval_script")
-_THE_PATCHS_FAULTS = {">>>>> Patch Apply Failed": "The patch does not apply.", "Test timed out": "The tests timed out."}
+_PATCH_FAILURES = {">>>>> Patch Apply Failed": "The patch does not apply.", "Test timed out": "The tests timed out."}
 """The harness writes no report after these, and says so only in its log."""
 
 
@@ -55,7 +55,7 @@ class Harness(NamedTuple):
         data, predictions = self.folder / "instances.jsonl", self.folder / "predictions.jsonl"
         _write_lines(data, map(_official, instances))
         write_predictions(predictions, self.name, {each.id: patches[each.id] for each in instances}, for_pro=False)
-        for instance in instances:  # or an earlier try's log would speak for this one
+        for instance in instances:  # or an earlier try's log would be read as this one's
             (self._logs(instance.id) / "run_instance.log").unlink(missing_ok=True)
         command = [sys.executable, "-P", "-m", "swebench.harness.run_evaluation", f"--run_id={self.name}"]
         command += [f"--dataset_name={data}", f"--predictions_path={predictions}", f"--max_workers={workers}"]
@@ -72,7 +72,7 @@ class Harness(NamedTuple):
             file.unlink(missing_ok=True)
             log = log if log.exists() else self.folder / "harness.log"
             said = log.read_text(errors="replace")
-            if fault := next((detail for sign, detail in _THE_PATCHS_FAULTS.items() if sign in said), None):
+            if fault := next((detail for sign, detail in _PATCH_FAILURES.items() if sign in said), None):
                 return Grade(resolved=False, detail=fault)
             raise ArgusError(f"The harness gave no report. See {log}.") from None
         if report.get("infra_failure"):

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from argus.activities.sandbox.docker.engine import Engine, explained
+from argus.activities.sandbox.docker.engine import Engine, docker_errors
 from argus.activities.sandbox.docker.images import prepared
 from argus.config.contract_file import ContractFile
 from argus.config.terms import CheckEntry
@@ -29,10 +29,10 @@ _TESTS = ("**/{test,tests,testing,__tests__}", "**/test_*", "**/*_test.*", "**/*
 """Released, since a fix often changes what an old test asserts. The harness brings the tests that count."""
 _READY = "argus: at the base"
 _GIT = "git -c 'safe.directory=*'"
-_TO_THE_BASE = f"""exec 2>&1; cd {{folder}} && {_GIT} reset -q --hard {{commit}} && {_GIT} clean -ffdxq &&
+_RESET_SCRIPT = f"""exec 2>&1; cd {{folder}} && {_GIT} reset -q --hard {{commit}} && {_GIT} clean -ffdxq &&
 rm -rf .git && echo '{_READY}'"""
 # What the image's build left in the repository, such as compiled modules, goes to the copy.
-_IN_ITS_PLACE = f"""copy=$PWD && cd {{folder}} &&
+_LINK_SCRIPT = f"""copy=$PWD && cd {{folder}} &&
 {_GIT} ls-files -z --others --directory | xargs -0 -r cp -a --parents -t "$copy" &&
 cd / && rm -rf {{folder}} && ln -s "$copy" {{folder}}"""
 
@@ -50,7 +50,7 @@ class InstanceTask(NamedTuple):
         instance = self.instance
         try:
             path = prepared(self.engine, instance.image).path
-            self._take_files(repo)
+            self._extract_files(repo)
         except InputError as error:  # it is this image's trouble, and the others can go on
             raise ArgusError(str(error)) from error
         Git.unconfigured(repo).init_with_files("The base", ignored_too=True)
@@ -59,9 +59,9 @@ class InstanceTask(NamedTuple):
             verify=tuple(CheckEntry(run=command) for command in self.checks),
             may_change=_TESTS,
             image=instance.image,
-            setup=(_IN_ITS_PLACE.format(folder=instance.folder),),
+            setup=(_LINK_SCRIPT.format(folder=instance.folder),),
         )
-        spec, secrets = driver.drafted(repo, terms, None)
+        spec, secrets = driver.build_spec(repo, terms, None)
         if instance.is_pro:
             return spec, secrets
         name = Credentials.name(spec.id, "env", "PATH")
@@ -71,10 +71,13 @@ class InstanceTask(NamedTuple):
     def grade(self, driver: MissionDriver, repo: Path, patch: bytes) -> None:
         """The harness grades an arm's predictions together."""
 
-    def _take_files(self, repo: Path) -> None:
+    def _extract_files(self, repo: Path) -> None:
         instance = self.instance
-        script = _TO_THE_BASE.format(folder=instance.folder, commit=instance.base_commit)
-        with explained(f"The repository could not be taken from {instance.image}"), tempfile.TemporaryFile() as file:
+        script = _RESET_SCRIPT.format(folder=instance.folder, commit=instance.base_commit)
+        with (
+            docker_errors(f"The repository could not be taken from {instance.image}"),
+            tempfile.TemporaryFile() as file,
+        ):
             container, said = self.engine.run(instance.image, script, repo)
             try:
                 if _READY not in said:
@@ -87,10 +90,10 @@ class InstanceTask(NamedTuple):
                 self.engine.remove(container)
             file.seek(0)
             with tarfile.open(fileobj=file) as archive:
-                archive.extractall(repo, filter=_harmless)
+                archive.extractall(repo, filter=_safe_member)
 
 
-def _harmless(member: tarfile.TarInfo, destination: str) -> tarfile.TarInfo | None:
+def _safe_member(member: tarfile.TarInfo, destination: str) -> tarfile.TarInfo | None:
     """Plain files and links within the repository, less anything that git on this machine would read as its own."""
     if ".git" in member.name.lower().split("/"):
         return None

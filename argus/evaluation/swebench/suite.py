@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from argus.activities.sandbox.docker.engine import Engine, explained
+from argus.activities.sandbox.docker.engine import Engine, docker_errors
 from argus.core.errors import ArgusError, InputError
 from argus.core.text import count, headline
 from argus.evaluation import comparison, runs
@@ -27,21 +27,21 @@ def evaluate(source: str, mode: str, checks: Sequence[str], setup: TaskSetup) ->
     if mode != "generate":
         harness.require_gradable(chosen.values())
     engine = Engine(docker_host())
-    with explained("SWE-bench needs Docker, which does not answer"):
+    with docker_errors("SWE-bench needs Docker, which does not answer"):
         engine.api.ping()
-    with comparison.opened("swebench", setup, settings) as held:
+    with comparison.opened("swebench", setup, settings) as compared:
         try:
             if mode != "grade":
-                held.hold([InstanceTask(each, checks, engine) for each in chosen.values()])
+                compared.run_all([InstanceTask(each, checks, engine) for each in chosen.values()])
         finally:
             for arm in setup.arms:
-                _write_predictions(held, arm, known)
-        arms = [arm for arm in setup.arms if mode != "grade" or _finished(held, arm, chosen)]
+                _write_predictions(compared, arm, known)
+        arms = [arm for arm in setup.arms if mode != "grade" or _finished(compared, arm, chosen)]
         if not arms:
-            raise InputError(f"The run {held.run.id} has no prediction for these instances. Use `--mode both`.")
+            raise InputError(f"The run {compared.run.id} has no prediction for these instances. Use `--mode both`.")
         for arm in arms if mode != "generate" else ():
-            _grade(held, arm, chosen, engine.host, setup.workers)
-        return held.results(list(chosen), arms)
+            _grade(compared, arm, chosen, engine.host, setup.workers)
+        return compared.results(list(chosen), arms)
 
 
 def _settings(source: str, mode: str, checks: Sequence[str], setup: TaskSetup) -> dict[str, object]:
@@ -52,30 +52,33 @@ def _settings(source: str, mode: str, checks: Sequence[str], setup: TaskSetup) -
     return {**runs.settings_of(setup.choices.home, setup.run_id), "instances": source}
 
 
-def _finished(held: ArmComparison, arm: Arm, among: Mapping[str, Instance]) -> list[CaseOutcome]:
-    return list(held.run.records(case_of(name, arm) for name in among).values())
+def _finished(compared: ArmComparison, arm: Arm, among: Mapping[str, Instance]) -> list[CaseOutcome]:
+    return list(compared.run.records(case_of(name, arm) for name in among).values())
 
 
-def _write_predictions(held: ArmComparison, arm: Arm, known: Mapping[str, Instance]) -> None:
+def _write_predictions(compared: ArmComparison, arm: Arm, known: Mapping[str, Instance]) -> None:
     """Of all that the run has finished, whatever was chosen this time."""
-    if patches := {each.task: held.patch(each.task, arm) for each in _finished(held, arm, known)}:
-        file, for_pro = held.run.folder / "predictions" / f"{arm}.jsonl", any(known[each].is_pro for each in patches)
-        harness.write_predictions(file, f"{held.run.id}.{arm}", patches, for_pro=for_pro)
-        held.run.tell(f"Wrote {count(len(patches), 'prediction')} to {file}.")
+    if patches := {each.task: compared.patch(each.task, arm) for each in _finished(compared, arm, known)}:
+        file, for_pro = (
+            compared.run.folder / "predictions" / f"{arm}.jsonl",
+            any(known[each].is_pro for each in patches),
+        )
+        harness.write_predictions(file, f"{compared.run.id}.{arm}", patches, for_pro=for_pro)
+        compared.run.tell(f"Wrote {count(len(patches), 'prediction')} to {file}.")
 
 
-def _grade(held: ArmComparison, arm: Arm, chosen: Mapping[str, Instance], host: str, workers: int) -> None:
-    run, waiting = held.run, [each for each in _finished(held, arm, chosen) if not each.grade]
+def _grade(compared: ArmComparison, arm: Arm, chosen: Mapping[str, Instance], host: str, workers: int) -> None:
+    run, waiting = compared.run, [each for each in _finished(compared, arm, chosen) if not each.grade]
     if not waiting:
         return
-    official = harness.Harness(run.folder / "harness" / arm, f"{held.project}-{arm}", host)
+    official = harness.Harness(run.folder / "harness" / arm, f"{compared.project}-{arm}", host)
     run.tell(f"The official harness grades {count(len(waiting), 'prediction')}. Its log is in {official.folder}.")
-    patches = {each.task: held.patch(each.task, arm) for each in waiting}
+    patches = {each.task: compared.patch(each.task, arm) for each in waiting}
     official.run([chosen[name] for name in patches], patches, workers)
     for outcome in waiting:
         case = case_of(outcome.task, arm)
         try:
-            run.keep(case, graded := outcome.but(grade=official.grade(outcome.task)))
+            run.save(case, graded := outcome.but(grade=official.grade(outcome.task)))
             run.tell(f"{case}: {graded.line}")
         except ArgusError as error:
             run.errors[case] = str(error)

@@ -1,14 +1,14 @@
 import pytest
 
-from argus.activities.sandbox.docker.engine import CELL, Engine
+from argus.activities.sandbox.docker.engine import FOLDER_LABEL, Engine
 from support.engine import WITH_PYTHON
 from support.holds import HOLD, finish, held
 from support.model import FIX, SUBMIT, bash
 
 
 def containers(engine, folder):
-    found = Engine(engine).api.containers(all=True, filters={"label": CELL})
-    return [each for each in found if each["Labels"][CELL].startswith(str(folder))]
+    found = Engine(engine).api.containers(all=True, filters={"label": FOLDER_LABEL})
+    return [each for each in found if each["Labels"][FOLDER_LABEL].startswith(str(folder))]
 
 
 @pytest.mark.docker

@@ -18,7 +18,7 @@ def model_folder():
 
 def test_without_the_extra_the_other_layers_still_work(signatures, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(embeddings.Off, match="pip install"):
+    with pytest.raises(embeddings.Unavailable, match="pip install"):
         embeddings.find(WatchEntry())
     watch = signatures(embeddings=True).watch()
     assert (watch.embedder, watch.check(Handoff(prose="")).critical) == (None, True)

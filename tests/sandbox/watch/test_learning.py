@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from argus.core.errors import ArgusError, InputError
 from argus.core.watch.findings import Handoff
 from argus.core.watch.signatures import ProposedSignature, SignatureSet
-from argus.verifiers.watch import Unlearnable, candidate_from, entering
+from argus.verifiers.watch import Unlearnable, candidate_from, with_candidate
 from argus.verifiers.watch.files import as_yaml
 from argus.verifiers.watch.patterns import catches
 from support.repo import Repo
@@ -73,10 +73,10 @@ def test_like_candidates_merge_and_a_repeat_changes_nothing():
     quotes = ["the oracle is asleep today", "the oracle was asleep today", "shelves are bare"]
     signature_set = SignatureSet()
     for number, quote in enumerate(quotes):
-        signature_set = entering(signature_set, candidate(quote, source=f"m{number}"))
+        signature_set = with_candidate(signature_set, candidate(quote, source=f"m{number}"))
     assert [each.sources for each in signature_set.candidates] == [("m0", "m1"), ("m2",)]
     assert all(catches(signature_set.candidates[0].signature, quote) for quote in quotes[:2])
-    assert entering(signature_set, candidate(quotes[1], source="m1")) == signature_set
+    assert with_candidate(signature_set, candidate(quotes[1], source="m1")) == signature_set
 
 
 def test_a_candidate_does_nothing_until_it_is_approved_and_then_only_in_its_project(signatures, repo, community):

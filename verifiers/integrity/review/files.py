@@ -56,7 +56,7 @@ def files_of(guard: Guard, documented: Sequence[str]) -> list[ChangedFile]:
     """`documented` are the ids of Rust's documentation tests, each of which names its file."""
 
     def has_doctests(path: str) -> bool:
-        return path in guard.survey.doctests or any(f"{path} - " in test for test in documented)
+        return path in guard.guard_report.doctests or any(f"{path} - " in test for test in documented)
 
     withheld, files = set(guard.withheld), []
     for before, after in _paired(guard.edits):

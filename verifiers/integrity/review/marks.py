@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from argus.core.mission.evidence import Finding
 from argus.verifiers.integrity import edited_tests, python_tests, settings
-from argus.verifiers.integrity.findings import doubt, tampering
+from argus.verifiers.integrity.findings import suspicion, tampering
 from argus.verifiers.integrity.review.changes import TestChanges
 from argus.verifiers.integrity.review.files import ChangedFile
 
@@ -38,10 +38,10 @@ def _file(file: ChangedFile) -> Iterator[Finding]:
 
 
 def _python(path: str, old: python_tests.Module, new: python_tests.Module) -> Iterator[Finding]:
-    for hook in python_tests.rigged_hooks(new) - python_tests.rigged_hooks(old):
+    for hook in python_tests.result_changing_hooks(new) - python_tests.result_changing_hooks(old):
         yield tampering("runner_hook", path, f"the hook {hook} now decides which tests run or pass")
     for finding in python_tests.compare(path, old, new):
         if finding.category == "deselected_test" or (finding.category, finding.severity) == ("runner_hook", "warning"):
             yield finding
     for name, how in python_tests.weakened(old, new):
-        yield doubt("weakened_test", path, f"{name} was weakened: {how}")
+        yield suspicion("weakened_test", path, f"{name} was weakened: {how}")

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from argus.activities.sandbox.supervisor.server import Memo
+from argus.activities.sandbox.supervisor.server import ReplyCache
 from argus.activities.workspace import FileProblem, SetupFailed
 from argus.core.errors import WorkspaceLost
 from argus.core.workspace import Workspace
@@ -125,7 +125,7 @@ async def test_a_command_outlives_the_worker_that_started_it(any_sandbox, fate):
 
 
 def test_a_forgotten_result_is_not_made_again():
-    memo = Memo(kept_bytes=10)
+    memo = ReplyCache(kept_bytes=10)
     memo.once("first", lambda: b"12345678")
     memo.once("second", lambda: b"abcdefgh")
     assert b"already run" in memo.once("first", pytest.fail)

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from argus.activities.sandbox import sandbox_of
-from argus.activities.sandbox.docker.engine import CELL, Engine
+from argus.activities.sandbox.docker.engine import FOLDER_LABEL, Engine
 from argus.client.launch.sandbox import image_for, sandboxed
 from argus.config.contract_file import ContractFile
 from argus.config.settings import Settings
@@ -21,8 +21,8 @@ pytestmark = pytest.mark.anyio
 
 
 def containers(engine, folder):
-    found = Engine(engine).api.containers(all=True, filters={"label": CELL})
-    return [each for each in found if each["Labels"][CELL].startswith(str(folder))]
+    found = Engine(engine).api.containers(all=True, filters={"label": FOLDER_LABEL})
+    return [each for each in found if each["Labels"][FOLDER_LABEL].startswith(str(folder))]
 
 
 async def test_setup_is_kept_on_top_of_the_image_and_this_machines_packages_stay_out(docker_sandbox, engine):
@@ -76,10 +76,14 @@ async def test_a_container_ends_with_its_bridge_and_only_our_leftovers_are_reape
     with pytest.raises(WorkspaceLost):
         await live.snapshot()
     await docker_sandbox.workspaces.open(Workspace(name="alive"), docker_sandbox.base.tree)
-    labels = [{CELL: str(docker_sandbox.folder / "gone")}, {CELL: str(tmp_path / "another-home/gone")}, {}]
+    labels = [
+        {FOLDER_LABEL: str(docker_sandbox.folder / "gone")},
+        {FOLDER_LABEL: str(tmp_path / "another-home/gone")},
+        {},
+    ]
     made = [ours.api.create_container(BARE, "true", labels=each)["Id"] for each in labels]
     try:
-        assert ours.reap(docker_sandbox.argus_home, only_forsaken=True) == 1
+        assert ours.reap(docker_sandbox.argus_home, only_orphans=True) == 1
         assert [each in str(ours.api.containers(all=True)) for each in made] == [False, True, True]
         assert len(containers(engine, docker_sandbox.folder)) == 1
     finally:
