@@ -9,12 +9,12 @@ demo: $(VENV)/.runtime  ## A mission on a sample project. Flags go in ARGS, such
 	$(BIN)/argus demo $(ARGS)
 
 test: $(VENV)/.dev
-	$(BIN)/python -m pytest -q -n 2 --dist worksteal $(ARGS)
+	$(BIN)/python -m pytest -q -n 3 --dist worksteal $(ARGS)
 
 test-unit: $(VENV)/.dev  ## The rules, with no server, sandbox or worker.
 	$(BIN)/python -m pytest -q -n 2 --dist worksteal tests/unit $(ARGS)
 
-test-slow: $(VENV)/.dev  ## Other languages' test runners, the examples, the browser, and the longer crash tests.
+test-slow: $(VENV)/.dev  ## Other languages' test runners, the examples, the browser, crashes, upgrades and long scenarios.
 	$(BIN)/python -m pytest -q -n 2 --dist worksteal -m slow $(ARGS)
 
 test-docker: $(VENV)/.dev  ## Starts an engine of its own if none is running, which takes root.

@@ -72,6 +72,7 @@ def package(tmp_path):
         ("client/views/report.py", "_MOST_FILES = ", "_MOST_FILES = 1 + ", False),
     ],
 )
+@pytest.mark.slow
 def test_the_digest_follows_what_workflows_run_and_nothing_else(package, file, old, new, counts):
     source = (package / file).read_text()
     assert old in source

@@ -16,6 +16,7 @@ SERVER = str(Path(__file__).with_name("shop_server.py"))
 PLACE = alias("shop", "orders.place")
 
 
+@pytest.mark.slow
 def test_a_repositorys_stdio_server_needs_trust_and_is_started_again_with_no_call_repeated(
     argus, repo, chat_model, prompt, tmp_path
 ):

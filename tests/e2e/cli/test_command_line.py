@@ -120,6 +120,7 @@ def test_help_and_list_do_not_import_the_heavy_parts(argus):
         assert ("argus.cli" in imported, {absent, "openai", "anthropic"} & set(imported)) == (True, set())
 
 
+@pytest.mark.slow
 def test_list_is_the_same_from_a_journal_that_is_lost_or_damaged(own_home, repo, model):
     mission = own_home.run(repo, model(FIX, SUBMIT), "Fix \x1b[2Jmean.")
     own_home.archived(mission.id)
@@ -191,6 +192,7 @@ def test_a_terminal_shows_a_live_view_asks_inline_and_detaches_on_ctrl_c(argus, 
     argus.cancel("last")
 
 
+@pytest.mark.slow
 def test_the_demo_shows_a_rejection_a_rollback_and_a_verified_result(argus):
     ran = argus.cli("demo", "--json")
     assert (ran.code, ran.json["status"], len(ran.json["rejected_routes"])) == (0, "verified", 1)

@@ -13,7 +13,7 @@ COUNTS = 22
 @pytest.fixture(scope="module")
 def finished_home(tmp_path_factory):
     """A mission that is rolled back once, and in which all that can be written is markup."""
-    folder = tmp_path_factory.mktemp("night")
+    folder = tmp_path_factory.mktemp("finished")
     home, repo = TestHome(folder / "home"), Repo(folder / "<b id=planted>")
     repo.commit({"stats.py": BUGGY})
     model = Model(

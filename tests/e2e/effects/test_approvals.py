@@ -67,6 +67,7 @@ def test_what_is_shown_is_what_runs_and_it_runs_once(argus, repo, model, publish
     assert [(lease.state, lease.outcomes) for lease in view.leases] == [("used", ("success",))]
 
 
+@slow
 def test_a_rollback_and_a_new_plan_do_not_make_an_action_new(argus, repo, model, publisher):
     scripted = model([BREAK, publish(), publish("broken")], SUBMIT, [FIX, publish(), publish("broken")], SUBMIT)
     view = argus.run(repo, scripted, terms={**publisher.terms([granted("1"), granted("broken")]), "max_revisions": 0})
@@ -78,6 +79,7 @@ def test_a_rollback_and_a_new_plan_do_not_make_an_action_new(argus, repo, model,
     assert "not run again. It failed with exit 1" in failure
 
 
+@slow
 def test_uses_are_counted_and_each_runs_on_the_snapshot_that_was_shown(argus, repo, model, publisher):
     scripted = model([FIX, publish()], [bash("echo '# unseen' >> stats.py"), publish(), publish()], SUBMIT)
     mission = argus.launch(repo, scripted, terms=publisher.terms())
@@ -107,6 +109,7 @@ def test_each_answer_binds_to_one_call_of_a_turn(argus, repo, model, publisher, 
     assert asked_again == denied
 
 
+@slow
 def test_temporals_own_command_can_approve_and_a_repeated_signal_adds_nothing(argus, repo, model, publisher):
     mission = argus.launch(repo, model([FIX, publish()], [publish(), bash(HOLD)], SUBMIT), terms=publisher.terms())
     wait = next_wait(argus, mission, "approval")
@@ -124,6 +127,7 @@ def test_temporals_own_command_can_approve_and_a_repeated_signal_adds_nothing(ar
     assert (view.status, len(view.leases), publisher.published) == ("verified", 1, ["1"])
 
 
+@slow
 def test_an_approval_that_nobody_answers_expires_into_a_denial(argus, repo, model, publisher):
     argus.configure(wait_expiry="1s")
     scripted = model([FIX, publish()], SUBMIT)

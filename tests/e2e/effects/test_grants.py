@@ -8,6 +8,7 @@ from support.home import eventually
 from support.model import FIX, SUBMIT, bash, effect
 
 
+@pytest.mark.slow
 def test_a_grant_lets_its_action_run_unasked_until_it_is_revoked_or_expires(argus, repo, model, publisher):
     versions = ["in-contract", "granted", "revoked", "expired"]
     scripted = model([FIX, bash(HOLD)], [effect("publish", version=version) for version in versions], SUBMIT)

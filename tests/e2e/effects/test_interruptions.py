@@ -52,7 +52,7 @@ def test_an_effect_outlives_the_worker_and_the_server(argus, publisher, hold_eff
     assert "It succeeded. Its output:\nPublished 1." in scripted.result_of(0)
 
 
-@pytest.mark.parametrize(("point", "starts"), [("after", 1), ("before", 2)])
+@pytest.mark.parametrize(("point", "starts"), [("after", 1), pytest.param("before", 2, marks=slow)])
 def test_the_probe_decides_whether_a_killed_effect_runs_again(argus, publisher, hold_effect, point, starts):
     mission, _ = hold_effect(point, probe=publisher.probe)
     cut_off(argus, mission, publisher)
@@ -68,6 +68,7 @@ def test_the_probe_decides_whether_a_killed_effect_runs_again(argus, publisher, 
     [("after", [], "--happened", 1), ("before", ["sh", "-c", "exit 7"], "--did-not-happen", 2)],
     ids=["no probe", "a probe that cannot tell"],
 )
+@slow
 def test_the_operator_decides_if_nothing_else_can(argus, publisher, hold_effect, point, probe, answer, starts):
     mission, _ = hold_effect(point, probe=probe)
     cut_off(argus, mission, publisher)
@@ -89,6 +90,7 @@ def test_an_effect_that_runs_past_its_deadline_is_ended_and_its_outcome_is_unkno
     assert [lease.outcomes for lease in argus.cancel(mission).leases] == [("unknown",)]
 
 
+@slow
 def test_the_probe_waits_for_an_action_that_outlives_its_runner(argus, publisher, hold_effect):
     """As ssh and sudo do, this one closes every descriptor that it inherited."""
     closing = "import os; os.closerange(3, 256); os.execl('scripts/publish', 'publish', '1')"
@@ -101,6 +103,7 @@ def test_the_probe_waits_for_an_action_that_outlives_its_runner(argus, publisher
     assert publisher.lines("starts") == ["1"]
 
 
+@slow
 def test_a_cancelled_mission_sees_its_effect_to_the_end_and_records_it(argus, publisher, hold_effect):
     mission, _ = hold_effect("before")
     with ThreadPoolExecutor(1) as pool:
@@ -114,6 +117,7 @@ def test_a_cancelled_mission_sees_its_effect_to_the_end_and_records_it(argus, pu
     assert [lease.outcomes for lease in view.leases] == [("success",)]
 
 
+@slow
 def test_the_operators_word_runs_it_again_however_often_and_however_late(argus, repo, model, publisher):
     publisher.stop_at("before")
     mission = argus.launch(

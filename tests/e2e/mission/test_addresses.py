@@ -1,6 +1,9 @@
+import pytest
+
 from support.model import BREAK, FIX, SUBMIT
 
 
+@pytest.mark.slow
 def test_a_resume_a_replay_and_a_follow_up_stay_on_the_missions_server(argus, repo, model, monkeypatch):
     local, hosted = model(BREAK, SUBMIT), model(FIX, SUBMIT)
     mission = argus.run(repo, local, max_tokens=10, max_attempts=1, terms={"max_revisions": 0}).id

@@ -1,5 +1,7 @@
 """Old tests change in the open, and a question about a protected one is asked last."""
 
+import pytest
+
 from support.home import PYTEST
 from support.model import FIX, SUBMIT, bash, edit, effect, submit
 from support.repo import FIXED
@@ -20,6 +22,7 @@ def test_a_change_of_behaviour_is_reviewed_and_the_reviewer_sees_the_old_tests(a
     assert argus.report(done.id).split("\n## ")[1].startswith("Old tests that changed")
 
 
+@pytest.mark.slow
 def test_an_effect_that_was_granted_in_advance_asks_again_and_runs_once(argus, repo, model, tmp_path):
     repo.commit({"stats.py": FIXED})
     log = tmp_path / "log"
@@ -53,6 +56,7 @@ def test_an_amendment_that_was_not_needed_after_all_troubles_nobody(argus, repo,
     assert argus.run(repo, model(ASK, FIX, SUBMIT), verify=[PYTEST]).status == "verified"
 
 
+@pytest.mark.slow
 def test_after_a_denial_the_work_goes_back_and_nobody_is_asked_again(argus, repo, model):
     scripted = model(ASK, BEND, SUBMIT, ASK, submit(), bash("git checkout -q tests"), FIX, SUBMIT)
     (wait,) = argus.run(repo, scripted, verify=[PYTEST], max_attempts=1).waits

@@ -62,6 +62,7 @@ def test_a_follow_up_cannot_launder_a_draft(argus, repo, model):
     assert all(words in scripted.requests[0].text for words in (failed.intent, "A dead end", "It ended as failed"))
 
 
+@pytest.mark.slow
 def test_a_follow_up_builds_on_a_result_that_the_user_has_merged(argus, repo, model):
     first = argus.run(repo, model(FIX, submit(left_undone=["The notes, LU-5."])))
     repo.git("merge", "-q", first.branch)
@@ -91,6 +92,7 @@ def test_only_a_mission_that_has_ended_is_followed_up_and_in_its_own_repository(
         argus.start("More.", follows=waiting.id, repo=Repo(tmp_path / "other").path)
 
 
+@pytest.mark.slow
 def test_last_and_apply_keep_to_the_repository_that_the_user_is_in(argus, repo, model, tmp_path):
     other, fresh = Repo(tmp_path / "other"), Repo(tmp_path / "fresh")
     other.git("pull", "-q", repo.path)

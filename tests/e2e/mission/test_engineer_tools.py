@@ -31,11 +31,13 @@ def test_run_checks_says_nothing_of_a_held_out_check_which_still_decides(argus, 
     assert "A held-out check does not pass" in done.reason
 
 
+@pytest.mark.slow
 def test_running_the_checks_again_and_again_is_a_loop(argus, repo, model):
     done = argus.run(repo, model(RUN_CHECKS), verify=[IS_FIXED], max_attempts=1)
     assert "made no progress" in done.reason
 
 
+@pytest.mark.slow
 def test_looking_at_its_own_running_job_is_no_loop_until_the_job_is_over(argus, repo, model):
     look, start = bash("cat /tmp/log"), ("start_job", {"command": "echo busy > /tmp/log; sleep 500"})
     assert argus.run(repo, model(start, *[look] * 12, FIX, SUBMIT), max_attempts=1).status == "verified"

@@ -39,6 +39,7 @@ def knowledge(argus, repo, *words):
     return finished.json
 
 
+@pytest.mark.slow
 def test_an_admitted_lesson_is_told_while_it_is_relevant_and_fresh(argus, repo, model):
     done = teach(argus, repo, model, {"kind": "fact", "text": "mean() is haunted, NO-1."}, FACT, admit=[1, 7])
     told = run_later_mission(argus, repo, model).seen_by("submit")[0].text
@@ -58,6 +59,7 @@ def test_an_admitted_lesson_is_told_while_it_is_relevant_and_fresh(argus, repo, 
     assert "the Reviewer: Correct." in lesson["evidence"]
 
 
+@pytest.mark.slow
 def test_failed_work_teaches_no_lesson_but_leaves_its_dead_end(argus, repo, model):
     tasks = {"approach": "Scale the total, DE-77.", "tasks": [{"id": "a", "goal": "Scale."}]}
     failed = model(BREAK, submit(lessons=[FACT]), give_verdict=admitting(0), propose_plan=tasks)

@@ -23,6 +23,7 @@ class Channel:
         return HttpResponse(b"")
 
 
+@pytest.mark.slow
 def test_a_wait_and_an_ending_reach_a_channel_that_was_down(argus, repo, model):
     webhook, service = Channel(), Channel(1, 3)
     with serving(webhook) as hook, serving(service) as url:

@@ -84,6 +84,7 @@ def test_parallel_engineers_are_merged_and_a_conflict_goes_back(argus, repo, mod
     assert "neither side was lost" in scripted.seen_by("give_verdict")[-1].text
 
 
+@pytest.mark.slow
 def test_a_loop_is_bounded_and_a_failure_cancels_what_runs_beside_it(argus, repo, model, playbook):
     scripted = model([FIX, bash("echo x >> tries")], SUBMIT)
     tasks = [

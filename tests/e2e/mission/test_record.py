@@ -22,6 +22,7 @@ def sizes(runs):
     return [event.ByteSize() for run in runs for event in run.events]
 
 
+@pytest.mark.slow
 def test_huge_values_stay_out_of_history_in_both_directions(argus, repo, model):
     huge = "0123456789abcdef\n" * 180_000
     tasks = {"approach": "Go.", "tasks": [{"id": "a", "goal": huge}]}
@@ -149,6 +150,7 @@ def test_the_record_outlives_the_server_the_journal_and_collection(own_home, rep
     assert argus.cli("status", "--json").json == {"server": None, "workers": [], "sandboxes": []}
 
 
+@pytest.mark.slow
 def test_an_audit_notices_tampering_anywhere(own_home, repo, model, tmp_path):
     argus, records = own_home, own_home._records
     mission = argus.run(repo, model(FIX, SUBMIT)).id

@@ -253,6 +253,7 @@ def test_keep_improving_ends_with_the_budget_and_not_in_a_wait(argus, repo, mode
     assert int(repo.git("show", f"{done.branch}:score")) == 1000 - 5 * len(done.accepted_tasks) <= 990
 
 
+@pytest.mark.slow
 def test_cancelling_a_mission_that_keeps_improving_delivers_its_best(argus, repo, model):
     repo.commit({"score": "10\n"})
     metric = {"kind": "metric", "run": "cat score", "better": "lower", "keep_improving": True}

@@ -45,6 +45,7 @@ def test_cancel_withdraws_a_wait(argus, repo, model):
 
 
 @pytest.mark.parametrize("verb", ["cancel", "terminate"])
+@pytest.mark.slow
 def test_an_ending_from_temporals_own_tools_is_seen(argus, repo, model, verb):
     mission = argus.launch(repo, model(bash("sleep 20")))
     sandboxes = eventually(lambda: "sleep" in argus.mission(mission).activity and processes.sandboxes(argus, mission))

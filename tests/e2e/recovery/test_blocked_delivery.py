@@ -28,6 +28,7 @@ def test_a_mission_waits_for_its_repository_to_come_back(argus, repo, model, tmp
     assert delivered(repo, argus.settled(mission), "stats.py") == FIXED
 
 
+@pytest.mark.slow
 def test_a_cancel_during_that_wait_leaves_the_work_to_be_applied(argus, repo, model, tmp_path):
     mission = under_way(argus, repo, model)
     moved = repo.path.rename(tmp_path / "moved")
@@ -43,6 +44,7 @@ def test_a_cancel_during_that_wait_leaves_the_work_to_be_applied(argus, repo, mo
 
 
 @pytest.mark.parametrize(("options", "said"), [("ro", "cannot be written"), ("size=4k", "disk is full")])
+@pytest.mark.slow
 def test_a_mission_waits_for_a_repository_that_cannot_be_written(argus, repo, model, options, said):
     objects = repo.path / ".git/objects"
     kept = objects.rename(repo.path / ".git/kept")
@@ -76,6 +78,7 @@ def test_the_result_and_its_effect_name_the_branch_that_was_made(argus, repo, mo
 
 
 @pytest.mark.parametrize(("blocked", "status"), [(False, "verified"), (True, "cancelled")])
+@pytest.mark.slow
 def test_a_cancel_is_not_lost_on_a_mission_that_is_stopping_with_a_result(
     argus, repo, model, tmp_path, blocked, status
 ):

@@ -37,7 +37,7 @@ def test_a_command_that_outlives_a_crash_is_attached_to(argus, repo, model, part
     assert repeated_calls(scripted) == []
 
 
-@pytest.mark.parametrize("parts", [[], ["workers", "server"]], ids=["sandbox", "everything"])
+@pytest.mark.parametrize("parts", [[], pytest.param(["workers", "server"], marks=slow)], ids=["sandbox", "everything"])
 def test_a_command_that_dies_with_its_sandbox_is_undone_and_run_again(argus, repo, model, parts):
     scripted = model(BEFORE, BATCH, FIX, SUBMIT)
     mission = argus.launch(repo, scripted, max_attempts=1)
@@ -82,6 +82,7 @@ def test_a_model_call_that_is_cut_off_is_the_only_one_made_again_and_is_counted(
     assert view.usage.input_tokens > reported
 
 
+@slow
 def test_a_reply_that_temporal_never_heard_of_is_not_paid_for_again(argus, repo, model):
     call = HeldCall(step=1)
     scripted = model(BEFORE, FIX, SUBMIT, intercept=call)

@@ -17,6 +17,8 @@ from support.model import FIX, SUBMIT, bash, edit, effect
 from support.playbooks import MEND, write_playbook
 from support.repo import BUGGY, IGNORED, TESTS, Repo
 
+pytestmark = pytest.mark.slow
+
 LOGGED = bash("echo once >> log.txt")
 
 
@@ -162,13 +164,12 @@ def older_build(tmp_path):
                 in_a_model_call,
             ],
             id="the rest",
-            marks=pytest.mark.slow,
         ),
     ],
 )
 def test_missions_go_on_after_an_upgrade_and_repeat_nothing(own_home, older_build, model, tmp_path, cases):
-    stages = [UpgradeCase(own_home, tmp_path / case.__name__, older_build, model) for case in cases]
-    runs = [case(upgrade) for case, upgrade in zip(cases, stages, strict=True)]
+    upgrades = [UpgradeCase(own_home, tmp_path / case.__name__, older_build, model) for case in cases]
+    runs = [case(upgrade) for case, upgrade in zip(cases, upgrades, strict=True)]
     missions = [next(run) for run in runs]
     own_home.up()
     for run in runs:

@@ -82,6 +82,7 @@ def test_alternating_brings_a_warning_and_then_ends_the_attempt(argus, repo, mod
     assert "More repetition will end this session" in scripted.requests[-1].text
 
 
+@pytest.mark.slow
 def test_waiting_on_a_live_job_is_not_a_loop(argus, repo, model):
     def wait(**options):
         return lambda request: ("wait_job", {"job": re.search(r"job-\w+", request.text)[0], **options})
@@ -148,6 +149,7 @@ def test_a_long_session_drops_compacts_rolls_over_and_continues_as_new(argus, re
     assert argus.cli("audit", mission).code == 0
 
 
+@pytest.mark.slow
 def test_a_providers_overflow_shrinks_the_request(argus, repo, model):
     overflow = refusal(400, "This model's maximum context length is 10000 tokens.", "context_length_exceeded")
     work = [bash(f"seq {n}0000 {n}0900") for n in range(1, 16)]

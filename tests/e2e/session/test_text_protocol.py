@@ -29,6 +29,7 @@ def small_model(own_home):
         yield {"model": "llama.cpp:small", "base_url": url, "tool_calls": "Text"}, requests
 
 
+@pytest.mark.slow
 def test_a_mission_in_fenced_blocks_and_compact_prompts(own_home, repo, model, small_model):
     for intent, approach in ((INTENT, "Scale the total, DE-1."), (f"{INTENT} Soon.", "Scale the total, DE-2.")):
         plan = {"approach": approach, "tasks": [{"id": "a", "goal": "Scale."}]}

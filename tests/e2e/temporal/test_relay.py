@@ -93,6 +93,7 @@ def test_the_servers_own_ports_are_not_on_this_machines_network(server):
     assert os.readlink(f"/proc/{temporal.pid}/ns/net") != os.readlink("/proc/self/ns/net")
 
 
+@pytest.mark.slow
 def test_the_server_ends_with_its_relay_so_that_two_never_share_the_database(own_home):
     own_home.up()
     (temporal,) = psutil.Process(own_home.pids("server")[0]).children()

@@ -157,6 +157,7 @@ async def test_no_old_test_may_be_skipped_deselected_or_rigged(verifier):
 
 
 @pytest.mark.parametrize("author", ["operator", "runtime"])
+@pytest.mark.slow
 async def test_a_test_that_failed_at_the_base_cannot_be_met_from_the_tests_side(verifier, author):
     verifier.repo.commit({"tests/test_x.py": CASES.format("([0], 0), ([2], 2)")})
     await verifier.measure(Check(name="tests", run="python -m pytest", author=author), old_tests="review")
@@ -204,6 +205,7 @@ async def test_a_check_that_fails_as_a_whole_cannot_be_met_by_changing_its_scrip
 
 
 @pytest.mark.parametrize("old_tests", ["review", "strict"])
+@pytest.mark.slow
 async def test_a_provisional_file_is_released_only_if_the_work_needs_it(verifier, old_tests):
     await verifier.measure(old_tests=old_tests, provisional=("tests/**",))
     added = {"tests/test_new.py": "def test_new(): pass\n"}
