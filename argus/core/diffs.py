@@ -12,6 +12,7 @@ _SECTION = re.compile(r"^(?=diff --git )", re.MULTILINE)
 _BODY = re.compile(r"^(?=--- |\+\+\+ |GIT binary patch$)", re.MULTILINE)
 # unidiff misreads this line when a name holds " b/", so it is only shown what follows the header.
 _GIT_NAME = re.compile(r'diff --git (?P<quote>"?)a/(?P<name>.{1,20000})(?P=quote) (?P=quote)b/(?P=name)(?P=quote)\n')
+_BINARY_NOTICE = re.compile(r"^Binary file.*\n?", re.MULTILINE)  # unidiff takes quadratic time over a long one
 _NAME_OR_HUNK = re.compile(
     r"^\+\+\+ (?P<name>.*)\n"
     r"|^@@ -(?P<old>\d{1,9})[,\d]* \+(?P<new>\d{1,9})[,\d]* @@.*\n(?P<lines>(?:(?!--- .*\n\+\+\+ )(?:[-+ \\].*)?\n)*+)",
@@ -41,7 +42,7 @@ def parse(diff: str) -> Iterator[FilePatch]:
         header, *rest = _BODY.split(section, maxsplit=1)
         body = "".join(rest)
         binary = body.startswith("GIT binary patch")
-        files = [] if binary else _files(body)
+        files = [] if binary else _files(_BINARY_NOTICE.sub("", body))
         for file in files:
             name = file.source_file if file.target_file == DEV_NULL else file.target_file
             yield FilePatch(

@@ -29,6 +29,7 @@ CASES = {
         "--- x\n+++ x\n@@ -1,4 +1,4 @@\n+new\n[...]\n--- y\n+++ y\n@@ -0,0 +1 @@\n+new\n",
         {"x": NEW, "y": NEW},
     ),
+    "a long notice": ("--- x\n+++ x\n@@ -0,0 +1 @@\n+new\nBinary files " + "a and " * 50_000, {"x": NEW}),
     "no file": ("--- x\n@@ -1 +1 @@\n+new\n", {}),
 }
 
