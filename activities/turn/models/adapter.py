@@ -1,5 +1,10 @@
-"""What a provider's file supplies. An adapter translates, and does no I/O."""
+"""What a provider's file supplies. An adapter translates, and does no I/O.
 
+Requests have the SDKs' own types. The SDKs' stream accumulators are not used: Anthropic's takes a tool call whose
+JSON was cut off for a whole one with fewer arguments, and OpenAI's trusts indexes that compatible servers get wrong.
+"""
+
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias
 
@@ -18,7 +23,7 @@ DONE: Json = {"type": "[DONE]"}
 @dataclass(frozen=True)
 class ProviderRequest:
     path: str
-    body: Json
+    body: Mapping[str, object]
     headers: dict[str, str] = field(default_factory=dict)
 
 

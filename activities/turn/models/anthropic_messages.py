@@ -1,8 +1,11 @@
 """Anthropic's Messages API."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, cast
 
 from argus.activities.turn.models.adapter import Json, ProviderRequest
 from argus.activities.turn.models.caching import claude_breakpoint
@@ -14,6 +17,10 @@ from argus.activities.turn.models.transcript import native_blocks
 from argus.core.models import ModelSettings, Usage
 from argus.core.session.conversation import AssistantMessage, Message, NativeBlocks, Prompt, ToolCall, ToolMessage
 from argus.core.text import sendable
+
+if TYPE_CHECKING:
+    from anthropic.types.beta import BetaThinkingConfigAdaptiveParam
+    from anthropic.types.beta.message_create_params import MessageCreateParamsStreaming
 
 _ENDINGS: dict[str | None, Ending] = {
     "max_tokens": "output_limit",
@@ -44,20 +51,28 @@ class AnthropicMessages:
 
     def request(self) -> ProviderRequest:
         model, prompt = self._model, self._prompt
-        body: Json = {"model": model.name, "stream": True, "max_tokens": prompt.max_output_tokens}
-        body["messages"] = _messages(prompt, claude_breakpoint(model))
+        body: MessageCreateParamsStreaming = {
+            "model": model.name,
+            "stream": True,
+            "max_tokens": prompt.max_output_tokens,
+            "messages": _messages(prompt, claude_breakpoint(model)),
+        }
         if prompt.system.strip():
-            body["system"] = [_text(prompt.system) | claude_breakpoint(model)]
+            body["system"] = [{"type": "text", "text": prompt.system, "cache_control": claude_breakpoint(model)}]
         if prompt.tools:
             body["tools"] = [
-                {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+                {"name": tool.name, "description": tool.description, "input_schema": {**tool.parameters}}
                 for tool in prompt.tools
             ]
-        body |= _thinking(model.reasoning)
+        if model.reasoning and model.reasoning.isdecimal():  # older models take a budget of tokens, and no effort
+            body["thinking"] = {"type": "enabled", "budget_tokens": int(model.reasoning)}
+        elif model.reasoning:
+            body["thinking"] = {"type": "adaptive"}
+            body["output_config"] = {"effort": cast(Any, model.reasoning)}
         if binds_thinking(model) and any(isinstance(m, AssistantMessage) and m.native for m in prompt.messages):
             # Compaction changes what came before a block. Losing that reasoning is better than a permanent 400.
-            binding = {"block_binding": {"prefix_mismatch_behavior": "drop_block"}}
-            body["thinking"] = body.get("thinking", {"type": "adaptive"}) | binding
+            thinking = cast("BetaThinkingConfigAdaptiveParam", body.setdefault("thinking", {"type": "adaptive"}))
+            thinking["block_binding"] = {"prefix_mismatch_behavior": "drop_block"}
             return ProviderRequest("/v1/messages", body, {"anthropic-beta": _BINDING_BETA})
         return ProviderRequest("/v1/messages", body)
 
@@ -132,15 +147,7 @@ class AnthropicMessages:
                     yield block.start
 
 
-def _thinking(reasoning: str | None) -> Json:
-    if not reasoning:
-        return {}
-    if reasoning.isdecimal():  # older models take a budget of tokens, and no effort
-        return {"thinking": {"type": "enabled", "budget_tokens": int(reasoning)}}
-    return {"thinking": {"type": "adaptive"}, "output_config": {"effort": reasoning}}
-
-
-def _messages(prompt: Prompt, mark: Json) -> list[Json]:
+def _messages(prompt: Prompt, mark: object) -> list[Any]:
     turns: list[Json] = []
     cache_ends: list[Json] = []
 
@@ -162,7 +169,7 @@ def _messages(prompt: Prompt, mark: Json) -> list[Json]:
     end_request(prompt.tail)
     # The server looks back only some twenty blocks for a cached prefix, so the last request's end is marked too.
     for block in cache_ends[-2:]:
-        block.update(mark)
+        block["cache_control"] = mark
     return turns
 
 

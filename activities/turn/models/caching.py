@@ -1,18 +1,22 @@
 """Prompt caching: where the cached prefix is marked, and where the tail goes that changes on each turn."""
 
 import hashlib
+from typing import TYPE_CHECKING
 
 from argus.activities.turn.models.adapter import Json
 from argus.activities.turn.models.endpoints import needs_cache_breakpoints, takes_cache_hints
 from argus.core.models import ModelSettings
 from argus.core.session.conversation import Prompt
 
+if TYPE_CHECKING:
+    from anthropic.types.beta import BetaCacheControlEphemeralParam
+
 OPENAI_BREAKPOINT: Json = {"prompt_cache_breakpoint": {"mode": "explicit"}}
 _LONGEST_KEY = 64
 
 
-def claude_breakpoint(model: ModelSettings) -> Json:
-    return {"cache_control": {"type": "ephemeral"} | ({"ttl": "1h"} if model.caches_for_an_hour else {})}
+def claude_breakpoint(model: ModelSettings) -> "BetaCacheControlEphemeralParam":
+    return {"type": "ephemeral", "ttl": "1h"} if model.caches_for_an_hour else {"type": "ephemeral"}
 
 
 def cache_fields(model: ModelSettings, prompt: Prompt) -> Json:

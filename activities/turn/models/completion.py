@@ -103,7 +103,7 @@ class _Call:
             adapter = ADAPTERS[self._model.provider](self._model, self._prompt)
             self._reply = adapter.reply
             request = adapter.request()
-            request = replace(request, body=request.body | self._model.extra_body)
+            request = replace(request, body={**request.body, **self._model.extra_body})
             if any(request == earlier for earlier, _ in refused):
                 raise refused[-1][1]
             try:

@@ -1,8 +1,11 @@
 """Chat Completions, as OpenAI and the many servers that imitate it speak it."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, cast
 
 from argus.activities.turn.models import chat_dialects
 from argus.activities.turn.models.adapter import DONE, Json, ProviderRequest
@@ -23,6 +26,9 @@ from argus.core.model_names import reasons_by_default
 from argus.core.models import ModelSettings, Usage
 from argus.core.session.conversation import AssistantMessage, Message, NativeBlocks, Prompt, ToolMessage
 from argus.core.text import sendable
+
+if TYPE_CHECKING:
+    from openai.types.chat.completion_create_params import CompletionCreateParamsStreaming
 
 # Servers have many words for a normal end, so it is the others that are listed.
 _ENDINGS: dict[str, Ending] = {
@@ -61,23 +67,23 @@ class OpenAIChat:
 
     def request(self) -> ProviderRequest:
         model, prompt = self._model, self._prompt
-        body: Json = {"model": model.name, "stream": True, "messages": self._messages(), **cache_fields(model, prompt)}
-        body[model.max_tokens_field or self._dialect.max_tokens_field] = prompt.max_output_tokens
+        body: CompletionCreateParamsStreaming = {"model": model.name, "stream": True, "messages": self._messages()}
         if self._dialect.takes_stream_options:
             body["stream_options"] = {"include_usage": True}
         if prompt.tools:
-            body["tools"] = [{"type": "function", "function": dict(tool)} for tool in prompt.tools]
+            body["tools"] = [{"type": "function", "function": cast(Any, dict(tool))} for tool in prompt.tools]
         if model.reasoning:
-            body["reasoning_effort"] = model.reasoning
-        return ProviderRequest("/chat/completions", body)
+            body["reasoning_effort"] = cast(Any, model.reasoning)
+        limit = {model.max_tokens_field or self._dialect.max_tokens_field: prompt.max_output_tokens}
+        return ProviderRequest("/chat/completions", {**body, **limit, **cache_fields(model, prompt)})
 
-    def _messages(self) -> list[Json]:
+    def _messages(self) -> list[Any]:
         prompt = self._prompt
         messages = [{"role": "system", "content": prompt.system}] if prompt.system else []
         messages += [item for message in prompt.messages for item in _rendered(message)]
         messages = self._dialect.adapted(messages)
         if self._dialect.takes_cache_control:
-            mark_breakpoints(messages, "text", claude_breakpoint(self._model))
+            mark_breakpoints(messages, "text", {"cache_control": claude_breakpoint(self._model)})
             # A gateway moves the mark to the end of the tool result, so the tail must stay out of that.
             return messages + ([{"role": "user", "content": prompt.tail}] if prompt.tail else [])
         if needs_cache_breakpoints(self._model):

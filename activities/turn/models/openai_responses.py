@@ -1,7 +1,10 @@
 """OpenAI's Responses API, used without state: the server keeps nothing, and reasoning travels encrypted."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, cast
 
 from argus.activities.turn.models.adapter import Json, ProviderRequest
 from argus.activities.turn.models.caching import OPENAI_BREAKPOINT, cache_fields, mark_breakpoints, with_tail
@@ -14,6 +17,9 @@ from argus.activities.turn.models.transcript import native_blocks
 from argus.core.models import ModelSettings, Usage
 from argus.core.session.conversation import AssistantMessage, Message, NativeBlocks, Prompt, ToolCall, ToolMessage
 from argus.core.text import sendable
+
+if TYPE_CHECKING:
+    from openai.types.responses.response_create_params import ResponseCreateParamsStreaming
 
 _INCOMPLETE: dict[str, Ending] = {"max_output_tokens": "output_limit", "content_filter": "refused"}
 
@@ -31,17 +37,30 @@ class OpenAIResponses:
         items += [item for message in prompt.messages for item in _rendered(message)]
         if needs_cache_breakpoints(model):
             mark_breakpoints(items, "input_text", OPENAI_BREAKPOINT)
-        items = with_tail(items, prompt.tail, "input_text")
-        body: Json = {"model": model.name, "stream": True, "store": False, "input": items}
-        body |= {"max_output_tokens": prompt.max_output_tokens, **cache_fields(model, prompt)}
+        body: ResponseCreateParamsStreaming = {
+            "model": model.name,
+            "stream": True,
+            "store": False,
+            "input": cast(Any, with_tail(items, prompt.tail, "input_text")),
+            "max_output_tokens": prompt.max_output_tokens,
+        }
         if not model.name.startswith("gpt-4"):  # which does not reason, and refuses to be asked
             body["include"] = ["reasoning.encrypted_content"]
         if prompt.tools:
             # Strict mode would make every optional parameter required.
-            body["tools"] = [{"type": "function", "strict": False, **dict(tool)} for tool in prompt.tools]
+            body["tools"] = [
+                {
+                    "type": "function",
+                    "strict": False,
+                    "name": tool.name,
+                    "description": tool.description,
+                    "parameters": {**tool.parameters},
+                }
+                for tool in prompt.tools
+            ]
         if model.reasoning:
-            body["reasoning"] = {"effort": model.reasoning}
-        return ProviderRequest("/responses", body)
+            body["reasoning"] = {"effort": cast(Any, model.reasoning)}
+        return ProviderRequest("/responses", {**body, **cache_fields(model, prompt)})
 
     def learn(self, error: ServerError) -> bool:
         return False
