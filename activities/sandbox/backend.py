@@ -80,6 +80,11 @@ class SandboxInstance:
         return (*self.sandbox_spec.network, *self.registries)
 
     @property
+    def repo(self) -> str:
+        """The path of the user's repository, at which an isolated sandbox shows the copy."""
+        return self.sandbox_spec.repo
+
+    @property
     def copy(self) -> Path:
         return self.folder / "copy"
 

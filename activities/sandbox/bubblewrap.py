@@ -75,13 +75,8 @@ class Bubblewrap:
             return "read-only" if _trial_error("--overlay-src", lower, "--overlay", upper, work, "/mnt") else "overlay"
 
     def inside(self, instance: SandboxInstance) -> InnerPaths:
-        return InnerPaths(
-            instance.sandbox_spec.repo,
-            SCRATCH,
-            HISTORY,
-            instance.sandbox_spec.path,
-            network.PROXY_ENV if instance.network else {},
-        )
+        env = network.PROXY_ENV if instance.network else {}
+        return InnerPaths(instance.repo, SCRATCH, HISTORY, instance.sandbox_spec.path, env)
 
     def start(self, instance: SandboxInstance, listener: int) -> BackgroundProcess:
         if not instance.network:
@@ -102,14 +97,7 @@ class Bubblewrap:
 
 def _spawn(instance: SandboxInstance, inherited: list[int], *arguments: str) -> BackgroundProcess:
     supervisor = [*command_line("server", python=PYTHON, package=SUPERVISOR), *map(str, inherited), *arguments]
-    options = [
-        *_ISOLATION,
-        *_in_mount_order(_file_system(instance)),
-        "--remount-ro",
-        "/",
-        "--chdir",
-        instance.sandbox_spec.repo,
-    ]
+    options = [*_ISOLATION, *_in_mount_order(_file_system(instance)), "--remount-ro", "/", "--chdir", instance.repo]
     info_reader, info_writer = os.pipe()
     with open(info_reader, "rb") as info:
         with open(info_writer, "wb"):
@@ -180,20 +168,19 @@ def _file_system(instance: SandboxInstance) -> list[_MountStep]:
         if at != Path("/") and (at.is_dir() or not any(map(at.is_relative_to, toolchains.SYSTEM))):
             (instance.folder / name).mkdir()
             steps.append(_step(at, "--bind", instance.folder / name))
-    links = found.links | (
-        {Path(instance.sandbox_spec.user_home): str(home)} if os.path.islink(instance.sandbox_spec.user_home) else {}
-    )
+    user_home = instance.sandbox_spec.user_home
+    links = found.links | ({Path(user_home): str(home)} if os.path.islink(user_home) else {})
     caches = dict(_mount_points(instance.caches, links, read_only=[*places, *toolchains.SYSTEM]))
     return [
         *steps,
         *(_step(link, "--symlink", target) for link, target in links.items() if link not in private),
         *(_step(place, "--ro-bind", place) for place in places),
         *(step for at, mount in caches.items() for step in _cache(instance, at, mount)),
-        *_secrets_masked(instance, places, covered=[home, Path(instance.sandbox_spec.repo)]),
+        *_secrets_masked(instance, places, covered=[home, Path(instance.repo)]),
         _step(SUPERVISOR, "--ro-bind", PACKAGE),
         _step(HISTORY, "--ro-bind", instance.history),
         _step(SCRATCH, "--bind", instance.scratch),
-        _step(instance.sandbox_spec.repo, "--bind", instance.copy),
+        _step(instance.repo, "--bind", instance.copy),
         *(step for mount in instance.mounts for step in _mounted(instance, mount)),
     ]
 
@@ -232,7 +219,7 @@ def _secrets_masked(instance: SandboxInstance, places: list[Path], covered: list
 
 
 def _mounted(instance: SandboxInstance, mount: Mount) -> Iterator[_MountStep]:
-    at = Path(instance.sandbox_spec.repo, mount.path)
+    at = Path(instance.repo, mount.path)
     yield _layered(instance, at, mount)
     yield from (_step(at / name, "--ro-bind", blank) for name, blank in mount.masks(instance))
 

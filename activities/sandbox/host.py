@@ -21,7 +21,7 @@ class Host:
         return "none"
 
     def inside(self, instance: SandboxInstance) -> InnerPaths:
-        copy, repo = instance.copy.resolve(), instance.sandbox_spec.repo
+        copy, repo = instance.copy.resolve(), instance.repo
         entries = map(Path, instance.sandbox_spec.path.split(os.pathsep))
         path = (copy / entry.relative_to(repo) if entry.is_relative_to(repo) else entry for entry in entries)
         return InnerPaths(

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 import re2
 
+_DETECTORS = """AzureStorageKey DiscordBotToken GitHubToken GitLabToken Mailchimp OpenAI PypiToken SendGrid Slack
+    SquareOAuth Stripe TelegramBotToken"""
 _MORE_FORMATS = (
     r"sk-(?:ant|proj|svcacct|or)-[\w-]{32,}",
     r"github_pat_\w{40,}",
@@ -78,38 +80,12 @@ def _is_password(value: bytes, *, weak: bool) -> bool:
 @cache
 def _patterns() -> _Patterns:
     """Compiled with RE2, which takes linear time on any text, and only when needed, since the import is slow."""
-    from detect_secrets.plugins import (
-        aws,
-        azure_storage_key,
-        discord,
-        github_token,
-        gitlab_token,
-        keyword,
-        mailchimp,
-        openai,
-        pypi_token,
-        sendgrid,
-        slack,
-        square_oauth,
-        stripe,
-        telegram_token,
-    )
+    from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
+    from detect_secrets.plugins import keyword
 
-    detectors = (
-        azure_storage_key.AzureStorageKeyDetector,
-        discord.DiscordBotTokenDetector,
-        github_token.GitHubTokenDetector,
-        gitlab_token.GitLabTokenDetector,
-        mailchimp.MailchimpDetector,
-        openai.OpenAIDetector,
-        pypi_token.PypiTokenDetector,
-        sendgrid.SendGridDetector,
-        slack.SlackDetector,
-        square_oauth.SquareOAuthDetector,
-        stripe.StripeDetector,
-        telegram_token.TelegramBotTokenDetector,
-    )
-    known = [aws.AWSKeyDetector.denylist[0], *(pattern for detector in detectors for pattern in detector.denylist)]
+    plugins: dict[str, Any] = {each.__name__: each for each in get_mapping_from_secret_type_to_class().values()}
+    known = [plugins["AWSKeyDetector"].denylist[0]]
+    known += [pattern for name in _DETECTORS.split() for pattern in plugins[f"{name}Detector"].denylist]
     # RE2 has no lookahead and a limit on counts. Neither is needed, since each match runs to the end of its word.
     formats = [re.sub(r"\(\?!\\w\)|(?<=,)1024", "", each.pattern).strip() for each in known]
     names = "|".join(name for name in (*keyword.DENYLIST, *_MORE_NAMES) if name.isascii())

@@ -54,7 +54,7 @@ class Docker:
         env = {"HOME": images.HOME, **(network.PROXY_ENV if instance.network else {})}
         if "GIT_CONFIG_COUNT" not in instance.sandbox_spec.env:
             env |= _TRUST_ANY_OWNER
-        return InnerPaths(instance.sandbox_spec.repo, SCRATCH, HISTORY, None, env)
+        return InnerPaths(instance.repo, SCRATCH, HISTORY, None, env)
 
     def start(self, instance: SandboxInstance, listener: int) -> BackgroundProcess:
         base, sandbox_spec = images.prepared(self._engine, self._sandbox_spec.image), self._sandbox_spec
@@ -139,11 +139,11 @@ def _bind(source: Path | str, target: str, *, writable: bool = False) -> dict[st
 def _mounts(instance: SandboxInstance, base: images.BaseImage) -> list[dict[str, Any]]:
     (tmp := instance.folder / "tmp").mkdir()
     tmp.chmod(0o1777)
-    if Path(instance.sandbox_spec.repo).is_relative_to("/tmp"):  # or the engine would make the way to it, as root
-        (tmp / Path(instance.sandbox_spec.repo).relative_to("/tmp")).mkdir(parents=True)
+    if Path(instance.repo).is_relative_to("/tmp"):  # or the engine would make the way to it, as root
+        (tmp / Path(instance.repo).relative_to("/tmp")).mkdir(parents=True)
     mounts = [
         _bind(tmp, "/tmp", writable=True),
-        _bind(instance.copy, instance.sandbox_spec.repo, writable=True),
+        _bind(instance.copy, instance.repo, writable=True),
         _bind(instance.scratch, SCRATCH, writable=True),
         _bind(instance.history, HISTORY),
         _bind(PACKAGE, SUPERVISOR),
@@ -154,7 +154,7 @@ def _mounts(instance: SandboxInstance, base: images.BaseImage) -> list[dict[str,
         ),
     ]
     for mount in instance.mounts:
-        at = f"{instance.sandbox_spec.repo}/{mount.path}"
+        at = f"{instance.repo}/{mount.path}"
         mounts.append(_bind(mount.sources[0], at))
         mounts += [_bind(blank, f"{at}/{name}") for name, blank in mount.masks(instance)]
     return mounts
