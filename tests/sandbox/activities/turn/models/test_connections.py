@@ -62,13 +62,13 @@ async def test_azures_api_version_comes_after_the_path(server):
 def test_headers_follow_a_new_name_and_not_a_new_address_and_resume_brings_a_new_proxy():
     entry = {"model": "openai-chat:a", "base_url": "http://one.test/v1", "headers": {"api-key": "secret"}}
     model, _ = configured({}, **entry)
-    resolver = ModelResolver(Router(Settings(), {"HTTPS_PROXY": "proxy.test:1"}, "m"))
+    router = Router(Settings(), {"HTTPS_PROXY": "proxy.test:1"}, "m")
     renamed, moved = (
-        resolver.resumed({"engineer": (model,)}, Overrides(**flags))["engineer"][0]
+        ModelResolver(router).resumed({"engineer": (model,)}, Overrides(**flags))["engineer"][0]
         for flags in ({"model": "openai:b"}, {"base_url": "http://two.test/v1"})
     )
     assert (list(renamed.headers), moved.headers) == (["api-key"], {})
-    assert resolver.keys[renamed.env["HTTPS_PROXY"]] == "proxy.test:1"
+    assert router.keys[renamed.env["HTTPS_PROXY"]] == "proxy.test:1"
 
 
 @pytest.fixture
