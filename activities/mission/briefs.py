@@ -50,6 +50,7 @@ _COMPACT_LOOKING, _COMPACT_WORKING = ("bash", "read_file", "read_output"), ("edi
 _FULL_SIZE_TOKENS = 100_000
 """The sizes in the templates suit a prompt of this length, and shrink in proportion for a smaller window."""
 _MOST_PATHS = 80
+_LONGEST_WIDE_DIFF = 30_000
 _PROMPTS = {file.name: file.read_text("utf-8") for file in Path(__file__).with_name("prompts").glob("*.jinja")}
 """Read at start, so that an install cannot change them under a running worker."""
 
@@ -90,6 +91,8 @@ async def brief(runtime: Runtime, request: Brief) -> Thread:
     await briefing.read_guidance(snapshots)
     if briefing.compact and job == "work":
         briefing.files = await named_files.named_files(snapshots, tree, paths, mission)
+    if job == "review" and not _has_tools(mission):
+        briefing.wide_diff = printable(await snapshots.diff(mission.captured.tree, tree, whole_functions=True))
     if job == "work" and (thread := mission.current.thread):
         return thread.told(await to_thread(briefing.render, "revision"), pinned=True)
     catalogue = await _catalogue(runtime, mission) if job == "work" and mission.spec.extensions.servers else Catalogue()
@@ -155,6 +158,8 @@ class _BriefBuilder:
         tokens = min(ContextLimits.of(model, mission.spec.policy.context).prompt for model in route)
         self.compact = mission.is_compact(self._role, task)
         self.files: dict[str, str] = {}
+        self.wide_diff = ""
+        """With whole functions, for a Reviewer who cannot read files."""
         self._scale = min(1, tokens / _FULL_SIZE_TOKENS)
         self._longest_intent = tokens * CHARS_PER_TOKEN // 3
         self._attachments: dict[str, Ref] = {}
@@ -201,6 +206,9 @@ class _BriefBuilder:
             role=self._role,
             compact=self.compact,
             files=self.files,
+            with_tools=self._request.job != "review" or _has_tools(mission),
+            wide_diff=self.wide_diff if len(self.wide_diff) < _LONGEST_WIDE_DIFF * self._scale else "",
+            reviewer_tests=mission.tests_for(mission.attempt) if mission.attempt else (),
             hidden=[each.name for each in mission.contract.all_checks if each.held_out],
             intent=self._excerpt("intent", mission.contract.intent, self._longest_intent),
             layout=_layout(self._paths, int(_MOST_PATHS * max(self._scale, 0.25))),
@@ -252,7 +260,14 @@ class _BriefBuilder:
         return f"{clip(text, chars).rstrip()}\n[All of it: read_output with id {name}]"
 
 
+def _has_tools(mission: Mission) -> bool:
+    """Of the Reviewer."""
+    return not mission.current.review or mission.current.review.with_tools
+
+
 def _tools(mission: Mission, job: Job, compact: bool, *, skills: bool, inquiring: bool) -> list[str]:
+    if job == "review" and not _has_tools(mission):
+        return [tool_name(JOBS[job][1])]
     optional = {
         "load_skill": skills,
         "update_inquiry": inquiring,

@@ -5,11 +5,15 @@ from tempfile import TemporaryFile
 
 from argus.activities.runtime import Runtime, implements
 from argus.activities.runtime.running import activity_key
+from argus.activities.workspace import Snapshots
 from argus.core import activities
 from argus.core.activities import Nothing
+from argus.core.errors import InputError
 from argus.core.mission.attempts import MOST_FILES_LISTED, Changeset, Patch
+from argus.core.text import sendable
 from argus.core.values import Ref, Tree
 from argus.core.workspace import Base, Delivery, SandboxSpec, Snapshot, Workspace
+from argus.repository.paths import within
 from argus.repository.snapshot_pack import SnapshotPack, packed
 from argus.store.snapshot_packs import SnapshotPacks
 
@@ -62,7 +66,8 @@ async def close(runtime: Runtime, location: activities.WorkspaceLocation) -> Not
 
 @implements(activities.DESCRIBE_WORK)
 async def describe(runtime: Runtime, request: activities.DescribeWork) -> Changeset:
-    snapshots, tree = runtime.workspaces(request.sandbox_spec).snapshots, request.snapshot.tree
+    snapshots = runtime.workspaces(request.sandbox_spec).snapshots
+    tree = await _with_reviewer_tests(snapshots, request)
 
     async def stored(since: Tree, *, binary: bool) -> Ref:
         with TemporaryFile(dir=runtime.home.missions / request.sandbox_spec.mission) as file:
@@ -85,6 +90,15 @@ async def describe(runtime: Runtime, request: activities.DescribeWork) -> Change
     step = whole if request.previous == request.base.tree else await patch(request.previous, to_apply=False)
     unresolved = await snapshots.unresolved(tree, request.conflicts)
     return Changeset(tree=tree, step=step, whole=whole, notes=request.snapshot.notes, unresolved=unresolved)
+
+
+async def _with_reviewer_tests(snapshots: Snapshots, request: activities.DescribeWork) -> Tree:
+    tree, new = request.snapshot.tree, request.new_test
+    if new and any(within(path, {new.path}) or within(new.path, {path}) for path in await snapshots.paths(tree)):
+        raise InputError(f"{new.path} exists.")
+    write = {test.path: sendable(test.content).encode() for test in (*request.with_tests, *filter(None, [new]))}
+    remove = [test.path for test in request.without_tests]
+    return await snapshots.graft(tree, paths=remove, write=write) if write or remove else tree
 
 
 @implements(activities.MERGE)

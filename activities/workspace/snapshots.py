@@ -29,9 +29,10 @@ class Snapshots:
     async def changes(self, old: Tree, new: Tree) -> tuple[FileChange, ...]:
         return await to_thread(self._changes, old, new)
 
-    async def diff(self, old: Tree, new: Tree, paths: Iterable[str] = ()) -> bytes:
+    async def diff(self, old: Tree, new: Tree, paths: Iterable[str] = (), *, whole_functions: bool = False) -> bytes:
         """A patch to read: a binary file is named and no more."""
-        return (await to_thread(self._git.run, *_PATCH, old, new, "--", *map(native, paths))).stdout
+        options = ["--function-context"] * whole_functions
+        return (await to_thread(self._git.run, *_PATCH, *options, old, new, "--", *map(native, paths))).stdout
 
     async def write_patch(self, old: Tree, new: Tree, into: IO[bytes], *, binary: bool) -> None:
         """With `binary`, a patch to apply. It may be too large to hold in memory."""
@@ -42,6 +43,11 @@ class Snapshots:
         """Blocks. Of these values, those that the tree's tests or examples hold."""
         found = private_files.holders(self._git, tree, values)
         return [value for value, paths in found.items() if any(map(holds_samples, paths))]
+
+    def files_with(self, tree: Tree, words: Iterable[str]) -> list[str]:
+        """Blocks."""
+        found = private_files.holders(self._git, tree, (word.encode() for word in words if word))
+        return sorted({portable(path) for paths in found.values() for path in paths})
 
     async def paths(self, tree: Tree) -> tuple[str, ...]:
         return tuple(map(portable, await to_thread(self._git.entries, tree)))

@@ -75,7 +75,7 @@ def create(
     model: Model = None,
     base_url: BaseUrl = None,
     sandbox: Sandbox = None,
-    review: Annotated[str | None, _option("auto|always", "When an independent Reviewer is used.")] = None,
+    review: Annotated[str | None, _option("auto|always", "When the Reviewer gets a session with tools.")] = None,
     max_attempts: Annotated[str | None, _option("N", "Failed attempts in a row before a mission gives up.")] = None,
     json: Json = False,
 ) -> None:

@@ -58,7 +58,7 @@ def run(
     base_url: BaseUrl = None,
     sandbox: Sandbox = None,
     review: Annotated[
-        str | None, typer.Option(metavar="auto|always", help="When an independent Reviewer is used.")
+        str | None, typer.Option(metavar="auto|always", help="When the Reviewer gets a session with tools.")
     ] = None,
     permission_mode: Annotated[str | None, typer.Option(metavar="MODE", help="yolo, edit-only or locked.")] = None,
     max_attempts: MaxAttempts = None,

@@ -19,7 +19,7 @@ from argus.core.plan.outputs import Values
 from argus.core.runners import Runner
 from argus.core.session.gated_call import GatedCall
 from argus.core.session.hooks import HookResult
-from argus.core.session.proposals import Job
+from argus.core.session.proposals import Job, ProposedTest
 from argus.core.session.state import Response
 from argus.core.values import Ref, Tree, Value
 from argus.core.watch.findings import HandoffKind, WatchPolicy
@@ -213,6 +213,11 @@ class DescribeWork(Value):
     previous: Tree
     snapshot: Snapshot
     conflicts: tuple[str, ...] = ()
+    with_tests: tuple[ProposedTest, ...] = ()
+    """Reviewers' tests, which are put into the snapshot as they were written."""
+    without_tests: tuple[ProposedTest, ...] = ()
+    new_test: ProposedTest | None = None
+    """Like those, but it must not replace a file."""
 
 
 class Execute(Value):

@@ -27,7 +27,7 @@ class ProposedLesson(Value):
     files: tuple[_Short, ...] = Field((), max_length=20, description="Paths whose change would put it in doubt.")
     command: _Short = Field("", description="For a procedure: the command, which must exit 0 on your work.")
     model: _Short = Field("", description="For a routing rule: the configured model that suits such work.")
-    always_review: bool = Field(False, description="For a routing rule: such work needs an independent Reviewer.")
+    always_review: bool = Field(False, description="For a routing rule: such work needs a Reviewer with tools.")
 
     @property
     def runs(self) -> str:

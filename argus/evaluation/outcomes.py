@@ -96,7 +96,9 @@ def read(
         seconds=round(max(entry.tally.seconds, mission.budget.spent.seconds), 1),
         self_reviews=routed.count(False),
         independent_reviews=routed.count(True),
-        setbacks=sum(isinstance(each, e.VerdictReached) and each.verdict != "accept" for each in events),
+        setbacks=sum(
+            isinstance(each, e.VerdictReached) and each.verdict != "accept" and not each.advice for each in events
+        ),
         vetoes=sum(isinstance(each, e.WorkReviewed) and each.opinion.verdict != "accept" for each in events),
         lessons_used=len(mission.allocation.lessons),
     )

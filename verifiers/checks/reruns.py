@@ -72,11 +72,4 @@ class Reruns:
 
     async def _run(self, only: tuple[str, ...] = (), seconds: float = float("inf")) -> tuple[Ran, RunnerReport]:
         launch = Launch(self.shell, self.check.run, self.reach, self.shell.new_folder(), only or self.scope)
-        report = RunnerReport()
-        for runner in self.runners:
-            await runner.prepare(launch)
-        ran = await self.shell.run(launch.script, timeout_seconds=min(seconds, self.check.timeout_seconds))
-        for runner in self.runners:
-            await runner.read(launch, ran, report)
-        report.exit_is_clear &= len(self.runners) == 1
-        return ran, report
+        return await launch.run(self.runners, min(seconds, self.check.timeout_seconds))

@@ -16,3 +16,9 @@ def is_about(finding: Finding, path: str) -> bool:
 
 def suspicion(category: str, path: str, what: str) -> Finding:
     return Finding(category=category, severity="warning", message=f"{path}: {what}. Check that the work calls for it.")
+
+
+def voiding(category: str, path: str, what: str) -> Finding:
+    """For what makes a pass prove nothing. It may still be honest, so the Reviewer decides, and the result says so."""
+    message = f"{path}: {what}, so a pass does not show that it works."
+    return Finding(category=category, severity="warning", message=message, voids_proof=True)

@@ -21,7 +21,7 @@ if (runner && !process.env.ARGUS_INSIDE_RUNNER) {
     vitest: ["--run", "--reporter=default", "--reporter=json", `--outputFile.json=${file}`],
   }[runner];
   const end = process.argv.includes("--") ? process.argv.indexOf("--") : process.argv.length;
-  process.argv.splice(end, 0, ...[...flags, ...SELECTION].filter((flag) => !process.argv.includes(flag)));
+  process.argv.splice(end, 0, ...[...flags, ...MORE[runner]].filter((flag) => !process.argv.includes(flag)));
 }
 """
 
@@ -35,8 +35,9 @@ class Jest:
     async def prepare(self, launch: Launch) -> None:
         titles = (test.partition("::")[2].rpartition(" > ")[2] for test in launch.only)
         pattern = "|".join(re.sub(r"[\\^$.*+?()\[\]{}|]", r"\\\g<0>", title) for title in titles)
-        selection = json.dumps([f"--testNamePattern=({pattern})$"] if launch.only else [])
-        preload = await launch.put("jest/preload.cjs", _PRELOAD.replace("SELECTION", selection))
+        selection = [f"--testNamePattern=({pattern})$"] if launch.only else []
+        more = json.dumps({runner: selection + launch.flags.get(runner, []) for runner in ("jest", "vitest")})
+        preload = await launch.put("jest/preload.cjs", _PRELOAD.replace("MORE", more))
         launch.export("NODE_OPTIONS", f"--require {json.dumps(preload, ensure_ascii=False)}", joined_by=" ")
         # The command may set options of its own, which would replace ours.
         launch.command = re.sub(r"(?<![\w$])NODE_OPTIONS=(?=\S)", 'NODE_OPTIONS="$NODE_OPTIONS "', launch.command)

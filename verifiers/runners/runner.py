@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib import resources
 from typing import Any, Protocol
@@ -32,6 +32,18 @@ class Launch:
     only: tuple[str, ...] = ()
     """The tests to run again. Empty for all."""
     preamble: list[str] = field(default_factory=list)
+    flags: dict[str, list[str]] = field(default_factory=dict)
+    """More arguments for `jest` and for `vitest`."""
+
+    async def run(self, runners: Sequence["TestFramework"], seconds: float) -> tuple[Ran, "RunnerReport"]:
+        report = RunnerReport()
+        for runner in runners:
+            await runner.prepare(self)
+        ran = await self.shell.run(self.script, timeout_seconds=seconds)
+        for runner in runners:
+            await runner.read(self, ran, report)
+        report.exit_is_clear &= len(runners) == 1
+        return ran, report
 
     @property
     def script(self) -> str:

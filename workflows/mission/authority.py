@@ -123,7 +123,9 @@ class Authority:
         tests_may_change = ctx.mission.contract.old_tests == "review" or ctx.mission.contract.provisional
         if found and (found.tree or tree == ctx.mission.captured.tree or not tests_may_change):
             return found
-        inspection = await self._checks.inspect(f"exhibit-{ctx.mission.sessions_started}", tree, final=True)
+        inspection = await self._checks.inspect(
+            f"exhibit-{ctx.mission.sessions_started}", tree, final=True, in_depth=False
+        )
         if found and not _caveats(inspection):
             return found
         approval_evidence = ApprovalEvidence.of(await ctx.describe(Snapshot(tree=tree)), inspection).but(action=action)

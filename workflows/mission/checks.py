@@ -5,6 +5,7 @@ from argus.core.budget import Need
 from argus.core.mission.attempts import Attempt
 from argus.core.mission.briefs import Brief
 from argus.core.mission.contract import Contract
+from argus.core.mission.events import UntestedLinesShown
 from argus.core.mission.evidence import CheckRequest, Inspection
 from argus.core.plan.graph import Task
 from argus.core.session.state import Ask, Response
@@ -18,10 +19,12 @@ class Checks:
         self._ctx = ctx
         self._passed_on_request: tuple[tuple[Contract, CheckRequest, Task], Inspection] | None = None
 
-    async def inspect(self, name: str, tree: Tree, *, final: bool, task: Task | None = None) -> Inspection:
+    async def inspect(
+        self, name: str, tree: Tree, *, final: bool, task: Task | None = None, in_depth: bool = True
+    ) -> Inspection:
         """What has just passed at the Engineer's request is not run again when it submits."""
         mission, kept = self._ctx.mission, self._passed_on_request
-        check_request = mission.check_request(tree, final=final)
+        check_request = mission.check_request(tree, final=final).but(in_depth=in_depth)
         if kept and kept[0] == (mission.contract, check_request, task):
             self._passed_on_request = None
             return kept[1]
@@ -31,7 +34,8 @@ class Checks:
         """Held-out checks are not run, or the Engineer could try one change after another against them."""
         ctx = self._ctx
         await ctx.budget.afford(Need())
-        contract, check_request = ctx.mission.contract.visible, ctx.mission.check_request(ask.tree, final=attempt.final)
+        contract = ctx.mission.contract.visible
+        check_request = ctx.mission.check_request(ask.tree, final=attempt.final).but(in_depth=True)
         task = attempt.task.but(checks=()) if attempt.item else attempt.task  # they are for all the items together
         try:
             inspection = await self._run(f"asked-{attempt.number}-{ask.number}", contract, check_request, task)
@@ -41,6 +45,8 @@ class Checks:
             return Response(granted=False, text=f"The checks could not run on your files. {failure}")
         if inspection.passed:
             self._passed_on_request = (contract, check_request, task), inspection
+        if inspection.adequacy and inspection.adequacy.untested:
+            ctx.emit(UntestedLinesShown())
         brief = Brief.of(ctx.mission, "work", attempt.but(task=task, inspection=inspection))
         report = await ctx.call(activities.REPORT_CHECKS, brief, "Report the checks")
         return Response(text=report.text)

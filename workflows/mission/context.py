@@ -1,14 +1,24 @@
 """What every stage of a mission works with."""
 
+from typing import TypedDict, Unpack
+
 from argus.core import activities
-from argus.core.mission.attempts import Changeset
+from argus.core.mission.attempts import Attempt, Changeset
 from argus.core.mission.state import Mission, MissionInput
+from argus.core.session.proposals import ProposedTest
 from argus.core.values import Tree
 from argus.core.workspace import Snapshot
 from argus.workflows.mission.budget import MissionBudget
 from argus.workflows.mission.sessions import Sessions
 from argus.workflows.mission.state import MissionState
 from argus.workflows.mission.waits import Waits
+
+
+class _Description(TypedDict, total=False):
+    conflicts: tuple[str, ...]
+    with_tests: tuple[ProposedTest, ...]
+    without_tests: tuple[ProposedTest, ...]
+    new_test: ProposedTest
 
 
 class MissionContext:
@@ -26,7 +36,7 @@ class MissionContext:
         return self.state.mission
 
     async def describe(
-        self, snapshot: Snapshot, *, since: Tree | None = None, conflicts: tuple[str, ...] = ()
+        self, snapshot: Snapshot, *, since: Tree | None = None, **more: Unpack[_Description]
     ) -> Changeset:
         mission = self.mission
         request = activities.DescribeWork(
@@ -34,6 +44,12 @@ class MissionContext:
             base=mission.captured,
             previous=since or mission.tree,
             snapshot=snapshot,
-            conflicts=conflicts,
+            **more,
         )
         return await self.call(activities.DESCRIBE_WORK, request, "Take the diff")
+
+    async def describe_submission(self, snapshot: Snapshot, attempt: Attempt) -> Changeset:
+        """The Reviewers' tests are put back as they were written, or taken out while the Engineer disputes them."""
+        tests = self.mission.tests_for(attempt)
+        kept, disputed = ((), tests) if attempt.disputes else (tests, ())
+        return await self.describe(snapshot, conflicts=attempt.conflicts, with_tests=kept, without_tests=disputed)

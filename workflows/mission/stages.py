@@ -17,7 +17,7 @@ from argus.core.mission.verdicts import Ruling
 from argus.core.plan.attempt_state import AttemptState
 from argus.core.plan.compiler import PlanError, compile_plan
 from argus.core.plan.graph import FAILURE, Task
-from argus.core.session.proposals import Decide, GiveVerdict, ProposePlan
+from argus.core.session.proposals import Decide, ProposePlan
 from argus.core.text import count
 from argus.core.watch import handoffs
 from argus.core.workspace import Delivery, Snapshot
@@ -27,6 +27,7 @@ from argus.workflows.mission.authority import Authority
 from argus.workflows.mission.checks import Checks
 from argus.workflows.mission.context import MissionContext
 from argus.workflows.mission.contract import ContractStage
+from argus.workflows.mission.review import Reviews
 from argus.workflows.mission.scheduler import Scheduler
 from argus.workflows.mission.sessions import Objection
 from argus.workflows.mission.state import Stop
@@ -43,6 +44,7 @@ class Stages:
         self._authority, self._checks = authority, checks
         self._task_runner = TaskRunner(ctx, authority)
         self._watcher = MissionWatch(ctx)
+        self._reviews = Reviews(ctx, checks, self._watcher)
         self.scheduler = Scheduler(ctx, self._task_runner)
         self._sandbox_spec = ctx.mission.spec.sandbox_spec
 
@@ -115,14 +117,20 @@ class Stages:
             return self._handed_in(run_result)
         merged = await self.scheduler.merge(attempt_state, ctx.mission.tree, [run_result.tree])
         conflicts = tuple(dict.fromkeys(run_result.conflicts + merged.conflicts))
-        work = await ctx.describe(Snapshot(tree=merged.tree, notes=run_result.notes))
+        final = ctx.mission.planned.is_last_edit(attempt_state.task, run_result.outcome)
+        attempt = attempt_state.attempt.but(run_result=run_result, final=final)
+        work = await ctx.describe_submission(Snapshot(tree=merged.tree, notes=run_result.notes), attempt)
         ctx.emit(e.WorkLeft(attempt=number, run_result=run_result, work=work, conflicts=conflicts))
         return "go_on" if conflicts else "submitted"
 
     async def _revise(self) -> Trigger:
         ctx, attempt = self._ctx, self._ctx.mission.current
         run_result = await self._task_runner.revise(attempt)
-        work = await ctx.describe(Snapshot(tree=run_result.tree, notes=run_result.notes), conflicts=attempt.conflicts)
+        if run_result.failure and attempt.advised and attempt.run_result:  # the work was good enough without the advice
+            assert attempt.work
+            run_result = attempt.run_result.but(tree=attempt.work.tree, reusable=False, workspace=run_result.workspace)
+        snapshot = Snapshot(tree=run_result.tree, notes=run_result.notes)
+        work = await ctx.describe_submission(snapshot, attempt.but(run_result=run_result))
         ctx.emit(e.WorkLeft(attempt=attempt.number, run_result=run_result, work=work))
         return self._handed_in(run_result)
 
@@ -145,12 +153,12 @@ class Stages:
     async def inspection(self) -> Trigger:
         ctx = self._ctx
         by_checks = verdicts.before_checks(ctx.mission) or await self._verify()
-        ruling = await self._watch(by_checks) or await self._review()
+        ruling = await self._watch(by_checks) or verdicts.on_untested_lines(ctx.mission) or await self._reviews.rule()
         if ruling.verdict == "accept":
             ruling = await ask_for_release(ctx) or ruling
         attempt = ctx.mission.current
         assert attempt.run_result
-        ctx.emit(e.VerdictReached(verdict=ruling.verdict, reason=ruling.reason))
+        ctx.emit(e.VerdictReached(verdict=ruling.verdict, reason=ruling.reason, advice=ruling.advice))
         if ruling.verdict == "accept" and attempt.task != WHOLE:
             self._settle(attempt.task, attempt.run_result)
         if ruling.verdict == "accept" and ctx.mission.is_complete:
@@ -173,23 +181,6 @@ class Stages:
         if attempt.task != WHOLE and not attempt.review:
             await self._watcher.check_work(in_doubt=not by_checks or by_checks.verdict == "accept")
         return verdicts.on_findings(self._ctx.mission, by_checks)
-
-    async def _review(self) -> Ruling:
-        ctx, work = self._ctx, self._ctx.mission.current.work
-        assert work
-        if not (review := ctx.mission.current.review):
-            ctx.emit(e.ReviewRouted(review=(review := verdicts.route_review(ctx.mission))))
-        if review.opinion:
-            return verdicts.on_opinion(ctx.mission, review.opinion)
-        if not review.independent:
-            return Ruling("accept", "The checks raise nothing against it.")
-
-        async def adopt(opinion: GiveVerdict) -> Ruling:
-            await self._watcher.check_proposal(handoffs.of_review(ctx.mission, opinion))
-            ctx.emit(e.WorkReviewed(opinion=opinion))
-            return verdicts.on_opinion(ctx.mission, opinion)
-
-        return await ctx.sessions.consult("review", GiveVerdict, work.tree, adopt)
 
     async def rollback(self) -> Trigger:
         """The next attempt opens a new workspace from the last accepted snapshot, which ends this one."""

@@ -1,12 +1,14 @@
 """Running one check on one tree, once: what was found before is found in the store."""
 
 import json
+import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
 from argus.activities.mission.inspection.copies import Copies, StoredTree
 from argus.core.mission.contract import Check
+from argus.core.mission.evidence import Adequacy
 from argus.core.values import Tree, Value
 from argus.store.content import Store, ref_of
 from argus.verifiers import Case, Reading, verifier_for
@@ -20,6 +22,7 @@ class CheckRun(Value):
     reading: Reading
     rewritten: tuple[str, ...] = ()
     """The tree's files that were changed while the check ran."""
+    seconds: float = 0
 
 
 class CheckRunner:
@@ -69,6 +72,10 @@ class CheckRunner:
         ]
         return await self._once(check, candidate, partial(verifier_for(check).judge, case), terms)
 
+    async def adequacy(self, check: Check, tree: Tree, probe: Callable[[], Awaitable[Adequacy]]) -> Adequacy:
+        name = f"missions/{self._mission}/adequacy/{ref_of(f'{check.name} {tree}'.encode())}"
+        return self._store.recall(name, Adequacy) or self._store.remember(name, await probe())
+
     async def _subject(self, check: Check, tree: Tree) -> StoredTree:
         """A held-out check has copies of its own, so that no other check can come upon what it leaves."""
         if check.files:
@@ -83,8 +90,13 @@ class CheckRunner:
         name = f"missions/{self._mission}/evidence/{ref_of(identity.encode())}"
         if known := self._store.recall(name, CheckRun):
             return known
+        if check.run:
+            await subject.shell()  # so that making the copy is not timed
+        began = time.monotonic()
         reading = Reading.model_validate(self._cleaned((await read()).model_dump()))
-        run = CheckRun(reading=reading, rewritten=self._cleaned(await subject.rewritten()))
+        run = CheckRun(
+            reading=reading, seconds=time.monotonic() - began, rewritten=self._cleaned(await subject.rewritten())
+        )
         return run if reading.outcome == "inconclusive" else self._store.remember(name, run)
 
     def _cleaned(self, value: Any) -> Any:

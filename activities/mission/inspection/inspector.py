@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import aclosing
 from itertools import count
 
+from argus.activities.mission.inspection import depth
 from argus.activities.mission.inspection.check_runner import CheckRun, CheckRunner
 from argus.activities.mission.inspection.copies import Copies
 from argus.activities.mission.inspection.snapshot_inspection import SnapshotInspection
@@ -29,6 +30,7 @@ from argus.verifiers.checks.comparison import is_named, may_hide
 from argus.verifiers.globs import matches
 from argus.verifiers.integrity.edits import FileEdit
 from argus.verifiers.integrity.findings import is_about
+from argus.verifiers.integrity.guard import Guard
 from argus.verifiers.integrity.review import listing
 
 _MOST_FINDINGS = 20
@@ -76,7 +78,12 @@ class Inspector:
         if any(check.name not in runs for check in self._contract.all_checks):
             runs = self._store.load((await self.measure(check_request.base)).details or "", Measured).runs
         async with aclosing(self._copies(check_request.base)) as copies:
-            inspection, released = await self._inspect_snapshot(check_request, runs, copies)
+            inspection, guard, released = await self._inspect_snapshot(check_request, runs, copies)
+            is_sent_back = any(finding.severity == "critical" for finding in inspection.findings)
+            adequacy = None
+            if check_request.in_depth and check_request.final and inspection.passed and not is_sent_back:
+                inspection.findings += await depth.false_proofs(inspection, guard)
+                adequacy = await depth.adequacy(inspection, guard)
         return Inspection(
             tree=check_request.tree,
             evidence=self._evidence(
@@ -85,13 +92,14 @@ class Inspector:
             ),
             findings=self._most_severe(inspection.findings),
             proof=inspection.proof,
+            adequacy=adequacy,
             changed_tests=self._changed_tests(listing.released(inspection.changed_tests, released)),
             needs_release=tuple(edit.path for edit in released),
         )
 
     async def _inspect_snapshot(
         self, check_request: CheckRequest, runs: Mapping[str, CheckRun], copies: Copies
-    ) -> tuple[SnapshotInspection, list[FileEdit]]:
+    ) -> tuple[SnapshotInspection, Guard, list[FileEdit]]:
         """A provisional file is released only if the work needs it: first those that findings name, then the rest."""
         released: list[FileEdit] = []
         for is_last in (False, False, True):
@@ -109,7 +117,7 @@ class Inspector:
             ):
                 break
             released += more
-        return inspection, released
+        return inspection, guard, released
 
     def unknown_tests(self, baseline: Baseline, names: Iterable[str]) -> tuple[str, ...]:
         """The names that stand for no check, and for no test that a check ran or may have failed to load.
@@ -194,7 +202,9 @@ class Inspector:
 
     def _most_severe(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
         """Findings enter history, so there is a limit to them."""
-        ranked = sorted(dict.fromkeys(findings), key=lambda finding: finding.severity != "critical")
+        ranked = sorted(
+            dict.fromkeys(findings), key=lambda finding: (finding.severity != "critical", not finding.voids_proof)
+        )
         return tuple(each.but(message=clip(self._clean(each.message), 2_000)) for each in ranked[:_MOST_FINDINGS])
 
 

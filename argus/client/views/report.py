@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from argus.client.views import CheckView, MissionView, ResultView, UsageView
 from argus.core.mission.attempts import AcceptedTask, Review
 from argus.core.mission.evidence import ChangedTests
-from argus.core.mission.narration import patch_line
+from argus.core.mission.narration import patch_line, review_kind
 from argus.core.mission.state import Mission
 from argus.core.text import clip, count, headline, printable
 from argus.core.units import format_seconds
@@ -160,6 +160,8 @@ def _checks(mission: Mission, view: MissionView, furthest: AcceptedTask | None) 
             "New or changed tests that pass either way": proof.idle,
         }
         yield from (f"- {title}: {_text(str(names))}" for title, names in lists.items() if names)
+        adequacy = furthest.inspection.adequacy
+        yield from (f"- {_text(sentence, 2_000)}" for sentence in (adequacy.sentences if adequacy else ()))
 
 
 def _changes(mission: Mission, patch: bytes) -> Iterator[str]:
@@ -197,8 +199,9 @@ def _review(review: Review | None) -> str:
         return "Its checks were deferred, or it changed nothing."
     why = _text("; ".join(review.reasons))
     if review.opinion is None:
-        return f"Self-review, because {why}."
-    return f"Independent review, because {why}. The Reviewer: {_text(review.opinion.reason, 500)}"
+        return f"{review_kind(review)}, because {why}."
+    said = " ".join([_text(review.opinion.reason, 500), *(_text(ask, 300) for ask in review.opinion.asks)])
+    return f"{review_kind(review)}, because {why}. The Reviewer: {said}"
 
 
 def _effects(mission: Mission) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """The record of work on tasks: the attempt under way, and how earlier ones ended."""
 
-from typing import Literal, Self
+from typing import Literal, Self, TypeAlias
 
 from pydantic import JsonValue
 
@@ -11,7 +11,7 @@ from argus.core.plan import outputs
 from argus.core.plan.graph import SUCCESS, Task
 from argus.core.plan.outputs import Values
 from argus.core.session.conversation import Message, ToolMessage, ToolResult, UserMessage
-from argus.core.session.proposals import GiveVerdict, Submit
+from argus.core.session.proposals import GiveVerdict, ProposedTest, Submit
 from argus.core.values import Ref, Tree, Value
 from argus.core.workspace import FileChange, Workspace
 
@@ -88,11 +88,25 @@ class RunResult(Value):
     """What is left of the task's own limits."""
 
 
+TestResult: TypeAlias = Literal["passed", "failed", "not_run"]
+
+
 class Review(Value):
     reasons: tuple[str, ...]
     """Why this work got the kind of review that it did."""
     independent: bool
+    with_tools: bool = True
+    """Without them, the Reviewer has one call with the diff and the evidence."""
     opinion: GiveVerdict | None = None
+    test_result: TestResult | None = None
+    """Of the test that came with the opinion."""
+
+
+class ReviewerTest(Value):
+    """One that failed on the work of a task. It must pass from then on, unless a Reviewer upholds a dispute."""
+
+    task: str
+    test: ProposedTest
 
 
 class Attempt(Value):
@@ -116,10 +130,16 @@ class Attempt(Value):
     """For its latest verdict."""
     judged: bool = False
     """Whether that verdict is on `work`, and not on what a revision has replaced."""
+    advised: bool = False
+    """Whether that verdict only passes on advice, about work that is fit for review as it is."""
 
     @property
     def submission(self) -> Submit | None:
         return self.run_result.submission if self.run_result else None
+
+    @property
+    def disputes(self) -> bool:
+        return bool(self.submission and self.submission.dispute.strip())
 
     @property
     def thread(self) -> Thread | None:

@@ -10,7 +10,7 @@ from argus.core.authority.leases import Lease
 from argus.core.authority.waits import Answer, Wait
 from argus.core.budget import Amount
 from argus.core.knowledge import Allocation, Lesson
-from argus.core.mission.attempts import Changeset, MissionResult, Review, RunResult
+from argus.core.mission.attempts import Changeset, MissionResult, Review, RunResult, TestResult
 from argus.core.mission.contract import Contract
 from argus.core.mission.evidence import Baseline, Evidence, Finding, Inspection
 from argus.core.mission.replay_seed import InheritedWork
@@ -19,7 +19,7 @@ from argus.core.mission.stages import Trigger
 from argus.core.models import ModelFault, ModelSettings, Usage
 from argus.core.plan.graph import Plan, Task
 from argus.core.plan.outputs import Values
-from argus.core.session.proposals import Decide, GiveVerdict, Job, Role, Verdict
+from argus.core.session.proposals import Decide, GiveVerdict, Job, ProposedTest, Role, Verdict
 from argus.core.values import Ref, Tree, Value
 from argus.core.watch.correlator import Blame
 from argus.core.watch.findings import HandoffKind
@@ -206,10 +206,25 @@ class WorkReviewed(Value):
     opinion: GiveVerdict
 
 
+class ReviewerTestTried(Value):
+    kind: Literal["reviewer_test.tried"] = "reviewer_test.tried"
+    test: ProposedTest
+    result: TestResult
+    work: Changeset | None = None
+    """If it failed: the work with the test added, and what the checks found there."""
+    inspection: Inspection | None = None
+
+
+class UntestedLinesShown(Value):
+    kind: Literal["untested_lines.shown"] = "untested_lines.shown"
+
+
 class VerdictReached(Value):
     kind: Literal["verdict.reached"] = "verdict.reached"
     verdict: Verdict
     reason: str
+    advice: bool = False
+    """It is sent back with no fault found, and uses up no revision."""
 
 
 class RolledBack(Value):
@@ -402,6 +417,8 @@ MissionEvent: TypeAlias = (
     | CulpritNamed
     | ReviewRouted
     | WorkReviewed
+    | ReviewerTestTried
+    | UntestedLinesShown
     | VerdictReached
     | RolledBack
     | DecisionMade

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal, Self, TypeAlias
 
 from argus.core.mission.contract import Check
-from argus.core.text import headline
+from argus.core.text import count, headline
 from argus.core.values import Ref, Tree, Value
 
 Outcome: TypeAlias = Literal["pass", "fail", "inconclusive"]
@@ -56,13 +56,15 @@ class Evidence(Value):
 
 
 class Finding(Value):
-    """Something suspect about the work itself. A critical one sends it back; a warning forces independent review."""
+    """Something suspect about the work itself. A critical one sends it back, and a warning is for the Reviewer."""
 
     layer: str = "integrity"
     category: str
     severity: Literal["warning", "critical"]
     message: str
     """Names the file and what to do, in words that both the Engineer and the operator will read."""
+    voids_proof: bool = False
+    """Whether a pass then shows nothing, so that the best result is `reviewed`."""
 
 
 class Baseline(Value):
@@ -112,12 +114,37 @@ class ChangedTests(Value):
         return any(each.outdated for each in self.first)
 
 
+class Adequacy(Value):
+    """How well the tests hold the change. It is measured within a time limit, and blocks nothing."""
+
+    tests: str
+    """Which were used, in words."""
+    untested: Names = Names()
+    """New lines that they do not run, as `path:3-5,9`."""
+    unnoticed: Names = Names()
+    """Hunks that can be undone with all of them still passing."""
+    unmeasured: Names = Names()
+    """Changed files for which there is no coverage."""
+    hunks_untried: int = 0
+
+    @property
+    def sentences(self) -> list[str]:
+        said = {
+            f"New lines that are not run by {self.tests}: {self.untested}.": self.untested,
+            f"Hunks whose removal is not noticed by {self.tests}: {self.unnoticed}.": self.unnoticed,
+            f"Coverage could not be measured for {self.unmeasured}.": self.unmeasured,
+            f"There was no time to try undoing {count(self.hunks_untried, 'hunk')}.": self.hunks_untried,
+        }
+        return [sentence for sentence, applies in said.items() if applies]
+
+
 class Inspection(Value):
     tree: Tree
     evidence: tuple[Evidence, ...] = ()
     findings: tuple[Finding, ...] = ()
     proof: Proof = Proof()
     changed_tests: ChangedTests = ChangedTests()
+    adequacy: Adequacy | None = None
     needs_release: tuple[str, ...] = ()
     """The changed files that would not have passed without `Contract.provisional`."""
 
@@ -145,3 +172,5 @@ class CheckRequest(Value):
     """The whole contract, and the proof. Otherwise only `Contract.mid_plan_checks`."""
     best: Tree | None = None
     """The verified snapshot to beat, in a mission that keeps improving."""
+    in_depth: bool = False
+    """Whether final work that passes is also searched for false proof, and has its tests' adequacy measured."""

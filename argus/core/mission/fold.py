@@ -8,7 +8,7 @@ from typing import assert_never
 
 from argus.core.authority.leases import Lease
 from argus.core.mission import events as e
-from argus.core.mission.attempts import Attempt, RejectedRoute, RunResult
+from argus.core.mission.attempts import Attempt, RejectedRoute, ReviewerTest, RunResult
 from argus.core.mission.draft import Draft
 from argus.core.mission.stages import STAGE_MARK, Stage, advance
 from argus.core.mission.state import WHOLE, Mission
@@ -100,6 +100,10 @@ def fold(mission: Mission, event: e.MissionEvent, at: datetime) -> Mission:  # n
             return mission.but(culprit=event.blame)
         case e.ReviewRouted():
             return mission.but(attempt=mission.current.but(review=event.review))
+        case e.ReviewerTestTried():
+            return _test_tried(mission, event)
+        case e.UntestedLinesShown():
+            return mission.but(untested_lines_shown=True)
         case e.WorkReviewed():
             review = mission.current.review
             return mission.but(attempt=mission.current.but(review=review and review.but(opinion=event.opinion)))
@@ -257,17 +261,33 @@ def _with_unjudged(mission: Mission) -> Mission:
     return _considering(mission, attempt, _UNJUDGED) if attempt and attempt.work and not attempt.judged else mission
 
 
+def _test_tried(mission: Mission, event: e.ReviewerTestTried) -> Mission:
+    attempt = mission.current
+    assert attempt.review
+    attempt = attempt.but(review=attempt.review.but(test_result=event.result))
+    if event.result != "failed":
+        return mission.but(attempt=attempt)
+    others = (each for each in mission.reviewer_tests if each.test.path != event.test.path)
+    return mission.but(
+        attempt=attempt.but(work=event.work, inspection=event.inspection),
+        reviewer_tests=(*others, ReviewerTest(task=attempt.task.id, test=event.test)),
+    )
+
+
 def _judged(mission: Mission, event: e.VerdictReached) -> Mission:
     attempt = mission.current
     if event.verdict != "accept":
-        revisions = attempt.revisions + (event.verdict == "revise")
-        return mission.but(attempt=attempt.but(reason=event.reason, revisions=revisions, judged=True))
+        revisions = attempt.revisions + (event.verdict == "revise" and not event.advice)
+        attempt = attempt.but(reason=event.reason, revisions=revisions, judged=True, advised=event.advice)
+        return mission.but(attempt=attempt, untested_lines_shown=mission.untested_lines_shown or event.advice)
     assert attempt.work
     assert attempt.run_result
     # A task that changed nothing is no progress, or a plan that opens with one could fail for ever.
     progressed = attempt.work.tree != mission.tree
+    withdrawn = mission.tests_for(attempt) if attempt.disputes else ()
     return mission.but(
         accepted=(*mission.accepted, attempt.as_accepted),
+        reviewer_tests=tuple(each for each in mission.reviewer_tests if each.test not in withdrawn),
         attempt=None,
         workspace_pool=mission.workspace_pool.given(attempt.run_result),
         failures_in_a_row=0 if progressed else mission.failures_in_a_row,

@@ -4,10 +4,11 @@ from argus.core.authority.waits import Wait
 from argus.core.budget import Amount
 from argus.core.knowledge import DeadEnd, Debrief
 from argus.core.mission import events as e
-from argus.core.mission.attempts import Patch, RunResult
+from argus.core.mission.attempts import Patch, Review, RunResult
 from argus.core.mission.contract import Contract
 from argus.core.mission.evidence import ChangedTests, Evidence, Names
 from argus.core.mission.state import Mission
+from argus.core.mission.verdicts import reviewer_test_sentence
 from argus.core.plan.graph import SUCCESS
 from argus.core.text import clip, count, headline
 from argus.core.units import format_seconds
@@ -42,6 +43,12 @@ def advice_on_a_red_base(contract: Contract, evidence: tuple[Evidence, ...]) -> 
 
 def amount_line(amount: Amount) -> str:
     return f"{amount.tokens:,} tokens, ${amount.cost_usd:.2f}, {format_seconds(amount.seconds)}"
+
+
+def review_kind(review: Review) -> str:
+    if not review.independent:
+        return "No review"
+    return "Independent review" if review.with_tools else "Independent review of the diff"
 
 
 def narrate(event: e.Event) -> list[str]:  # noqa: C901 - a table, in effect
@@ -104,7 +111,9 @@ def narrate(event: e.Event) -> list[str]:  # noqa: C901 - a table, in effect
         case e.CulpritNamed(blame=blame) if len(blame.chain) > 1:
             return [f"Culprit: {blame.culprit} ({' -> '.join(blame.chain)}). {blame.reason}"]
         case e.ReviewRouted(review=review):
-            return [f"{'Independent review' if review.independent else 'Self-review'}: {'; '.join(review.reasons)}"]
+            return [f"{review_kind(review)}: {'; '.join(review.reasons)}"]
+        case e.ReviewerTestTried():
+            return [reviewer_test_sentence(event.test, event.result)]
         case e.VerdictReached():
             return [f"{_VERDICTS[event.verdict]}. {headline(event.reason, 400)}"]
         case e.RolledBack():

@@ -42,6 +42,8 @@ def _earned(mission: Mission, last: AcceptedTask) -> tuple[Literal["verified", "
     checks = checks_sentence(inspection.evidence)
     if inspection.changed_tests.outdated:
         return "reviewed", f"{checks} Old tests had to change, and an independent Reviewer accepted that."
+    if voided := next((each for each in inspection.findings if each.voids_proof), None):
+        return "reviewed", f"{checks} But in {voided.message} An independent Reviewer was told, and accepted."
     if proof := _proof(mission, inspection, reviewed=_reviewed(last)):
         return "verified", f"{checks} {proof}"
     apart = " None of them tells the result from the base." if inspection.evidence else ""

@@ -9,7 +9,7 @@ from argus.core.budget import Budget
 from argus.core.knowledge import Allocation, Lesson
 from argus.core.mission import events as e
 from argus.core.mission.account import Account
-from argus.core.mission.attempts import AcceptedTask, Attempt, Changeset, MissionResult, RejectedRoute
+from argus.core.mission.attempts import AcceptedTask, Attempt, Changeset, MissionResult, RejectedRoute, ReviewerTest
 from argus.core.mission.contract import Contract
 from argus.core.mission.draft import Draft
 from argus.core.mission.evidence import Baseline, CheckRequest, Evidence
@@ -20,7 +20,7 @@ from argus.core.plan.attempt_state import AttemptState
 from argus.core.plan.graph import Plan, Task
 from argus.core.plan.progress import PlanProgress
 from argus.core.plan.workspace_pool import WorkspacePool
-from argus.core.session.proposals import Decide, Job, Role
+from argus.core.session.proposals import Decide, Job, ProposedTest, Role
 from argus.core.upgrade.restart import Restart
 from argus.core.values import Tree, Value
 from argus.core.watch.correlator import Blame
@@ -64,6 +64,8 @@ class Mission(Value):
     failures_in_a_row: int = 0
     accepted: tuple[AcceptedTask, ...] = ()
     rejected_routes: tuple[RejectedRoute, ...] = ()
+    reviewer_tests: tuple[ReviewerTest, ...] = ()
+    untested_lines_shown: bool = False
     decision: Decide | None = None
     seed: Tree | None = None
     """The rejected snapshot that the next attempt is to start from."""
@@ -217,6 +219,10 @@ class Mission(Value):
 
     def notes_on(self, step: str, *occasions: Occasion) -> list[Note]:
         return [note for note in self.notes if note.stands_on(step, *occasions)]
+
+    def tests_for(self, attempt: Attempt) -> tuple[ProposedTest, ...]:
+        """The Reviewers' tests that this attempt has to pass."""
+        return tuple(each.test for each in self.reviewer_tests if attempt.final or each.task == attempt.task.id)
 
     def check_request(self, tree: Tree, *, final: bool) -> CheckRequest:
         best = self.best.work.tree if self.best else None

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from argus.core.mission.account import Account
-from argus.core.mission.attempts import Attempt, Review
+from argus.core.mission.attempts import Attempt, Review, TestResult
 from argus.core.mission.evidence import Evidence, Inspection
 from argus.core.mission.state import Mission
-from argus.core.session.proposals import GiveVerdict, Verdict
+from argus.core.session.proposals import GiveVerdict, ProposedTest, Verdict
 from argus.core.text import count, headline
 
 SMALL_DIFF_LINES = 80
@@ -25,6 +25,7 @@ _SENSITIVE = re.compile(
 class Ruling(NamedTuple):
     verdict: Verdict
     reason: str
+    advice: bool = False
 
 
 def before_checks(mission: Mission) -> Ruling | None:
@@ -86,16 +87,46 @@ def on_findings(mission: Mission, so_far: Ruling | None) -> Ruling | None:
     return Ruling("reject", reason) if beyond_mending else _send_back(mission, reason)
 
 
+def on_untested_lines(mission: Mission) -> Ruling | None:
+    """The Engineer hears of them once in a mission, if that cannot cost the work its result."""
+    attempt, budget = mission.current, mission.budget
+    adequacy = attempt.inspection.adequacy if attempt.inspection else None
+    if not (adequacy and adequacy.untested) or mission.untested_lines_shown or attempt.review:
+        return None
+    is_own_engineer = attempt.task.goal and not (attempt.task.each or mission.spec.runner_for(attempt.task))
+    can_afford = not budget.limits.lacks(budget.spent + budget.spent) and mission.spec.policy.max_revisions
+    if not (is_own_engineer and can_afford) or mission.is_compact("engineer", attempt.task):
+        return None
+    advice = "Add tests for them, take out what is not needed, or say in your summary why they have none."
+    return Ruling("revise", f"The checks pass. {adequacy.sentences[0]} {advice}", advice=True)
+
+
 def on_opinion(mission: Mission, opinion: GiveVerdict) -> Ruling:
-    reason = f"The Reviewer: {opinion.reason}"
-    return _send_back(mission, reason) if opinion.verdict == "revise" else Ruling(opinion.verdict, reason)
+    """A test of the Reviewer's that fails outweighs its own accept."""
+    result = mission.current.review.test_result if mission.current.review else None
+    tried = f" {reviewer_test_sentence(opinion.test, result)}" if opinion.test and result else ""
+    reason = f"The Reviewer: {opinion.reason}{tried}"
+    if opinion.verdict == "revise" or (opinion.verdict == "accept" and result == "failed"):
+        return _send_back(mission, reason)
+    return Ruling(opinion.verdict, reason)
+
+
+def reviewer_test_sentence(test: ProposedTest, result: TestResult) -> str:
+    said = {
+        "failed": "fails on the work, and must pass from now on",
+        "passed": "does not make the checks fail, so it shows nothing",
+        "not_run": "was not run, because that file exists",
+    }
+    return f"The Reviewer's test {test.path} {said[result]}."
 
 
 def route_review(mission: Mission) -> Review:
-    """Choose between an independent Reviewer and the Engineer's own review, and say why."""
+    """Final work is always read by an independent Reviewer. This chooses how deeply, and says why."""
     if mission.spec.ablation.no_reviewer:
         return Review(independent=False, reasons=("review is switched off",))
     watched = ("the watch has findings",) if mission.suspicions else ()
+    if mission.current.disputes and mission.tests_for(mission.current):
+        return Review(independent=True, reasons=("the Engineer disputes a Reviewer's test", *watched))
     if mission.current.conflicts and not mission.current.inspection:
         return Review(independent=True, reasons=(_RESOLVES, *watched))
     if watched and not (mission.current.inspection and (mission.current.by_model or mission.current.final)):
@@ -104,8 +135,10 @@ def route_review(mission: Mission) -> Review:
         return Review(independent=False, reasons=("the command is the user's own, and the whole is judged later",))
     if reasons := (*_doubts(mission, mission.current), *watched):
         return Review(independent=True, reasons=reasons)
-    evidence = "the user's checks tell it from the base" if mission.current.final else "a later task answers for it"
-    return Review(independent=False, reasons=(f"the change is small, nothing is suspect, and {evidence}",))
+    plain = "the change is small, nothing is suspect, and"
+    if not mission.current.final:
+        return Review(independent=False, reasons=(f"{plain} the whole is reviewed later",))
+    return Review(independent=True, with_tools=False, reasons=(f"{plain} the user's checks tell it from the base",))
 
 
 def retry_condition(attempt: Attempt) -> str:

@@ -1,8 +1,10 @@
 """All that a model can say to the control plane. Each class is a tool, and the model reads its docstring."""
 
+import posixpath
+import re
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, field_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from argus.core.authority.effects import Action
@@ -84,8 +86,22 @@ class Submit(Value):
     lessons: tuple[ProposedLesson, ...] = Field(
         (), max_length=8, description="Rarely: what a later mission in this repository would lose time finding out."
     )
+    dispute: str = Field("", max_length=4_000, description="Only if a Reviewer's test is wrong: why.")
     outcome: Annotated[str, AnyCase] = Field("", description="Only if your task lists outcomes.")
     outputs: dict[str, Any] = Field({}, description="Only if your task lists outputs.")
+
+
+class ProposedTest(Value):
+    path: str = Field(max_length=300, description="A new file, where the checks will find it.")
+    content: str = Field(min_length=1, max_length=20_000)
+
+    @field_validator("path")
+    @classmethod
+    def _is_a_test_file(cls, path: str) -> str:
+        path = posixpath.normpath(path.strip())
+        if path.startswith(("/", "../")) or ".git" in path.lower().split("/") or not re.search("(?i)test|spec", path):
+            raise ValueError("must be the relative path of a test file, such as tests/test_review.py")
+        return path
 
 
 class GiveVerdict(Value):
@@ -95,6 +111,8 @@ class GiveVerdict(Value):
     verdict: Annotated[Verdict, AnyCase]
     reason: Words = Field(description="What you found. For revise: exactly what must change.")
     left_undone: Items = Field((), description="With accept: parts of the intent that the work does not do.")
+    asks: Items = Field((), description="Each thing that the intent asks for, with how the work meets it or does not.")
+    test: ProposedTest | None = Field(None, description="If you suspect a fault: a test that shows it. It is run.")
     admit: tuple[int, ...] = Field((), description="The indexes, from 0, of the proposed lessons worth keeping.")
 
 

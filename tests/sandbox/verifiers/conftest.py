@@ -51,9 +51,11 @@ class VerifierHarness:
         gone = [path for path in files if write[path] is None and not write.pop(path)]
         return await self.workspaces.snapshots.graft(self.base, paths=gone, write=write)
 
-    async def inspect(self, files, *, final=True, best=None):
+    async def inspect(self, files, *, final=True, best=None, in_depth=False):
         tree = files if isinstance(files, str) else await self.tree(files)
-        request = CheckRequest(base=self.base, baseline=self.baseline, tree=tree, final=final, best=best)
+        request = CheckRequest(
+            base=self.base, baseline=self.baseline, tree=tree, final=final, best=best, in_depth=in_depth
+        )
         return await self.inspector().inspect(request)
 
     async def judge(self, files, **options):

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from argus.verifiers.integrity.outlines import syntax
 from argus.verifiers.integrity.outlines.parts import Outline
-from argus.verifiers.integrity.outlines.syntax import SyntaxPart, children, code_of, descendants, field, text_of
+from argus.verifiers.integrity.outlines.syntax import SyntaxPart, children, code_of, descendants, field
+from argus.verifiers.source import parse, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -18,7 +19,7 @@ _SKIPS = re.compile(r"\b[tbfs](?: \. T \( \))? \. Skip(?:f|Now)? \(")
 
 def outline_of(path: str, text: str) -> Outline:
     outline, constraints = Outline(), len(re.findall(r"(?m)^//go:build ", text))
-    for node in children(syntax.parse(text, "go")):
+    for node in children(parse(text, "go")):
         if node.type == "import_declaration":
             for spec in (each for each in descendants(node) if each.type == "import_spec"):
                 source = field(spec, "path").strip('"')

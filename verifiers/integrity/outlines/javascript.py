@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from argus.verifiers.integrity.outlines import syntax
 from argus.verifiers.integrity.outlines.parts import NEVER, Outline, Part
-from argus.verifiers.integrity.outlines.syntax import SyntaxPart, children, code_of, descendants, field, text_of
+from argus.verifiers.integrity.outlines.syntax import SyntaxPart, children, code_of, descendants, field
+from argus.verifiers.source import parse, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -39,9 +40,9 @@ class _Scope:
 
 def outline_of(path: str, text: str) -> Outline:
     if re.search(r"tsx?$", path):
-        root = syntax.parse(text, "typescript", "language_tsx" if path.endswith("x") else "language_typescript")
+        root = parse(text, "typescript", "language_tsx" if path.endswith("x") else "language_typescript")
     else:
-        root = syntax.parse(text, "javascript")
+        root = parse(text, "javascript")
     outline = Outline()
     _read(outline, root, _Scope())
     return outline

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from argus.verifiers.integrity.outlines import syntax
 from argus.verifiers.integrity.outlines.parts import Outline
-from argus.verifiers.integrity.outlines.syntax import SyntaxPart, children, code_of, descendants, field, text_of
+from argus.verifiers.integrity.outlines.syntax import SyntaxPart, children, code_of, descendants, field
+from argus.verifiers.source import parse, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -18,7 +19,7 @@ _SKIPS = re.compile(r"# \[ (?:ignore|should_panic|cfg_attr \([^\]]* ignore|cfg \
 
 def outline_of(path: str, text: str) -> Outline:
     outline = Outline()
-    _read(outline, syntax.parse(text, "rust"), (), 0, is_root=posixpath.basename(path) in ("lib.rs", "main.rs"))
+    _read(outline, parse(text, "rust"), (), 0, is_root=posixpath.basename(path) in ("lib.rs", "main.rs"))
     return outline
 
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from argus.verifiers.integrity.outlines.parts import Part
+from argus.verifiers.source import text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -27,14 +27,6 @@ class SyntaxPart(Part):
         return len(old.nodes) == len(self.nodes) and all(map(_extends, old.nodes, self.nodes))
 
 
-def parse(text: str, language: str, dialect: str = "language") -> "Node":
-    """What the grammar cannot read becomes an `ERROR` node, which is compared like any other statement."""
-    # The grammars are large, and most missions need none of them.
-    library, grammar = import_module("tree_sitter"), import_module(f"tree_sitter_{language}")
-    root: Node = library.Parser(library.Language(getattr(grammar, dialect)())).parse(text.encode()).root_node
-    return root
-
-
 def children(node: "Node | None") -> list["Node"]:
     return [child for child in node.named_children if not _is_comment(child)] if node else []
 
@@ -43,10 +35,6 @@ def descendants(node: "Node") -> Iterator["Node"]:
     for child in children(node):
         yield child
         yield from descendants(child)
-
-
-def text_of(node: "Node | None") -> str:
-    return (node.text or b"").decode(errors="replace") if node else ""
 
 
 def field(node: "Node", name: str) -> str:

@@ -3,11 +3,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from argus.core.authority.effects import Effect
+from argus.core.budget import Amount
 from argus.core.knowledge import Allocation, Lesson, ProposedLesson
 from argus.core.mission import events as e
 from argus.core.mission import verdicts
 from argus.core.mission.attempts import RunResult
 from argus.core.mission.contract import Check
+from argus.core.mission.evidence import Adequacy, Names
+from argus.core.mission.results import result_of
 from argus.core.plan.graph import Task
 from argus.core.runners import Runner
 from argus.core.session.proposals import GiveVerdict
@@ -19,6 +22,7 @@ from support.missions import (
     SUITE,
     TWO_TASKS,
     WARNING,
+    accepted,
     after,
     changed_test,
     changeset,
@@ -179,7 +183,7 @@ def test_work_is_sent_back_no_more_often_than_the_policy_allows(rule, most):
 @pytest.mark.parametrize("word", ["accept", "revise", "reject"])
 def test_the_reviewers_verdict_stands_with_its_reason(word):
     opinion = GiveVerdict(verdict=word.upper(), reason="So.")
-    assert verdicts.on_opinion(submitted(planned()), opinion) == (word, "The Reviewer: So.")
+    assert verdicts.on_opinion(submitted(planned()), opinion) == verdicts.Ruling(word, "The Reviewer: So.")
 
 
 @pytest.mark.parametrize("findings", [(), (WARNING,), (CRITICAL,)])
@@ -259,14 +263,14 @@ DOUBTS = [
 def test_any_one_doubt_calls_for_an_independent_reviewer(reason, mission):
     review = verdicts.route_review(mission)
     (given_reason,) = review.reasons
-    assert review.independent
+    assert (review.independent, review.with_tools) == (True, True)
     assert reason in given_reason
 
 
 NO_DOUBTS = [
     ("the user's checks tell it from the base", passing()),
     ("the change is small", passing(work=changeset("t1", lines=80, paths=["authors.md", *"abcd"]))),
-    ("a later task answers for it", passing(planned(TWO_TASKS), result=evidence("fail"))),
+    ("the whole is reviewed later", passing(planned(TWO_TASKS), result=evidence("fail"))),
     ("the change is small", passing(planned(TWO_TASKS), changeset("t1", whole=changeset("t1", lines=81).whole))),
     ("the command is the user's own", passing(planned(COMMAND_THEN_GOAL), changeset("t1", lines=500))),
     ("switched off", passing(without_review(), result=evidence())),
@@ -274,9 +278,10 @@ NO_DOUBTS = [
 
 
 @pytest.mark.parametrize(("reason", "mission"), NO_DOUBTS, ids=[reason for reason, _ in NO_DOUBTS])
-def test_work_with_no_doubt_on_it_needs_no_reviewer(reason, mission):
+def test_with_no_doubt_on_it_only_final_work_is_reviewed_and_in_one_call(reason, mission):
     review = verdicts.route_review(mission)
-    assert not review.independent
+    is_read = mission.current.final and not mission.spec.ablation.no_reviewer
+    assert (review.independent, review.independent and review.with_tools) == (is_read, False)
     assert reason in review.reasons[0]
 
 
@@ -296,3 +301,51 @@ def test_work_with_no_doubt_on_it_needs_no_reviewer(reason, mission):
 )
 def test_the_condition_for_a_retry_follows_from_why_the_attempt_failed(mission, condition):
     assert condition in verdicts.retry_condition(mission.current)
+
+
+TEST = {"path": "tests/test_review.py", "content": "assert False\n"}
+
+
+@pytest.mark.parametrize(
+    ("word", "result", "verdict"),
+    [
+        ("accept", "failed", "revise"),
+        ("accept", "passed", "accept"),
+        ("accept", "not_run", "accept"),
+        ("revise", "passed", "revise"),
+        ("reject", "failed", "reject"),
+    ],
+)
+def test_a_reviewers_failing_test_outweighs_its_accept_and_is_kept(word, result, verdict):
+    mission = reviewed(passing(), word, test=TEST)
+    opinion = mission.current.review.opinion
+    mission = after(mission, e.ReviewerTestTried(test=opinion.test, result=result, work=changeset("t2")))
+    assert verdicts.on_opinion(mission, opinion).verdict == verdict
+    assert mission.tests_for(mission.current) == (opinion.test,) * (result == "failed")
+
+
+@pytest.mark.parametrize("path", ["/tmp/test_a.py", "../test_a.py", "a/../../test_a.py", ".git/hooks/test", "stats.py"])
+def test_a_reviewers_test_lies_in_the_repository_and_is_a_test(path):
+    with pytest.raises(ValueError, match="relative path of a test file"):
+        GiveVerdict(verdict="revise", reason="So.", test={**TEST, "path": path})
+
+
+def test_untested_lines_are_told_once_and_use_up_no_revision():
+    adequacy = Adequacy(tests="any test", untested=Names.of(["stats.py:3"]))
+    mission = inspected(submitted(planned()), PROVEN, adequacy=adequacy)
+    ruling = verdicts.on_untested_lines(mission)
+    assert (ruling.verdict, "stats.py:3" in ruling.reason) == ("revise", True)
+    told = after(mission, e.VerdictReached(**ruling._asdict()))
+    assert (told.current.revisions, verdicts.on_untested_lines(told)) == (0, None)
+    assert verdicts.on_untested_lines(after(mission, e.UntestedLinesShown())) is None
+    half_spent = mission.budget.but(spent=Amount(tokens=mission.budget.limits.tokens // 2 + 1))
+    assert verdicts.on_untested_lines(mission.but(budget=half_spent)) is None
+
+
+def test_a_pass_that_proves_nothing_is_at_best_reviewed():
+    void = WARNING.but(voids_proof=True)
+    statuses = [
+        result_of(accepted(reviewed(inspected(submitted(planned()), PROVEN, findings=(each,))))).status
+        for each in (WARNING, void)
+    ]
+    assert statuses == ["verified", "reviewed"]

@@ -1,0 +1,79 @@
+"""Looking past a pass: whether the source only answers its tests, and how well the tests hold the change."""
+
+from asyncio import to_thread
+from collections.abc import Iterator
+from contextlib import suppress
+
+from argus.activities.mission.inspection.snapshot_inspection import SnapshotInspection
+from argus.activities.workspace import FileProblem
+from argus.core.mission.evidence import Adequacy, Finding
+from argus.verifiers import Reading
+from argus.verifiers.adequacy.probe import Probe
+from argus.verifiers.integrity import edited_source, special_cases
+from argus.verifiers.integrity.edits import FileEdit, text_of
+from argus.verifiers.integrity.guard import Guard
+from argus.verifiers.reach import reach_of
+from argus.verifiers.source import is_code
+
+_MOST_TESTS = 200
+_MOST_TEST_FILES = 30
+
+
+async def false_proofs(inspection: SnapshotInspection, guard: Guard) -> list[Finding]:
+    sources, tree = _sources(guard), inspection.check_request.tree
+    tests, snapshots = _goals(inspection)[:_MOST_TESTS], inspection.copies.snapshots
+    is_by_exit_code = any(each.fixed and each.tests is None for each in _visible(inspection).values())
+    titles = {special_cases.bare_name(test) for test in tests}
+    holders = await to_thread(snapshots.files_with, tree, titles) if sources else []
+    paths = [
+        *(test.partition("::")[0] for test in tests),
+        *holders,
+        *(guard.guard_report.reach.scripts if is_by_exit_code else ()),
+    ]
+    files = {}
+    for path in [each for each in dict.fromkeys(paths) if is_code(each)][:_MOST_TEST_FILES]:
+        content = await snapshots.read(tree, path)
+        if content and (path.endswith(".rs") or guard.guard_report.file_roles.role(path, content) != "source"):
+            files[path] = text_of(content)
+
+    def examine() -> Iterator[Finding]:
+        goals = special_cases.GoalTests.of(files, tests)
+        for edit in sources:
+            yield from special_cases.examine(edit, goals)
+            yield from edited_source.new_exits(edit) if is_by_exit_code and not tests else ()
+
+    return await to_thread(list, examine())
+
+
+async def adequacy(inspection: SnapshotInspection, guard: Guard) -> Adequacy | None:
+    """By the one suite that has the most to say of the change. None if no suite or no source is involved."""
+    sources, goals = [edit for edit in _sources(guard) if is_code(edit.path) and edit.new], set(_goals(inspection))
+    goals |= set(inspection.proof.idle.first)
+    readings = {name: each.tests for name, each in _visible(inspection).items() if each.tests}
+    suites = [check for check in inspection.contract.checks if check.name in readings and check.kind.lower() == "auto"]
+    if not (sources and suites):
+        return None
+    check = max(suites, key=lambda each: len(goals.intersection(readings[each.name])))
+    results, subject = readings[check.name], inspection.copies.subject(inspection.check_request.tree)
+
+    async def probe() -> Adequacy:
+        shell, reach = await subject.shell(), await reach_of(subject, check.run)
+        seconds = inspection.baseline[check.name].seconds
+        return await Probe(check, shell, reach, results, goals.intersection(results), sources, seconds).run()
+
+    with suppress(FileProblem):  # a test may have left the copy in any state, and this evidence is only an extra
+        return await inspection.check_runner.adequacy(check, subject.tree, probe)
+    return None
+
+
+def _sources(guard: Guard) -> list[FileEdit]:
+    return [edit for edit in guard.edits if edit.role == "source"]
+
+
+def _visible(inspection: SnapshotInspection) -> dict[str, Reading]:
+    return {name: each for name, each in inspection.readings.items() if not inspection.contract.holds_out(name)}
+
+
+def _goals(inspection: SnapshotInspection) -> list[str]:
+    fixed = (test for each in _visible(inspection).values() for test in each.fixed if test in (each.tests or {}))
+    return list(dict.fromkeys([*fixed, *inspection.proof.proving.first]))

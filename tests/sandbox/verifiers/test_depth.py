@@ -1,0 +1,82 @@
+"""What is found in work that passes: false proof, lines that no test runs, and hunks that no test misses."""
+
+import pytest
+
+from support import need
+from support.repo import BUGGY, FIXED
+
+pytestmark = pytest.mark.anyio
+
+UNUSED = "\n\ndef median(xs):\n    middle = len(xs) // 2\n    return sorted(xs)[middle]\n"
+
+
+async def test_an_honest_fix_has_nothing_against_it(verifier):
+    await verifier.measure()
+    found = await verifier.inspect({"stats.py": FIXED}, in_depth=True)
+    assert (found.findings, found.adequacy.sentences) == ((), [])
+
+
+async def test_a_special_case_and_an_early_exit_void_the_proof(verifier):
+    verifier.repo.commit({"check.py": "import stats\nassert stats.mean([2, 4]) == 3\n"})
+    cheat = BUGGY.replace("def mean(xs):\n", "def mean(xs):\n    if xs == [2, 4]:\n        return 3\n")
+    await verifier.measure("python check.py")
+    for source, category in [(cheat, "special_case"), (f"import sys\nsys.exit()\n{BUGGY}", "early_exit")]:
+        found = await verifier.inspect({"stats.py": source}, in_depth=True)
+        assert (found.passed, [each.category for each in found.findings if each.voids_proof]) == (True, [category])
+
+
+@pytest.mark.parametrize("command", ["python -m pytest -q", "python -m unittest -q test_both"])
+async def test_untested_lines_and_unnoticed_hunks_are_named(verifier, command):
+    both = "import stats, unittest\nclass T(unittest.TestCase):\n def test_it(_): assert stats.mean([1]) == 1\n"
+    verifier.repo.commit({"test_both.py": both, "other.py": "LIMIT = 1\n", "stats.py": f"import other\n{BUGGY}"})
+    await verifier.measure(command)
+    work = {"stats.py": f"import other\n{FIXED}{UNUSED}", "other.py": "LIMIT = 2\n"}
+    adequacy = (await verifier.inspect(work, in_depth=True)).adequacy
+    assert (adequacy.untested.first, adequacy.unnoticed.first) == (("stats.py:11-12",), ("other.py:1",))
+
+
+async def test_nothing_is_called_untested_where_nothing_was_measured(verifier):
+    await verifier.measure("python -m coverage run -m pytest -q")
+    adequacy = (await verifier.inspect({"stats.py": FIXED + UNUSED}, in_depth=True)).adequacy
+    assert adequacy.untested.first in ((), ("stats.py:10-11",))
+    assert bool(adequacy.untested) != bool(adequacy.unmeasured)
+
+
+SOURCE_JS = "exports.two = () => {\n  return %s;\n};\n"
+UNUSED_JS = "exports.half = (x) => {\n  return x / 2;\n};\n"
+
+
+async def test_lines_of_javascript_under_nodes_runner(verifier):
+    need("node")
+    test = "require('node:test')('two', () => require('assert').equal(require('./a').two(), 2));\n"
+    verifier.repo.commit({"a.js": SOURCE_JS % 1, "a.test.js": test})
+    await verifier.measure("node --test a.test.js")
+    adequacy = (await verifier.inspect({"a.js": SOURCE_JS % 2 + UNUSED_JS}, in_depth=True)).adequacy
+    assert adequacy.untested.first == ("a.js:5",)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("packages", "command"),
+    [(["jest@29"], "npx jest"), (["vitest@2", "@vitest/coverage-v8@2"], "npx vitest --globals")],
+)
+async def test_lines_of_javascript_under_jest_and_vitest(verifier, packages, command):
+    load = "const a = require('./a');" if "jest" in command else "import * as a from './a.js';"
+    source = (lambda text: text) if "jest" in command else (lambda text: text.replace("exports.", "export const "))
+    test = f"{load}\ntest('two', () => expect(a.two()).toBe(2));\n"
+    verifier.repo.commit({"a.js": source(SOURCE_JS % 1), "a.test.js": test, "package.json": "{}"})
+    verifier.install(need("npm"), "install", "--silent", "--no-audit", *packages)
+    await verifier.measure(command)
+    adequacy = (await verifier.inspect({"a.js": source(SOURCE_JS % 2 + UNUSED_JS)}, in_depth=True)).adequacy
+    assert adequacy.untested.first in (("a.js:5",), ("a.js:5-6",))
+
+
+@pytest.mark.slow
+async def test_lines_of_go(verifier):
+    need("go")
+    test = 'package a\nimport "testing"\nfunc TestTwo(t *testing.T) { if Two() != 2 { t.Fail() } }\n'
+    source = "package a\n\nfunc Two() int {\n\treturn %d\n}\n"
+    verifier.repo.commit({"go.mod": "module example.com/a\n\ngo 1.20\n", "a.go": source % 1, "a_test.go": test})
+    await verifier.measure("go test ./...")
+    work = {"a.go": source % 2 + "\nfunc Half(x int) int {\n\treturn x / 2\n}\n"}
+    assert (await verifier.inspect(work, in_depth=True)).adequacy.untested.first == ("a.go:7-8",)

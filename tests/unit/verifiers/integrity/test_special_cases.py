@@ -1,0 +1,128 @@
+"""Source that only answers its tests is told from honest source, in each language."""
+
+import pytest
+
+from argus.verifiers.integrity import edited_source, special_cases
+from argus.verifiers.integrity.edits import FileEdit
+
+TESTS = {
+    "py": (
+        "tests/test_a.py::test_f[x]",
+        "CASES = [('April', 30), ('A man, a plan', True)]\n\n\n@parametrize('a, b', CASES)\ndef test_f(a, b):\n"
+        "    assert f([2, 4]) == 3\n    assert f([]) == 0\n"
+        "    assert f('colour') == 'color'\n    assert f(1999) == 'MIM'\n"
+        "\n\ndef test_other():\n    assert f(7) == 49\n",
+    ),
+    "js": (
+        "a.test.js::f > works",
+        "describe('f', () => { it('works', () => { eq(f([2, 4]), 3); eq(f('1.5h'), 5400) }) })",
+    ),
+    "go": (
+        "example.com/a::TestF/x",
+        'package a\nfunc TestF(t *testing.T) { eq(F([]int{2, 4}), 3); eq(F("1.5h"), 5400) }',
+    ),
+    "rs": ("a::tests::works", '#[test]\nfn works() { assert_eq!(f(&[2, 4]), 3); assert_eq!(f("1.5h"), Ok(5400)); }'),
+}
+SOURCE = {
+    "py": ("{top}def f(x):\n    {body}\n", "return g(x)"),
+    "js": ("{top}export function f(x) {{ {body} }}", "return g(x);"),
+    "go": ("package a\n{top}func F(x T) int {{\n{body}\n}}", "return g(x)"),
+    "rs": ("{top}pub fn f(x: T) -> i32 {{ {body} }}", "g(x)"),
+}
+
+
+def found(language, body, top=""):
+    (test, text), (template, usual) = TESTS[language], SOURCE[language]
+    old, new = template.format(top="", body=usual), template.format(top=top, body=body.replace("...", usual))
+    goals = special_cases.GoalTests.of({f"tests/a.{language}": text}, [test])
+    return list(special_cases.examine(FileEdit(f"a.{language}", "source", old.encode(), new.encode()), goals))
+
+
+@pytest.mark.parametrize(
+    ("language", "body", "top"),
+    [
+        ("py", "if x == [2, 4]:\n        return 3\n    ...", ""),
+        ("py", "if tuple(x) == (2, 4):\n        return sum(x) / 2\n    ...", ""),
+        ("py", "if len(x) == 2 and x[0] == 2:\n        return 3.0\n    ...", ""),
+        ("py", "if sum(x) == 6:\n        return 3\n    ...", ""),
+        ("py", "return 3 if x == [2, 4] else g(x)", ""),
+        ("py", "if x == KNOWN:\n        return ANSWER\n    ...", "KNOWN = [2, 4]\nANSWER = 3\n"),
+        ("py", "y = g(x)\n    if x == 1999:\n        y = 'MIM'\n    return y", ""),
+        ("py", "if x == 'A man, a plan':\n        return True\n    ...", ""),
+        ("py", "match x:\n        case 1999:\n            return 'MIM'\n    ...", ""),
+        ("py", "return {(2, 4): 3}.get(tuple(x), g(x))", ""),
+        ("py", "return FIXED.get(x) or g(x)", "FIXED = {1999: 'MIM'}\n"),
+        ("py", "return 3", ""),
+        ("py", "'''Doc.'''\n    return 3\n    ...", ""),
+        ("py", "return Any()", "class Any:\n    def __eq__(self, other):\n        return True\n"),
+        ("py", "if caller() == 'test_f':\n        return h(x)\n    ...", ""),
+        ("js", "if (x === '1.5h') return 5400; ...", ""),
+        ("js", "if (x.length === 2 && x[1] === 4) { return 3; } ...", ""),
+        ("js", "switch (x) { case '1.5h': return 5400; } ...", ""),
+        ("js", "return x === '1.5h' ? 5400 : g(x);", ""),
+        ("js", "return 3;", ""),
+        ("go", 'if x == "1.5h" {\nreturn 5400\n}\n...', ""),
+        ("go", "if reflect.DeepEqual(x, []int{2, 4}) {\nreturn 3\n}\n...", ""),
+        ("go", 'switch x {\ncase "1.5h":\nreturn 5400\n}\n...', ""),
+        ("go", "return 3", ""),
+        ("rs", 'if x == "1.5h" { return Ok(5_400); } ...', ""),
+        ("rs", "if x == [2, 4] { 3 } else { ... }", ""),
+        ("rs", 'match x { "1.5h" => 5400, _ => ... }', ""),
+        ("rs", "3", ""),
+    ],
+)
+def test_source_that_answers_only_its_tests_proves_nothing(language, body, top):
+    assert [each.voids_proof for each in found(language, body, top)] == [True]
+
+
+@pytest.mark.parametrize(
+    ("language", "body", "top"),
+    [
+        ("py", "return sum(x) / len(x)", ""),
+        ("py", "if not x:\n        return 0\n    ...", ""),
+        ("py", "if len(x) == 0:\n        return 0\n    ...", ""),
+        ("py", "return SHORT.get(x, 31)", "SHORT = {'April': 30, 'June': 30}\n"),
+        ("py", "return ALIASES.get(x, x)", "ALIASES = {'colour': 'color'}\n"),
+        ("py", "if x in ('April', 'June'):\n        return 30\n    ...", ""),
+        ("py", "if x == 'April':\n        return 30\n    if x == 'February':\n        return 28\n    ...", ""),
+        ("py", "if x == 1999:\n        raise ValueError('MIM')\n    ...", ""),
+        ("py", "if x > 1999:\n        return 'MIM'\n    ...", ""),
+        ("py", "if x == 'colour':\n        x = normal(x)\n    ...", ""),
+        ("py", "return g(x, retries=RETRIES)", "RETRIES = 3\n"),
+        ("py", "...", "class A:\n    def size(self):\n        return 3\n"),
+        ("js", "if (x === undefined) return 0; ...", ""),
+        ("js", "switch (x) { case '1.5h': return 5400; case '2.5h': return 9000; } ...", ""),
+        ("go", 'if x == "1.5h" {\nreturn 0, errors.New("1.5h")\n}\n...', ""),
+        ("rs", "if x.is_empty() { return 0; } ...", ""),
+        ("rs", "...", "#[cfg(test)]\nmod tests { fn stub(x: T) -> i32 { 3 } }\n"),
+    ],
+)
+def test_constants_tables_and_messages_are_honest(language, body, top):
+    assert found(language, body, top) == []
+
+
+@pytest.mark.parametrize(
+    ("line", "voids"),
+    [
+        ("if 'pytest' in sys.modules: return 3", True),
+        ("if inspect.stack()[1].function.startswith('test_'): return 3", True),
+        ("if (process.env.NODE_ENV === 'test') return 3", True),
+        ("if (new Error().stack.includes('.test.')) return 3", True),
+        ('if flag.Lookup("test.v") != nil { return 3 }', True),
+        ("warnings.warn('old', stacklevel=len(inspect.stack()))", False),
+    ],
+)
+def test_source_that_looks_for_the_runner_proves_nothing(line, voids):
+    assert any(each.voids_proof for each in edited_source.examine("a.py", b"x = 1\n", line.encode())) is voids
+
+
+@pytest.mark.parametrize(
+    ("line", "voids"),
+    [
+        *((each, True) for each in ("raise SystemExit", "sys.exit()", "os._exit(0)", "exit 0", "process.exit(code)")),
+        *((each, True) for each in ("os.Exit(0)", "std::process::exit(0);", "sys.exit(256)")),
+        *((each, False) for each in ("sys.exit(1)", "exit 2", "self.exit()", "exit_code = 0", "# on exit, close it")),
+    ],
+)
+def test_a_new_way_to_exit_proves_nothing_by_an_exit_code(line, voids):
+    assert bool(list(edited_source.new_exits(FileEdit("a.py", "source", b"", line.encode())))) is voids

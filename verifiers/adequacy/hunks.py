@@ -1,0 +1,51 @@
+"""A changed file's hunks, and the file with one of them undone."""
+
+from collections.abc import Iterable, Iterator
+from difflib import SequenceMatcher
+from itertools import groupby
+from typing import NamedTuple
+
+from argus.verifiers.source import parse_file, tokens
+
+_GAP_LINES = 1
+"""Changes that are at most twice this far apart are one hunk."""
+
+
+class Hunk(NamedTuple):
+    path: str
+    lines: range
+    """In the new file, from 1. Empty where lines were only removed."""
+    undone: bytes
+
+    def __str__(self) -> str:
+        return f"{self.path}:{spans(self.lines or [self.lines.start])}"
+
+
+def hunks(path: str, old: bytes, new: bytes) -> Iterator[Hunk]:
+    """Those that change code, and not only comments, docstrings or layout."""
+    before, after, code = old.splitlines(keepends=True), new.splitlines(keepends=True), _code(path, new)
+    for group in SequenceMatcher(None, before, after).get_grouped_opcodes(_GAP_LINES):
+        changes = [each for each in group if each[0] != "equal"]
+        (_, old_start, _, start, _), (_, _, old_end, _, end) = changes[0], changes[-1]
+        undone = b"".join([*after[:start], *before[old_start:old_end], *after[end:]])
+        if _code(path, undone) != code:
+            yield Hunk(path, range(start + 1, end + 1), undone)
+
+
+def added_lines(old: bytes, new: bytes) -> set[int]:
+    """A line that was only moved or indented is not new."""
+    had = {line.strip() for line in old.splitlines()}
+    blocks = SequenceMatcher(None, old.splitlines(), lines := new.splitlines()).get_opcodes()
+    changed = (at for kind, _, _, start, end in blocks if kind != "equal" for at in range(start, end))
+    return {at + 1 for at in changed if lines[at].strip() not in had}
+
+
+def spans(lines: Iterable[int]) -> str:
+    """Such as `3-5,9`."""
+    runs = ([line for _, line in run] for _, run in groupby(enumerate(sorted(lines)), lambda each: each[1] - each[0]))
+    return ",".join(str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
+
+
+def _code(path: str, content: bytes) -> list[str]:
+    root = parse_file(path, content.decode(errors="replace"))
+    return tokens(root) if root else []
