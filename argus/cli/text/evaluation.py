@@ -35,7 +35,7 @@ _ROWS: dict[str, Callable[[ArmScore], object]] = {
     "Token ratio to direct": _ratio,
     "Cost": lambda score: "-" if score.cost_usd is None else f"${score.cost_usd:,.2f}",
     "Gained / lost on direct": _gained_and_lost,
-    "Reviews, self / independent": lambda score: f"{score.self_reviews} / {score.independent_reviews}",
+    "Reviews, none / independent": lambda score: f"{score.self_reviews} / {score.independent_reviews}",
     "Reviewer's vetoes": lambda score: score.vetoes,
     "Rescues": lambda score: score.rescues,
     "  after a veto": lambda score: score.reviewer_rescues,
