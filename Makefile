@@ -8,7 +8,7 @@ PIP := -m pip install --quiet --disable-pip-version-check --constraint constrain
 demo: $(VENV)/.runtime  ## A mission on a sample project. Flags go in ARGS, such as ARGS="--model anthropic:NAME".
 	$(BIN)/argus demo $(ARGS)
 
-test: $(VENV)/.dev
+test: $(VENV)/.dev  ## Three at a time on two cores, because a mission spends part of its time waiting.
 	$(BIN)/python -m pytest -q -n 3 --dist worksteal $(ARGS)
 
 test-unit: $(VENV)/.dev  ## The rules, with no server, sandbox or worker.
