@@ -1,7 +1,7 @@
-"""A workflow's one line to the outside: it calls steps, and its events ride along with the calls.
+"""How a workflow calls activities, and how its events reach the journal.
 
-Events travel as an activity's input, so they are in history before the journal hears of them, and a
-turn needs no activity of its own to report itself. When no call is due, an empty one is made.
+Events are passed as the next activity's second argument, so history has them before the journal does, and a turn needs
+no extra activity to report itself. When no call is due, an empty one is made.
 """
 
 import asyncio
@@ -23,12 +23,12 @@ from argus.core.workspace import Workspace
 
 T = TypeVar("T")
 
-# A step's own errors are bounded where they are raised. These tries are for workers that die.
+# An activity's own errors are bounded where they are raised. These tries are for workers that die.
 _RETRY = RetryPolicy(
     initial_interval=timedelta(seconds=0.2), maximum_interval=timedelta(seconds=2), maximum_attempts=100
 )
 _HEARTBEAT = timedelta(seconds=5)
-_LONGEST_STEP = timedelta(days=30)
+_LONGEST_ACTIVITY = timedelta(days=30)
 _EVENTS_PER_RUN = 2_000
 
 
@@ -98,7 +98,7 @@ class ActivityCaller:
     async def until(self, condition: Callable[[], object], seconds: float | None = None) -> bool:
         """Wait for a condition. False if the time ran out first."""
         if condition():
-            return True  # without yielding, or the events in hand would get an activity of their own
+            return True  # without yielding, or the unsent events would get an activity of their own
         stopped = self.stopping()
         with suppress(TimeoutError):
             await workflow.wait_condition(lambda: stopped() or bool(condition()), timeout=seconds)
@@ -115,12 +115,12 @@ class ActivityCaller:
         near: Workspace | None = None,
         uncancellable: bool = False,
     ) -> ActivityResult[Out]:
-        """Run a step. A `uncancellable` one runs to its end even if the workflow is told to stop.
+        """Run an activity. An `uncancellable` one runs to its end even if the workflow is told to stop.
 
-        A step in a workspace goes to the worker that holds it, and so does one that is best run `near` it.
+        An activity in a workspace goes to the worker that holds the workspace. So does one that names it as `near`.
         """
-        held = near or (location.workspace if (location := location_of(request)) else None)
-        absence = held and held.absence_seconds
+        workspace = near or (location.workspace if (location := location_of(request)) else None)
+        absence = workspace and workspace.absence_seconds
         stopped = self.stopping()
         if stopped() and not uncancellable:
             raise Interrupted
@@ -130,10 +130,10 @@ class ActivityCaller:
             activity.name,
             args=[request, Batch(envelopes=tuple(batch))],
             result_type=activity.done,
-            task_queue=versioned(held.task_queue) if held and held.task_queue else None,
+            task_queue=versioned(workspace.task_queue) if workspace and workspace.task_queue else None,
             schedule_to_start_timeout=timedelta(seconds=absence) if absence else None,
             summary=headline(summary, 120),
-            start_to_close_timeout=_LONGEST_STEP,
+            start_to_close_timeout=_LONGEST_ACTIVITY,
             heartbeat_timeout=_HEARTBEAT,
             retry_policy=_RETRY,
         )

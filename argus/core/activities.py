@@ -31,7 +31,7 @@ In = TypeVar("In", bound=Value)
 Out = TypeVar("Out", bound=Value)
 
 FailureKind = Literal["input", "lost", "disk_full", "internal"]
-"""The type of a step's failure, which tells the workflow who must act."""
+"""The type of an activity's failure, which tells the workflow who must act."""
 
 
 class Nothing(Value):
@@ -43,7 +43,7 @@ class ActivityResult(Value, Generic[Out]):
     seconds: float
     """By a monotonic clock, in the try that succeeded: a crash or a sleeping laptop adds nothing."""
     journaled: bool = True
-    """Whether the events that rode along reached the journal. If not, they are sent again."""
+    """Whether the events that were sent with the call reached the journal. If not, they are sent again."""
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ class ModelResult(Value):
     estimated_tokens: int = 0
     calls: tuple[GatedCall, ...] = ()
     said: str | None = None
-    """A reply with no tool call, in a job that ends so."""
+    """The text of a reply with no tool call, in a job that such a reply ends."""
     fault: ModelFault | None = None
     need: Need | None = None
     """Set if the call was not made, because it might have passed the budget."""
@@ -136,7 +136,7 @@ class WorkspaceLocation(Value):
 
 
 class TurnContext(Value):
-    """Where a session stands, for a step in its workspace."""
+    """What an activity in a session's workspace needs to know of the session."""
 
     key: str
     session: str
@@ -217,7 +217,7 @@ class DescribeWork(Value):
     """Reviewers' tests, which are put into the snapshot as they were written."""
     without_tests: tuple[ProposedTest, ...] = ()
     new_test: ProposedTest | None = None
-    """Like those, but it must not replace a file."""
+    """A test to add, which must not replace a file."""
 
 
 class Execute(Value):
@@ -234,7 +234,7 @@ class Execute(Value):
 class Merge(Value):
     sandbox_spec: SandboxSpec
     start: Tree
-    """What all of the others were made from."""
+    """The snapshot that `into` and each of `trees` were made from."""
     into: Tree
     trees: tuple[Tree, ...]
     label: str
@@ -303,7 +303,7 @@ class Notice(Value):
     status: str
     text: str
     only: tuple[str, ...] | None = None
-    """The channels that have yet to take it, on a later try."""
+    """On a retry, the channels that it still has to be sent to."""
 
 
 class NoticeResult(Value):
@@ -350,7 +350,7 @@ class MissionId(Value):
 class ArchiveRequest(Value):
     mission: str
     unsent: Notice | None = None
-    """The notice of its end, if a channel has yet to take that. The mission's credentials are kept for it."""
+    """The notification of its end, if that is still to be sent. The mission's credentials are kept until then."""
 
 
 def location_of(request: Value) -> WorkspaceLocation | None:

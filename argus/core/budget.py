@@ -42,7 +42,7 @@ DEFAULT_LIMITS = Amount(tokens=100_000_000, cost_usd=25, seconds=8 * 3_600)
 
 
 class Need(Value):
-    """What the next step costs: at least, and if the reply is as long as the model may make it."""
+    """What the next call costs: at least, and if the reply is as long as the model may make it."""
 
     least: Amount = Amount()
     most: Amount = Amount()
@@ -64,7 +64,7 @@ class Budget(Value):
         return self.limits - self.spent - sum(self.reserved.values(), Amount())
 
     def slice_for(self, need: Need, time_shares: int = 1) -> Slice | None:
-        """A share of what is free, or None if that is less than the least. So many may work at the same time."""
+        """A share of what is free, or None if that is less than `need.least`. `time_shares` runs share the time."""
         free = self.free
         if free.lacks(need.least):
             return None
@@ -88,7 +88,7 @@ class Budget(Value):
         return self.but(spent=self.spent + spent, reserved=others)
 
     def shortfall(self, need: Need) -> tuple[str, str]:
-        """Why the next step cannot be paid for, and the flag that would raise that limit."""
+        """Why the next call cannot be paid for, and the flag that would raise that limit."""
         spent, limits, least = self.spent, self.limits, need.least
         match self.free.lacks(least):
             case "tokens":

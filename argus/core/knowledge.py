@@ -49,7 +49,7 @@ class Lesson(Value):
     successes: int = 0
     failures: int = 0
     retired: str | None = None
-    """Why, if it is."""
+    """Why it was retired, if it was."""
 
 
 class DeadEnd(Value):

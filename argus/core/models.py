@@ -15,7 +15,7 @@ CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", 
 
 DEFAULT_WINDOW_TOKENS = 128_000
 _HOUR_CACHE_WRITE_FACTOR = 2
-"""Of the input price, at Anthropic."""
+"""The price of a write to Anthropic's one-hour cache, as a multiple of the input price."""
 
 
 class Price(Value):
@@ -88,7 +88,7 @@ class ModelSettings(Value):
 
     @property
     def caches_for_an_hour(self) -> bool:
-        """One command that outlasts the usual five minutes costs more than the longer lifetime does in all."""
+        """The hour is worth its price: one command that outlasts the five-minute cache would cost more."""
         return claude_version(self.name) >= (4, 5)
 
     @property
@@ -131,7 +131,7 @@ FaultKind: TypeAlias = Literal[
     "fatal",  # this request will never work
 ]
 UNUSABLE_REPLY: tuple[FaultKind, ...] = ("malformed", "truncated", "refused")
-"""The server did its part. The messages of these are written for the model."""
+"""Faults of the reply and not of the server. Their messages are written for the model."""
 
 
 class ModelFault(Value):
@@ -139,7 +139,7 @@ class ModelFault(Value):
     message: str
     retry_after_seconds: float | None = None
     may_be_overflow: bool = False
-    """The server's words are not known, and a shorter request is worth a try."""
+    """The server's error is not recognised, and a shorter request is worth a try."""
     window_tokens: int | None = None
     """The context window, if an overflow names it."""
     usage: Usage = Usage()

@@ -22,7 +22,7 @@ class Runner(Value):
     timeout_seconds: float = 3_600
 
     def at(self, sandbox_spec: SandboxSpec) -> SandboxSpec:
-        """Its keys and hosts are in its own sandbox, and in none where checks run."""
+        """The spec of the runner's own sandbox. Its keys and hosts never reach a sandbox where checks run."""
         return sandbox_spec.but(
             env=sandbox_spec.env | self.env,
             network=sandbox_spec.network + self.network,

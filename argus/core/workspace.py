@@ -1,4 +1,4 @@
-"""Where a mission works: its site, its base, and the workspaces made from them."""
+"""Where a mission works: its sandbox spec, its base, and the workspaces made from them."""
 
 import re
 from ipaddress import IPv4Address, IPv6Address
@@ -116,7 +116,7 @@ class SandboxSpec(Value):
     commands: tuple[str, ...] = ()
     """The contract's checks. The sandbox sees the toolchains that they name."""
     untrusted: tuple[str, ...] = ()
-    """Commands that are the repository's words and not the user's, so a path in one shows the sandbox nothing."""
+    """Commands that come from the repository and not the user, so no path in one is mounted in the sandbox."""
     setup: tuple[str, ...] = ()
     infers_setup: bool = False
     """Whether, with no `setup`, the manifests say what to install."""
@@ -135,7 +135,7 @@ class SandboxSpec(Value):
 
 
 class Base(Value):
-    """The user's working tree when the mission began, or the commit that its site names."""
+    """The user's working tree when the mission began, or the commit that its sandbox spec names."""
 
     head: str | None
     """None in a repository with no commit yet."""

@@ -18,7 +18,7 @@ class CampaignRecords:
         return sorted(file.stem for file in self._folder.glob("[!.]*.json"))
 
     def get(self, campaign: str) -> Campaign | None:
-        """A damaged record is none, until its campaign writes the next."""
+        """A damaged record reads as None, until its campaign writes the next."""
         try:
             return Campaign.model_validate_json(self._file(campaign).read_bytes())
         except (FileNotFoundError, ValidationError):
@@ -29,7 +29,7 @@ class CampaignRecords:
         return sorted(filter(None, map(self.get, self.ids())), key=lambda each: each.created_at, reverse=True)
 
     def put(self, campaign: Campaign) -> None:
-        """A try that wakes up late leaves a newer record alone."""
+        """A delayed retry does not overwrite a newer record."""
         known = self.get(campaign.id)
         if not known or known.revision < campaign.revision:
             write_whole(self._file(campaign.id), campaign.model_dump_json().encode())

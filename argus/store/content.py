@@ -59,7 +59,7 @@ class Store:
         file.seek(0)
         ref = hashlib.file_digest(cast(BytesIO, file), "sha256").hexdigest()
         file.seek(0)
-        self._medium.write(_object(ref), file)  # if it is in use again, a collection that is under way must spare it
+        self._medium.write(_object(ref), file)  # even if it exists: the new time keeps a running `gc` from deleting it
         return ref
 
     def get(self, ref: Ref) -> bytes:

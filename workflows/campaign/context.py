@@ -1,4 +1,4 @@
-"""What every chore of a campaign works with: its state, its steps, and copies of its branch."""
+"""What a campaign's actions share: its state, its activity calls, and copies of its branch."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -9,7 +9,7 @@ from temporalio import workflow
 
 from argus.core import activities
 from argus.core.activities import ActivitySpec, In, Out
-from argus.core.campaign import activities as own
+from argus.core.campaign import activities as campaign_activities
 from argus.core.campaign.changes import CampaignChanges
 from argus.core.campaign.rules import problems
 from argus.core.campaign.state import Campaign
@@ -47,7 +47,7 @@ class CampaignContext:
     # The record that `show` reads
 
     async def keep_published(self) -> None:
-        """Beside the chores, so that an order shows at once even while checks run for an hour."""
+        """Runs alongside the campaign's actions, so that an order shows at once even while checks run for an hour."""
         pause_seconds = 1
         while True:
             await workflow.wait_condition(lambda: self.campaign is not self._published)
@@ -63,18 +63,20 @@ class CampaignContext:
                 pause_seconds = min(2 * pause_seconds, _LONGEST_PAUSE_SECONDS)
 
     async def _publish(self, campaign: Campaign) -> None:
-        """All of it the first time, and whenever the record may not be what was last sent."""
+        """Send only the changes, except the first time and whenever the record may differ from what was last sent."""
         last, self._recorded = self._recorded, None
         if last:
             with suppress(ActivityFailed):
-                await self.call(own.PUBLISH_CHANGES, CampaignChanges.between(last, campaign), "Update the record")
+                await self.call(
+                    campaign_activities.PUBLISH_CHANGES, CampaignChanges.between(last, campaign), "Update the record"
+                )
                 self._recorded = campaign
                 return
-        await self.call(own.PUBLISH, campaign, "Write the record")
+        await self.call(campaign_activities.PUBLISH, campaign, "Write the record")
         self._recorded = campaign
 
     async def announce_problems(self) -> None:
-        """Of each problem as it arises. Its missions announce their own waits and endings."""
+        """Notify the operator of each new problem. Missions announce their own waits and endings."""
         pattern, known, retries = self.campaign.pattern, problems(self.campaign), set[asyncio.Task[None]]()
         while channels := pattern.policy.notify:
             await workflow.wait_condition(partial(self._has_other_problems, known))
@@ -100,15 +102,15 @@ class CampaignContext:
         return True
 
     async def published(self) -> None:
-        """Return once the record has the state as it is now, or cannot be written. The second try begins after now."""
+        """Return once the record has the current state, or a write that began after this call has failed."""
         enough = self._tries + 2
         await workflow.wait_condition(lambda: self.campaign is self._published or self._tries >= enough)
 
     # The branch
 
-    async def merge(self, theirs: str | None, message: str = "") -> own.MergedBranch:
+    async def merge(self, theirs: str | None, message: str = "") -> campaign_activities.MergedBranch:
         campaign = self.campaign
-        request = own.MergeBranch(
+        request = campaign_activities.MergeBranch(
             sandbox_spec=campaign.pattern.sandbox_spec,
             branch=campaign.branch,
             last_tip=campaign.tip,
@@ -116,29 +118,31 @@ class CampaignContext:
             message=message,
             when=workflow.now(),
         )
-        merged = await self.call(own.MERGE, request, message or "Find the branch")
+        merged = await self.call(campaign_activities.MERGE, request, message or "Find the branch")
         self.campaign = self.campaign.but(tip=merged.tip)
         return merged
 
-    async def advance(self, merged: own.MergedBranch) -> None:
+    async def advance(self, merged: campaign_activities.MergedBranch) -> None:
         campaign = self.campaign
         if merged.commit != merged.tip:
-            request = own.Advance(
+            request = campaign_activities.Advance(
                 sandbox_spec=campaign.pattern.sandbox_spec, branch=campaign.branch, old=merged.tip, new=merged.commit
             )
-            await self.call(own.ADVANCE, request, "Advance the branch")
+            await self.call(campaign_activities.ADVANCE, request, "Advance the branch")
             self.campaign = self.campaign.but(tip=merged.commit)
 
     @asynccontextmanager
     async def copy(self, commit: str, commands: tuple[str, ...]) -> AsyncIterator[tuple[SandboxSpec, Base]]:
-        """A site of the campaign's own, for as long as it takes to run some commands on a commit."""
+        """A temporary copy of a commit, in which the campaign can run these commands."""
         campaign = self.campaign = self.campaign.but(branch_copies=self.campaign.branch_copies + 1)
         name, sandbox_spec = f"{campaign.id}-b{campaign.branch_copies}", campaign.pattern.sandbox_spec
         sandbox_spec = sandbox_spec.but(mission=name, start=commit, commands=(*sandbox_spec.commands, *commands))
-        clear = own.BranchCopy(campaign=campaign.id, sandbox_spec=sandbox_spec)
+        clear = campaign_activities.BranchCopy(campaign=campaign.id, sandbox_spec=sandbox_spec)
         try:
             await self.call(
-                own.PREPARE_COPY, own.CampaignMission(campaign=campaign.id, id=name), "Make room for a copy"
+                campaign_activities.PREPARE_COPY,
+                campaign_activities.CampaignMission(campaign=campaign.id, id=name),
+                "Make room for a copy",
             )
             yield (
                 sandbox_spec,
@@ -149,9 +153,9 @@ class CampaignContext:
             raise
         await self._clear(clear)
 
-    async def _clear(self, copy: own.BranchCopy) -> None:
+    async def _clear(self, copy: campaign_activities.BranchCopy) -> None:
         with suppress(ActivityFailed):  # `argus gc` clears what is left
-            await self.call(own.CLEAR_COPY, copy, "Throw the copy away")
+            await self.call(campaign_activities.CLEAR_COPY, copy, "Throw the copy away")
 
     async def measure(self, sandbox_spec: SandboxSpec, base: Base, contract: Contract, summary: str) -> Baseline:
         provider = self.campaign.pattern.routes["manager"][0].provider

@@ -30,8 +30,8 @@ from argus.workflows.calls import ActivityFailed
 from argus.workflows.campaign.context import CampaignContext
 
 
-class _Silent(Exception):
-    """The Manager could not be heard, through no fault of its own, so the next wave asks again."""
+class _ManagerUnavailable(Exception):
+    """The Manager's session failed for an outside reason, so the next wave asks again."""
 
 
 class Manager:
@@ -43,8 +43,8 @@ class Manager:
         ctx = self._ctx
         try:
             session = await self._briefed(sandbox_spec, base, baseline)
-            self._adopt(await self._paid_for(session))
-        except (_Silent, ActivityFailed, ChildWorkflowError, InputError) as error:
+            self._adopt(await self._run_within_budget(session))
+        except (_ManagerUnavailable, ActivityFailed, ChildWorkflowError, InputError) as error:
             ctx.campaign = ctx.campaign.reporting(f"The Manager added nothing. {headline(str(error), 600)}")
 
     async def _briefed(self, sandbox_spec: SandboxSpec, base: Base, baseline: Baseline) -> Session:
@@ -66,7 +66,7 @@ class Manager:
             room=Slice(amount=spec.limits, last=True),
         )
 
-    async def _paid_for(self, session: Session) -> SessionResult:
+    async def _run_within_budget(self, session: Session) -> SessionResult:
         ctx = self._ctx
         ctx.campaign = ctx.campaign.but(
             campaign_budget=ctx.campaign.campaign_budget.reserve(session.id, session.room.amount)
@@ -74,17 +74,17 @@ class Manager:
         try:
             result, need = await self._supervise(session)
         except ChildWorkflowError:
-            self._settle(session, session.room.amount)  # what it spent is unknown, which is never zero
+            self._settle(session, session.room.amount)  # what it spent is unknown, so all of its reservation is charged
             raise
         self._settle(session, result.unsettled)
         if isinstance(need, WorkingModel | Attention):
-            raise _Silent(need.fault.message if isinstance(need, WorkingModel) else need.problem)
+            raise _ManagerUnavailable(need.fault.message if isinstance(need, WorkingModel) else need.problem)
         if result.broken:
-            raise _Silent(result.reason)
+            raise _ManagerUnavailable(result.reason)
         return result.but(reason="It spent one mission's budget before it had an answer.") if need else result
 
     async def _supervise(self, session: Session) -> tuple[SessionResult, object]:
-        """The session's result, and what it was stopped for want of, if anything."""
+        """The session's result, and the unmet request that it was stopped for, if any."""
         child = await workflow.start_child_workflow(
             names.SESSION, session, id=session.id, result_type=SessionResult, static_summary="Manager: backlog"
         )

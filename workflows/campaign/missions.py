@@ -7,7 +7,7 @@ from temporalio.common import SearchAttributeKey, SearchAttributePair, TypedSear
 from temporalio.exceptions import FailureError
 
 from argus.core import activities, names
-from argus.core.campaign import activities as own
+from argus.core.campaign import activities as campaign_activities
 from argus.core.campaign import rules
 from argus.core.campaign.state import MissionOutcome
 from argus.core.mission.contract import Contract
@@ -29,7 +29,9 @@ class Missions:
         ctx.campaign = rules.assigned(ctx.campaign, item, mission)
         try:
             await ctx.call(
-                own.REGISTER_MISSION, own.CampaignMission(campaign=ctx.campaign.id, id=mission), f"Enlist {mission}"
+                campaign_activities.REGISTER_MISSION,
+                campaign_activities.CampaignMission(campaign=ctx.campaign.id, id=mission),
+                f"Enlist {mission}",
             )
             await _launch(spec)
         except (ActivityFailed, FailureError) as error:
@@ -44,14 +46,16 @@ class Missions:
             with suppress(FailureError):  # it has closed
                 await workflow.get_external_workflow_handle(mission).signal("cancel")
         try:
-            sighting = await ctx.call(
-                own.FIND_MISSION, own.FindMission(mission=mission, ending=ending), f"Look at {mission}"
+            found = await ctx.call(
+                campaign_activities.FIND_MISSION,
+                campaign_activities.FindMission(mission=mission, ending=ending),
+                f"Look at {mission}",
             )
         except ActivityFailed as failure:
             ctx.campaign = rules.on_unreadable_history(ctx.campaign, mission, str(failure), workflow.now())
             return
-        if sighting.outcome:
-            ctx.campaign = rules.concluded(ctx.campaign, mission, sighting.outcome, workflow.now())
+        if found.outcome:
+            ctx.campaign = rules.concluded(ctx.campaign, mission, found.outcome, workflow.now())
 
     async def land(self, mission: str) -> None:
         ctx = self._ctx
@@ -89,17 +93,19 @@ class Missions:
         ctx.campaign = rules.landed(ctx.campaign, mission, merged.commit)
 
     def _wait_for_repository(self, mission: str, obstacle: str) -> None:
-        """With no limit, since doing the work again would meet the same obstacle."""
+        """Postpone the landing with no limit on tries, since redoing the work would meet the same obstacle."""
         self._ctx.campaign = rules.landing_postponed(self._ctx.campaign, mission, obstacle, failed=False)
 
-    async def _check_again(self, merged: own.MergedBranch, contract: Contract) -> str:
+    async def _check_again(self, merged: campaign_activities.MergedBranch, contract: Contract) -> str:
         """Judge the merge against the branch, as the result was judged against its base. Returns any objection."""
         ctx = self._ctx
         commands = tuple(check.run for check in contract.all_checks if check.run and not check.held_out)
         async with ctx.copy(merged.tip, commands) as (sandbox_spec, base):
             baseline = await ctx.measure(sandbox_spec, base, contract, "Run the checks on the branch")
             adopted = await ctx.call(
-                own.ADOPT, own.Adopt(sandbox_spec=sandbox_spec, commit=merged.commit), "Copy the merge"
+                campaign_activities.ADOPT,
+                campaign_activities.Adopt(sandbox_spec=sandbox_spec, commit=merged.commit),
+                "Copy the merge",
             )
             check_request = CheckRequest(base=base.tree, baseline=baseline, tree=adopted.tree, final=True)
             request = activities.Inspect(
@@ -111,7 +117,7 @@ class Missions:
 
 
 async def _launch(spec: MissionSpec) -> None:
-    """Abandoned, so that a mission that waits for days outlives each run of its campaign."""
+    """Start the mission as an abandoned child, so that it survives the campaign's continue-as-new."""
     attributes = {names.PROJECT_ATTRIBUTE: spec.project, names.STATUS_ATTRIBUTE: "running"}
     pairs = [SearchAttributePair(SearchAttributeKey.for_keyword(name), value) for name, value in attributes.items()]
     await workflow.start_child_workflow(

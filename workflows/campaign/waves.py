@@ -1,4 +1,4 @@
-"""The opening of a wave: merge the upstream, take a baseline, run the daemons, and hear the Manager."""
+"""The opening of a wave: merge the upstream, take a baseline, run the daemons, and ask the Manager for items."""
 
 from temporalio import workflow
 
@@ -25,12 +25,12 @@ class Waves:
         try:
             merged = await self._merge_upstream()
             try:
-                await self._survey(merged)
+                await self._measure_and_advance(merged)
             except ActivityFailed as failure:
                 if merged.commit == merged.tip:
                     raise
                 self._report(f"{ctx.campaign.upstream} was not merged. {failure}")
-                await self._survey(merged.but(commit=merged.tip))
+                await self._measure_and_advance(merged.but(commit=merged.tip))
         except ActivityFailed as failure:
             self._report(f"The wave has no baseline, so it starts nothing. {failure}")
 
@@ -46,8 +46,10 @@ class Waves:
             self._report(f"{upstream} was not merged. {merged.obstacle}")
         return merged
 
-    async def _survey(self, merged: MergedBranch) -> None:
-        """The branch takes the merge once its checks have run, red or green: mending them may be the campaign's job."""
+    async def _measure_and_advance(self, merged: MergedBranch) -> None:
+        """The branch takes the merge once its checks have run, even if they fail: the campaign may exist to fix
+        them.
+        """
         ctx = self._ctx
         commands = tuple(daemon.command for daemon in ctx.campaign.daemons)
         async with ctx.copy(merged.commit, commands) as (sandbox_spec, base):

@@ -1,4 +1,4 @@
-"""The campaign: the one writer of its backlog and budget. It does one chore at a time, as `campaign_rules` says."""
+"""The campaign: the one writer of its backlog and budget. It takes one action at a time, as `rules` says."""
 
 import asyncio
 from contextlib import suppress
@@ -10,7 +10,7 @@ from temporalio.common import SearchAttributeKey
 from temporalio.exceptions import ApplicationError
 
 from argus.core import names
-from argus.core.campaign import activities as own
+from argus.core.campaign import activities as campaign_activities
 from argus.core.campaign import rules
 from argus.core.campaign.orders import Order, obey
 from argus.core.campaign.signals import MissionProgress, Wake
@@ -39,16 +39,18 @@ class CampaignWorkflow:
     @workflow.run
     async def run(self, campaign: Campaign) -> None:
         ctx = self._ctx
-        beside = [asyncio.create_task(each) for each in (ctx.keep_published(), ctx.announce_problems())]
+        background = [asyncio.create_task(each) for each in (ctx.keep_published(), ctx.announce_problems())]
         await ctx.calls.run(self._work(), on_cancel=self._end_now)
         await ctx.published()
         await workflow.wait_condition(workflow.all_handlers_finished)
         if not ctx.campaign.ending:
             workflow.continue_as_new(ctx.carried)
-        for task in beside:
+        for task in background:
             task.cancel()
         if ctx.campaign.deleting:
-            await ctx.call(own.ERASE, own.CampaignId(campaign=campaign.id), "Delete the record")
+            await ctx.call(
+                campaign_activities.ERASE, campaign_activities.CampaignId(campaign=campaign.id), "Delete the record"
+            )
 
     async def _work(self) -> None:
         ctx = self._ctx
@@ -102,7 +104,7 @@ class CampaignWorkflow:
                 assert_never(action.kind)
 
     async def _idle(self) -> None:
-        """Until something changes, the end date comes, or it is time to look at the open missions unasked."""
+        """Wait for a change, for the end date, or until it is time to poll the open missions."""
         ctx, before, now = self._ctx, self._ctx.campaign, workflow.now()
         alarms = [_REMINDER] if before.open_assignments else []
         if before.timetable.until and not before.is_over(now):
@@ -117,22 +119,24 @@ class CampaignWorkflow:
     async def _schedule(self) -> None:
         ctx = self._ctx
         campaign = ctx.campaign = ctx.campaign.but(schedule_due=False)
-        request = own.Scheduling(
+        request = campaign_activities.Scheduling(
             campaign=campaign.id, timetable=campaign.timetable, created_at=campaign.created_at, paused=campaign.paused
         )
-        upcoming = await ctx.call(own.SCHEDULE, request, "Set the Schedule")
+        upcoming = await ctx.call(campaign_activities.SCHEDULE, request, "Set the Schedule")
         ctx.campaign = ctx.campaign.but(upcoming=upcoming.times)
 
     async def _close(self, why: str) -> None:
         ctx = self._ctx
         with suppress(ActivityFailed):  # `campaign delete` tries again
             await ctx.call(
-                own.REMOVE_SCHEDULE, own.CampaignId(campaign=ctx.campaign.id), "Remove the Schedule and keys"
+                campaign_activities.REMOVE_SCHEDULE,
+                campaign_activities.CampaignId(campaign=ctx.campaign.id),
+                "Remove the Schedule and keys",
             )
         ctx.campaign = ctx.campaign.but(ending=why, upcoming=())
 
     def _end_now(self) -> None:
-        """Cancelled in Temporal's UI, it ends as it would on its end date."""
+        """A campaign that is cancelled in Temporal's UI ends as it would on its end date."""
         campaign = self._ctx.campaign
         self._ctx.campaign = campaign.but(timetable=campaign.timetable.but(until=workflow.now()))
 
@@ -160,9 +164,9 @@ class CampaignWorkflow:
 
 @workflow.defn(name=names.WAKE)
 class WakeWorkflow:
-    """All that the Schedule starts. A Schedule cannot signal, and the campaign decides whether a wave is due."""
+    """The workflow that the Schedule starts, since a Schedule cannot signal. The campaign decides if a wave is due."""
 
     @workflow.run
-    async def run(self, given: own.CampaignId) -> None:
+    async def run(self, given: campaign_activities.CampaignId) -> None:
         due_at = workflow.info().typed_search_attributes.get(_DUE_AT) or workflow.now()
         await workflow.get_external_workflow_handle(given.campaign).signal("wake", Wake(due_at=due_at))

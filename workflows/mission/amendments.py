@@ -30,7 +30,7 @@ def request_amendment(ctx: MissionContext, globs: tuple[str, ...], reason: str) 
 
 
 async def ask_for_release(ctx: MissionContext) -> Ruling | None:
-    """About final work that is otherwise accepted. None if it may be delivered."""
+    """Ask the operator about protected files that accepted final work changed. None if it may be delivered."""
     mission, attempt = ctx.mission, ctx.mission.current
     if not (attempt.final and attempt.work and attempt.inspection):
         return None

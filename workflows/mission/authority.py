@@ -25,7 +25,7 @@ from argus.workflows.mission.checks import Checks
 from argus.workflows.mission.context import MissionContext
 
 _MOST_RUNS = 2
-"""Under one use of a lease, unless the operator asks for more."""
+"""How often an action is tried under one use of a lease, unless the operator asks for more."""
 _DENIED = Response(
     granted=False,
     text="The user did not approve this action, so it was not run.",
@@ -39,7 +39,9 @@ class Authority:
         self._locks: defaultdict[object, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def allows(self, command: str, purpose: str) -> bool:
-        """Whether the permission mode lets a model's command run where no tool call is behind it."""
+        """Whether a command that a model proposed outside a tool call, such as a check, may run in the
+        permission mode.
+        """
         policy = self._ctx.mission.spec.policy
         ruling = RULINGS[policy.permission_mode]["command"]
         if ruling != "ask" or not uncovered(command_parts(command), policy.allow):
@@ -71,7 +73,7 @@ class Authority:
         return await self.request_action(action, tree)
 
     async def request_action(self, action: Action, tree: Tree, workspace: Workspace | None = None) -> Response:
-        """With a workspace it is an MCP call. Requests for one action take turns, so each sees what the last did."""
+        """With a workspace it is an MCP call. Requests for one action are serialised, so none runs twice."""
         ctx = self._ctx
         async with self._locks[action.key]:
             found = standing(ctx.mission.leases.values(), action, workflow.now())
@@ -159,7 +161,10 @@ class Authority:
         return self.issue(grant, approval_evidence.tree)
 
     async def _use(self, lease_id: str, tree: Tree, workspace: Workspace | None = None) -> EffectResult:
-        """A run that did not happen is made again: once on a probe's word, and on the operator's however often."""
+        """Spend one use of the lease, and run its action.
+
+        An action that did not happen is run again: once if a probe says so, and as often as the operator says so.
+        """
         ctx, runs_left = self._ctx, _MOST_RUNS
         result = EffectResult(outcome="did_not_happen", detail="Its lease ended before it could run.")
         while runs_left and result.outcome == "did_not_happen":
@@ -179,11 +184,11 @@ class Authority:
         return result
 
     def _renewed(self, lease: Lease) -> Lease:
-        """The operator has just said to run it again, and may have taken longer to say so than the lease lasted."""
+        """Replace a lease that expired while the operator was deciding to run its action again."""
         return self.issue(Grant(action=lease.action), lease.tree) if lease.state(workflow.now()) == "expired" else lease
 
     async def _perform(self, lease: Lease, workspace: Workspace | None) -> EffectResult:
-        """Steady, because an action that has begun must be seen to its end, even by a cancelled mission."""
+        """Not cancellable: an action that has begun must run to its end, even in a cancelled mission."""
         mission = self._ctx.mission
         assert lease.tree
         run, sandbox_spec, action = f"{lease.id}-{lease.runs}", mission.spec.sandbox_spec, lease.action

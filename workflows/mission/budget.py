@@ -19,7 +19,7 @@ class MissionBudget:
             room, alone = budget.slice_for(need, time_shares), budget.but(reserved={}).slice_for(need)
             if room and alone and (alone.last or not room.last):
                 return room
-            if alone:  # another session may not need all that it holds, so no reply is cut short for its sake
+            if alone:  # wait for other sessions to return what they have reserved, rather than cut a reply short
                 await self._budget_changed()
                 continue
             why, flag = self._state.mission.budget.shortfall(need)

@@ -1,4 +1,4 @@
-"""A mission's line to the campaign that started it."""
+"""How a mission reports to the campaign that started it."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,13 +17,13 @@ async def report_to_campaign(mission: Mission) -> None:
 
 
 async def report_progress(current: Callable[[], Mission]) -> None:
-    """Each run begins by telling, since a signal that was under way may not survive a continue-as-new."""
-    told = current()
+    """Report each change of status or limits, and once at first, since a continue-as-new may have lost a signal."""
+    reported = current()
 
     def changed() -> bool:
-        return (current().status, current().budget.limits) != (told.status, told.budget.limits)
+        return (current().status, current().budget.limits) != (reported.status, reported.budget.limits)
 
-    while told.spec.campaign and not told.ending:
-        await report_to_campaign(told)
+    while reported.spec.campaign and not reported.ending:
+        await report_to_campaign(reported)
         await workflow.wait_condition(changed)
-        told = current()
+        reported = current()

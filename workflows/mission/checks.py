@@ -52,7 +52,7 @@ class Checks:
         return Response(text=report.text)
 
     async def _run(self, name: str, contract: Contract, check_request: CheckRequest, task: Task | None) -> Inspection:
-        """By the contract's checks, and then by the task's own."""
+        """Run the contract's checks, and then the task's own."""
         ctx = self._ctx
         request = activities.Inspect(
             sandbox_spec=ctx.mission.spec.sandbox_spec, contract=contract, check_request=check_request, name=name

@@ -78,7 +78,9 @@ class ContractStage:
         self._ctx.emit(e.BaselineMeasured(baseline=baseline, of_tasks=of_tasks, advice=advice))
 
     async def _agree_again(self, proposal: ProposeContract, replay_seed: ReplaySeed) -> None:
-        """The Manager is not asked a second time, but the operator is, for whatever they allowed the first."""
+        """Reuse the replayed mission's proposal. The operator is asked again for whatever they allowed in that
+        mission.
+        """
         try:
             await self._adopt(proposal)
         except Objection as objection:

@@ -34,7 +34,7 @@ async def wind_down(ctx: MissionContext, scheduler: Scheduler, cause: Exception)
 
 
 async def _keep_unfinished(ctx: MissionContext) -> None:
-    """Work that never came up for judgement may be the best draft that there is."""
+    """Record the work that was never judged, since it may be the best draft."""
     mission = ctx.mission
     left = [
         (each.task, each.run_result.tree)
@@ -54,7 +54,7 @@ async def _keep_unfinished(ctx: MissionContext) -> None:
 
 
 async def end(ctx: MissionContext) -> activities.Notice | None:
-    """Record how the mission ended. Returns the notice of that, if a channel has yet to take it."""
+    """Record how the mission ended. Returns the notification if it still has to be sent to some channel."""
     mission = ctx.mission
     if mission.result and (mission.delivery or mission.result.status == "answered"):
         notes = mission.delivery.notes if mission.delivery else ()

@@ -43,7 +43,9 @@ class Reviews:
         return opinion
 
     async def _try(self, test: ProposedTest) -> e.ReviewerTestTried:
-        """The work passed without the test, so whatever is wrong with it added is the test's finding."""
+        """Run the checks with the Reviewer's test added. The work passed without it, so any failure is due to
+        the test.
+        """
         ctx, attempt = self._ctx, self._ctx.mission.current
         assert attempt.work
         await ctx.budget.afford(Need())

@@ -1,6 +1,6 @@
-"""The runs that are under way, side by side. The guardians say what may start, and this starts it.
+"""Starts and tracks the task runs that go on side by side. Each `AttemptState` says which of its runs may start.
 
-A run only ever leaves a product. Judging it, and all that follows, is done one attempt at a time by the stages.
+A run only produces a `RunResult`. The stages judge the results, one attempt at a time.
 """
 
 import asyncio
@@ -52,7 +52,7 @@ class Scheduler:
             scope.stopped |= number not in attempt_states or attempt_states[number].finished
 
     def resume(self) -> None:
-        """Go on with the runs that the state has as under way, and that a run of an older version started."""
+        """After an upgrade, pick up the runs that the state records as under way."""
         for number, attempt_state in self._ctx.mission.attempt_states.items():
             for index, run in attempt_state.runs.items():
                 if not (run.run_result or attempt_state.finished or (number, index) in self._scopes):
@@ -75,7 +75,10 @@ class Scheduler:
 
     @property
     def _draining(self) -> bool:
-        """A mission continues as new only with nothing under way. A wait may last days, so it is given more room."""
+        """Whether to start nothing new, because a mission can continue as new only with nothing under way.
+
+        A wait may last days, so the history may grow longer while one is open.
+        """
         length = workflow.info().get_current_history_length()
         return history_is_long() and not (self._ctx.mission.waits and self.busy and length < _EVENTS_WHILE_WAITING)
 
@@ -108,8 +111,8 @@ class Scheduler:
         except Interrupted:
             if self._ctx.state.stops:
                 raise
-            held = workspace if attempt_state.task.edits else None
-            run_result = RunResult(tree=attempt_state.start, failure="It was cancelled.", workspace=held)
+            used_workspace = workspace if attempt_state.task.edits else None
+            run_result = RunResult(tree=attempt_state.start, failure="It was cancelled.", workspace=used_workspace)
         self._ctx.emit(e.RunEnded(attempt=attempt_state.attempt.number, index=index, run_result=run_result))
 
     async def _gather(self, attempt_state: AttemptState) -> None:

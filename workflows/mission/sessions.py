@@ -138,7 +138,7 @@ class Sessions:
         """Pass the operator's pauses, guidance, models and stop on to a session until it ends."""
         told, stopped, must_stop = self._state.mission, False, self._state.calls.stopping()
 
-        def news() -> Directive:
+        def pending_directive() -> Directive:
             route = live_session.route(self._state.mission)
             return Directive(
                 route=None if route == live_session.route(told) else route,
@@ -151,10 +151,10 @@ class Sessions:
             names.SESSION, session, id=session.id, result_type=SessionResult, static_summary=title
         )
         while True:
-            await workflow.wait_condition(lambda: child.done() or news() != Directive())
+            await workflow.wait_condition(lambda: child.done() or pending_directive() != Directive())
             if child.done():
                 break
-            directive, told, stopped = news(), self._state.mission, must_stop()
+            directive, told, stopped = pending_directive(), self._state.mission, must_stop()
             with suppress(FailureError):  # it has ended in the meantime
                 await child.signal("direct", directive)
         try:
@@ -185,7 +185,7 @@ class Sessions:
                 thread = result.thread.told(f"That was not accepted:\n{objection}\nMend it, and propose again.")
 
     async def _give_up_on(self, job: Job, reason: str) -> None:
-        """Work that passes its checks is not thrown away for want of a verdict."""
+        """End the mission, except for a review: work that passes its checks waits for the operator instead."""
         if job != "review":
             raise Stop("failed", reason)
         await self._waits.ask(

@@ -1,4 +1,4 @@
-"""What happens in each stage. Each returns the trigger that `core.stages` turns into the next."""
+"""What happens in each stage. Each returns the trigger that `core.mission.stages` turns into the next."""
 
 from temporalio import workflow
 
@@ -214,7 +214,7 @@ class Stages:
         return await ctx.sessions.consult("decide", Decide, mission.tree, adopt)
 
     async def gating(self) -> Trigger:
-        """The Reviewer chose among the lessons with its verdict. What it chose must still stand up."""
+        """Try the lessons that the Reviewer admitted with its verdict. Only those that hold up are kept."""
         ctx, accepted = self._ctx, self._ctx.mission.accepted[-1]
         opinion = accepted.review.opinion if accepted.review else None
         chosen = []
@@ -261,7 +261,7 @@ class Stages:
         return "delivered"
 
     async def _deliver(self, request: activities.Deliver) -> Delivery:
-        """The work has passed, so whatever keeps it from its branch is waited out."""
+        """The work has passed, so a failure to deliver it waits for the operator and does not end the mission."""
         ctx = self._ctx
         while True:
             try:

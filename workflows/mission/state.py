@@ -34,7 +34,7 @@ class MissionState:
         self.stops: list[Stop] = []
         """Why it must stop, if it must. The first reason is the one that it ends with."""
         self.unfinished: list[tuple[Task, Tree]] = []
-        """How far each task had come that the stop cut short."""
+        """The last snapshot of each task that the stop cut short."""
         if isinstance(start, MissionSpec):
             self.calls.emit(e.MissionStarted(spec=start))
 
@@ -55,7 +55,9 @@ class MissionState:
         self.stops.append(cause if isinstance(cause, Stop) else Stop("failed", reason, broken=True))
 
     def go_on_to_deliver(self) -> None:
-        """A cancel still holds: the branch is written if it can be, but no effect runs and nothing is waited for."""
+        """Clear the stops. A cancel stays: the branch is still written, but no effect runs and nothing is
+        waited for.
+        """
         self.stops = [stop for stop in self.stops if stop.ending.status == "cancelled"]
 
     async def close_workspace(self, workspace: Workspace, tree: Tree) -> None:

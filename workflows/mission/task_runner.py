@@ -42,7 +42,9 @@ class TaskRunner:
         return await self._engineer(attempt, tree, workspace)
 
     async def revise(self, attempt: Attempt) -> RunResult:
-        """Work that was sent back goes on in its own workspace, unless a merge has left that behind."""
+        """Work that was sent back goes on in its own workspace, which is reopened if a merge has changed the
+        snapshot.
+        """
         last, work = attempt.run_result, attempt.work
         assert last
         assert work
@@ -89,7 +91,7 @@ class TaskRunner:
         runner: Runner | None = None,
         thread: Thread | None = None,
     ) -> RunResult:
-        """If its sandbox dies, it starts again from the same snapshot, under an epoch that fences the first."""
+        """Run a command or a runner. If its sandbox dies, it starts again from the same snapshot under a new epoch."""
         ctx, task = self._ctx, attempt.task
         sandbox_spec, summary = ctx.mission.spec.sandbox_spec, f"Runner: {runner.name}" if runner else task.title
         seconds = task.timeout_seconds or (runner.timeout_seconds if runner else _COMMAND_SECONDS)
@@ -134,7 +136,7 @@ class TaskRunner:
             raise Interrupted
 
     async def _keep_unfinished(self, attempt: Attempt, location: activities.WorkspaceLocation) -> None:
-        """An outside program leaves no snapshots as it goes."""
+        """Snapshot a stopped runner's work, since an outside program takes no snapshots as it goes."""
         if self._ctx.state.stops and attempt.by_model:
             with suppress(ActivityFailed):
                 done = await self._ctx.calls.call(

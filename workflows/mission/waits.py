@@ -24,7 +24,7 @@ class Waits:
         self._state = state
         self._answers: dict[str, Answer] = {}
         self._inherited = list(state.mission.waits.values())
-        """Whoever would open the same wait again takes over the one in here, with its id and any answer."""
+        """Waits that an earlier run left open. Asking the same again reuses one, with its id and any answer."""
 
     async def ask(
         self,
@@ -81,7 +81,9 @@ class Waits:
         return wait.id in self._answers
 
     async def await_inherited(self) -> None:
-        """What these ask for is settled in the mission's state, so no stage opens them again."""
+        """Wait on the inherited waits that no stage would open again, because their answers act on the state
+        directly.
+        """
         while wait := self.inherited(lambda each: each.kind == "amendment" or "resume" in each.replies):
             await self.answer_to(wait)
 
@@ -119,7 +121,7 @@ class Waits:
         while (rest := left()) is None or rest > _MOMENT_SECONDS:
             if (
                 not self._state.mission.workspace_pool.open
-            ):  # a task that runs beside the wait may give one up at any time
+            ):  # a task that runs meanwhile may return one to the pool at any time
                 await self._state.calls.until(lambda: condition() or self._state.mission.workspace_pool.open, rest)
                 if condition():
                     return True

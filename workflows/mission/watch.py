@@ -28,7 +28,7 @@ class MissionWatch:
         self._ctx = ctx
 
     async def check_proposal(self, step_output: StepOutput) -> None:
-        """A role's proposal. With a critical finding it goes back to that role."""
+        """Inspect a role's proposal. A critical finding sends it back to that role."""
         if critical := [each.message for each in await self._look(step_output) if each.severity == "critical"]:
             raise Objection("\n".join(critical))
 
@@ -93,15 +93,17 @@ class MissionWatch:
             room=ctx.budget.reserve(name, investigators_share(mission.budget)),
             context=mission.spec.policy.context.but(ledger=False),
         )
-        thought = activities.ModelResult(head=doubt.thread.head)
+        model_result = activities.ModelResult(head=doubt.thread.head)
         try:
-            thought = await self._call(activities.CALL_MODEL, request, f"Investigator thinks ({model.name})")
+            model_result = await self._call(activities.CALL_MODEL, request, f"Investigator thinks ({model.name})")
         finally:
-            ctx.emit(e.BudgetSpent(session=name, amount=Amount.of(thought.usage, 0)))
-        if not thought.need:
-            turn = e.TurnTaken(role="reviewer", model=model.label, usage=thought.usage, seconds=0, head=thought.head)
-            ctx.calls.emit(turn.but(actions=("investigates a finding",), fault=thought.fault, aside=True))
-        return next((call.proposal for call in thought.calls if isinstance(call.proposal, Explain)), None)
+            ctx.emit(e.BudgetSpent(session=name, amount=Amount.of(model_result.usage, 0)))
+        if not model_result.need:
+            turn = e.TurnTaken(
+                role="reviewer", model=model.label, usage=model_result.usage, seconds=0, head=model_result.head
+            )
+            ctx.calls.emit(turn.but(actions=("investigates a finding",), fault=model_result.fault, aside=True))
+        return next((call.proposal for call in model_result.calls if isinstance(call.proposal, Explain)), None)
 
     async def _call(self, activity: ActivitySpec[In, Out], request: In, summary: str) -> Out:
         return self._ctx.budget.charged(await self._ctx.calls.call(activity, request, summary))

@@ -1,4 +1,4 @@
-"""What both halves of a turn work with: the session's state, and its line to the outside."""
+"""What the model call and the tool calls of a turn share: the session's state, its activities and its host."""
 
 from collections.abc import Callable
 from typing import Any, Protocol
@@ -36,7 +36,7 @@ class SessionHost(Protocol):
         """The hooks have let the user's prompt through."""
 
     async def ask(self, request: Request, otherwise: str = "") -> Response:
-        """For what a session cannot grant itself. If nobody can, the session ends with `otherwise` as its reason."""
+        """Request what a session cannot grant itself. If nobody can, the session ends with the reason `otherwise`."""
 
     async def permit(self, call: GatedCall, updated: dict[str, Values]) -> Response:
         """Ask a person about a call. `updated` has the arguments that hooks have replaced, by call id."""
@@ -66,7 +66,7 @@ class SessionContext:
         self.calls.emit(SessionNoted(role=self.state.role, text=text))
 
     def key(self) -> str:
-        """Names one step for good."""
+        """A new key, which identifies one activity call across retries and upgrades."""
         self.update(calls=self.state.calls + 1)
         return f"{self.state.id}/{self.state.calls - 1}"
 
@@ -99,7 +99,10 @@ class SessionContext:
         *,
         repeatable: bool = True,
     ) -> Out | None:
-        """Run a step in the workspace. If that is lost it is opened anew; None if that does not help, or may not."""
+        """Run an activity in the workspace, which is reopened if it is lost.
+
+        None if it is lost every time, or if it is lost during an activity that is not `repeatable`.
+        """
         for _ in range(MOST_RESTORES):
             try:
                 if not self.state.opened:
@@ -124,7 +127,7 @@ class SessionContext:
         return None
 
     def release_workspace(self) -> None:
-        """The next step in the workspace opens a new one, from the last snapshot."""
+        """The next activity in the workspace opens a new one, from the last snapshot."""
         state = self.state
         self.update(workspace=state.workspace.next_epoch(), opened=False, restored=self.host.restores_workspace)
 
@@ -155,7 +158,7 @@ class SessionContext:
         return hook_result
 
     async def wait(self, condition: Callable[[], bool], *, park: bool = True) -> None:
-        """A person may take days, and until then the session holds no process."""
+        """Wait for a condition. A person may take days, so with `park` the workspace is closed after a while."""
         if park and self.state.opened and not await self.calls.until(condition, self.state.sandbox_spec.park_seconds):
             await self.close()
             self.release_workspace()

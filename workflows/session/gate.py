@@ -1,7 +1,7 @@
 """The one tool gate. A call passes the permission mode, the hooks, and the operator or a lease, in that order.
 
-Only an explicit allow lets a gated call through. Calls run in order, and neighbours that need nobody's leave
-share one activity.
+Only an explicit allow lets a gated call through. Calls run in order, and consecutive ones that need no approval share
+one activity.
 """
 
 from collections.abc import Awaitable, Callable
@@ -41,7 +41,7 @@ class Gate:
         self._progressed = False
 
     async def admit(self, calls: tuple[GatedCall, ...]) -> Closing | None:
-        """However this ends, every call has its result."""
+        """Run or refuse a turn's calls. Each gets a result, even if this raises."""
         self._unanswered = {call.id: call for call in calls}
         try:
             closing = await self._each(calls)
@@ -68,8 +68,8 @@ class Gate:
             elif isinstance(call.proposal, Closing):
                 closing, self._progressed = call.proposal, True
                 self._answer(call, "Received.")
-            elif cleared := await self._clear(call):
-                await self._carry_out(cleared)
+            elif authorized := await self._authorize(call):
+                await self._carry_out(authorized)
         await self._run(batch)
         return closing
 
@@ -78,8 +78,8 @@ class Gate:
         ruling = RULINGS[policy.permission_mode][call.access]
         return "allow" if ruling == "ask" and call.parts and not uncovered(call.parts, policy.allow) else ruling
 
-    async def _clear(self, call: GatedCall) -> GatedCall | None:
-        """The call as it may go ahead. A hook can answer for the operator, but cannot overrule the mode or a lease."""
+    async def _authorize(self, call: GatedCall) -> GatedCall | None:
+        """The call as it may run, or None. A hook can answer for the operator, but not overrule the mode or a lease."""
         hook_result = HookResult()
         if call.guarded and self._ruling(call) != "deny":
             call, hook_result = await self._screen(call)
@@ -149,13 +149,13 @@ class Gate:
         return Response(text=f"{installed.report}\n{_REOPENED}")
 
     async def _run(self, calls: list[GatedCall]) -> None:
-        """If a sandbox dies, what the calls did dies with it, and they run again. In the user's checkout it stays."""
+        """Calls that a dead sandbox cut off run again, as their changes died with it. In a chat, only reads do."""
         ctx = self._ctx
         if not calls:
             return
         await ctx.wait(lambda: not ctx.state.paused)
         self._begun.update(call.id for call in calls)
-        acted = await ctx.in_workspace(
+        tools_result = await ctx.in_workspace(
             activities.RUN_TOOLS,
             lambda turn_context: activities.RunTools(
                 turn_context=turn_context.but(updated=self._updated), calls=tuple(call.id for call in calls)
@@ -163,19 +163,19 @@ class Gate:
             "; ".join(call.summary for call in calls),
             repeatable=ctx.host.restores_workspace or calls[0].access == "read",
         )
-        if acted is None:
+        if tools_result is None:
             for call in calls:
                 died = f"The sandbox died each time that this ran. {RESTORED}"
                 self._answer(call, died if ctx.host.restores_workspace else _CUT_OFF, failed=True)
             return
-        ctx.update(thread=ctx.state.thread.but(head=acted.head, pending=()), tree=acted.tree)
-        self._progressed |= acted.progressed
+        ctx.update(thread=ctx.state.thread.but(head=tools_result.head, pending=()), tree=tools_result.tree)
+        self._progressed |= tools_result.progressed
         for call in calls:
             del self._unanswered[call.id]
         if ctx.state.restored:
             ctx.tell(RESTORED)
             ctx.update(restored=False)
-        ctx.apply_hook_result(acted.hook_result)
+        ctx.apply_hook_result(tools_result.hook_result)
 
     def _answer(self, call: GatedCall, text: str, *, failed: bool = False) -> None:
         del self._unanswered[call.id]

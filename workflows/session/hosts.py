@@ -21,7 +21,7 @@ class MissionHost:
         self._exchanges = list(ctx.state.open_turn.exchanges if ctx.state.open_turn else ())
 
     def accept_prompt(self, prompt: str) -> None:
-        """The brief holds it already."""
+        """Nothing to do: the brief already holds the prompt."""
 
     async def ask(self, request: Request, otherwise: str = "") -> Response:
         if answered := next((each for each in self._exchanges if each.request == request), None):

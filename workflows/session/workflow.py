@@ -185,7 +185,7 @@ class SessionWorkflow:
                 await self._ctx.host.ask(MoreBudget(need=model_result.need), "The budget for one prompt is spent.")
             return model_result
         if model_result.fault and self.state.route != state.route:
-            return model_result  # the operator has changed the models meanwhile, and the fault is none of theirs
+            return model_result  # the operator has switched models meanwhile, so the fault no longer applies
         if model_result.fault:
             await self._recover(model_result.fault, model_result.estimated_tokens)
         elif model_result.calls or model_result.said is not None:

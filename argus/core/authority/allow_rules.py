@@ -1,8 +1,8 @@
 """Rules that allow a call without asking: `edit`, `web_fetch(docs.python.org)`, `bash(git status)`.
 
-A call is made of parts, and every one must be covered. A command's parts are its simple commands, and a rule
-covers those that begin with its words. One with syntax that is not understood here is a single part, which
-only a rule for that very text covers. This is a convenience, and no boundary: an allowed program may run others.
+A call is made of parts, and every one must be covered. A command's parts are its simple commands, and a rule covers
+those that begin with its words. One with syntax that is not understood here is a single part, which only a rule for
+that very text covers. This is a convenience, not a security boundary: an allowed program may run others.
 """
 
 import re

@@ -35,7 +35,7 @@ class Lease(Value):
     tree: Tree | None = None
     """The snapshot that was shown. A lease given in advance is pinned by its first use."""
     runs: int = 0
-    """How many times it has been prepared. With the id, this names each run for good."""
+    """How many times it has been prepared. With the id, this identifies each run."""
     prepared: bool = False
     revoked: bool = False
     results: tuple[EffectResult, ...] = ()
@@ -66,9 +66,9 @@ class Lease(Value):
 
 
 def standing(leases: Iterable[Lease], action: Action, now: datetime) -> Lease | EffectResult | None:
-    """How a request stands: a lease to run it under, else the result on record, else None and it must be approved.
+    """A lease to run the action under, else the result on record, else None and it must be approved.
 
-    Requests for one action take turns, so a lease that is prepared was left by a run of an older version.
+    Requests for one action are serialised, so a lease that is prepared was left by a run of an older version.
     """
     same = [lease for lease in leases if lease.action.key == action.key]
     usable = next((lease for state in ("prepared", "ready") for lease in same if lease.state(now) == state), None)

@@ -61,7 +61,7 @@ class Wait(Value):
     """Flags to go with the answer, such as `--max-tokens 120000`."""
     approval_evidence: ApprovalEvidence | None = None
     choices: tuple[str, ...] | None = None
-    """Set if the answer is words: one of these, or any at all if there are none."""
+    """Set if the answer is text: one of these, or any text if this is empty."""
     paths: tuple[str, ...] = ()
     """The files that an amendment would release."""
     opened_at: datetime
@@ -70,7 +70,7 @@ class Wait(Value):
     @model_validator(mode="before")
     @classmethod
     def _from_format_1(cls, stored: Any) -> Any:
-        """An amendment named its files in the question alone."""
+        """In format 1, an amendment named its files only in the question."""
         if isinstance(stored, dict) and stored.get("kind") == "amendment" and "paths" not in stored:
             listed = stored["question"].partition("?\n")[0].partition(": ")[2]
             return {**stored, "paths": listed.split(", ")}

@@ -58,7 +58,7 @@ class Adopted(Value):
 
 
 class CampaignMission(Value):
-    """A mission or a bench, either of which works with its campaign's credentials."""
+    """A mission or a copy of the branch, either of which works with its campaign's credentials."""
 
     campaign: str
     id: str
@@ -67,7 +67,7 @@ class CampaignMission(Value):
 class FindMission(Value):
     mission: str
     ending: bool
-    """It has said that it ended, so its workflow is about to close."""
+    """The mission has reported its end, so its workflow is about to close."""
 
 
 class FoundMission(Value):

@@ -55,14 +55,14 @@ class CampaignBudget(Value):
         return self.spent_that_day if day <= self.day else Amount()
 
     def refusal(self, limits: Amount, day: date) -> str | None:
-        """Why so much cannot be reserved, if it cannot."""
+        """Why `limits` cannot be reserved, or None if they can."""
         for name, cap, taken in self._budgets(day):
             if unit := cap.exceeded_by(taken + limits):
                 return f"The {name} budget has no room for another mission's {_figure(limits, unit)} (--{name}-{unit})."
         return None
 
     def overrun(self, day: date) -> str | None:
-        """Only the operator can bring this about, by raising a mission's budget or lowering the campaign's."""
+        """A message if a budget is exceeded, as when the operator raises a mission's or lowers the campaign's."""
         for name, cap, taken in self._budgets(day):
             if unit := cap.exceeded_by(taken):
                 return (
@@ -72,7 +72,7 @@ class CampaignBudget(Value):
         return None
 
     def _budgets(self, day: date) -> tuple[tuple[str, Cap, Amount], ...]:
-        """Each with what is spent or reserved of it."""
+        """Each budget's name and cap, and how much of it is spent or reserved."""
         reserved = self.reserved
         return ("total", self.total, self.spent + reserved), ("daily", self.daily, self.spent_on(day) + reserved)
 
@@ -80,7 +80,7 @@ class CampaignBudget(Value):
         return self.but(holds={**self.holds, holder: Reservation(limits=limits)})
 
     def charge(self, holder: str, so_far: Amount, day: date, limits: Amount | None = None) -> Self:
-        """`so_far` is all that the holder has spent, so hearing it twice or late changes nothing."""
+        """`so_far` is all that the holder has spent, so a repeated or late report changes nothing."""
         hold = self.holds[holder]
         more = so_far - hold.spent
         return self.but(

@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 class CampaignChanges(Value):
     since: int
-    """The revision that they lead on from."""
+    """The revision that these changes apply to."""
     campaign: Campaign
     """With only those items, assignments and waves that are new or different."""
     gone_items: tuple[str, ...] = ()

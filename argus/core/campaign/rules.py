@@ -51,14 +51,14 @@ def _startable(campaign: Campaign, now: datetime) -> Item | None:
 
 
 def on_wake(campaign: Campaign, due_at: datetime) -> Campaign:
-    """A wave serves every time that fell due before it began, so a long sleep is made up for by one."""
+    """Make a wave due. One wave covers every scheduled time before it began, so missed times do not pile up."""
     if campaign.paused or campaign.wave_due_at or (campaign.waves and due_at <= campaign.waves[-1].began_at):
         return campaign
     return on_reminder(campaign).but(wave_due_at=due_at)
 
 
 def on_reminder(campaign: Campaign) -> Campaign:
-    """A mission that is terminated tells nobody, and nothing says when a branch is free again."""
+    """Poll every open mission: a terminated one sends no signal, and neither does a branch that is free again."""
     for each in campaign.open_assignments:
         campaign = campaign.with_assignment(each.mission, due=True)
     return campaign
@@ -92,16 +92,16 @@ def _trimmed(campaign: Campaign) -> Campaign:
 
 
 def wants_proposals(campaign: Campaign, now: datetime) -> bool:
-    dry = not campaign.backlog.next and not campaign.running and campaign.proposed_at != campaign.tip
+    out_of_work = not campaign.backlog.next and not campaign.running and campaign.proposed_at != campaign.tip
     free = not campaign.paused and not campaign.is_over(now) and not campaign.budget_refusal(now)
-    return campaign.proposals > 0 and dry and free
+    return campaign.proposals > 0 and out_of_work and free
 
 
 # Daemons
 
 
 def daemon_ran(campaign: Campaign, command: str, evidence: Evidence) -> Campaign:
-    """Only turning red adds an item. Staying red adds none, whatever became of the first."""
+    """A daemon adds an item when it starts to fail, and no other for as long as it keeps failing."""
     daemon = next((each for each in campaign.daemons if each.command == command), None)
     if daemon is None:
         return campaign
@@ -172,7 +172,7 @@ def on_progress(campaign: Campaign, progress: MissionProgress, now: datetime) ->
 
 
 def on_unreadable_history(campaign: Campaign, mission: str, why: str, now: datetime) -> Campaign:
-    """Its histories could not be read. One that may still be at work keeps its item, until the campaign is deleted."""
+    """A mission that may still be running keeps its item, until the campaign is deleted."""
     assignment, note = campaign.assignments[mission], f"Its history could not be read: {why}"
     stumbles = assignment.stumbles + assignment.has_ended
     if stumbles >= MOST_STUMBLES or campaign.deleting:
@@ -194,7 +194,7 @@ def concluded(campaign: Campaign, mission: str, outcome: MissionOutcome, now: da
 
 
 def landed(campaign: Campaign, mission: str, tip: str) -> Campaign:
-    """The result passed its daemon's check, if it has one, so the next red is news."""
+    """The result passed its daemon's check, if it has one, so the daemon's next failure adds a new item."""
     item, outcome = campaign.assignments[mission].item, campaign.assignments[mission].outcome
     daemons = tuple(each.but(red=False) if each.item == item else each for each in campaign.daemons)
     campaign = campaign.but(tip=tip, daemons=daemons)
@@ -204,7 +204,7 @@ def landed(campaign: Campaign, mission: str, tip: str) -> Campaign:
 
 
 def landing_refused(campaign: Campaign, mission: str, why: str) -> Campaign:
-    """The result does not fit the branch as it now is. It stays on the mission's own."""
+    """The result does not fit the branch as it now is. It stays on the mission's own branch."""
     returns = campaign.backlog.items[campaign.assignments[mission].item].returns + 1
     why = f"{why} It is kept on argus/{mission}."
     if returns > MOST_RETURNS:
@@ -222,7 +222,7 @@ def faults(inspection: Inspection, contract: Contract) -> str:
 
 
 def landing_postponed(campaign: Campaign, mission: str, why: str, *, failed: bool) -> Campaign:
-    """The landing is tried again at the next reminder: for as long as a person is in its way, or else a few times."""
+    """Try the landing again at the next reminder: a few times if it `failed`, and else until the obstacle is gone."""
     stumbles = campaign.assignments[mission].stumbles + failed
     if stumbles >= MOST_STUMBLES or campaign.deleting:
         return landing_refused(campaign, mission, why)
@@ -231,19 +231,20 @@ def landing_postponed(campaign: Campaign, mission: str, why: str, *, failed: boo
 
 def _settled(campaign: Campaign, mission: str, fate: Fate, state: State, why: str, **changes: Any) -> Campaign:
     assignment, note = campaign.assignments[mission], clip(why, _LONGEST_NOTE)
-    outcome = assignment.outcome and assignment.outcome.but(contract=None, reason="")  # these would only weigh on it
+    # no longer needed, and they would bloat the state
+    outcome = assignment.outcome and assignment.outcome.but(contract=None, reason="")
     campaign = campaign.but(backlog=campaign.backlog.moved(assignment.item, state, note, **changes))
     return campaign.with_assignment(mission, fate=fate, note=note, outcome=outcome, due=False)
 
 
 def problems(campaign: Campaign) -> tuple[str, ...]:
-    """What needs the operator. A wave that is still being opened may yet meet those of the last one again."""
+    """What needs the operator. While a wave is being opened, the last wave's problems count too, as they may recur."""
     waves = campaign.waves[
         -1 if campaign.waves and (campaign.waves[-1].commit or campaign.waves[-1].ended_at) else -2 :
     ]
-    held = (f"Mission {each.mission} cannot land. {each.note}" for each in campaign.open_assignments if each.note)
+    blocked = (f"Mission {each.mission} cannot land. {each.note}" for each in campaign.open_assignments if each.note)
     return tuple(
-        dict.fromkeys(filter(None, [campaign.problem, *(each for wave in waves for each in wave.problems), *held]))
+        dict.fromkeys(filter(None, [campaign.problem, *(each for wave in waves for each in wave.problems), *blocked]))
     )
 
 

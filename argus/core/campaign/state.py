@@ -1,4 +1,4 @@
-"""A campaign's state. The rules that change it are in `campaign_rules`, and its workflow is its one writer."""
+"""A campaign's state. The rules that change it are in `rules`, and its workflow is its one writer."""
 
 from datetime import date, datetime
 from typing import Any, Literal, Self, TypeAlias
@@ -30,7 +30,7 @@ class Daemon(Value):
     command: str
     red: bool = False
     item: str | None = None
-    """The latest that it added."""
+    """The latest item that it added."""
 
 
 class MissionOutcome(Value):
@@ -80,13 +80,13 @@ class Wave(Value):
 
 
 class Campaign(Value):
-    """All of it. This is the workflow's input, what it carries across continue-as-new, and what `show` reads."""
+    """A campaign's whole state: the workflow's input, what it carries across continue-as-new, and what `show` reads."""
 
     format: Literal[1] = 1
     name: str
     created_at: datetime
     pattern: MissionSpec
-    """What each mission's charter is cut from. It has the campaign's id and standing intent."""
+    """The template for each mission's spec. It has the campaign's id and standing intent."""
     timetable: CampaignSchedule
     upstream: str | None = None
     parallel: int = 1
@@ -103,14 +103,14 @@ class Campaign(Value):
     assignments: dict[str, Assignment] = {}
     solved: int = 0
     proposed_at: str | None = None
-    """The commit at which the Manager last had its say. It is not asked about the same one twice."""
+    """The commit at which the Manager was last asked for items. It is not asked about the same one twice."""
 
     wave_due_at: datetime | None = None
     schedule_due: bool = True
     """Whether the Schedule has yet to be told of a change, or asked for its next times."""
     upcoming: tuple[datetime, ...] = ()
     problem: str = ""
-    """One that belongs to no wave or mission. `resume` clears it."""
+    """A problem that belongs to no wave or mission. `resume` clears it."""
     branch_copies: int = 0
     founded: bool = False
     paused: bool = False

@@ -24,7 +24,7 @@ class Thread(Value):
     head: Ref
     pending: tuple[Message, ...] = ()
     notices: tuple[str, ...] = ()
-    """For the operator: what was left out when it was begun."""
+    """For the operator: what was left out of the brief."""
 
     def told(self, text: str, *, pinned: bool = False) -> Self:
         return self.but(pending=(*self.pending, UserMessage(text=text, pinned=pinned)))
@@ -113,7 +113,7 @@ class Attempt(Value):
     number: int
     task: Task
     final: bool
-    """Whether no task is due to change files after it, so that it answers for the whole contract."""
+    """Whether no task is due to change files after it, so that it must meet the whole contract."""
     inputs: Values = {}
     item: tuple[JsonValue] | None = None
     most_bytes: int = outputs.MOST_BYTES
@@ -122,12 +122,12 @@ class Attempt(Value):
     revisions: int = 0
     run_result: RunResult | None = None
     work: Changeset | None = None
-    """The product, merged with all that is accepted."""
+    """The run's result, merged with all accepted work."""
     conflicts: tuple[str, ...] = ()
     inspection: Inspection | None = None
     review: Review | None = None
     reason: str = ""
-    """For its latest verdict."""
+    """The reason for its latest verdict."""
     judged: bool = False
     """Whether that verdict is on `work`, and not on what a revision has replaced."""
     advised: bool = False
@@ -201,7 +201,7 @@ class RejectedRoute(Value):
     released: tuple[str, ...]
     """The contract's `released` at the time. Under another, the same patch may fare differently."""
     by_the_watch: bool = False
-    """The fault may have been in the words alone, so the same patch gets a new hearing."""
+    """The watch may have objected only to the summary, so the same patch is judged afresh."""
 
 
 class MissionResult(Value):

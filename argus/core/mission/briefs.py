@@ -23,7 +23,7 @@ class Brief(Value):
     account: Account = Account()
     """For a Reviewer."""
     other_tasks: Names = Names()
-    """Those of the plan that remain."""
+    """The plan's remaining tasks."""
 
     @classmethod
     def of(

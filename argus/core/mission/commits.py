@@ -13,10 +13,10 @@ def commits(mission: Mission) -> tuple[Commit, ...]:
     """What a follow-up took over, and then one for each task that leads up to the result and changed a file."""
     assert mission.result
     earlier = mission.spec.predecessor
-    own = (_of_task(each, mission.id) for each in mission.accepted[: mission.result.tasks])
-    line = [*(_taken_over(earlier) if earlier else ()), *own]
-    before = (mission.captured.tree, *(each.tree for each in line))
-    return tuple(each for each, tree in zip(line, before, strict=False) if each.tree != tree)
+    of_tasks = (_of_task(each, mission.id) for each in mission.accepted[: mission.result.tasks])
+    chain = [*(_taken_over(earlier) if earlier else ()), *of_tasks]
+    before = (mission.captured.tree, *(each.tree for each in chain))
+    return tuple(each for each, tree in zip(chain, before, strict=False) if each.tree != tree)
 
 
 def _of_task(accepted: AcceptedTask, mission: str) -> Commit:

@@ -10,7 +10,7 @@ from argus.core.values import Value
 
 
 class DraftScore(NamedTuple):
-    """What makes one attempt a better draft than another, the weightiest first."""
+    """What makes one attempt a better draft than another, the most important first."""
 
     changes_something: bool
     passes: bool
@@ -45,5 +45,5 @@ class Draft(Value):
         return cls(work=work, reason=reason, account=Account.of(tasks), evidence=evidence, merit=merit)
 
     def or_better(self, earlier: Self | None) -> Self:
-        """Of two that are as good, the later has learned from the earlier."""
+        """On a tie the later draft wins, since it has learned from the earlier."""
         return earlier if earlier and earlier.merit > self.merit else self

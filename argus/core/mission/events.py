@@ -47,7 +47,7 @@ class BaselineMeasured(Value):
     kind: Literal["baseline.measured"] = "baseline.measured"
     baseline: Baseline
     of_tasks: bool = False
-    """It is of the checks that a playbook's tasks have of their own."""
+    """Whether it measures a playbook's per-task checks, and not the contract's."""
     advice: tuple[str, ...] = ()
     """For the operator."""
 
@@ -77,7 +77,7 @@ class AmendmentRefused(Value):
 
 
 class WorkInherited(Value):
-    """A replay takes its place where the earlier mission stood."""
+    """A replay takes over the state that the earlier mission had when the chosen step began."""
 
     kind: Literal["work.inherited"] = "work.inherited"
     standing: InheritedWork
@@ -143,14 +143,14 @@ class WorkKept(Value):
 
 
 class PlanFinished(Value):
-    """No task is left, and none has answered for the whole contract. The snapshot is judged as it stands."""
+    """No task is left, and none was judged against the whole contract. The snapshot is judged as it stands."""
 
     kind: Literal["plan.finished"] = "plan.finished"
     work: Changeset
 
 
 class WorkspacesParked(Value):
-    """Those that no task is using are closed, because the mission has waited long."""
+    """The workspaces that no task is using are closed, because the mission has waited long."""
 
     kind: Literal["workspaces.parked"] = "workspaces.parked"
 
@@ -464,7 +464,7 @@ class Envelope(Value):
 
 
 class Batch(Value):
-    """Events ride along with the next activity, as its second argument, and so history records them."""
+    """The events that are passed to the next activity as its second argument, so that history records them."""
 
     envelopes: tuple[Envelope, ...] = ()
 

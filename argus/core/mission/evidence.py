@@ -41,7 +41,7 @@ class Evidence(Value):
     summary: str
     """One line: `2 failed, 629 passed`, `exit 0`, `median 1.20, against 1.95 at the base`."""
     failing: Names = Names()
-    """What is required and does not pass, `broken` included. A check without tests stands for itself."""
+    """What is required and does not pass, `broken` included. A check without tests is listed by name."""
     broken: Names = Names()
     """What passed at the base and does not now."""
     fixed: Names = Names()
@@ -115,7 +115,7 @@ class ChangedTests(Value):
 
 
 class Adequacy(Value):
-    """How well the tests hold the change. It is measured within a time limit, and blocks nothing."""
+    """How well the tests cover the change. It is measured within a time limit, and blocks nothing."""
 
     tests: str
     """Which were used, in words."""
@@ -152,13 +152,13 @@ class Inspection(Value):
     def passed(self) -> bool:
         return all(evidence.outcome == "pass" for evidence in self.evidence)
 
-    def with_own(self, own: Self) -> Self:
+    def with_own(self, by_task: Self) -> Self:
         """Joined with the inspection of the same snapshot by a task's own checks."""
         return self.but(
-            evidence=self.evidence + own.evidence,
-            findings=tuple(dict.fromkeys(self.findings + own.findings)),
-            changed_tests=self.changed_tests or own.changed_tests,
-            needs_release=tuple(dict.fromkeys(self.needs_release + own.needs_release)),
+            evidence=self.evidence + by_task.evidence,
+            findings=tuple(dict.fromkeys(self.findings + by_task.findings)),
+            changed_tests=self.changed_tests or by_task.changed_tests,
+            needs_release=tuple(dict.fromkeys(self.needs_release + by_task.needs_release)),
         )
 
 

@@ -63,13 +63,15 @@ def fold(mission: Mission, event: e.MissionEvent, at: datetime) -> Mission:  # n
             attempt_state = AttemptState.of(
                 mission.planned.plan[event.task], number, mission.planned, mission.tree, mission.seed
             )
-            return _guarded(_beginning(mission, event.task), attempt_state).but(attempts_made=number, seed=None)
+            return _with_attempt_state(_beginning(mission, event.task), attempt_state).but(
+                attempts_made=number, seed=None
+            )
         case e.RunStarted():
             return _run_started(mission, mission.attempt_states[event.attempt], event.index)
         case e.RunEnded():
             return _run_ended(mission, event)
         case e.RunsGathered():
-            return _guarded(
+            return _with_attempt_state(
                 mission, mission.attempt_states[event.attempt].gather(event.number, event.tree, event.conflicts)
             )
         case e.WorkLeft():
@@ -194,7 +196,7 @@ def _with_lease(mission: Mission, lease: Lease) -> Mission:
     return mission.but(leases={**mission.leases, lease.id: lease})
 
 
-def _guarded(mission: Mission, attempt_state: AttemptState) -> Mission:
+def _with_attempt_state(mission: Mission, attempt_state: AttemptState) -> Mission:
     return mission.but(attempt_states={**mission.attempt_states, attempt_state.attempt.number: attempt_state})
 
 
@@ -202,7 +204,7 @@ def _run_started(mission: Mission, attempt_state: AttemptState, index: int) -> M
     task = attempt_state.task
     fresh = task.goal and mission.spec.runner_for(task)
     workspace, workspace_pool = mission.workspace_pool.take(None if fresh else attempt_state.first_tree)
-    return _guarded(
+    return _with_attempt_state(
         mission.but(workspace_pool=workspace_pool) if task.edits else mission, attempt_state.started(index, workspace)
     )
 
@@ -212,7 +214,9 @@ def _run_ended(mission: Mission, event: e.RunEnded) -> Mission:
     attempt_state = mission.attempt_states.get(event.attempt)
     if not attempt_state or attempt_state.task.each:
         mission = mission.but(workspace_pool=mission.workspace_pool.given(event.run_result))
-    return _guarded(mission, attempt_state.ended(event.index, event.run_result)) if attempt_state else mission
+    return (
+        _with_attempt_state(mission, attempt_state.ended(event.index, event.run_result)) if attempt_state else mission
+    )
 
 
 def _work_left(mission: Mission, event: e.WorkLeft) -> Mission:

@@ -179,7 +179,7 @@ def notice(mission: Mission, wait: Wait | None = None) -> str:
 
 
 def debrief(mission: Mission, ending: e.MissionEnded) -> Debrief | None:
-    """What the project keeps of a mission, besides its lessons. A cancelled one says nothing of those it used."""
+    """What the project keeps of a mission, besides its lessons. A cancelled mission scores no lesson."""
     used = () if ending.status == "cancelled" else tuple(lesson.id for lesson in mission.allocation.lessons)
     if not used and not dead_ends(mission):
         return None

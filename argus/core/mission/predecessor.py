@@ -9,15 +9,15 @@ from argus.core.workspace import Base
 class Predecessor(Value):
     mission: str
     base: Base
-    """The original one, however long the line of follow-ups. All the work since is judged against it."""
+    """The first mission's base, however many follow-ups there were. All the work since is judged against it."""
     tree: Tree
     """Where the work goes on from: the earlier result or draft."""
     delivered: Tree
-    """The last snapshot of the line that the user was given as a result, or else the base."""
+    """The last snapshot that one of these missions delivered as a result, or else the base."""
     commit: str = ""
-    """Holds `delivered`, unless that is the base."""
+    """The commit of `delivered`, unless that is the base."""
     intents: tuple[str, ...]
-    """Of the line so far, the oldest first."""
+    """Of all the earlier missions, the oldest first."""
     status: str
     reason: str
     account: Account = Account()

@@ -38,7 +38,7 @@ class ReplayStep(NamedTuple):
 
 
 def steps_of(mission: Mission) -> dict[str, str]:
-    """By the name to type, each that has begun. A stage keeps its mark only if a task has its name."""
+    """The steps that have begun, by the name to type. A stage keeps its prefix only if a task has the same name."""
     begun = mission.begun_steps if mission.base else {}
     plain = {key: key.removeprefix(STAGE_MARK) for key in begun}
     return {key if name != key and name in begun else name: key for key, name in plain.items()}
@@ -70,7 +70,7 @@ def state_at(step: ReplayStep, envelopes: Iterable[e.Envelope]) -> Mission:
 
 
 def snapshots_in(envelopes: Iterable[e.Envelope]) -> set[Tree]:
-    """Those that some replay or follow-up might go on from."""
+    """The snapshots that some replay or follow-up might go on from."""
     events = [each.event for each in envelopes]
     inherited = {tree for each in events if isinstance(each, e.WorkInherited) for tree in each.standing.trees}
     for earlier in (each.spec.predecessor for each in events if isinstance(each, e.MissionStarted)):

@@ -1,4 +1,4 @@
-"""What a replay takes over from an earlier mission. Authority is no part of it: there is no lease here, or budget."""
+"""What a replay takes over from an earlier mission. Leases and budget are never inherited."""
 
 from argus.core.knowledge import Allocation
 from argus.core.mission.attempts import AcceptedTask, Attempt, MissionResult, RejectedRoute

@@ -1,4 +1,4 @@
-"""What an accepted final snapshot has earned. The headline is the weakest statement that is true."""
+"""The status of an accepted final snapshot. Where several apply, the weakest is reported."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -74,7 +74,7 @@ def _undone(account: Account) -> str:
 
 
 def effects_not_done(mission: Mission) -> Iterator[str]:
-    """A result is only as good as the user will take it to be, and they expect its effects to have run."""
+    """A sentence for each effect that the user would expect to have run, and that did not succeed."""
     for effect in mission.contract.effects.values() if mission.delivery else ():
         leases = [each for each in mission.leases.values() if each.action.effect == effect.name]
         outcomes = {result.outcome for each in leases for result in each.results}

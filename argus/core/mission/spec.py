@@ -26,7 +26,7 @@ ModelRoute: TypeAlias = tuple[ModelSettings, ...]
 
 
 class RetrySettings(Value):
-    """How long a provider's trouble is ridden out before the next model is tried."""
+    """How often and how long a failing model is retried before the next one is tried."""
 
     retries: int = Field(10, ge=0, le=100)
     first_delay_seconds: float = Field(1, gt=0)
@@ -73,7 +73,7 @@ class Policy(Value):
     review: Annotated[Literal["auto", "always"], BeforeValidator(without_review_switch)] = "auto"
     permission_mode: PermissionMode = "yolo"
     allow: tuple[str, ...] = ()
-    """Rules for what the mode would ask about, and need not."""
+    """Rules for calls that may run unasked, where the mode would ask."""
     max_attempts: int = 3
     max_revisions: int = 2
     wait_expiry_seconds: float = 7 * 86_400
@@ -86,7 +86,7 @@ class Policy(Value):
 
 
 class Ablation(Value):
-    """The roles that an arm of an evaluation goes without. No other mission does."""
+    """The roles that an arm of an evaluation goes without. Only evaluations set these."""
 
     no_manager: bool = False
     no_reviewer: bool = False

@@ -36,7 +36,7 @@ Trigger: TypeAlias = Literal[
 ]
 
 STAGE_MARK = "stage:"
-"""Tells a stage from a task of the same name."""
+"""The prefix that tells a stage from a task of the same name."""
 
 TRANSITIONS: dict[tuple[Stage, Trigger], Stage] = {
     ("contract", "agreed"): "allocation",

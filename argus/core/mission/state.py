@@ -31,7 +31,7 @@ Status: TypeAlias = Literal["running", "waiting", "paused"] | e.Ending
 
 
 WHOLE = Task(id="(the whole)", run="the final checks")
-"""Stands for the plan's result where no task answered for it."""
+"""A stand-in task, for judging the plan's final snapshot when no task was judged against the whole contract."""
 
 
 class Mission(Value):
@@ -78,7 +78,7 @@ class Mission(Value):
     investigations: int = 0
     probes: tuple[Evidence, ...] = ()
     culprit: Blame | None = None
-    """For the latest failure, unless that was made good."""
+    """What is to blame for the latest failure, unless that has since been fixed."""
 
     sessions: dict[str, Job] = {}
     sessions_started: int = 0
@@ -156,14 +156,14 @@ class Mission(Value):
 
     @property
     def time_shares(self) -> int:
-        """Among how many the time that is left is divided: the runs under way, and one that judges or advises them."""
+        """How many share the remaining time: the runs under way, plus one for judging or advising them."""
         runs = [run for each in self.attempt_states.values() if not each.task.ask for run in each.runs.values()]
         working = sum(run.run_result is None for run in runs)
         return working + 1 if working > 1 or (working and self.attempt) else 1
 
     @property
     def is_complete(self) -> bool:
-        """Whether the plan is over, and its last accepted snapshot answered for the whole contract."""
+        """Whether the plan is over, and its last accepted snapshot was judged against the whole contract."""
         return not self.planned.remaining and not self.planned.failure and any(a.final for a in self.accepted[-1:])
 
     @property
@@ -212,7 +212,7 @@ class Mission(Value):
 
     @property
     def suspicions(self) -> list[Note]:
-        """What the watch has on the work that is being judged. The final work answers for contract and plan too."""
+        """The watch's findings on the work being judged. For final work, those on the contract and the plan too."""
         notes = self.notes_on(self.current.task.id, "submission", "output")
         whole = self.notes_on("contract", "contract") + self.notes_on("dispatch", "plan")
         return notes + whole if self.current.final else notes
@@ -229,7 +229,7 @@ class Mission(Value):
         return CheckRequest(base=self.captured.tree, baseline=self.baseline, tree=tree, final=final, best=best)
 
     def route(self, role: Role, task: Task | None = None) -> ModelRoute:
-        """The configured models, behind one that the task or a routing rule picks for the Engineer."""
+        """The role's models. For the Engineer, one that the task or a routing rule picks comes first."""
         named = self.spec.named_models
         wanted = [task.model if task else "", *(rule.model for rule in self.allocation.rules)]
         picked = [named[name] for name in wanted if name in named and role == "engineer"]
@@ -240,7 +240,7 @@ class Mission(Value):
         return self.route(role, task)[0].tool_calls == "text"
 
     def retries(self, task: Task) -> int:
-        """Of a playbook's task as a whole. Those of a fan-out are its guardian's, item by item."""
+        """How often a playbook's task is retried as a whole. A fan-out's `AttemptState` retries each item instead."""
         if task.each:
             return 0
         usual = self.spec.policy.max_attempts - 1 if task.goal else 0
@@ -248,7 +248,7 @@ class Mission(Value):
 
 
 class MissionInput(Value):
-    """A charter for the first run, and the state so far for each run after a continue-as-new."""
+    """A spec for the first run, and the state so far for each run after a continue-as-new."""
 
     format: Literal[1] = 1
     start: MissionSpec | Mission

@@ -57,12 +57,12 @@ def on_evidence(mission: Mission, inspection: Inspection) -> Ruling | None:
 
 def objections(mission: Mission, attempt: Attempt, inspection: Inspection) -> list[str]:
     """In mid-plan, a check that failed at the base is no objection."""
-    own = {check.name for check in attempt.task.checks}
+    task_checks = {check.name for check in attempt.task.checks}
     found = [finding.message for finding in inspection.findings if finding.severity == "critical"]
     for each in inspection.evidence:
         if each.broken and each.outcome == "fail":
             found.append(_regression(mission, each))
-        elif each.outcome != "pass" and (attempt.final or each.check in own or _worse(mission, each)):
+        elif each.outcome != "pass" and (attempt.final or each.check in task_checks or _worse(mission, each)):
             found.append(_shortfall(mission, each))
     return found
 
@@ -88,7 +88,7 @@ def on_findings(mission: Mission, so_far: Ruling | None) -> Ruling | None:
 
 
 def on_untested_lines(mission: Mission) -> Ruling | None:
-    """The Engineer hears of them once in a mission, if that cannot cost the work its result."""
+    """Send work back for its untested lines, once in a mission, and only if that cannot cost it its result."""
     attempt, budget = mission.current, mission.budget
     adequacy = attempt.inspection.adequacy if attempt.inspection else None
     if not (adequacy and adequacy.untested) or mission.untested_lines_shown or attempt.review:
@@ -157,7 +157,7 @@ def retry_condition(attempt: Attempt) -> str:
 
 
 def _without_a_change(mission: Mission) -> Ruling | None:
-    """An answer goes on to the checks and the Reviewer. An obstacle is no fault, and is the Manager's to weigh."""
+    """Rule on final work that changed nothing. An answer goes on to the checks, and an obstacle to the Manager."""
     account = Account.of([*mission.accepted, mission.current.as_accepted])
     if account.answer and mission.current.work and mission.current.work.tree == mission.unchanged_tree:
         return None

@@ -1,7 +1,7 @@
-"""The guardian of one attempt at a task: which of its runs may start, and in what order their results count.
+"""The state of one attempt at a task: which of its runs may start, and in what order their results count.
 
-A plain task is a fan-out of one. Results are gathered in the order of the items, whatever order they come in,
-and no item starts more than `queue` places ahead of the first that is not yet gathered.
+A plain task is a fan-out of one. Results are gathered in the order of the items, whatever order they come in, and no
+item starts more than `queue` places ahead of the first that is not yet gathered.
 """
 
 from typing import Self
@@ -39,7 +39,7 @@ class AttemptState(Value):
     """Those that have started and are not yet gathered, by the item's index."""
     gathered: int = 0
     run_result: RunResult
-    """Of all that are gathered."""
+    """The combined result of the runs that are gathered."""
 
     @classmethod
     def of(cls, task: Task, number: int, progress: PlanProgress, start: Tree, seed: Tree | None = None) -> Self:

@@ -68,7 +68,7 @@ def compile_plan(approach: str, tasks: Sequence[Task], concurrency: int = 1, set
             raise PlanError(named)
 
     # Each pass counts on those before it.
-    refuse({at: [*_own(task, setting or Setting()), *_names(at, written)] for at, task in enumerate(written)})
+    refuse({at: [*_task_problems(task, setting or Setting()), *_names(at, written)] for at, task in enumerate(written)})
     place = {task.id: at for at, task in enumerate(written)}
     refuse({place[name]: [text] for name, text in _cycle(written)})
     plan = Plan(approach=approach, tasks=tuple(_in_order(written)), concurrency=concurrency)
@@ -78,7 +78,7 @@ def compile_plan(approach: str, tasks: Sequence[Task], concurrency: int = 1, set
     return plan
 
 
-def _own(task: Task, setting: Setting) -> Iterator[str]:
+def _task_problems(task: Task, setting: Setting) -> Iterator[str]:
     if not _ID.fullmatch(task.id):
         yield "must have an id of 1 to 64 letters, digits, spaces, dots or hyphens."
     if not (task.goal or task.run or task.ask or task.effect).strip():
@@ -209,7 +209,7 @@ def _data(task: Task, plan: Plan, before: dict[str, set[str]]) -> Iterator[str]:
 
 
 def _unreachable(plan: Plan) -> list[str]:
-    """Walks the plan by the rules that will run it. One with too many paths to walk has the benefit of the doubt."""
+    """Walks the plan by the rules that will run it. One with too many paths to walk is assumed reachable."""
     unseen, paths = dict.fromkeys(task.id for task in plan.tasks), [PlanProgress(plan=plan)]
     for _ in range(_MOST_PATHS_EXPLORED):
         if not unseen or not paths:

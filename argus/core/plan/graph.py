@@ -1,4 +1,4 @@
-"""A graph of tasks, from the Planner or from a user's playbook. `core.compiler` is the only way to make one."""
+"""A graph of tasks, from the Planner or from a user's playbook. `compiler` is the only way to make one."""
 
 from typing import Literal, Self, TypeAlias
 
@@ -120,15 +120,15 @@ class Task(ProposedTask):
 
     def allowance(self, limits: Amount) -> Amount | None:
         """What one try may spend, if the task has limits of its own."""
-        own = {"tokens": self.max_tokens, "cost_usd": self.max_cost_usd, "seconds": self.timeout_seconds}
-        given = {name: limit for name, limit in own.items() if limit}
+        task_limits = {"tokens": self.max_tokens, "cost_usd": self.max_cost_usd, "seconds": self.timeout_seconds}
+        given = {name: limit for name, limit in task_limits.items() if limit}
         return limits.model_copy(update=given) if given else None
 
 
 class Plan(Value):
     approach: str
     tasks: tuple[Task, ...]
-    """Each after all that it needs, and all that route to it."""
+    """In order: each comes after the tasks that it needs and those that route to it."""
     concurrency: int = 1
     """How many tasks may be open at once, counting those whose results wait to be merged."""
 

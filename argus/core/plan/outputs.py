@@ -116,7 +116,8 @@ def _from_text(text: str, kind: Type) -> JsonValue:
 def _loads(text: str) -> JsonValue:
     try:
         value: JsonValue = json.loads(text)
-        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()  # history can hold neither NaN nor half a pair
+        # history can hold neither NaN nor a lone surrogate
+        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
     if _depth(value) > 32:

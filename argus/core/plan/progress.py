@@ -1,7 +1,7 @@
 """How far a plan has come. Which task may start follows from the outcomes so far, by compiled routes alone.
 
-A task starts once all before it are settled. It is skipped if it lies on a branch that was not taken, and
-blocked if a task that it needs turned off elsewhere. A loop forgets the outcomes from its target on.
+A task starts once all before it are settled. It is skipped if it lies on a branch that was not taken, and blocked if a
+task that it needs was routed elsewhere. A loop forgets the outcomes from its target on.
 """
 
 from typing import Literal, Self, TypeAlias
@@ -49,7 +49,7 @@ class PlanProgress(Value):
 
     @property
     def ready(self) -> list[Task]:
-        """Those that are under way included."""
+        """The tasks that may start, including those already under way."""
         standings = self.standings
         return [task for task in self.plan.tasks if standings[task.id] == "ready"]
 
@@ -59,7 +59,7 @@ class PlanProgress(Value):
         return [task for task in self.plan.tasks if standings[task.id] in ("ready", "pending")]
 
     def is_last_edit(self, task: Task, outcome: str) -> bool:
-        """Whether no task is due to change files after this outcome, so that it answers for the whole contract."""
+        """Whether no task is due to change files after this outcome, so that it must meet the whole contract."""
         then = self.after(task.id, outcome)
         return not then.failure and not any(each.edits for each in then.remaining)
 

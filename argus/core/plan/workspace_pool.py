@@ -22,7 +22,7 @@ class WorkspacePool(Value):
     made: int = 0
 
     def take(self, tree: Tree | None) -> tuple[Workspace, Self]:
-        """With no tree, a fresh one."""
+        """A workspace that holds `tree` if there is one, and the pool without it. With no tree, a fresh one."""
         if not self.idle:
             return Workspace(name=f"work-{self.made + 1}" if self.made else "work"), self.but(made=self.made + 1)
         fitting = next((each for each in self.idle if tree and each.tree == tree), None)

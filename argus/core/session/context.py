@@ -20,7 +20,7 @@ from argus.core.text import clip
 
 CHARS_PER_TOKEN = 4
 _MOST_MESSAGES = 600
-"""However short they are: each one costs time in every request."""
+"""A limit however short the messages are, since each one costs time in every request."""
 _MOST_TURNS_KEPT = 10
 _SHORT_CHARS = 200
 _LONG_ARGUMENT_CHARS = 2_000
@@ -143,19 +143,19 @@ def _cut(messages: Sequence[Message], weights: list[int], keep: int) -> int:
 
 
 def _rebuilt(transcript: Transcript, messages: Sequence[Message]) -> Transcript:
-    """The first pointer to a text that has gone is given that text, and later ones then point to it."""
+    """The transcript with these messages. If a pointer's target is gone, the first such pointer gets its text."""
     texts = {result.call_id: result.text for result in _results(transcript.messages)}
     intact = {result.call_id for result in _results(messages) if result.text == texts[result.call_id]}
-    heirs: dict[str, str] = {}
+    new_targets: dict[str, str] = {}
     pointers: dict[str, str] = {}
 
     def mended(result: ToolResult) -> ToolResult:
         target = transcript.pointers.get(result.call_id)
         if target is None or result.call_id not in intact:
             return result
-        if target not in intact and heirs.setdefault(target, result.call_id) == result.call_id:
+        if target not in intact and new_targets.setdefault(target, result.call_id) == result.call_id:
             return result.but(text=texts[target])
-        pointers[result.call_id] = heirs.get(target, target)
+        pointers[result.call_id] = new_targets.get(target, target)
         return result.but(text=pointer_to(pointers[result.call_id]))
 
     whole = tuple(_with_results(message, mended) for message in messages)

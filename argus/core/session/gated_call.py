@@ -17,6 +17,6 @@ class GatedCall(Value):
     parts: tuple[CallPart, ...] = ()
     """What rules must cover, for it to be allowed unasked. With none, no rule will do."""
     guarded: bool = False
-    """Whether a hook must hear of it first."""
+    """Whether a hook must see it first."""
     proposal: Proposal | None = None
     """Set if the call is addressed to the control plane, and is valid."""

@@ -87,13 +87,13 @@ def broken(hook: Hook, problem: str) -> HookResult:
 
 
 def _decoded(said: dict[str, Any]) -> HookResult:
-    own = said.get("hookSpecificOutput") or {}
+    specific = said.get("hookSpecificOutput") or {}
     older = HookResult(ruling=_DECISIONS[said.get("decision")], reason=clip(str(said.get("reason") or ""), _LONGEST))
     newer = HookResult(
-        ruling=own.get("permissionDecision"),
-        reason=clip(str(own.get("permissionDecisionReason") or ""), _LONGEST),
-        context=(clip(str(own["additionalContext"]), _LONGEST),) if own.get("additionalContext") else (),
-        updated_input=own.get("updatedInput"),
+        ruling=specific.get("permissionDecision"),
+        reason=clip(str(specific.get("permissionDecisionReason") or ""), _LONGEST),
+        context=(clip(str(specific["additionalContext"]), _LONGEST),) if specific.get("additionalContext") else (),
+        updated_input=specific.get("updatedInput"),
         halt=headline(str(said.get("stopReason") or "A hook said so."), 1_000)
         if said.get("continue") is False
         else None,

@@ -7,7 +7,7 @@ from pydantic import Field, StringConstraints
 from argus.core.values import Value
 
 MOST_PROBES = 8
-"""Tool calls between two revisions."""
+"""The most tool calls between two revisions."""
 
 _Sentence = Annotated[str, StringConstraints(min_length=1, max_length=500)]
 

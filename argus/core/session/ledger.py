@@ -98,7 +98,7 @@ class Ledger(Value):
                 assert_never(fact)
 
     def misled(self, path: str, version: str) -> bool:
-        """Whether the model knows this file at some other version. One that it has never read cannot mislead it."""
+        """Whether the model last saw another version of this file. False for a file that it has never read."""
         return path in self.files and self.files[path].version != version
 
     def view(self, entries: int) -> str:

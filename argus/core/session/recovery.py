@@ -8,7 +8,7 @@ from argus.core.session.state import MOST_OVERFLOWS, Session
 
 _SHRINK_TO = 0.7
 _TRIES_WITH_ADVICE = 2
-"""For replies that are cut at the highest limit, before the model is given up."""
+"""How often a reply that is cut at the highest limit is retried, before the model is given up."""
 
 
 class Recovery(NamedTuple):

@@ -30,14 +30,14 @@ MOST_MISSTEPS = 5
 """Replies in a row that are malformed or call no tool."""
 MOST_OVERFLOWS = 4
 MOST_RESTORES = 3
-"""Of the workspace, for one batch of calls."""
+"""How often the workspace is restored for one batch of calls."""
 WARN_AFTER_IDLE_TURNS = 3
 END_AFTER_IDLE_TURNS = 7
 MOST_ADVISORY_TURNS = 60
 """An Engineer is bounded by budget and progress. The other roles have this bound too."""
 MOST_INQUIRY_TURNS = 150
 MOST_STOPS_REFUSED = 8
-"""By Stop hooks, in one session."""
+"""How often Stop hooks may send one session back."""
 _MOST_SUB_AGENT_TURNS = 40
 _TURNS_TO_WRAP_UP = 5
 
@@ -51,7 +51,7 @@ class TaskAssignment(NamedTuple):
 
 
 class Session(Value):
-    """All of it. This is the workflow's input, and what it carries across continue-as-new."""
+    """A session's whole state: the workflow's input, and what it carries across continue-as-new."""
 
     format: Literal[1] = 1
     id: str
@@ -69,9 +69,9 @@ class Session(Value):
     """It is a chat's: it has no mission, a person is there to ask, and its workspace is their checkout."""
     hooked: tuple[HookEvent, ...] = ()
     source: str = ""
-    """Why it starts, for the SessionStart hooks, until they have heard."""
+    """Why it starts. Cleared once the SessionStart hooks have run."""
     prompt: str = ""
-    """The user's words, until the hooks have heard them."""
+    """The user's prompt. Cleared once the hooks have seen it."""
     stops_refused: int = 0
     opened: bool = False
     restored: bool = False
@@ -86,7 +86,7 @@ class Session(Value):
     unreported_seconds: float = 0
     outbox: Outbox = Outbox()
     calls: int = 0
-    """Of the model and of tools. With the id, this names each one for good."""
+    """How many model and tool activities it has called. With the id, this makes each one's key."""
     turns: int = 0
     asks: int = 0
     model_index: int = 0
@@ -104,7 +104,7 @@ class Session(Value):
     rate_limited: dict[int, float] = {}
     """By its place in the route, when each model that was left over a long `Retry-After` may be called again."""
     returns: int = 0
-    """To such a model, since the last good reply."""
+    """How often it has gone back to such a model since the last good reply."""
     idle_turns: int = 0
     last_run_on: dict[str, Tree] = {}
     """The snapshot at the last `run_checks` and the last `install`. Either is no progress on the same one again."""
@@ -128,7 +128,7 @@ class Session(Value):
         return self.model_index + 1 < len(self.route)
 
     def using(self, model_index: int) -> "Session":
-        """With nothing left of what was found out about the model before."""
+        """Switch to a model of the route, and forget what was learned about the previous one."""
         fresh = self.but(failures=0, overflows=0, missteps=0, truncations=0, refused=False)
         return fresh.but(model_index=model_index, window_cap=None, window_tokens=None)
 
@@ -141,7 +141,7 @@ class Session(Value):
         return "answer with no tool call" if closing is Reply else f"call {tool_name(closing)}"
 
     def delegating(self, thread: Thread) -> "Session":
-        """As a sub-agent, with half of what there is to spend."""
+        """The state for a sub-agent, which gets half of what there is to spend."""
         most = self.spendable.amount
         share = most.but(tokens=most.tokens // 2, cost_usd=most.cost_usd / 2)
         return self.but(
@@ -149,12 +149,12 @@ class Session(Value):
         )
 
     def back_in(self, outer: "Session", began: "Session") -> "Session":
-        """As it was before a sub-agent, less what that spent."""
+        """The parent's state again after a sub-agent, less what the sub-agent spent."""
         assert began.allowance
         assert self.allowance
-        own = ("job", "thread", "most_turns", "turns", "idle_turns", "missteps", "exhausted")
+        per_agent = ("job", "thread", "most_turns", "turns", "idle_turns", "missteps", "exhausted")
         allowance = outer.allowance and outer.allowance - (began.allowance - self.allowance)
-        return self.but(**{name: getattr(outer, name) for name in own}, allowance=allowance)
+        return self.but(**{name: getattr(outer, name) for name in per_agent}, allowance=allowance)
 
     def result(self, proposal: Closing | None, reason: str) -> "SessionResult":
         kept = ("thread", "workspace", "tree", "allowance", "unsettled", "usage", "turns")
@@ -301,7 +301,7 @@ class SubAgent(Value):
 
 
 class Directive(Value):
-    """The operator's will, relayed by the mission."""
+    """The operator's instructions to a session, relayed by the mission."""
 
     paused: bool | None = None
     guidance: str | None = None

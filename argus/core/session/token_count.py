@@ -7,7 +7,7 @@ from argus.core.models import ModelSettings
 from argus.core.values import Value
 
 BYTES_PER_TOKEN = 4
-"""Of an estimate."""
+"""What an estimate assumes."""
 _UNCOUNTED_RATIO = 2
 _MARGIN = 1.25
 

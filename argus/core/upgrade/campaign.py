@@ -1,8 +1,8 @@
-"""A campaign's new input: the last state that it published, with the chore that was under way due again."""
+"""A campaign's new input: the last state that it published, with the action that was under way due again."""
 
 from collections.abc import Collection, Mapping
 
-from argus.core.campaign import activities as own
+from argus.core.campaign import activities as campaign_activities
 from argus.core.campaign import rules
 from argus.core.campaign.changes import CampaignChanges
 from argus.core.campaign.signals import Wake
@@ -14,9 +14,9 @@ from argus.core.upgrade.session import spent_in
 def last_published(run: RecordedRun) -> Campaign:
     campaign = Campaign.model_validate_json(run.input)
     for each in run.activities:
-        if each.name == own.PUBLISH.name:
+        if each.name == campaign_activities.PUBLISH.name:
             campaign = Campaign.model_validate_json(each.request)
-        elif each.name == own.PUBLISH_CHANGES.name:
+        elif each.name == campaign_activities.PUBLISH_CHANGES.name:
             campaign = CampaignChanges.model_validate_json(each.request).applied_to(campaign)
     return campaign
 
@@ -27,8 +27,8 @@ def restarted(run: RecordedRun, sessions: Mapping[str, RecordedRun], unstarted: 
     for mission in unstarted:
         campaign = rules.unassigned(campaign, mission)
     for manager in campaign.campaign_budget.holds.keys() - campaign.assignments.keys():
-        steps = sessions[manager].activities if manager in sessions else ()
-        spent = spent_in({each.seq: each for activity in steps for each in activity.events}.values())
+        calls = sessions[manager].activities if manager in sessions else ()
+        spent = spent_in({each.seq: each for activity in calls for each in activity.events}.values())
         campaign_budget = campaign.campaign_budget.charge(manager, spent, campaign.day(run.closed_at))
         campaign = campaign.but(campaign_budget=campaign_budget.release(manager)).with_wave(manager_spent=spent)
     wave = campaign.open_wave

@@ -31,15 +31,17 @@ def restarted(run: RecordedRun, sessions: Mapping[str, RecordedRun], recorded: S
     if not (carried := {each.seq for activity in run.activities for each in activity.events}):
         return given.but(restart=restart)
     unsent = tuple(each for each in given.outbox.unsent if each.seq not in carried)
-    own = sorted((each for each in (*recorded, *unsent) if each.workflow == each.mission), key=lambda each: each.seq)
-    mission = folded(own)
+    mission_events = sorted(
+        (each for each in (*recorded, *unsent) if each.workflow == each.mission), key=lambda each: each.seq
+    )
+    mission = folded(mission_events)
     assert mission
-    for seq, event in enumerate(list(_closing_events(mission, recorded)), own[-1].seq + 1):
+    for seq, event in enumerate(list(_closing_events(mission, recorded)), mission_events[-1].seq + 1):
         mission = fold(mission, event, run.closed_at)
         unsent += (e.Envelope(mission=mission.id, workflow=mission.id, seq=seq, at=run.closed_at, event=event),)
     return MissionInput(
         start=mission,
-        outbox=e.Outbox(emitted=max(each.seq for each in (*own, *unsent)), unsent=unsent),
+        outbox=e.Outbox(emitted=max(each.seq for each in (*mission_events, *unsent)), unsent=unsent),
         replay_seed=given.replay_seed if mission.stage in ("contract", "allocation") else None,
         restart=restart.but(signals=restart.signals[len(given.restart.signals) :] + _cancelled(run, given)),
     )

@@ -30,5 +30,5 @@ class Restart(Value):
 
 
 def session_slot(job: Job, workspace: str = "", tree: Tree = "") -> str:
-    """Tells a session from the others that can be open beside it, in terms that a stage knows before starting it."""
+    """A key that is unique among open sessions, made from what a stage knows before it starts the session."""
     return f"{job} {workspace if job == 'work' else tree if job == 'advise' else ''}"

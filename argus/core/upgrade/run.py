@@ -17,9 +17,9 @@ class Activity:
     result: bytes | None = None
     failed: bool = False
 
-    def read(self, step: ActivitySpec[In, Out]) -> tuple[In, Out | None]:
-        done = step.done.model_validate_json(self.result) if self.result else None
-        return step.takes.model_validate_json(self.request), done.result if done else None
+    def read(self, spec: ActivitySpec[In, Out]) -> tuple[In, Out | None]:
+        done = spec.done.model_validate_json(self.result) if self.result else None
+        return spec.takes.model_validate_json(self.request), done.result if done else None
 
 
 @dataclass

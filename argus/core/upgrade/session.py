@@ -1,7 +1,7 @@
 """A session as it stood at its last turn.
 
-Each step of a session has a numbered key, under which the store keeps a model's reply and the supervisor a command's
-result. So a session that goes on from its last finished step, with the same numbers, repeats neither.
+Each activity of a session has a numbered key, under which the store keeps a model's reply and the supervisor a
+command's result. So a session that goes on from its last finished activity, with the same numbers, repeats neither.
 """
 
 from collections.abc import Iterable
@@ -18,10 +18,10 @@ from argus.core.session.state import Ask, Directive, Exchange, OpenTurn, Permiss
 from argus.core.upgrade.run import Activity, RecordedRun, Signal
 
 _IN_THE_WORKSPACE = {
-    step.name for step in (activities.RUN_TOOLS, activities.RUN_HOOKS, activities.SCREEN_CALL, activities.ASK_USER)
+    spec.name for spec in (activities.RUN_TOOLS, activities.RUN_HOOKS, activities.SCREEN_CALL, activities.ASK_USER)
 }
 _OF_A_CALL = (Permission, RequestEffect, RequestCall, RunChecks)
-"""Requests that must not be made twice. The others are about the session as it is now."""
+"""Requests that must not be made twice. The others can safely be made again."""
 
 
 def at_last_turn(run: RecordedRun, mission_run: RecordedRun | None = None) -> Session:
@@ -33,7 +33,7 @@ def at_last_turn(run: RecordedRun, mission_run: RecordedRun | None = None) -> Se
     position = _Position(began, {each.head for each in _turns(turns)}, {each.number: each for each in responses})
     for entry in run.entries:
         if isinstance(entry, Activity):
-            position.after_step(entry)
+            position.after_activity(entry)
         elif isinstance(entry, Signal):
             position.after_signal(entry)
     session = position.session.spending(spent_in(turns))
@@ -56,7 +56,7 @@ def _turns(events: Iterable[Envelope]) -> list[TurnTaken]:
 
 @dataclass
 class _Agent:
-    """The session's own agent, or a sub-agent, after its last finished step."""
+    """The session's own agent, or a sub-agent, after its last finished activity."""
 
     thread: Thread
     next_key: int
@@ -88,13 +88,13 @@ class _Position:
         elif signal.name == "direct" and (text := Directive.model_validate_json(signal.inputs[0]).guidance):
             self._update(guidance=(*self._session.guidance, text))
 
-    def after_step(self, activity: Activity) -> None:
+    def after_activity(self, activity: Activity) -> None:
         if activity.failed and activity.name in _IN_THE_WORKSPACE:
-            self._acting.next_key += 1  # the step is tried again under the next key
+            self._acting.next_key += 1  # the activity is tried again under the next key
         elif activity.name == activities.CALL_MODEL.name:
             self._model_result(*activity.read(activities.CALL_MODEL))
         elif activity.name == activities.RUN_TOOLS.name:
-            self._acted(*activity.read(activities.RUN_TOOLS))
+            self._tools_result(*activity.read(activities.RUN_TOOLS))
         elif activity.name == activities.OPEN_WORKSPACE.name:
             location, opened = activity.read(activities.OPEN_WORKSPACE)
             self._update(workspace=opened or location.workspace, tree=location.tree, opened=bool(opened))
@@ -114,11 +114,9 @@ class _Position:
     def _model_result(self, request: activities.ModelRequest, model_result: activities.ModelResult | None) -> None:
         agent, key = self._sub_agents[-1] if request.job == "assist" else self._main, _number(request.key)
         if agent is self._main:
-            hook_result = {message.text for message in request.thread.pending if message.role == "user"}
-            reporter_missing = (
-                text for text in self._session.guidance if not any(text in each for each in hook_result)
-            )
-            self._update(source="", prompt="", guidance=tuple(reporter_missing))
+            delivered = {message.text for message in request.thread.pending if message.role == "user"}
+            undelivered = (text for text in self._session.guidance if not any(text in each for each in delivered))
+            self._update(source="", prompt="", guidance=tuple(undelivered))
         if model_result and (model_result.need or model_result.head in self._reported):
             self._advance(
                 agent,
@@ -129,14 +127,14 @@ class _Position:
         else:
             self._advance(agent, request.thread, key, OpenTurn(called=True))
 
-    def _acted(self, request: activities.RunTools, acted: activities.ToolsResult | None) -> None:
-        if not acted:
+    def _tools_result(self, request: activities.RunTools, tools_result: activities.ToolsResult | None) -> None:
+        if not tools_result:
             return
         agent = self._acting
         last = [call.id for call in agent.turn.calls].index(request.calls[-1])
-        self._update(tree=acted.tree, restored=False)
+        self._update(tree=tools_result.tree, restored=False)
         rest = OpenTurn(calls=agent.turn.calls[last + 1 :])
-        self._advance(agent, Thread(head=acted.head), _number(request.turn_context.key) + 1, rest)
+        self._advance(agent, Thread(head=tools_result.head), _number(request.turn_context.key) + 1, rest)
 
     def _advance(self, agent: _Agent, thread: Thread, next_key: int, turn: OpenTurn) -> None:
         agent.thread, agent.next_key, agent.turn = thread, next_key, turn

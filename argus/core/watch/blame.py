@@ -42,21 +42,21 @@ def failure_report(mission: Mission) -> FailureReport | None:
 
 
 def next_probe(mission: Mission) -> activities.Inspect | None:
-    """The failing check, on the accepted snapshot that tells the most: the latest, and then by halves."""
+    """A run of the failing check on an accepted snapshot: the latest first, and then by bisection."""
     if not (broke := failure_report(mission)) or len(mission.probes) >= MOST_PROBES or mission.budget.free.seconds <= 0:
         return None
-    line = _line(mission)
-    known = [_fails_on(mission, each.work.tree, broke) for each in line]
+    tasks = _tasks_that_changed_files(mission)
+    known = [_fails_on(mission, each.work.tree, broke) for each in tasks]
     sound = max((at for at, fails in enumerate(known) if fails is False), default=-1)
-    unsound = next((at for at in range(sound + 1, len(line)) if known[at]), None)
-    at = len(line) - 1 if unsound is None else (sound + unsound) // 2
+    unsound = next((at for at in range(sound + 1, len(tasks)) if known[at]), None)
+    at = len(tasks) - 1 if unsound is None else (sound + unsound) // 2
     if at == sound:
         return None
-    own = broke.check in mission.current.task.checks
-    check_request = mission.check_request(line[at].work.tree, final=False).but(
-        baseline=mission.task_baseline if own else mission.baseline, best=None
+    is_task_check = broke.check in mission.current.task.checks
+    check_request = mission.check_request(tasks[at].work.tree, final=False).but(
+        baseline=mission.task_baseline if is_task_check else mission.baseline, best=None
     )
-    contract = mission.contract.only((broke.check,)).but(must_pass=() if own else mission.contract.must_pass)
+    contract = mission.contract.only((broke.check,)).but(must_pass=() if is_task_check else mission.contract.must_pass)
     return activities.Inspect(
         sandbox_spec=mission.spec.sandbox_spec,
         contract=contract,
@@ -84,7 +84,7 @@ def _own_fault(step: str, reason: str) -> Blame:
     return Blame(culprit=step, reason=headline(reason, 300), chain=(step,))
 
 
-def _line(mission: Mission) -> list[AcceptedTask]:
+def _tasks_that_changed_files(mission: Mission) -> list[AcceptedTask]:
     before = (mission.captured.tree, *(each.work.tree for each in mission.accepted))
     return [each for each, tree in zip(mission.accepted, before, strict=False) if each.work.tree != tree]
 
@@ -102,7 +102,7 @@ def _shows(evidence: Evidence, test: str) -> bool:
 
 
 def _by_snapshots(mission: Mission, task: Task, broke: FailureReport) -> Iterator[StepRecord]:
-    for each in _line(mission):
+    for each in _tasks_that_changed_files(mission):
         fails = _fails_on(mission, each.work.tree, broke)
         yield StepRecord(step=each.task.id, broken=None if fails is None else (broke.name,) * fails)
     yield StepRecord(step=task.id, broken=(broke.name,))
@@ -113,15 +113,15 @@ def _by_inputs(mission: Mission, task: Task, reason: str) -> Iterator[StepRecord
     for earlier in progress.plan.tasks:
         if earlier.id != task.id and (settled := progress.settled.get(earlier.id)):
             notes = mission.notes_on(earlier.id, "output")
-            yield _link(mission, earlier).but(
+            yield _step_record(mission, earlier).but(
                 gives=_fields(progress.outputs.get(earlier.id, {})),
                 findings=tuple(note.finding for note in notes),
                 error="It failed, and so gave no outputs." if settled.outcome == FAILURE else "",
             )
-    yield _link(mission, task).but(error=" ".join([reason, *_empty_and_read(mission, task)]) or "It failed.")
+    yield _step_record(mission, task).but(error=" ".join([reason, *_empty_and_read(mission, task)]) or "It failed.")
 
 
-def _link(mission: Mission, task: Task) -> StepRecord:
+def _step_record(mission: Mission, task: Task) -> StepRecord:
     sources = [*task.inputs.values(), *([task.each.over] if task.each and isinstance(task.each.over, Source) else [])]
     given = {source.output: found[0] for source in sources if (found := mission.planned.value(source))}
     return StepRecord(step=task.id, needs=tuple(source.task for source in sources), takes=_fields(given))

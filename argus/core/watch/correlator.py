@@ -59,8 +59,8 @@ def correlate(links: Sequence[StepRecord]) -> Blame | None:
         return None
     end = troubled[-1]
     toward = _upstream(links, end)
-    line = {at: links[at] for at in sorted(toward, reverse=True)}
-    cause = _broke_a_test(line, end) or _lost_a_value(line, end) or _failed_silently(line, toward, end)
+    upstream = {at: links[at] for at in sorted(toward, reverse=True)}
+    cause = _broke_a_test(upstream, end) or _lost_a_value(upstream, end) or _failed_silently(upstream, toward, end)
     chain = [cause.at]
     while chain[-1] != end:
         chain.append(toward[chain[-1]])
@@ -95,7 +95,7 @@ def _shape(value: object) -> Shape:
 
 
 def _upstream(links: Sequence[StepRecord], end: int) -> dict[int, int]:
-    """Each link that fed the one at `end`, however remotely, with the next link on its way there."""
+    """Each record that fed the one at `end`, however remotely, mapped to the next record on the way there."""
     latest: dict[str, int] = {}
     feeders = []
     for at, link in enumerate(links[: end + 1]):
@@ -109,27 +109,27 @@ def _upstream(links: Sequence[StepRecord], end: int) -> dict[int, int]:
     return toward
 
 
-def _broke_a_test(line: dict[int, StepRecord], end: int) -> _Cause | None:
-    if not (broken := line[end].broken):
+def _broke_a_test(upstream: dict[int, StepRecord], end: int) -> _Cause | None:
+    if not (broken := upstream[end].broken):
         return None
     test = broken[0]
-    since = list(takewhile(lambda at: (tests := line[at].broken) is None or test in tests, line))
-    first = min(at for at in since if line[at].broken)
-    untried = [line[at].step for at in reversed(since) if at < first]
+    since = list(takewhile(lambda at: (tests := upstream[at].broken) is None or test in tests, upstream))
+    first = min(at for at in since if upstream[at].broken)
+    untried = [upstream[at].step for at in reversed(since) if at < first]
     caveat = f" The test was not run after {', '.join(untried)}." if untried else ""
     return _Cause(first, f"Its snapshot is the first on which {headline(test, 200)} fails.{caveat}")
 
 
-def _lost_a_value(line: dict[int, StepRecord], end: int) -> _Cause | None:
-    causes = (_who_lost(field, line, end) for field in _suspect_fields(line, end))
+def _lost_a_value(upstream: dict[int, StepRecord], end: int) -> _Cause | None:
+    causes = (_who_lost(field, upstream, end) for field in _suspect_fields(upstream, end))
     return next(filter(None, causes), None)
 
 
-def _suspect_fields(line: dict[int, StepRecord], end: int) -> Iterator[str]:
+def _suspect_fields(upstream: dict[int, StepRecord], end: int) -> Iterator[str]:
     """Those that the error names; then, if it only says what went wrong, those that went wrong in that way."""
-    error, takes = line[end].error, line[end].takes
+    error, takes = upstream[end].error, upstream[end].takes
     named = set(re.findall(r"""['"`]([\w-]+)['"`]""", error) or re.findall(r"\w+", error))
-    fields = dict.fromkeys(field for link in line.values() for field in (*link.gives, *link.takes))
+    fields = dict.fromkeys(field for link in upstream.values() for field in (*link.gives, *link.takes))
     yield from (field for field in fields if field.rpartition(".")[2] in named)
     if _SPEAKS_OF_ABSENCE.search(error):
         yield from (field for field, shape in takes.items() if shape == "empty")
@@ -137,35 +137,35 @@ def _suspect_fields(line: dict[int, StepRecord], end: int) -> Iterator[str]:
         yield from (field for field, shape in takes.items() if shape != "empty")
 
 
-def _who_lost(field: str, line: dict[int, StepRecord], end: int) -> _Cause | None:
-    """The last step that was given the field sound and did not pass it on so, or else the first to leave it empty."""
-    arrived = line[end].takes.get(field)
+def _who_lost(field: str, upstream: dict[int, StepRecord], end: int) -> _Cause | None:
+    """The last step that received the field intact and lost or changed it, or else the first to leave it empty."""
+    arrived = upstream[end].takes.get(field)
     emptied: int | None = None
     after: int | None = None
-    for at in (at for at in line if at != end):
-        given, left = line[at].takes.get(field, "empty"), line[at].gives.get(field)
+    for at in (at for at in upstream if at != end):
+        given, left = upstream[at].takes.get(field, "empty"), upstream[at].gives.get(field)
         if arrived not in (None, "empty"):
             if left == arrived and given not in ("empty", arrived):
                 return _Cause(at, f"It turned `{field}` from {given} into {arrived}.")
         elif left not in (None, "empty"):
             lost = after if emptied is None else emptied
-            return None if lost is None else _Cause(lost, f"It lost `{field}`, which {line[at].step} had given.")
+            return None if lost is None else _Cause(lost, f"It lost `{field}`, which {upstream[at].step} had given.")
         elif given != "empty":
             return _Cause(at, f"It was given `{field}`, and {'emptied' if left else 'dropped'} it.")
-        elif left == "empty" and field not in line[at].takes:
+        elif left == "empty" and field not in upstream[at].takes:
             emptied = at
         after = at
     return None if emptied is None else _Cause(emptied, f"It left `{field}` empty.")
 
 
-def _failed_silently(line: dict[int, StepRecord], toward: dict[int, int], end: int) -> _Cause:
+def _failed_silently(upstream: dict[int, StepRecord], toward: dict[int, int], end: int) -> _Cause:
     """The first step that failed. A mere warning counts only if the trouble runs unbroken from there to the end."""
     unbroken = {end}
-    for at, link in line.items():
+    for at, link in upstream.items():
         if (link.findings or link.failed) and toward[at] in unbroken:
             unbroken.add(at)
-    last_runs = {link.step: at for at, link in reversed(line.items())}.values()
-    first = min(at for at in last_runs if at in unbroken or line[at].failed)
-    link = line[first]
+    last_runs = {link.step: at for at, link in reversed(upstream.items())}.values()
+    first = min(at for at in last_runs if at in unbroken or upstream[at].failed)
+    link = upstream[first]
     said = link.error or (link.findings[0].message if link.findings else f"It broke {', '.join(link.broken or ())}.")
     return _Cause(first, headline(said, 300))

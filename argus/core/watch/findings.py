@@ -29,7 +29,7 @@ class WatchPolicy(Value):
 
 
 class Facts(Value):
-    """What code recorded about the snapshot that is handed over. Claims are held against it."""
+    """What code recorded about the snapshot that is handed over. Claims are checked against it."""
 
     changed: tuple[str, ...] = ()
     """Every path that the work added, changed or removed."""

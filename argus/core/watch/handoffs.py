@@ -1,6 +1,6 @@
 """A mission's handoffs as the watch is shown them, and what counts as a fault in each.
 
-The watch knows form, and not who wrote what or why. That is known here, and it is what lets honest work through.
+The watch sees only the text. This module knows who wrote it and why, and so can excuse findings on honest work.
 """
 
 import json
@@ -38,13 +38,13 @@ class StepOutput(Value):
     purpose: str
     """What the step was for."""
     words: dict[str, str]
-    """Each text, by where it stands. The main one needs no label."""
+    """Each text, by its label. The main one has an empty label."""
     author: Author = "role"
     earlier: tuple[str, ...] = ()
     outputs: Values = {}
     patch: Patch | None = None
     transcript: Ref | None = None
-    """Its ledger is what claims are held against."""
+    """Its ledger is what claims are checked against."""
     verified: bool = False
     blocked: bool = False
     """The Engineer has named what it left undone, so saying that it could not is an account, and no fault."""

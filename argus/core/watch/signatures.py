@@ -1,4 +1,4 @@
-"""Signatures, and the book of those that a home has learned or fetched."""
+"""Signatures, and the set of those that a home has learned or fetched."""
 
 import hashlib
 from typing import Annotated, Literal, Self, TypeAlias
@@ -79,7 +79,7 @@ class Candidate(Value):
 
     @property
     def id(self) -> str:
-        """A hash of all that an approval would put to work, so a decision cannot land on content that changed."""
+        """A hash of all that an approval would activate, so a decision cannot apply to content that has changed."""
         return hashlib.sha256(f"{self.project}\n{self.signature.model_dump_json()}".encode()).hexdigest()[:12]
 
 
@@ -111,11 +111,11 @@ class SignatureSet(Value):
         return self.but(candidates=tuple(new if each == old else each for each in self.candidates))
 
     def approved(self) -> Self:
-        """Without the candidates that are not at work."""
+        """With only the candidates that are in use."""
         return self.but(candidates=tuple(each for each in self.candidates if each.state in ("private", "shared")))
 
     def tiers(self, project: str | None) -> dict[Tier, tuple[Signature, ...]]:
-        """What is at work in a project. What was shared from here works at once, before the community takes it."""
+        """The signatures in use in a project. One that was shared from here applies before the community takes it."""
         private = [each.signature for each in self.candidates if (each.state, each.project) == ("private", project)]
         shared = [each.signature for each in self.candidates if each.state == "shared"]
         return {"private": tuple(private), "community": (*self.community, *shared)}
