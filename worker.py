@@ -45,7 +45,7 @@ _CACHED_WORKFLOWS = 300
 _DRAIN_SECONDS = 25
 _THREADS = 64
 _AWAKE_SECONDS = 600
-"""After the last step. That is longer than a mission pauses between tries at a model."""
+"""How long the machine is kept awake after the last activity: longer than any pause between tries at a model."""
 
 
 def workflow_runner() -> SandboxedWorkflowRunner:
@@ -63,7 +63,7 @@ def build(
     grace_seconds: float,
     own: bool = False,
 ) -> Worker:
-    """A worker's `own` queue is for the steps in the workspaces that it holds."""
+    """A worker's `own` queue is for the activities in the workspaces that it holds."""
     return Worker(
         client,
         task_queue=queue,
@@ -80,7 +80,7 @@ def build(
 
 
 async def serve(home: Home, settings: WorkerEntry) -> None:
-    """On a signal it takes no new step, and gives those under way until `drain` to finish."""
+    """On a signal it takes no new activity, and gives those under way until `drain` to finish."""
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     loop.set_default_executor(ThreadPoolExecutor(_THREADS))
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -91,19 +91,19 @@ async def serve(home: Home, settings: WorkerEntry) -> None:
     await asyncio.to_thread(local.stop_older_workers)
     await Upgrade(client, home, runtime.record).everything()
     workers = [build(client, runtime, home.task_queue, slots=settings.slots, grace_seconds=grace)]
-    chores: list[asyncio.Future[Any]] = [asyncio.ensure_future(stop.wait())]
+    tasks: list[asyncio.Future[Any]] = [asyncio.ensure_future(stop.wait())]
     if isinstance(runtime, FleetRuntime):
-        # A step that waited for a slot there would look like a worker that is gone.
+        # An activity that waited for a slot there would look like a worker that is gone.
         workers.append(
             build(client, runtime, versioned(runtime.queue), slots=_OWN_SLOTS, grace_seconds=grace, own=True)
         )
-        chores.append(asyncio.ensure_future(runtime.clear_ended_missions()))
+        tasks.append(asyncio.ensure_future(runtime.clear_ended_missions()))
     else:
-        chores.append(asyncio.ensure_future(hold_awake(lambda: runtime.running.idle_seconds < _AWAKE_SECONDS)))
+        tasks.append(asyncio.ensure_future(hold_awake(lambda: runtime.running.idle_seconds < _AWAKE_SECONDS)))
     running = [asyncio.ensure_future(worker.run()) for worker in workers]
     local.register_worker(os.getpid())
     log.info("worker started", home=str(home.path), pid=os.getpid(), queue=home.task_queue)
-    done, _ = await asyncio.wait([*running, *chores], return_when=asyncio.FIRST_COMPLETED)
+    done, _ = await asyncio.wait([*running, *tasks], return_when=asyncio.FIRST_COMPLETED)
     for task in done:
         task.result()
     await asyncio.gather(*(worker.shutdown() for worker in workers))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from argus.activities.runtime import Runtime, implements
 from argus.core.activities import Nothing
-from argus.core.campaign import activities as own
+from argus.core.campaign import activities as campaign_activities
 from argus.core.errors import InputError
 from argus.core.mission.evidence import Names
 from argus.core.text import printable, sendable
@@ -15,27 +15,27 @@ from argus.repository import ancestry, delivery
 from argus.system.git import Git
 
 
-@implements(own.MERGE)
-async def merge(runtime: Runtime, request: own.MergeBranch) -> own.MergedBranch:
+@implements(campaign_activities.MERGE)
+async def merge(runtime: Runtime, request: campaign_activities.MergeBranch) -> campaign_activities.MergedBranch:
     return await to_thread(_merge, request)
 
 
-@implements(own.ADVANCE)
-async def advance(runtime: Runtime, request: own.Advance) -> Nothing:
+@implements(campaign_activities.ADVANCE)
+async def advance(runtime: Runtime, request: campaign_activities.Advance) -> Nothing:
     await to_thread(_advance, request)
     return Nothing()
 
 
-@implements(own.ADOPT)
-async def adopt(runtime: Runtime, request: own.Adopt) -> own.Adopted:
-    return own.Adopted(tree=await runtime.workspaces(request.sandbox_spec).adopt(request.commit))
+@implements(campaign_activities.ADOPT)
+async def adopt(runtime: Runtime, request: campaign_activities.Adopt) -> campaign_activities.Adopted:
+    return campaign_activities.Adopted(tree=await runtime.workspaces(request.sandbox_spec).adopt(request.commit))
 
 
-def _merge(request: own.MergeBranch) -> own.MergedBranch:
+def _merge(request: campaign_activities.MergeBranch) -> campaign_activities.MergedBranch:
     ancestry.require_repository(Git.of_user(request.sandbox_spec))
     git = delivery.author(request.sandbox_spec, request.when)
     tip = _tip(git, request.branch, request.last_tip)
-    unchanged = own.MergedBranch(tip=tip, commit=tip)
+    unchanged = campaign_activities.MergedBranch(tip=tip, commit=tip)
     if request.theirs is None:
         return unchanged
     theirs = _commit(git, request.theirs)
@@ -50,7 +50,7 @@ def _merge(request: own.MergeBranch) -> own.MergedBranch:
     return _true_merge(git, unchanged, theirs, request.message)
 
 
-def _true_merge(git: Git, unchanged: own.MergedBranch, theirs: str, message: str) -> own.MergedBranch:
+def _true_merge(git: Git, unchanged: campaign_activities.MergedBranch, theirs: str, message: str) -> campaign_activities.MergedBranch:
     began, tip = time.time(), unchanged.tip
     done = git.attempt("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", tip, theirs)
     tree, *conflicts = printable(done.stdout.replace(b"\0", b"\n")).strip().split("\n")
@@ -64,7 +64,7 @@ def _true_merge(git: Git, unchanged: own.MergedBranch, theirs: str, message: str
     return unchanged.but(commit=commit)
 
 
-def _advance(request: own.Advance) -> None:
+def _advance(request: campaign_activities.Advance) -> None:
     ancestry.require_repository(Git.of_user(request.sandbox_spec))
     git, ref = delivery.author(request.sandbox_spec), f"refs/heads/{request.branch}"
     if _leads_to(git, request.new, ref):  # a repeat

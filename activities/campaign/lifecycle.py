@@ -1,4 +1,4 @@
-"""The steps that keep a campaign's record, Schedule, benches and missions."""
+"""The activities that keep a campaign's record, Schedule, branch copies and missions."""
 
 import sqlite3
 from asyncio import to_thread, wait_for
@@ -13,7 +13,7 @@ from argus.activities.runtime import Runtime, implements
 from argus.activities.workspace import Workspaces
 from argus.core.activities import MissionId, Nothing
 from argus.core.budget import Amount
-from argus.core.campaign import activities as own
+from argus.core.campaign import activities as campaign_activities
 from argus.core.campaign.changes import CampaignChanges
 from argus.core.campaign.state import Campaign, MissionOutcome
 from argus.core.mission import events as e
@@ -28,44 +28,44 @@ from argus.temporal import schedules
 _CLOSING_SECONDS = 60
 
 
-@implements(own.PUBLISH)
+@implements(campaign_activities.PUBLISH)
 async def publish(runtime: Runtime, campaign: Campaign) -> Nothing:
     await to_thread(CampaignRecords(runtime.home.store).put, campaign)
     return Nothing()
 
 
-@implements(own.PUBLISH_CHANGES)
+@implements(campaign_activities.PUBLISH_CHANGES)
 async def publish_changes(runtime: Runtime, changes: CampaignChanges) -> Nothing:
     await to_thread(CampaignRecords(runtime.home.store).change, changes)
     return Nothing()
 
 
-@implements(own.ERASE)
-async def erase(runtime: Runtime, request: own.CampaignId) -> Nothing:
+@implements(campaign_activities.ERASE)
+async def erase(runtime: Runtime, request: campaign_activities.CampaignId) -> Nothing:
     await to_thread(CampaignRecords(runtime.home.store).erase, request.campaign)
     return Nothing()
 
 
-@implements(own.SCHEDULE)
-async def schedule(runtime: Runtime, request: own.Scheduling) -> own.Upcoming:
-    return own.Upcoming(times=await schedules.ensure(activity.client(), request, runtime.home.task_queue))
+@implements(campaign_activities.SCHEDULE)
+async def schedule(runtime: Runtime, request: campaign_activities.Scheduling) -> campaign_activities.Upcoming:
+    return campaign_activities.Upcoming(times=await schedules.ensure(activity.client(), request, runtime.home.task_queue))
 
 
-@implements(own.REMOVE_SCHEDULE)
-async def remove_schedule(runtime: Runtime, request: own.CampaignId) -> Nothing:
+@implements(campaign_activities.REMOVE_SCHEDULE)
+async def remove_schedule(runtime: Runtime, request: campaign_activities.CampaignId) -> Nothing:
     await to_thread(runtime.credentials.forget, request.campaign)
     await schedules.remove(activity.client(), request.campaign)
     return Nothing()
 
 
-@implements(own.PREPARE_COPY)
-async def prepare_copy(runtime: Runtime, copy: own.CampaignMission) -> Nothing:
+@implements(campaign_activities.PREPARE_COPY)
+async def prepare_copy(runtime: Runtime, copy: campaign_activities.CampaignMission) -> Nothing:
     await to_thread(runtime.credentials.lend, copy.campaign, copy.id)
     return Nothing()
 
 
-@implements(own.CLEAR_COPY)
-async def clear_copy(runtime: Runtime, copy: own.BranchCopy) -> Nothing:
+@implements(campaign_activities.CLEAR_COPY)
+async def clear_copy(runtime: Runtime, copy: campaign_activities.BranchCopy) -> Nothing:
     name = copy.sandbox_spec.mission
     await Workspaces(runtime.home.missions / name, copy.sandbox_spec, {}).close_all()
     await to_thread(delete_tree, runtime.home.missions / name)
@@ -75,15 +75,15 @@ async def clear_copy(runtime: Runtime, copy: own.BranchCopy) -> Nothing:
     return Nothing()
 
 
-@implements(own.REGISTER_MISSION)
-async def register_mission(runtime: Runtime, mission: own.CampaignMission) -> Nothing:
+@implements(campaign_activities.REGISTER_MISSION)
+async def register_mission(runtime: Runtime, mission: campaign_activities.CampaignMission) -> Nothing:
     await to_thread(runtime.credentials.lend, mission.campaign, mission.id)
     await to_thread(runtime.store.remember, f"{STARTED}/{mission.id}", MissionId(mission=mission.id))
     return Nothing()
 
 
-@implements(own.FIND_MISSION)
-async def find_mission(runtime: Runtime, request: own.FindMission) -> own.FoundMission:
+@implements(campaign_activities.FIND_MISSION)
+async def find_mission(runtime: Runtime, request: campaign_activities.FindMission) -> campaign_activities.FoundMission:
     """From the histories, which a mission that was terminated has too."""
     client, mission = activity.client(), request.mission
     handle = client.get_workflow_handle(mission)
@@ -91,12 +91,12 @@ async def find_mission(runtime: Runtime, request: own.FindMission) -> own.FoundM
         with suppress(WorkflowFailureError, TimeoutError):
             await wait_for(handle.result(), _CLOSING_SECONDS)
     if (await handle.describe()).status == WorkflowExecutionStatus.RUNNING:
-        return own.FoundMission(outcome=None)
+        return campaign_activities.FoundMission(outcome=None)
     runs = [run async for run in histories.fetch(client, mission)]
     envelopes = await to_thread(histories.envelopes, runtime.store, mission, runs)
     with suppress(sqlite3.Error, OSError):  # the journal would not otherwise learn of a termination
         await to_thread(runtime.journal.append, envelopes)
-    return own.FoundMission(outcome=await to_thread(_outcome, envelopes))
+    return campaign_activities.FoundMission(outcome=await to_thread(_outcome, envelopes))
 
 
 def _outcome(envelopes: Sequence[e.Envelope]) -> MissionOutcome:

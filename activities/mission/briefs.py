@@ -228,7 +228,7 @@ class _BriefBuilder:
         return self._redact(text)
 
     def _earlier_dead_ends(self) -> list[DeadEnd]:
-        """A small model takes up whatever it is shown, so it hears only of those for this very intent."""
+        """A small model follows whatever it is shown, so it gets only the dead ends of this very intent."""
         mission = self._request.mission
         label = DeadEnd.label(mission.contract.intent)
         told = mission.spec.predecessor.dead_ends if mission.spec.predecessor else ()
@@ -261,7 +261,7 @@ class _BriefBuilder:
 
 
 def _has_tools(mission: Mission) -> bool:
-    """Of the Reviewer."""
+    """Whether the Reviewer gets tools."""
     return not mission.current.review or mission.current.review.with_tools
 
 
@@ -278,10 +278,10 @@ def _tools(mission: Mission, job: Job, compact: bool, *, skills: bool, inquiring
     if unknown := [name for name in added if name not in TOOLS]:
         raise InputError(f"`engineer_tools` names {unknown[0]!r}. The tools are: {', '.join(TOOLS)}.")
     looking, working = (_COMPACT_LOOKING, _COMPACT_WORKING) if compact else (_LOOKING, _WORKING)
-    own = dict.fromkeys(
+    for_work = dict.fromkeys(
         [*working, *(each for each in added if each not in (*looking, *optional))] if job == "work" else ()
     )
-    return [*looking, *own, *(name for name, offered in optional.items() if offered), tool_name(JOBS[job][1])]
+    return [*looking, *for_work, *(name for name, offered in optional.items() if offered), tool_name(JOBS[job][1])]
 
 
 def _layout(paths: tuple[str, ...], most: int) -> list[str]:

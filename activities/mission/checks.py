@@ -1,4 +1,4 @@
-"""The steps that run the checks. Each try has its own epoch, which fences whatever an earlier one left running."""
+"""The activities that run the checks. Each try has its own epoch, which fences whatever an earlier one left running."""
 
 import asyncio
 from collections.abc import Iterator
@@ -70,7 +70,7 @@ async def find_tests(runtime: Runtime, request: activities.FindTests) -> activit
 
 @implements(activities.INSPECT)
 async def inspect(runtime: Runtime, request: activities.Inspect) -> Inspection:
-    name = f"{request.name}-{activity.info().activity_id}"  # a step that is called anew counts its epochs from 1
+    name = f"{request.name}-{activity.info().activity_id}"  # an activity that is called anew counts its epochs from 1
     contract = preflight.as_tried(request.contract, request.check_request.baseline)
     with _tried_again_if_lost():
         inspection = await _inspector(

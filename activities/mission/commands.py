@@ -24,7 +24,7 @@ from argus.core.units import format_seconds
 from argus.core.workspace import CommandResult
 
 _ACCOUNT_CHARS = 2_000
-_CHORE_SECONDS = 60
+_ARTIFACT_TEST_SECONDS = 60
 
 
 class _Failed(Exception):
@@ -44,7 +44,7 @@ async def execute(runtime: Runtime, request: activities.Execute) -> RunResult:
         run_result = await run.perform()
     except _Failed as failure:
         run_result = RunResult(tree=location.tree, failure=str(failure))
-    if not request.runner:  # what the user's own command makes is meant
+    if not request.runner:  # large files that the user's own command makes are intended
         await live.keep("*")
     snapshot = await live.snapshot()
     return run_result.but(
@@ -116,12 +116,12 @@ class _Run:
         }
 
     async def _require_artifacts(self) -> None:
-        """One that is older than the run's inputs was there before it began."""
-        own = self._attempt.task.artifacts if self._attempt.reports else ()
-        for number, written in enumerate((*own, *(self._runner.artifacts if self._runner else ()))):
+        """An artifact that is older than the run's inputs file was there before the run, and does not count."""
+        of_task = self._attempt.task.artifacts if self._attempt.reports else ()
+        for number, written in enumerate((*of_task, *(self._runner.artifacts if self._runner else ()))):
             path, start = shlex.quote(self._filled(written)), shlex.quote(f"{self._folder}/inputs.json")
             test = f"[ -s {path} ] && ! [ {start} -nt {path} ]"
-            if (await self._live.run(f"{self._key}/{number}", test, timeout_seconds=_CHORE_SECONDS)).exit_code != 0:
+            if (await self._live.run(f"{self._key}/{number}", test, timeout_seconds=_ARTIFACT_TEST_SECONDS)).exit_code != 0:
                 raise _Failed(f"{self._name} exited with code 0, but did not write the artifact {written}.")
 
     async def _report(self) -> tuple[str, outputs.Values]:

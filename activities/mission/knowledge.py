@@ -1,4 +1,4 @@
-"""The steps that bring a project's knowledge into a mission, and take the mission's lessons back."""
+"""The activities that bring a project's knowledge into a mission, and take the mission's lessons back."""
 
 import re
 from asyncio import to_thread

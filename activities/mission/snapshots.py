@@ -1,4 +1,4 @@
-"""The steps that make, describe, merge, deliver and clear a mission's copies of the repository."""
+"""The activities that make, describe, merge, deliver and clear a mission's copies of the repository."""
 
 from asyncio import to_thread
 from tempfile import TemporaryFile
@@ -53,7 +53,7 @@ async def final_snapshot(runtime: Runtime, location: activities.WorkspaceLocatio
     """Jobs are ended first, so that nothing writes after the snapshot that will be judged."""
     workspace = runtime.attach(location)
     await runtime.servers.close(workspace.folder)
-    await workspace.sweep(activity_key())  # named, or a try that wakes up late would end the next session's commands
+    await workspace.sweep(activity_key())  # keyed, or a delayed retry would end the next session's commands
     return await workspace.snapshot()
 
 

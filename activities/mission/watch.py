@@ -1,4 +1,4 @@
-"""The steps of the watch: look at what a step hands over, and enter what the investigator proposes."""
+"""The watch's activities: inspect what a step hands over, and store the signature that the investigator proposes."""
 
 from asyncio import to_thread
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ log = structlog.get_logger(__name__)
 
 _MOST_DIFF_BYTES = 10_000_000
 _MOST_EMBEDDED = 20
-"""Of one handover's texts. The embedding model is a hundred times slower than the other layers."""
+"""How many of one handoff's texts are embedded. The embedding model is a hundred times slower than the other layers."""
 _SHOWN_CHARS = 4_000
 
 
@@ -100,9 +100,9 @@ def _learn(runtime: Runtime, request: activities.LearnSignature) -> activities.L
     except Unlearnable as error:
         log.info("signature not learned", mission=mission, reason=str(error))
         return activities.LearnedSignature()
-    own = (each for each in signature_set.candidates if (each.project, each.state) == (project, "pending"))
+    pending = (each for each in signature_set.candidates if (each.project, each.state) == (project, "pending"))
     return activities.LearnedSignature(
-        candidate=next((each.id for each in own if new.evidence[0] in each.evidence), "")
+        candidate=next((each.id for each in pending if new.evidence[0] in each.evidence), "")
     )
 
 

@@ -1,7 +1,7 @@
 """What activities work with, and how a plain async function becomes one.
 
-Around every step, the same things happen: heartbeats, the events that ride along go to the journal,
-errors are sorted by who must act, and a retry joins the try that is still running in this worker.
+Every activity is wrapped in the same way: it heartbeats, the events passed with it go to the journal, errors are sorted
+by who must act, and a retry joins the try that is still running in this worker.
 """
 
 import asyncio
@@ -45,7 +45,7 @@ _LONGEST_MESSAGE = 6_000
 
 
 class NotYet(Exception):
-    """The step should be tried again shortly. This is no fault."""
+    """The activity should be tried again shortly. This is no fault."""
 
 
 class Runtime:
@@ -63,13 +63,13 @@ class Runtime:
         return self.workspaces(location.sandbox_spec).attach(location.workspace)
 
     def holding(self, workspace: Workspace) -> Workspace:
-        """With whatever a workflow needs in order to find it again."""
+        """The workspace, with whatever a workflow needs to route later activities to this worker."""
         return workspace
 
     async def provide(self, sandbox_spec: SandboxSpec) -> None:
-        """See to it that the mission's snapshots are on this machine."""
+        """Make sure that the mission's snapshots are on this machine."""
 
-    async def perform(self, step: ActivitySpec[In, Out], body: "Body[In, Out]", request: In) -> Out:
+    async def perform(self, spec: ActivitySpec[In, Out], body: "Body[In, Out]", request: In) -> Out:
         return await body(self, request)
 
     async def record(self, batch: Batch) -> None:
@@ -97,29 +97,29 @@ Body = Callable[[Runtime, In], Coroutine[Any, Any, Out]]
 _BODIES: dict[ActivitySpec[Any, Any], Body[Any, Any]] = {}
 
 
-def implements(step: ActivitySpec[In, Out]) -> Callable[[Body[In, Out]], Body[In, Out]]:
+def implements(spec: ActivitySpec[In, Out]) -> Callable[[Body[In, Out]], Body[In, Out]]:
     def register(body: Body[In, Out]) -> Body[In, Out]:
-        _BODIES[step] = body
+        _BODIES[spec] = body
         return body
 
     return register
 
 
 def registered_activities(runtime: Runtime) -> list[Callable[..., Awaitable[Any]]]:
-    return [_activity(runtime, step, body) for step, body in _BODIES.items()]
+    return [_activity(runtime, spec, body) for spec, body in _BODIES.items()]
 
 
-def _activity(runtime: Runtime, step: ActivitySpec[In, Out], body: Body[In, Out]) -> Callable[..., Awaitable[Any]]:
+def _activity(runtime: Runtime, spec: ActivitySpec[In, Out], body: Body[In, Out]) -> Callable[..., Awaitable[Any]]:
     # Temporal's own count of tries would not do: it includes every crash, and a crash must spend nothing.
     errors: Counter[str] = Counter()
 
     async def timed(request: In) -> ActivityResult[Out]:
         started = time.monotonic()
-        result = await runtime.perform(step, body, request)
-        return step.done(result=result, seconds=round(time.monotonic() - started, 3))
+        result = await runtime.perform(spec, body, request)
+        return spec.done(result=result, seconds=round(time.monotonic() - started, 3))
 
     async def run(request: In, batch: Batch) -> ActivityResult[Out]:
-        pulse = asyncio.create_task(_heartbeat())
+        heartbeat = asyncio.create_task(_heartbeat())
         journaled = asyncio.create_task(_journal(runtime, batch))
         try:
             done = await runtime.running.join(lambda: timed(request))
@@ -133,15 +133,15 @@ def _activity(runtime: Runtime, step: ActivitySpec[In, Out], body: Body[In, Out]
             ) from None
         except Exception as error:
             errors[activity_key()] += 1
-            failure = _failure(step.name, error, errors[activity_key()])
+            failure = _failure(spec.name, error, errors[activity_key()])
             if failure.non_retryable:
                 del errors[activity_key()]
             raise failure from None
         finally:
-            pulse.cancel()
+            heartbeat.cancel()
 
-    run.__annotations__ = {"request": step.takes, "batch": Batch, "return": step.done}
-    return activity.defn(name=step.name)(run)
+    run.__annotations__ = {"request": spec.takes, "batch": Batch, "return": spec.done}
+    return activity.defn(name=spec.name)(run)
 
 
 async def _heartbeat() -> None:
@@ -151,7 +151,7 @@ async def _heartbeat() -> None:
 
 
 async def _journal(runtime: Runtime, batch: Batch) -> bool:
-    """The journal decides nothing, so trouble with it must not fail the step."""
+    """The journal decides nothing, so trouble with it must not fail the activity."""
     try:
         if batch.envelopes:
             metrics.count(batch)
@@ -162,10 +162,10 @@ async def _journal(runtime: Runtime, batch: Batch) -> bool:
     return True
 
 
-def _failure(step: str, error: Exception, errors: int) -> ApplicationError:
+def _failure(name: str, error: Exception, errors: int) -> ApplicationError:
     kind, message = _classified(error)
     if kind == "internal":
-        log.exception("step failed", step=step, workflow=activity.info().workflow_id)
+        log.exception("step failed", step=name, workflow=activity.info().workflow_id)
     final = kind != "internal" or errors >= _MOST_TRIES_ON_ERROR
     return ApplicationError(clip(printable(message), _LONGEST_MESSAGE), type=kind, non_retryable=final)
 

@@ -1,4 +1,4 @@
-"""A worker in a fleet. It shares no disk with anybody, so all that a step needs comes through the store."""
+"""A worker in a fleet. It shares no disk with anybody, so all that an activity needs comes through the store."""
 
 import asyncio
 import os
@@ -58,8 +58,8 @@ class EnvironmentCredentials(Credentials):
     def variables(self, names: dict[str, str]) -> dict[str, str]:
         return {variable: value for variable, value in super().variables(names).items() if variable in os.environ}
 
-    def _held(self, mission: str) -> Iterable[tuple[str, str]]:
-        """The path of a key's file is no secret, but a key in base64 may begin with a slash too."""
+    def _named_values(self, mission: str) -> Iterable[tuple[str, str]]:
+        """The environment, less existing paths, which are no secret. A key in base64 may begin with a slash too."""
         paths = {value for value in os.environ.values() if value.startswith("/") and os.path.exists(value)}
         return [(f"env.{name}", value) for name, value in os.environ.items() if value not in paths]
 
@@ -88,21 +88,21 @@ class FleetRuntime(Runtime):
     async def provide(self, sandbox_spec: SandboxSpec) -> None:
         await to_thread(self._transfer(sandbox_spec).receive)
 
-    async def perform(self, step: ActivitySpec[In, Out], body: Body[In, Out], request: In) -> Out:
+    async def perform(self, spec: ActivitySpec[In, Out], body: Body[In, Out], request: In) -> Out:
         given: Any = request
         if (sandbox_spec := activities.sandbox_spec_of(request)) is None:
             return await body(self, request)
-        if step is activities.DELIVER:
+        if spec is activities.DELIVER:
             return await to_thread(self._delivery_for_client, given)  # type: ignore[arg-type]
-        if step is activities.EXECUTE and not given.location.workspace.task_queue:
+        if spec is activities.EXECUTE and not given.location.workspace.task_queue:
             # Begun from the shared queue, a run would start again wherever a retry landed, and no cancel would find it.
             return RunResult(tree=given.location.tree, workspace=self.holding(given.location.workspace), unstarted=True)  # type: ignore[return-value]
-        if step not in _NEED_NO_SNAPSHOT:
+        if spec not in _NEED_NO_SNAPSHOT:
             await self.provide(sandbox_spec)
         if "sandbox_spec" in type(request).model_fields:
             given = request.but(sandbox_spec=self._here(sandbox_spec))
-        result: Any = await (self._once(body, given) if step is activities.PERFORM_EFFECT else body(self, given))
-        if step in _MAKE_A_SNAPSHOT:
+        result: Any = await (self._once(body, given) if spec is activities.PERFORM_EFFECT else body(self, given))
+        if spec in _MAKE_A_SNAPSHOT:
             location = activities.location_of(request)
             await to_thread(
                 self._transfer(sandbox_spec).send,
@@ -112,7 +112,7 @@ class FleetRuntime(Runtime):
         return result  # type: ignore[no-any-return]
 
     async def clear_ended_missions(self) -> None:
-        """A mission clears up on one worker alone. The others learn from the store that it is over."""
+        """A mission clears its workspaces on only one worker. The others learn from the store that it is over."""
         while True:
             for folder in list(self.home.missions.glob("*")):
                 try:
@@ -123,9 +123,9 @@ class FleetRuntime(Runtime):
 
     async def _tidy(self, folder: Path) -> None:
         if await to_thread(self.store.has_name, archive_name(folder.name)):
-            parcel = await to_thread(self.store.recall, base_name(folder.name), StoredPack)
-            if parcel and parcel.sandbox_spec:
-                await self.workspaces(parcel.sandbox_spec.but(env={})).close_all()
+            pack = await to_thread(self.store.recall, base_name(folder.name), StoredPack)
+            if pack and pack.sandbox_spec:
+                await self.workspaces(pack.sandbox_spec.but(env={})).close_all()
             await to_thread(delete_tree, folder)
 
     async def _once(self, body: Any, request: activities.PerformEffect) -> EffectResult:

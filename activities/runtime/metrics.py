@@ -38,7 +38,7 @@ def tracing() -> list[Interceptor]:
 
 
 def count(batch: Batch) -> None:
-    """Events are counted on the first try of the step that they ride with."""
+    """Events are counted on the first try of the activity that carries them."""
     if activity.info().attempt > 1:
         return
     meter = activity.metric_meter()

@@ -1,4 +1,4 @@
-"""The steps that only tell: the journal and the archive."""
+"""The activities that only keep records: the journal and the archive."""
 
 from asyncio import to_thread
 
@@ -13,7 +13,7 @@ from argus.store import histories
 
 @implements(activities.RECORD)
 async def record(runtime: Runtime, nothing: Nothing) -> Nothing:
-    """The events ride along, as they do with every step."""
+    """Does nothing itself: the wrapper of every activity journals the events that are passed with it."""
     return nothing
 
 

@@ -1,7 +1,7 @@
-"""The steps that are running in this worker.
+"""The activities that are running in this worker.
 
-While the server is away, a healthy step times out and is tried again. The first try is left to run and
-the second waits for it, so an hour of tests or a half-streamed reply is not thrown away.
+While the server is away, a healthy activity times out and is tried again. The first try is left to run and the second
+waits for it, so an hour of tests or a half-streamed reply is not thrown away.
 """
 
 import asyncio
@@ -38,44 +38,44 @@ class RunningActivities:
 
     async def join(self, start: Callable[[], Coroutine[Any, Any, T]]) -> T:
         key = activity_key()
-        flight = self._running.get(key) or self._running.setdefault(key, _Running(asyncio.create_task(start())))
-        if flight.expiry:
-            flight.expiry.cancel()
-        flight.waiters += 1
+        running = self._running.get(key) or self._running.setdefault(key, _Running(asyncio.create_task(start())))
+        if running.expiry:
+            running.expiry.cancel()
+        running.waiters += 1
         try:
-            await asyncio.wait([flight.task])
+            await asyncio.wait([running.task])
         except asyncio.CancelledError:
-            if flight.waiters == 1:
-                flight.expiry = asyncio.get_running_loop().call_later(_grace_seconds(), self._abandon, key, flight)
+            if running.waiters == 1:
+                running.expiry = asyncio.get_running_loop().call_later(_grace_seconds(), self._abandon, key, running)
             raise
         finally:
-            flight.waiters -= 1
-        self._forget(key, flight)
-        result: T = flight.task.result()
+            running.waiters -= 1
+        self._forget(key, running)
+        result: T = running.task.result()
         return result
 
     def abandon_all(self) -> None:
-        """For a worker that knows that their workflow has stopped, sooner than a heartbeat would say so."""
-        for key, flight in list(self._running.items()):
-            self._abandon(key, flight)
+        """Cancel them all, when the worker knows that their workflow has stopped before a heartbeat would say so."""
+        for key, running in list(self._running.items()):
+            self._abandon(key, running)
 
-    def _abandon(self, key: str, flight: _Running) -> None:
-        self._forget(key, flight)
-        flight.task.cancel()
+    def _abandon(self, key: str, running: _Running) -> None:
+        self._forget(key, running)
+        running.task.cancel()
 
-    def _forget(self, key: str, flight: _Running) -> None:
-        if self._running.get(key) is flight:  # a later try may have started another
+    def _forget(self, key: str, running: _Running) -> None:
+        if self._running.get(key) is running:  # a later try may have started another
             del self._running[key]
             self._last_ended = time.monotonic()
 
 
 def activity_key() -> str:
-    """Names the running step. All its tries have the same name, and no other step has it."""
+    """Identifies the running activity. All its tries have the same key, and no other activity has it."""
     return f"{activity.info().workflow_run_id}-{activity.info().activity_id}"
 
 
 def _grace_seconds() -> float:
-    """How long a step runs on with nobody waiting for it."""
+    """How long an activity runs on with nobody waiting for it."""
     why = activity.cancellation_details()
     if why is None or why.cancel_requested or why.worker_shutdown:
         return 0

@@ -29,7 +29,9 @@ _LEDGER_ENTRIES = 20
 
 @implements(activities.CALL_MODEL)
 async def call_model(runtime: Runtime, request: activities.ModelRequest) -> ModelResult:
-    """The reply is kept under the call's name before Temporal hears of it, so a crash in between costs nothing."""
+    """The reply is kept under the call's name before it is reported to Temporal, so a crash in between costs
+    nothing.
+    """
     name = f"missions/{request.mission}/replies/{request.key}"
     lost: list[Usage] = []
     if activity.info().attempt > 1 or request.retried:
@@ -141,7 +143,7 @@ class _ModelCall:
         return files
 
     async def _call(self, prompt: Prompt) -> Completion | None:
-        """Make the call if the budget allows. The thought records what it cost, or why there is no reply."""
+        """Make the call if the budget allows. `_model_result` records what it cost, or why there is no reply."""
         request, model, lost = self._request, self._request.model, self._model_result.usage
         tokens, counted = self._tokens, self._transcript.token_count
         if not prompt.tools:
@@ -169,7 +171,7 @@ class _ModelCall:
         return context.is_too_long(self._transcript, self._limits, self._tokens)
 
     def _has_a_past(self) -> bool:
-        """Whether enough could go to be worth it. If not, compacting would only come round again at once."""
+        """Whether enough old messages could be replaced. If not, compaction would be due again at once."""
         old, _ = context.divide(self._transcript, self._limits)
         loose = [each for each in old if not (isinstance(each, UserMessage) and each.pinned)]
         return len(loose) > 2
@@ -188,7 +190,9 @@ class _ModelCall:
         self._tokens = estimate_input_tokens(self._prompt())
 
     def _node(self, *said: Message) -> Node:
-        """A transcript that was shortened on a guess stays whole unless that helped."""
+        """This call's node. A shortening for an overflow that was only suspected is dropped if the call still
+        failed.
+        """
         thread, fault = self._request.thread, self._model_result.fault
         if self._reshaped and not (fault and fault.may_be_overflow):
             return Node(parent=thread.head, checkpoint=self._transcript, absorbed=thread.pending, messages=said)

@@ -1,4 +1,4 @@
-"""What the gate learns of a call, and the steps by which it asks hooks and people, and calls out under a lease."""
+"""What the gate learns of a call, and the activities by which it asks hooks and people, and calls out under a lease."""
 
 import json
 from asyncio import to_thread
@@ -31,9 +31,9 @@ def as_call(call: ToolCall, opening: Opening, *, show: bool) -> GatedCall:
         return GatedCall(id=call.id, summary=f"{headline(call.name, 40)} (not valid)")
     names = (call.name, *(parsed.known_as if isinstance(parsed, Tool) else ()))
     guards = [
-        run_hooks
-        for run_hooks in opening.extensions.hooks
-        if run_hooks.event == "PreToolUse" and matches(run_hooks.matcher, names)
+        hook
+        for hook in opening.extensions.hooks
+        if hook.event == "PreToolUse" and matches(hook.matcher, names)
     ]
     guarded = bool(guards) and not isinstance(parsed, Closing)
     shown = f"{call.name} {json.dumps(call.arguments, indent=2, ensure_ascii=False)}" if show or guarded else ""
@@ -45,7 +45,8 @@ def as_call(call: ToolCall, opening: Opening, *, show: bool) -> GatedCall:
         id=call.id,
         summary=f"{call.name} {headline(parsed.subject, 100)}".strip(),
         access=access,
-        shown=(parsed.in_full or shown).replace("\x1b", "\\x1b") if shown else "",  # dropped, a code would hide text
+        # escapes are spelt out, since dropping one would hide text
+        shown=(parsed.in_full or shown).replace("\x1b", "\\x1b") if shown else "",
         parts=(parsed.parts if access == parsed.access else ()) if shown else (),
         guarded=guarded,
         proposal=parsed.request(opening),
@@ -82,7 +83,7 @@ async def call_mcp_tool(runtime: Runtime, request: activities.CallMcpTool) -> Ef
 
 @implements(activities.ASK_USER)
 async def ask_user(runtime: Runtime, request: activities.AskUser) -> Response:
-    """An edit is shown as its diff. One that could not be made is refused, and nobody is troubled with it."""
+    """An edit is shown as its diff. One that could not be made is refused, and the user is not asked."""
     turn_context, transcript = request.turn_context, await _transcript(runtime, request.turn_context)
     call = transcript.last_calls[request.call.id]
     use = Use(f"preview-{activity_key()}", runtime, turn_context, transcript, runtime.attach(turn_context.location))

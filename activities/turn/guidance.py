@@ -32,12 +32,12 @@ class Guidance:
         self._read, self._room, self._tried = read, room_bytes, set[str]()
         self._limit = room_bytes
         for folder in folders:
-            agents, claude, own = (
+            agents, claude, in_claude_folder = (
                 posixpath.join(folder, name) for name in ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md")
             )
             if not self._add(agents, 0):
                 self._add(claude, 0)
-            self._add(own, 0)
+            self._add(in_claude_folder, 0)
 
     def __str__(self) -> str:
         return "\n\n".join(f"From {path}:\n{text}" for path, text in self.files.items())

@@ -15,7 +15,7 @@ from argus.core.plan.outputs import Values
 from argus.verifiers import globs
 
 Match: TypeAlias = Literal["no", "partly", "wholly"]
-"""`partly` also stands for a call that cannot be told. The hook then runs, but it cannot allow the call."""
+"""`partly` also stands for a call that cannot be analysed. The hook then runs, but it cannot allow the call."""
 
 _RUNS_ITS_ARGUMENTS = re.compile(
     r"(ba|da|z|k)?sh|eval|env|exec|command|builtin|nice|nohup|setsid|stdbuf|sudo|doas|time|timeout|watch|xargs|find"

@@ -70,12 +70,12 @@ class Hooks:
             given = {_THEIR_NAMES.get(name, name): value for name, value in given.items()}
         hook_result, rulings = HookResult(), set()
         for number, path in enumerate(paths or [""]):
-            own = given | ({"file_path": self._absolute(path)} if path else {})
-            details: Values = {"tool_name": (*known_as, call.name)[0], "tool_input": own, "tool_use_id": call.id}
+            tool_input = given | ({"file_path": self._absolute(path)} if path else {})
+            details: Values = {"tool_name": (*known_as, call.name)[0], "tool_input": tool_input, "tool_use_id": call.id}
             of_one = await self._run(event, f"{key}/{number}", details | more, [call.name, *known_as])
             hook_result = hook_result.plus(of_one)
             rulings.add(of_one.ruling)
-        # Leave for one file is not leave for the others.
+        # Allowing one file does not allow the others.
         return hook_result.but(ruling=None) if rulings == {"allow", None} else hook_result
 
     def _absolute(self, path: str) -> str:
@@ -103,7 +103,7 @@ class Hooks:
         for number, hook in enumerate(self._opening.extensions.hooks):
             if hook.event == event and (matched := self._match(hook, details, names)) != "no":
                 said = await self._one(hook, f"{key}/{event}/{number}", json.dumps(common | details))
-                # Leave for one command is not leave for those that are chained to it.
+                # Allowing one command does not allow those that are chained to it.
                 hook_result = hook_result.plus(
                     said.but(ruling=None) if (matched, said.ruling) == ("partly", "allow") else said
                 )

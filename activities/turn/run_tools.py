@@ -125,7 +125,7 @@ class _Turn:
         self.hook_result = self.hook_result.plus(HookResult(warnings=tuple(map(sendable, found.notices))))
 
     async def _is_polling(self, fingerprint: str, seconds: float) -> bool:
-        """A look at a job of its own that still runs. Quick looks have a limit, or a server would excuse any loop."""
+        """Whether a repeated call polls a running job. Quick polls are limited, or a server would excuse any loop."""
         waited = seconds >= _A_REAL_WAIT_SECONDS
         within_limit = self.transcript.ledger.fingerprints.count(fingerprint) < _MOST_QUICK_LOOKS
         return (waited or within_limit) and await self._workspace.has_jobs()
@@ -169,7 +169,9 @@ class _Turn:
         return "\n".join(filter(None, [clip(whole, limit).rstrip("\n"), more, said]))
 
     def _once(self, call: ToolCall, text: str) -> str:
-        """The read has really been made, so a pointer can only ever stand for the very same text."""
+        """Replace a result that is already in context with a pointer to it. The read was made, so the text is
+        the same.
+        """
         holder = self._governed and len(text) > _WORTH_A_POINTER_CHARS and self.transcript.holder_of(text)
         if not holder:
             return text

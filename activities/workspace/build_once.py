@@ -11,7 +11,7 @@ from pathlib import Path
 
 
 async def once(link: Path, build: Callable[[Path], Awaitable[None]], discard: Callable[[Path], None]) -> None:
-    """See to it that `link` leads to a finished folder."""
+    """Make sure that `link` leads to a finished folder."""
     if await to_thread(link.is_symlink):
         return
     draft = await to_thread(_draft_for, link)
@@ -31,8 +31,8 @@ def _draft_for(link: Path) -> Path:
     return Path(tempfile.mkdtemp(dir=link.parent, prefix=f"{link.name}~"))
 
 
-def _discard_losers(link: Path, own: Path, discard: Callable[[Path], None]) -> None:
+def _discard_losers(link: Path, own_draft: Path, discard: Callable[[Path], None]) -> None:
     winner = os.readlink(link) if link.is_symlink() else None
-    for draft in link.parent.glob(f"{link.name}~*") if winner else [own]:
+    for draft in link.parent.glob(f"{link.name}~*") if winner else [own_draft]:
         if draft.name != winner:
             discard(draft)

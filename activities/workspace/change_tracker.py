@@ -43,11 +43,11 @@ def snapshot(copy: Path, take: Take) -> Snapshot:
     if sys.platform != "linux":
         return take(None)
     with _lock:
-        sentry = _trackers.setdefault(copy, _Tracker(copy))
+        tracker = _trackers.setdefault(copy, _Tracker(copy))
         _trackers.move_to_end(copy)
         if len(_trackers) > _MOST_TRACKERS:
             _trackers.popitem(last=False)  # its watches go with it
-    return sentry.snapshot(take)
+    return tracker.snapshot(take)
 
 
 def forget(copy: Path) -> None:
@@ -88,7 +88,7 @@ class _Tracker:
 
 
 def _places(touched: set[str]) -> frozenset[str] | None:
-    """A file of rules bears on its whole folder, and a folder stands for all that is in it."""
+    """The changed paths, less those inside another. A changed `.gitignore` counts as its whole folder."""
     places = {os.path.dirname(path) if os.path.basename(path) == _RULE_FILE else path for path in touched}
     return None if "" in places else frozenset(path for path in places if not within(os.path.dirname(path), places))
 
@@ -107,7 +107,7 @@ class _Watch:
         self._cover("")
 
     def touched(self) -> set[str] | None:
-        """The paths of which there is news since it was last asked. None if it has lost track."""
+        """The paths that have changed since the last call. None if it has lost track."""
         flags, touched = self._flags, set()
         for event in self._kernel.read(timeout=0):
             if event.mask & flags.Q_OVERFLOW or (event.mask & flags.ISDIR and event.mask & flags.MOVED_TO):

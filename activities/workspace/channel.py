@@ -20,13 +20,13 @@ _ANSWER_SECONDS = 120
 
 @contextmanager
 def _address(folder: Path) -> Iterator[str]:
-    """A socket's address has room for about a hundred bytes, so a deep folder is reached through a passing link."""
+    """A socket's address has room for about a hundred bytes, so a deep folder is reached through a temporary link."""
     if len(os.fsencode(folder / "socket")) <= _LONGEST_ADDRESS_BYTES:
         yield str(folder / "socket")
         return
     with tempfile.TemporaryDirectory(dir="/tmp", prefix="argus-") as near:
-        os.symlink(folder, f"{near}/cell")
-        yield f"{near}/cell/socket"
+        os.symlink(folder, f"{near}/link")
+        yield f"{near}/link/socket"
 
 
 @contextmanager

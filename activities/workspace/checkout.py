@@ -114,21 +114,21 @@ class CheckoutSnapshots:
         for change in sorted(changes, key=lambda each: -each.at):
             after = change.after or change.before
             unseen = set(change.unseen)
-            own = [
+            to_restore = [
                 was
                 for was, _ in self.git.differences(change.before, after)
                 if was.path in (change.paths or [was.path]) and portable(was.path) not in unseen
             ]
             if change.unwatched:
-                kept.update(was.path for was in own)
+                kept.update(was.path for was in to_restore)
                 continue
-            tree, conflicts = merging.merge(self.git, self._folder, after, tree, self._with(after, own), "undo")
+            tree, conflicts = merging.merge(self.git, self._folder, after, tree, self._with(after, to_restore), "undo")
             kept.update(conflicts)
         entries = [entry for _, entry in self.git.differences(now, tree) if entry.path not in kept]
-        held = self.git.entries(now)
+        in_snapshot = self.git.entries(now)
         for entry in sorted(entries, key=lambda each: each.mode != ABSENT):
             try:
-                self._put_back(entry, held)
+                self._put_back(entry, in_snapshot)
             except (OSError, RequestRefused):
                 kept.add(entry.path)
         return Undone(restored=tuple(sorted({each.path for each in entries} - kept)), kept=tuple(sorted(kept)))
@@ -139,9 +139,9 @@ class CheckoutSnapshots:
             spare.stage(entries)
             return spare.text("write-tree")
 
-    def _put_back(self, entry: Entry, held: Container[str]) -> None:
+    def _put_back(self, entry: Entry, in_snapshot: Container[str]) -> None:
         file = self.root / entry.path
-        if not self._is_direct(os.path.dirname(entry.path)) or (os.path.lexists(file) and entry.path not in held):
+        if not self._is_direct(os.path.dirname(entry.path)) or (os.path.lexists(file) and entry.path not in in_snapshot):
             raise FileExistsError("something that no snapshot holds is in the way")
         if entry.mode == ABSENT:
             file.unlink()

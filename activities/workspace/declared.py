@@ -28,7 +28,7 @@ _MOST_UNNAMED_PROJECTS = 6
 
 
 def is_manifest(path: str) -> bool:
-    """Of any package manager that a `setup` of the contract's might run."""
+    """Whether it is a manifest of any package manager that the contract's `setup` might run."""
     return bool(_MANIFEST.match(f"/{path}"))
 
 
@@ -83,9 +83,9 @@ class Declared:
 
 
 @lru_cache(maxsize=8)
-def declared_by(site_json: str, snapshots: Path, tree: Tree) -> Declared:
+def declared_by(sandbox_spec_json: str, snapshots: Path, tree: Tree) -> Declared:
     """Every workspace that opens asks this of its tree and of the base, and a large tree takes a while to list."""
-    sandbox_spec = SandboxSpec.model_validate_json(site_json)
+    sandbox_spec = SandboxSpec.model_validate_json(sandbox_spec_json)
     return Declared(sandbox_spec, Git.private(sandbox_spec, snapshots), tree)
 
 

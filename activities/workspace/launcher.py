@@ -1,4 +1,4 @@
-"""A cell's life: a copy is made and furnished, a supervisor is started on it, and in the end both go."""
+"""A sandbox's life: a copy is made and given its layer, a supervisor is started on it, and at last both are removed."""
 
 import errno
 import os

@@ -57,7 +57,7 @@ class LiveWorkspace:
 
     @property
     def unrecorded(self) -> "LiveWorkspace":
-        """For what is not the agent's doing, such as a hook."""
+        """The same workspace, for changes that are not the agent's and are never undone, such as a hook's."""
         return self
 
     @asynccontextmanager
@@ -102,7 +102,7 @@ class LiveWorkspace:
         """Whether anything runs that an agent started, as a job or with `&`."""
         try:
             return bool((await self._ask("strays", None)).fields["count"])
-        except FileProblem:  # the supervisor outlived an upgrade, and does not know the question
+        except FileProblem:  # the supervisor outlived an upgrade, and lacks this operation
             return False
 
     async def sweep(self, call_id: str | None = None) -> None:

@@ -48,7 +48,7 @@ def _mount_for(piece: Piece, changes: Path, mounting: Callable[[], Mounting]) ->
 
 
 def after_setup(instance: SandboxInstance, git: Git, before: Iterable[Piece]) -> tuple[Piece, ...]:
-    """The layer that `setup` left in a cell: all that is in the copy and not in its tree."""
+    """The layer that `setup` left in a sandbox: all that is in the copy and not in its tree."""
     mounts = {mount.path: mount for mount in instance.mounts}
     kept = {piece.path: piece for piece in before if piece.frozen or piece.path in mounts}
     for path, mount in mounts.items():

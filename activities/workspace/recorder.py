@@ -59,7 +59,7 @@ class Recorder:
             self._switch_to(tree, pieces)
 
     def remember(self, pieces: Sequence[Piece]) -> None:
-        """Note what the copy was furnished with, once its mounts are known."""
+        """Record the copy's base and layer, once its mounts are known."""
         mounted = {mount.path for mount in self._instance.mounts}
         watched = [piece for piece in pieces if piece.frozen and piece.path not in mounted]
         save(self._facts_file, base=self._origin.base().tree, layer=[piece.path for piece in pieces], watched=watched)
@@ -82,7 +82,7 @@ class Recorder:
         """Raises `WorkspaceLost` if the copy is in a state that git cannot take: only a restore would mend that."""
         try:
             with pipes.read_as_empty(self._instance.copy) as found:
-                taken = (since and self._amend(since)) or self._persist()
+                taken = (since and self._amend(since)) or self._snapshot_with_retries()
         except (GitFailed, OSError) as error:
             if durability.says_full(error):
                 raise
@@ -95,8 +95,8 @@ class Recorder:
             large = self._index.stat().st_size > change_tracker.LARGE_INDEX_BYTES
         return change_tracker.snapshot(self._instance.copy, self.snapshot) if large else self.snapshot()
 
-    def _persist(self) -> Snapshot:
-        """A background job may be changing files under git's feet, so a quick failure is worth another try."""
+    def _snapshot_with_retries(self) -> Snapshot:
+        """A background job may be changing files while git reads them, so a quick failure is worth another try."""
         deadline = time.monotonic() + LISTING_SECONDS
         for _ in range(_TRIES - 1):
             try:
@@ -119,7 +119,7 @@ class Recorder:
             return Snapshot(tree=self._tree_of(index, began), notes=notes)
 
     def _amend(self, since: change_tracker.Since) -> Snapshot | None:
-        """Look only where something has happened, with an index of those places alone. None if that will not do."""
+        """Scan only the paths that changed, with an index of those places alone. None if that will not do."""
         began, places = time.time(), since.places
         if any(within(path, places) for path in self._facts["layer"]):
             return None
@@ -145,16 +145,16 @@ class Recorder:
 
     @contextmanager
     def _own_index(self) -> Iterator[Path]:
-        own = self._index.with_name(f"index-{token_hex(6)}")
+        private_index = self._index.with_name(f"index-{token_hex(6)}")
         try:
-            os.link(self._index, own)
+            os.link(self._index, private_index)
         except FileNotFoundError as error:  # Another snapshot replaced it in that very instant.
             raise GitFailed(f"The index of {self._instance.copy} is missing.") from error
         try:
-            yield own
-            os.replace(own, self._index)
+            yield private_index
+            os.replace(private_index, self._index)
         finally:
-            own.unlink(missing_ok=True)
+            private_index.unlink(missing_ok=True)
 
     def _tree_of(self, index: Path, began: float) -> Tree:
         """The last answer is kept under the index's own checksum, so an unchanged copy needs no git and no flush."""

@@ -100,7 +100,7 @@ class Scan:
     def _belongs(self, path: str, *, new: bool) -> bool:
         try:
             found = paths.storable(self._root, path)
-        except OSError:  # A folder above it is closed, or the path is longer than the system takes.
+        except OSError:  # A folder above it is unreadable, or the path is longer than the system takes.
             return self._leave_out(path, _UNREADABLE)
         if found is None:
             return False

@@ -40,12 +40,12 @@ class Snapshots:
         await to_thread(self._git.run, *_PATCH, *options, old, new, stdout=into)
 
     def samples(self, tree: Tree, values: Iterable[bytes]) -> list[bytes]:
-        """Blocks. Of these values, those that the tree's tests or examples hold."""
+        """A blocking call. Of these values, those that the tree's tests or examples hold."""
         found = private_files.holders(self._git, tree, values)
         return [value for value, paths in found.items() if any(map(holds_samples, paths))]
 
     def files_with(self, tree: Tree, words: Iterable[str]) -> list[str]:
-        """Blocks."""
+        """A blocking call."""
         found = private_files.holders(self._git, tree, (word.encode() for word in words if word))
         return sorted({portable(path) for paths in found.values() for path in paths})
 
@@ -61,7 +61,7 @@ class Snapshots:
         return await to_thread(self._read, tree, native(path))
 
     def read_through_links(self, tree: Tree, path: str) -> bytes | None:
-        """Blocks. None for a link that leads out of the tree."""
+        """A blocking call. None for a link that leads out of the tree."""
         query = os.fsencode(f"{tree}:{native(path)}\n")
         header, _, rest = self._git.run("cat-file", "--batch", "--follow-symlinks", stdin=query).stdout.partition(b"\n")
         return rest[:-1] if header.split()[1:2] == [b"blob"] and not header.endswith(b" missing") else None

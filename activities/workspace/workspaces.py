@@ -88,7 +88,7 @@ class Workspaces:
         return self.attach(workspace)
 
     async def prepare(self, workspace: Workspace, tree: Tree) -> None:
-        """Run `setup` now if opening the workspace would. What it makes serves every workshop of the mission."""
+        """Run `setup` now if opening the workspace would. What it makes serves every workspace of the mission."""
         await self._require_current(workspace)
         await self.environments.layer_for(tree, strict=False)
 

@@ -1,4 +1,4 @@
-"""One chat, from its first prompt to its last. The terminal and the headless mode are two faces of this."""
+"""One chat, from its first prompt to its last. The terminal and the headless mode both drive this."""
 
 import asyncio
 import os
@@ -69,7 +69,7 @@ class Conversation:
         self.runtime = ChatRuntime(home, self._checkout, setup.held, listener, self._on_event)
         self.catalogue, self.context_tokens = Catalogue(), 0
         self.unsettled = Usage()
-        """Of the prompt that is being answered."""
+        """The usage so far of the prompt that is being answered."""
         self._client: Client
         self._stop = asyncio.Event()
         self._planning: bool | None = None if source == "resume" else False
@@ -81,7 +81,7 @@ class Conversation:
         return self.setup.chat
 
     def last_prompt(self) -> str:
-        """Whole, or not at all."""
+        """Raises if the prompt was too long to be kept whole."""
         if len(self.chat.last_prompt) > _LONGEST_RECALLED:
             raise InputError(
                 f"Your last prompt has over {_LONGEST_RECALLED:,} characters, so only its ends were kept. "
@@ -271,7 +271,7 @@ class Conversation:
         return Thread(head=self.runtime.transcripts.begin(Transcript(opening=opening, messages=(), ledger=ledger)))
 
     async def _caught_up(self, thread: Thread, tree: Tree) -> Thread:
-        """With today's agent and tools, and knowing which files others have changed."""
+        """The thread with the current system prompt and tools, and with a ledger that knows of others' changes."""
         transcripts = self.runtime.transcripts
         transcript, node = await to_thread(transcripts.load, thread.head), Node(parent=thread.head)
         if self._stale_opening and (opening := self.setup.opening(self.catalogue)) != transcript.opening:

@@ -29,7 +29,9 @@ class _Reporter(Listener):
         self.on_hang_up: Callable[[], None] = lambda: None
 
     def emit(self, kind: str, words: str = "", **fields: object) -> None:
-        """If the reader has gone, as `head` does, the work stops. An error here would pass for the step's own."""
+        """If the reader has gone, as `head` does, the work stops. An error here would fail the activity that called
+        this.
+        """
         stream = sys.stdout if self._streams else sys.stderr
         try:
             if line := json.dumps({"type": kind, **fields}) if self._streams else printable(words):

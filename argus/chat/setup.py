@@ -1,4 +1,4 @@
-"""All that a chat is made from: the folder, the configuration, the kit, and the chosen agent with its model."""
+"""All that a chat is made from: the folder, the configuration, the extensions, and the chosen agent with its model."""
 
 import hashlib
 import os
@@ -122,7 +122,7 @@ class ChatSetup:
 
     @property
     def policy(self) -> Policy:
-        """Somebody is waiting, so a provider gets less patience than in a mission."""
+        """Somebody is waiting, so a provider gets fewer retries than in a mission."""
         usual, threshold = self.settings.policy, self.settings.memory_monitor.threshold
         return usual.but(
             permission_mode=self.mode,

@@ -38,7 +38,7 @@ class MemoryCredentials(Credentials):
         """A session that goes on after a crash may name a key that this shell does not have."""
         return self.secrets.get(name, "")
 
-    def _held(self, mission: str) -> Iterable[tuple[str, str]]:
+    def _named_values(self, mission: str) -> Iterable[tuple[str, str]]:
         return [(name.partition("/")[2], value) for name, value in self.secrets.items()]
 
 
@@ -47,23 +47,23 @@ class ChatRuntime(Runtime):
         self,
         home: Home,
         checkout: Checkout,
-        held: MemoryCredentials,
+        credentials: MemoryCredentials,
         observer: Observer,
         on_event: Callable[[Event], None],
     ) -> None:
         super().__init__(home)
-        self.credentials, self.observer = held, observer
-        self.servers = Servers(self.store, held, home.logs, lambda location: self.attach(location).folder, None)
+        self.credentials, self.observer = credentials, observer
+        self.servers = Servers(self.store, credentials, home.logs, lambda location: self.attach(location).folder, None)
         self._checkout, self._on_event = checkout, on_event
-        self._heard: set[tuple[str, int]] = set()
+        self._recorded: set[tuple[str, int]] = set()
 
     def workspaces(self, sandbox_spec: SandboxSpec) -> Workspaces:
         return self._checkout
 
     async def record(self, batch: Batch) -> None:
         for each in batch.envelopes:
-            if (each.workflow, each.seq) not in self._heard:
-                self._heard.add((each.workflow, each.seq))
+            if (each.workflow, each.seq) not in self._recorded:
+                self._recorded.add((each.workflow, each.seq))
                 self._on_event(each.event)
 
 

@@ -1,7 +1,7 @@
-"""The Python client. The command line is one face of it.
+"""The Python client. The command line is built on it.
 
-Reading needs only the journal and the store, so it works with Temporal down. Whatever changes a
-mission starts the server and a worker if need be, and returns once `mission()` reflects the change.
+Reading needs only the journal and the store, so it works with Temporal down. Whatever changes a mission starts the
+server and a worker if need be, and returns once `mission()` reflects the change.
 """
 
 import os
@@ -35,7 +35,7 @@ class Client:
         on_notice: Callable[[str], None] | None = None,
         cwd: str | os.PathLike[str] | None = None,
     ) -> None:
-        """`on_notice` hears of choices made on the caller's behalf, such as which test command is used.
+        """`on_notice` is told of choices made on the caller's behalf, such as which test command is used.
 
         If `cwd` is in a repository, `last` is that repository's last mission, and `apply` writes to no other.
         """
@@ -186,7 +186,7 @@ class Client:
         on_line: Callable[[LogLine], None] = lambda line: None,
         until: Callable[[MissionView], bool] = lambda view: view.status != "running",
     ) -> MissionView:
-        """Block until the mission ends, waits or is paused. `on_line` hears its log, from the start."""
+        """Block until the mission ends, waits or is paused. `on_line` gets its log, from the start."""
         first, position = self.mission(mission), 0
         if not first.ended_at and not until(first):
             self._control.up()
@@ -261,14 +261,14 @@ class Client:
         return resume(self._records, self._control, self._records.unended(mission), flags, self._tell)
 
     def steer(self, mission: str, text: str) -> MissionView:
-        """The role at work hears it at its next turn, and every later one in its brief."""
+        """The role at work gets it at its next turn, and every later one in its brief."""
         state, text = self._records.unended(mission), sendable(text.strip())
         if not 0 < len(text) <= LONGEST_GUIDANCE:
             raise InputError(f"Guidance must be 1 to {LONGEST_GUIDANCE:,} characters, and this has {len(text):,}.")
         return self._control.signal(state, "steer", text, done=lambda now: text in now.guidance[len(state.guidance) :])
 
     def cancel(self, mission: str) -> MissionView:
-        """An effect that has begun is seen to its end first."""
+        """An effect that has begun runs to its end first."""
         return self._control.signal(self._records.unended(mission), "cancel", done=lambda now: False, seconds=None)
 
     def approve(self, wait: str, *, uses: int = 1, expires: float | str | None = None) -> MissionView:

@@ -18,7 +18,7 @@ from argus.core.values import Value
 from argus.store.journal import MissionFilter
 
 _ONE_AT_A_TIME = Lock()
-"""A mission takes only the first answer to a wait. With this, whoever sent a second one is told so."""
+"""A mission takes only the first answer to a wait. With this lock, whoever sent a second one is told so."""
 
 
 class Stale(InputError):
@@ -27,7 +27,7 @@ class Stale(InputError):
 
 class OpenWait(WaitView):
     digest: str
-    """Of all that is asked and shown, the action and the snapshot included. An answer must quote it."""
+    """A hash of all that is asked and shown, the action and the snapshot included. An answer must quote it."""
     intent: str
     replies: tuple[str, ...]
     patch: Patch | None

@@ -71,12 +71,12 @@ class KnowledgeView(Value):
 
 class ProjectKnowledge:
     def __init__(self, records: Records, repo: str | os.PathLike[str] | repository.Repository) -> None:
-        """A `Repository` is taken at its word, so the knowledge of one that has been moved can still be read."""
+        """A `Repository` is not checked against the disk, so the knowledge of one that has moved can still be read."""
         records.home.create()
         if not isinstance(repo, repository.Repository):
             repo = repository.find(repo, Settings.load(records.home, os.environ).projects)
         self._root, self._id, _ = repo
-        self._library = KnowledgeStore(records.store, self._id)
+        self._knowledge_store = KnowledgeStore(records.store, self._id)
 
     @classmethod
     def named(cls, records: Records, project: str) -> Self:
@@ -87,9 +87,9 @@ class ProjectKnowledge:
 
     def knowledge(self, version: int | None = None, *, page: int = 1) -> KnowledgeView:
         """As it is, or as it was at some version. `page` is of the list of versions."""
-        versions = self._library.versions()[::-1]
+        versions = self._knowledge_store.versions()[::-1]
         latest = max(versions, default=0)
-        shown = self._library.at(latest if version is None else version)
+        shown = self._knowledge_store.at(latest if version is None else version)
         return KnowledgeView(
             project=self._id,
             repo=str(self._root),
@@ -103,7 +103,7 @@ class ProjectKnowledge:
         )
 
     def lessons(self) -> list[LessonView]:
-        return [LessonView.of(lesson, self._root) for lesson in self._library.latest().lessons]
+        return [LessonView.of(lesson, self._root) for lesson in self._knowledge_store.latest().lessons]
 
     def lesson(self, prefix: str) -> LessonView:
         found = [lesson for lesson in self.lessons() if prefix and lesson.id.startswith(prefix.lower())]
@@ -114,14 +114,14 @@ class ProjectKnowledge:
         return found[0]
 
     def history(self) -> list[VersionView]:
-        return [self._version(number) for number in self._library.versions()]
+        return [self._version(number) for number in self._knowledge_store.versions()]
 
     def retire(self, prefix: str) -> int:
-        return self._library.apply(secrets.token_hex(8), Retire(lesson=self.lesson(prefix).id))
+        return self._knowledge_store.apply(secrets.token_hex(8), Retire(lesson=self.lesson(prefix).id))
 
     def roll_back(self, version: int) -> int:
         """This is a new version too, so it can be undone."""
-        return self._library.apply(secrets.token_hex(8), RollBack(version=version))
+        return self._knowledge_store.apply(secrets.token_hex(8), RollBack(version=version))
 
     def export(self, folder: Path) -> list[Path]:
         """`KNOWLEDGE.md`, and each skill as `skills/NAME/SKILL.md`."""
@@ -142,5 +142,5 @@ class ProjectKnowledge:
         return list(files)
 
     def _version(self, number: int) -> VersionView:
-        found = self._library.at(number)
+        found = self._knowledge_store.at(number)
         return VersionView(version=number, made_at=found.made_at, note=found.note, lessons=len(found.active))

@@ -133,7 +133,9 @@ class Records:
             self._journal.append(envelopes(self.store, mission, self.histories(mission)))
 
     def is_closed(self, mission: str) -> bool | None:
-        """By Temporal's word, or None if it cannot say just now. Raises if the mission or a session is stuck."""
+        """Whether Temporal says that it is closed, or None if it cannot say just now. Raises if the mission or a
+        session is stuck.
+        """
         entry = self._journal.entry(mission)
         try:
             conditions = [self.remote.condition(name) for name in (mission, *(entry.mission.sessions if entry else ()))]

@@ -46,7 +46,7 @@ def find(folder: str | os.PathLike[str], project_ids: Mapping[str, str]) -> Repo
 
 
 def files_of(root: Path) -> Files:
-    """Those that a mission's base would have."""
+    """The files that a mission's base would have."""
     wanted = ("--cached", "--others", "--exclude-standard", "-x", "node_modules", "-x", ".venv")
     listed = Git.of_operator(root).optional("ls-files", "-z", *wanted) or ""
     return Files.in_folder(root, filter(None, listed.split("\0")))

@@ -98,7 +98,7 @@ class Signatures:
         return CandidateView.of(self._decide(candidate_id, "retired"))
 
     def test(self, files: Sequence[Path] = ()) -> Checked:
-        """Try signatures on their own examples and on known-good outputs: those in some files, or those at work."""
+        """Try signatures on their own examples and on known-good outputs: those in some files, or the active ones."""
         signatures = [each for file in files for each in read_signatures(file)] if files else self.active()
         found = [[f"{signature.id}: {fault}." for fault in faults(signature)] for signature in signatures]
         return Checked(sound=found.count([]), problems=tuple(problem for each in found for problem in each))

@@ -31,7 +31,7 @@ from argus.temporal.connection import connect
 
 T = TypeVar("T")
 
-_PATIENCE = timedelta(seconds=30)
+_RPC_TIMEOUT = timedelta(seconds=30)
 _ORDER_SECONDS = 120
 _STUCK_AFTER_TRIES = 5
 
@@ -64,7 +64,7 @@ class Remote:
                 task_queue=self._home.task_queue,
                 static_summary=headline(spec.contract.intent),
                 search_attributes=TypedSearchAttributes(pairs if spec.searchable else []),
-                rpc_timeout=_PATIENCE,
+                rpc_timeout=_RPC_TIMEOUT,
             )
         )
 
@@ -76,7 +76,7 @@ class Remote:
                 id=campaign.id,
                 task_queue=self._home.task_queue,
                 static_summary=headline(campaign.pattern.contract.intent),
-                rpc_timeout=_PATIENCE,
+                rpc_timeout=_RPC_TIMEOUT,
             )
         )
 
@@ -112,11 +112,11 @@ class Remote:
         return self.run(cluster.survey(self._client, self._home.task_queue))
 
     def signal(self, mission: str, name: str, *arguments: object) -> None:
-        self.run(self._client.get_workflow_handle(mission).signal(name, args=arguments, rpc_timeout=_PATIENCE))
+        self.run(self._client.get_workflow_handle(mission).signal(name, args=arguments, rpc_timeout=_RPC_TIMEOUT))
 
     def condition(self, workflow: str) -> Literal["open", "stuck", "closed"]:
         """Stuck means that the workflow's code fails on its own history, again and again."""
-        description = self.run(self._client.get_workflow_handle(workflow).describe(rpc_timeout=_PATIENCE))
+        description = self.run(self._client.get_workflow_handle(workflow).describe(rpc_timeout=_RPC_TIMEOUT))
         if description.status != WorkflowExecutionStatus.RUNNING:
             return "closed"
         return "stuck" if description.raw_description.pending_workflow_task.attempt >= _STUCK_AFTER_TRIES else "open"

@@ -33,7 +33,7 @@ _UNFINISHED = {
 def capture(
     sandbox_spec: SandboxSpec, origin: Origin, hidden: Sequence[Path], snapshot_pack: SnapshotPack | None = None
 ) -> None:
-    """With an heirloom the base is an earlier mission's, and only ignored files come from the checkout."""
+    """With a `snapshot_pack` the base is an earlier mission's, and only ignored files come from the checkout."""
     user = Git.of_user(sandbox_spec)
     _require_repository(user, sandbox_spec.repo)
     head = _present(user, sandbox_spec, snapshot_pack.base.head) if snapshot_pack else _head(user, sandbox_spec)
@@ -116,7 +116,7 @@ class _Checkout:
             head,
         )
         self._root = Path(sandbox_spec.repo)
-        self._out_of_sight = {str(place.relative_to(self._root)) for place in hidden if self._root in place.parents}
+        self._hidden_paths = {str(place.relative_to(self._root)) for place in hidden if self._root in place.parents}
         self._tracked: dict[str, Entry] = {}
         self._as_indexed: set[str] = set()
         """Taken from the index, whatever the working tree has."""
@@ -125,7 +125,7 @@ class _Checkout:
         self.status = user.configured({"core.excludesFile": origin.excludes}).status()
         self._carried = self._find_carried()
         self._frozen = self._find_frozen()
-        self._lent: list[str] = []
+        self._untracked_for_layer: list[str] = []
         self._withheld: list[str] = []
         self._masked: list[str] = []
         self.notes: list[str] = []
@@ -135,8 +135,8 @@ class _Checkout:
     def inherit(self, snapshots: Git, snapshot_pack: SnapshotPack) -> Tree:
         snapshots.run("unpack-objects", "-q", stdin=snapshot_pack.pack)
         self._keep_to(snapshots.entries(snapshot_pack.base.tree))
-        self._new_files()  # for those that are lent
-        self._lent = [path for path in self._lent if path not in self._tracked]
+        self._new_files()  # called for its side effect: it lists the untracked files that go into the layer
+        self._untracked_for_layer = [path for path in self._untracked_for_layer if path not in self._tracked]
         return snapshot_pack.base.tree
 
     def tree(self, snapshots: Git) -> Tree:
@@ -162,7 +162,7 @@ class _Checkout:
 
     def layer(self) -> list[Piece]:
         ignored = [path for path in self.status.ignored if not layers.is_cache(path) and not self._stays_behind(path)]
-        pieces = [self._piece(path) for path in (*ignored, *self._lent)]
+        pieces = [self._piece(path) for path in (*ignored, *self._untracked_for_layer)]
         pieces += [replace(self._piece(path), frozen=what) for path, what in self._frozen.items()]
         taken = {piece.path for piece in pieces} | self._tracked.keys()
         for path in sorted(self._carried):
@@ -195,7 +195,7 @@ class _Checkout:
         committed = self._user.entries(self._head, *secret) if self._head and secret else {}
         self._tracked = {path: entry for path, entry in self._tracked.items() if path not in secret} | committed
         self._as_indexed |= committed.keys()
-        self._lent += [path for path in secret - committed.keys() if not self._stays_behind(path)]
+        self._untracked_for_layer += [path for path in secret - committed.keys() if not self._stays_behind(path)]
         self.notes += naming(committed, "Uncommitted changes are left out, because they may hold a secret")
 
     def _adding_secrets(self, files: Iterable[str]) -> set[str]:
@@ -220,7 +220,7 @@ class _Checkout:
         # Caches and installed packages are nobody's work, unless this project commits them.
         in_use = {name for path in self._tracked for name in path.split("/")}
         usual = [name for name in (*sorted(layers.CACHES), *_ENVIRONMENTS) if name not in in_use]
-        rules = [os.fsencode(rule) for rule in (*usual, ".argus-draft-*", *map(paths.exclusion, self._out_of_sight))]
+        rules = [os.fsencode(rule) for rule in (*usual, ".argus-draft-*", *map(paths.exclusion, self._hidden_paths))]
         self._origin.excludes.write_bytes(b"\n".join([*rules, *(f.read_bytes() for f in files if f.is_file()), b""]))
 
     def _find_carried(self) -> set[str]:
@@ -234,7 +234,7 @@ class _Checkout:
             if not found:
                 raise InputError(f"`carry` lists {pattern}, which is not in {self._root}. Create it or take it off.")
             carried |= {str(path.relative_to(self._root)) for path in found}
-        return {path for path in carried if not within(path, {".git", *self._out_of_sight})}
+        return {path for path in carried if not within(path, {".git", *self._hidden_paths})}
 
     def _find_frozen(self) -> dict[str, str]:
         frozen = {}
@@ -256,7 +256,7 @@ class _Checkout:
         large = {path for path, found in readable.items() if paths.is_bulky(self._root, path, found)}
         large |= {path for path, found in files.items() if found.st_size > self._sandbox_spec.max_file_bytes}
         secret = self._adding_secrets(files.keys() - large)
-        self._lent += [*nested, *large, *secret]
+        self._untracked_for_layer += [*nested, *large, *secret]
         self.notes += naming(nested, "Nested repositories can be read, but changes to them are not kept")
         self.notes += naming(
             large, "Large untracked files can be read, but are not committed; `git add` any that belong"
@@ -264,8 +264,8 @@ class _Checkout:
         return {path: found for path, found in files.items() if path not in large | secret}
 
     def _stays_behind(self, path: str) -> bool:
-        """Whether an untracked path is kept out of both the tree and the layer. Carried ones are added apart."""
-        if within(path, self._out_of_sight) or within(path, self._carried):
+        """Whether an untracked path is kept out of both the tree and the layer. Carried ones are added separately."""
+        if within(path, self._hidden_paths) or within(path, self._carried):
             return True
         if secret := paths.is_secret(self._root, path):
             self._withheld.append(path)
@@ -279,7 +279,7 @@ class _Checkout:
         source = self._root / path
         masked = layers.private_parts(source, self._hidden, carried)
         private = (f"{path}/{name}" for name in masked if os.path.basename(name) != ".git")
-        self._withheld += [secret for secret in private if secret not in self._out_of_sight]
+        self._withheld += [secret for secret in private if secret not in self._hidden_paths]
         piece = replace(layers.measured(path, source), masked=masked)
         # A submodule's `.git` must be absent, not blank, or git refuses to work in the copy around it.
         is_submodule = path in self._frozen and source.is_dir()

@@ -40,7 +40,7 @@ def deliver(
 
 
 def _plainly(cause: str) -> str:
-    """In the system's own words, a full disk would be reported as the one that holds ARGUS_HOME."""
+    """Reword the system's message for a full disk, which would be taken to mean the disk of ARGUS_HOME."""
     return cause.replace(durability.NO_SPACE, "the disk is full").rstrip(".")
 
 
@@ -53,21 +53,21 @@ def _deliver(
         base, commits = Base(head=earlier, tree=commits[0].tree, dirty=False), commits[1:]
     parent, notes = ancestry.parent_for(base, user, snapshots, Git.private(sandbox_spec, origin.history))
     with user.with_spare_index(origin.folder) as staging:
-        line = _CommitChain(snapshots, staging, parent, origin.folder)
+        commit_chain = _CommitChain(snapshots, staging, parent, origin.folder)
         if base.dirty:
-            own = origin.uncommitted()
+            uncommitted = origin.uncommitted()
             changes = snapshots.differences(base.head or snapshots.empty_tree(), base.tree)
-            line.extend([(old, new) for old, new in changes if new.path in own], _UNCOMMITTED_MESSAGE)
+            commit_chain.extend([(old, new) for old, new in changes if new.path in uncommitted], _UNCOMMITTED_MESSAGE)
         previous = base.tree
         for commit in commits:
-            line.extend(snapshots.differences(previous, commit.tree), commit.message)
+            commit_chain.extend(snapshots.differences(previous, commit.tree), commit.message)
             previous = commit.tree
-        tip = line.tip or line.commit("Start the repository")
+        tip = commit_chain.tip or commit_chain.commit("Start the repository")
     flush_objects(user, since=began)
     if (name := _name_for(user, branch, tip)) != branch:
         notes += (f"Another branch is in the way of the name {branch}, so the branch is {name}.",)
     create_branch(user, name, tip)
-    return Delivery(branch=name, commit=tip, tree=line.tree, notes=notes)
+    return Delivery(branch=name, commit=tip, tree=commit_chain.tree, notes=notes)
 
 
 def _name_for(user: Git, wanted: str, tip: str) -> str:
@@ -84,8 +84,8 @@ def _name_for(user: Git, wanted: str, tip: str) -> str:
     taken = [f"{name.casefold()}/" for name in branches()]
 
     def is_free(name: str) -> bool:
-        own = f"{name.casefold()}/"
-        return not any(own.startswith(other) or other.startswith(own) for other in taken)
+        prefix = f"{name.casefold()}/"
+        return not any(prefix.startswith(other) or other.startswith(prefix) for other in taken)
 
     return next(filter(is_free, chain([wanted, flat], (f"{flat}-{number}" for number in count(2)))))
 
@@ -101,7 +101,7 @@ def common_folder(user: Git) -> Path:
 
 
 def flush_objects(user: Git, *, since: float) -> None:
-    """Before any ref names them: a branch that outlived its commit would break the user's repository."""
+    """Call this before any ref names the objects: a branch whose commit a crash lost would break the repository."""
     durability.flush_object_names(common_folder(user) / "objects", since=since)
 
 
@@ -111,7 +111,7 @@ def flush_branch(user: Git, branch: str) -> None:
 
 
 class _CommitChain:
-    """A line of commits, built from changes so that a file that nobody touched keeps its blob."""
+    """A chain of commits, built from changes so that a file that nobody touched keeps its blob."""
 
     def __init__(self, snapshots: Git, user: Git, head: str | None, scratch: Path) -> None:
         self._snapshots, self._user, self._scratch = snapshots, user, scratch

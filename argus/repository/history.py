@@ -55,9 +55,9 @@ def put_base_on_top(snapshots: Git, history: Git, folder: Path, *, head: str | N
 
 
 def install(folder: Path, copy: Path, *, objects_at: str, index: Path, excludes: Path) -> None:
-    own = copy / ".git"
-    shutil.copytree(folder, own, ignore=lambda at, _: ["objects"] if at == str(folder) else [])
-    (own / "objects/info").mkdir(parents=True)
-    (own / "objects/info/alternates").write_bytes(os.fsencode(objects_at) + b"\n")
-    shutil.copy2(index, own / "index")
-    shutil.copyfile(excludes, own / "info/exclude")
+    git_dir = copy / ".git"
+    shutil.copytree(folder, git_dir, ignore=lambda at, _: ["objects"] if at == str(folder) else [])
+    (git_dir / "objects/info").mkdir(parents=True)
+    (git_dir / "objects/info/alternates").write_bytes(os.fsencode(objects_at) + b"\n")
+    shutil.copy2(index, git_dir / "index")
+    shutil.copyfile(excludes, git_dir / "info/exclude")

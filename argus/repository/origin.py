@@ -37,7 +37,7 @@ class Origin:
 
     @property
     def history(self) -> Path:
-        """The pattern for each copy's own `.git`."""
+        """The template for each copy's own `.git`."""
         return self.folder / "history.git"
 
     @property

@@ -20,7 +20,7 @@ _SHORTEST_SECRET = 8
 """Anything shorter is too likely to be an ordinary word as well."""
 
 Samples: TypeAlias = Callable[[Set[bytes]], Iterable[bytes]]
-"""Of some values that look secret, those that are made up and so may be shown."""
+"""Picks, from values that look secret, those that are made up and so may be shown."""
 
 
 class Redactor:
@@ -94,13 +94,13 @@ class Credentials:
         return {variable: self.get(name) for variable, name in names.items()}
 
     def redactor(self, mission: str) -> Redactor:
-        return Redactor.of(self._held(mission))
+        return Redactor.of(self._named_values(mission))
 
-    def _held(self, mission: str) -> Iterable[tuple[str, str]]:
+    def _named_values(self, mission: str) -> Iterable[tuple[str, str]]:
         return ((file.name, os.fsdecode(file.read_bytes())) for file in (self._folder / mission).glob("[!.]*"))
 
     def lend(self, campaign: str, mission: str) -> None:
-        """By a link, so that a key renewed for one of a campaign's missions serves them all."""
+        """Give a mission its campaign's credentials, by a symlink, so that a renewed key serves all of its missions."""
         (self._folder / campaign).mkdir(mode=0o700, parents=True, exist_ok=True)
         with suppress(FileExistsError):
             (self._folder / mission).symlink_to(campaign)

@@ -7,7 +7,7 @@ from argus.core.mission.events import Batch, Envelope
 from argus.store.content import Store
 
 _CLOCK_SLACK_NS = 30 * 10**9
-"""What a worker whose clock is further out has written is still found, later, in the histories."""
+"""Events from a worker whose clock is further off are missed here, and found later in the histories."""
 
 
 class Feed:

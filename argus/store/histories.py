@@ -92,12 +92,12 @@ def _ending_from_outside(
 ) -> list[Envelope]:
     """A workflow that is terminated in Temporal's UI has no chance to say so itself."""
     last = [history for history in histories if history.workflow_id == mission][-1].events[-1]
-    own = [each.event for each in recorded if each.workflow == mission]
+    mission_events = [each.event for each in recorded if each.workflow == mission]
     terminated = last.HasField("workflow_execution_terminated_event_attributes")
     upgraded = last.workflow_execution_terminated_event_attributes.reason == UPGRADED
-    if not terminated or upgraded or any(isinstance(each, MissionEnded) for each in own):
+    if not terminated or upgraded or any(isinstance(each, MissionEnded) for each in mission_events):
         return []
     ending = MissionEnded(status="cancelled", reason=TERMINATED)
     return [
-        Envelope(mission=mission, workflow=mission, seq=len(own) + 1, at=last.event_time.ToDatetime(UTC), event=ending)
+        Envelope(mission=mission, workflow=mission, seq=len(mission_events) + 1, at=last.event_time.ToDatetime(UTC), event=ending)
     ]

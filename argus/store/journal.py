@@ -73,12 +73,12 @@ class Total(NamedTuple):
 
 
 class MissionFilter(NamedTuple):
-    """Which missions to list. Whatever is empty lets all through."""
+    """Which missions to list. An empty field does not filter."""
 
     statuses: Collection[str] = ()
     project: str = ""
     text: str = ""
-    """Words that the id and the intent must have between them, in any letter case."""
+    """Words that must each occur in the id or the intent, in any letter case."""
 
     def sql(self) -> tuple[str, list[str]]:
         words = self.text.casefold().split()
@@ -94,12 +94,12 @@ class Journal:
     def append(self, envelopes: Iterable[e.Envelope]) -> None:
         with self._connect() as db:
             db.execute("BEGIN IMMEDIATE")
-            news: dict[str, list[e.Envelope]] = {}
+            new_events: dict[str, list[e.Envelope]] = {}
             for each in envelopes:
                 row = each.mission, each.workflow, each.seq, each.event.kind, each.model_dump_json()
                 if db.execute("INSERT OR IGNORE INTO events VALUES (NULL, ?, ?, ?, ?, ?)", row).rowcount:
-                    news.setdefault(each.mission, []).append(each)
-            for mission, arrivals in news.items():
+                    new_events.setdefault(each.mission, []).append(each)
+            for mission, arrivals in new_events.items():
                 _add_up(db, mission, arrivals)
                 for each in arrivals:
                     _follow_session(db, each)
@@ -135,9 +135,9 @@ class Journal:
 
     # A page at a time. `span` is of places in the whole list, from 0.
 
-    def listed(self, sieve: MissionFilter, span: range) -> list[MissionEntry]:
+    def listed(self, mission_filter: MissionFilter, span: range) -> list[MissionEntry]:
         """Those that need the operator, then those that run, then those that have ended; the latest first in each."""
-        condition, values = sieve.sql()
+        condition, values = mission_filter.sql()
         query = f"SELECT id FROM listing WHERE {condition} ORDER BY urgency, moved_at DESC LIMIT ? OFFSET ?"
         ids = [mission for (mission,) in self._rows(query, *values, len(span), span.start)]
         return sorted(self._entries(f"id IN ({_marks(ids)})", *ids), key=lambda entry: ids.index(entry.mission.id))
@@ -147,13 +147,13 @@ class Journal:
         replays = "SELECT id FROM listing WHERE replay_of = ? ORDER BY moved_at DESC LIMIT ?"
         return self._entries(f"id IN ({replays}) ORDER BY started_at DESC", mission, limit)
 
-    def counts(self, sieve: MissionFilter) -> dict[str, int]:
-        """Of missions, by status."""
-        condition, values = sieve.sql()
+    def counts(self, mission_filter: MissionFilter) -> dict[str, int]:
+        """The number of missions in each status."""
+        condition, values = mission_filter.sql()
         return dict(self._rows(f"SELECT status, count(*) FROM listing WHERE {condition} GROUP BY status", *values))
 
     def totals(self, since: datetime) -> list[Total]:
-        """Of the missions that have ended since then."""
+        """By status, the totals of the missions that have ended since then."""
         # The + keeps SQLite from walking the whole index of statuses.
         query = """SELECT status, count(*), sum(tokens), sum(cost_usd) FROM listing
             WHERE urgency = ? AND moved_at >= ? GROUP BY +status"""
@@ -169,12 +169,12 @@ class Journal:
         return found
 
     def of_kinds(self, workflow: str, kinds: Collection[str], span: range | None = None) -> list[e.Envelope]:
-        """One workflow's, in its own order."""
+        """One workflow's events of these kinds, in sequence order."""
         condition = f"workflow = ? AND kind IN ({_marks(kinds)}) ORDER BY seq"
         return self._envelopes(condition, span, workflow, *kinds)
 
     def stretch(self, mission: str, span: range) -> list[e.Envelope]:
-        """Of a mission's events and its sessions', in order of arrival."""
+        """A range of the events of a mission and its sessions, in order of arrival."""
         return self._envelopes("mission = ? ORDER BY position", span, mission)
 
     def event_count(self, mission: str) -> int:
@@ -316,7 +316,7 @@ def _fold(db: sqlite3.Connection, mission: str) -> None:
 
 
 def _task_at_hand(state: Mission, job: Job) -> str | None:
-    """The event does not say, so among tasks that are worked on side by side it is not known."""
+    """The task that a session works on. Its event does not say, so this is None if several are open."""
     tasks = {each.task.id for each in ([state.attempt] if state.attempt and job == "review" else state.open_attempts)}
     return tasks.pop() if len(tasks) == 1 else None
 

@@ -22,7 +22,7 @@ class Medium(Protocol):
     def read(self, key: str) -> bytes | None: ...
 
     def write(self, key: str, content: bytes | IO[bytes]) -> None:
-        """For content that a key always has. Either way it now counts as newly written."""
+        """Write content that is fixed for its key. If the key exists already, it still counts as newly written."""
 
     def write_once(self, key: str, content: bytes) -> None:
         """The first writer wins, and later ones change nothing."""

@@ -1,7 +1,7 @@
 """How values enter Temporal's history: as JSON if they are small, and as a reference into the store if not.
 
-Transcripts and output are references by design. This is the net under everything else, so that no
-goal, plan or error can outgrow a payload.
+Transcripts and output are references by design. This codec covers everything else, so that no goal, plan or error can
+outgrow a payload.
 """
 
 import asyncio

@@ -1,4 +1,4 @@
-"""The book of signatures, version by version. As with knowledge, the loser of a race makes its change again on top."""
+"""The signature set, version by version. As with knowledge, the loser of a race makes its change again on top."""
 
 from collections.abc import Callable
 
@@ -16,7 +16,7 @@ class SignatureStore:
         return self._latest()[1]
 
     def revise(self, change: Callable[[SignatureSet], SignatureSet]) -> SignatureSet:
-        """`change` may be called more than once, and so must do nothing but return the new book."""
+        """`change` may be called more than once, and so must do nothing but return the new set."""
         while True:
             version, signature_set = self._latest()
             revised = change(signature_set)

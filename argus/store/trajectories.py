@@ -13,7 +13,7 @@ Line = dict[str, Any]
 
 
 def turns(store: Store, heads: Iterable[Ref]) -> Iterator[Line]:
-    """Of each head in turn, what the earlier ones do not already hold."""
+    """The lines of each head's transcript in turn, less those that an earlier head has given."""
     seen: set[Ref] = set()
     opening: Opening | None = None
     for head in heads:

@@ -109,11 +109,11 @@ def _event_recorder(emitted: dict[tuple[str, int], Envelope]) -> temporal.Interc
         def init(self, outbound: temporal.WorkflowOutboundInterceptor) -> None:
             super().init(Outbound(outbound))
 
-    class Overhearing(temporal.Interceptor):
+    class Recording(temporal.Interceptor):
         def workflow_interceptor_class(self, input: temporal.WorkflowInterceptorClassInput) -> type[Inbound]:  # noqa: A002
             return Inbound
 
-    return Overhearing()
+    return Recording()
 
 
 def _check(

@@ -77,11 +77,11 @@ def clear_missions(
 
 
 def _with_sandboxes(records: Records) -> set[str]:
-    """A mission closes its own before it ends. One that is terminated cannot, and does not tell the journal either."""
+    """The missions whose sandboxes still run. A terminated one can neither close them nor tell the journal."""
     owners = {each.owner for each in supervisors.alive(records.home)}.intersection(records.journal.ids())
     for mission in owners:
         records.catch_up(mission)
-    return owners & {each.owner for each in supervisors.alive(records.home)}  # one may have ended calmly meanwhile
+    return owners & {each.owner for each in supervisors.alive(records.home)}  # one may have ended normally meanwhile
 
 
 def _pack_snapshots(records: Records, mission: Mission) -> bool:
@@ -96,7 +96,9 @@ def _pack_snapshots(records: Records, mission: Mission) -> bool:
 
 
 def _clear(records: Records, sandbox_spec: SandboxSpec) -> int:
-    """Its snapshots, any workspace that an abrupt end left, its keys, and what only its retries needed."""
+    """Delete a mission's snapshots, any workspace that an abrupt end left, its keys, and what only its retries
+    needed.
+    """
     folder = records.home.missions / sandbox_spec.mission
     size = _size(folder)
     if folder.exists():
@@ -124,7 +126,7 @@ def _roots(records: Records) -> Iterator[bytes]:
             with suppress(NotRunning):
                 yield from (History(events=run.events).SerializeToString() for run in records.histories(mission))
     chats = Chats(records.home.chats)
-    yield from (file.read_bytes() for file in chats.files())  # as they lie, so that a damaged one keeps its content
+    yield from (file.read_bytes() for file in chats.files())  # unparsed, so that a damaged one keeps its content
     for chat in chats.all():
         with suppress(NotRunning):
             runs = records.remote.latest_run(chat.session) if chat.in_flight else []

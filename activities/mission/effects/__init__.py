@@ -58,7 +58,7 @@ async def perform(runtime: Runtime, request: activities.PerformEffect) -> Effect
         )
     cause = f"It was killed, or ran past its {format_seconds(request.effect.timeout_seconds)}"
     # A probe's "no" means nothing while some part of the action may still be at work.
-    if not request.action.probe or not await _until(lambda: not _in_workspace(folder), _GRACE_SECONDS):
+    if not request.action.probe or not await _until(lambda: not _is_running(folder), _GRACE_SECONDS):
         return result("unknown", f"{cause}, and nothing says whether it happened.")
     match await _run_once(runtime, request, folder / "probe", request.action.probe, _PROBE_SECONDS):
         case 0:
@@ -82,7 +82,7 @@ async def _run_once(
         await _until(lambda: started() or not runner.alive, _GRACE_SECONDS)
         if not await to_thread(started):
             raise ArgusError(f"The effect's runner has started nothing. {printable(await to_thread(_output, folder))}")
-    await _until(lambda: (folder / "result").exists() or not _in_workspace(folder), seconds + _GRACE_SECONDS)
+    await _until(lambda: (folder / "result").exists() or not _is_running(folder), seconds + _GRACE_SECONDS)
     return await to_thread(_exit_code, folder)
 
 
@@ -109,8 +109,11 @@ async def _checkout(runtime: Runtime, request: activities.PerformEffect, folder:
     return checkout
 
 
-def _in_workspace(folder: Path) -> bool:
-    """Both signs are needed: ssh and sudo close the descriptors that they inherit, and a daemon leaves its session."""
+def _is_running(folder: Path) -> bool:
+    """Whether any process of the action is alive, by its lock or its session.
+
+    Both signs are needed: ssh and sudo close the descriptors that they inherit, and a daemon leaves its session.
+    """
     return _is_held(folder) or _has_members(int((folder / "started").read_text() or 0))
 
 
@@ -124,7 +127,7 @@ def _is_held(folder: Path) -> bool:
 
 
 def _has_members(session: int) -> bool:
-    """If the id has since become another's, that errs toward asking the operator."""
+    """If the session id has since been reused, that errs toward asking the operator."""
     for pid in psutil.pids() if session else ():
         with suppress(OSError, psutil.Error):
             if os.getsid(pid) == session and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:

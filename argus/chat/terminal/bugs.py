@@ -38,7 +38,7 @@ def draft(setup: ChatSetup, text: str) -> Issue:
 
 
 async def file(issue: Issue) -> str:
-    """Its address. It is sent once: a failure may have filed it all the same."""
+    """Returns the issue's URL. It is not retried, since a failure may have filed it all the same."""
     headers = {"authorization": f"Bearer {os.environ['GITHUB_TOKEN'].strip()}", "accept": "application/vnd.github+json"}
     try:
         async with httpx2.AsyncClient(timeout=30, headers=headers) as client:

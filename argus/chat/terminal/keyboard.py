@@ -163,7 +163,9 @@ def _editing_keys(next_mode: Callable[[], None]) -> KeyBindings:
 
     @keys.add("tab")
     def complete(event: KeyPressEvent) -> None:
-        """At once where there is one choice. The usual key is lost if it comes while the menu is being worked out."""
+        """Complete at once if there is one choice. The default binding loses a Tab that comes while the menu is
+        built.
+        """
         buffer = event.current_buffer
         choices = list(buffer.completer.get_completions(buffer.document, CompleteEvent(completion_requested=True)))
         if buffer.complete_state and len(buffer.complete_state.completions) > 1:

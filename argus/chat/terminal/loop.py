@@ -1,4 +1,4 @@
-"""Prompt, answer, and round again."""
+"""The terminal's main loop: read a prompt, and show the answer."""
 
 import difflib
 import re

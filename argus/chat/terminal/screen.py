@@ -111,7 +111,7 @@ class Screen(Listener):
                 said = await self._keyboard.ask(f"Allow? [y]es, {'[a]lways, ' * bool(rules)}[n]o, or say what to do: ")
         except Dismissed:
             self._interrupt()
-            await asyncio.Future()  # the interruption cancels this step
+            await asyncio.Future()  # the interruption cancels this activity
         self._start_drawing()
         return self._response(call, said, tuple(rules))
 

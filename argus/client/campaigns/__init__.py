@@ -181,14 +181,14 @@ class Campaigns:
     def _find(self, name: str) -> Campaign:
         name, every = name.strip().lower(), self._kept.all()
         named = every[:1] if name == "last" else [each for each in every if each.name == name]
-        new_campaign = named or [each for each in every if name and each.id.startswith(name)]
-        if len(new_campaign) > 1:
+        found = named or [each for each in every if name and each.id.startswith(name)]
+        if len(found) > 1:
             raise InputError(
-                f"{name} could be any of {', '.join(each.id for each in new_campaign)}. Type more of the id."
+                f"{name} could be any of {', '.join(each.id for each in found)}. Type more of the id."
             )
-        if not new_campaign:
+        if not found:
             raise InputError(f"There is no campaign {headline(name)!r}. See `argus campaign list`.")
-        return new_campaign[0]
+        return found[0]
 
     def _read(self, file: FilePath | None) -> tuple[Item, ...]:
         if file is None:

@@ -1,4 +1,6 @@
-"""From a charter and the user's flags to a new campaign. All that can be refused without a server is refused here."""
+"""From a mission spec and the user's flags to a new campaign. All that can be refused without a server is
+refused here.
+"""
 
 from datetime import datetime
 

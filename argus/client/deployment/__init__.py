@@ -31,7 +31,7 @@ class Deployment(Protocol):
         """The name under which a worker finds a variable of its own. None if it needs the value from this shell."""
 
     def send_base(self, spec: MissionSpec) -> None:
-        """See to it that a worker can get the user's working tree."""
+        """Make sure that a worker can get the user's working tree."""
 
     def awaits_branch(self, mission: str) -> bool:
         """Whether this client is to make the mission's branch."""

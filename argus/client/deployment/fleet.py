@@ -66,7 +66,7 @@ class FleetDeployment:
         return (self._expected / mission).exists()
 
     def make_branch(self, mission: Mission, repo: Path) -> Delivery:
-        """It makes the same commits in any clone that has the base, and again."""
+        """The commits are the same in any clone that has the base, and on every repeat."""
         if (order := self._store.recall(delivery_name(mission.id), Deliver)) is None:
             raise InputError(
                 f"Mission {mission.id} has no branch to fetch. `argus apply {mission.id}` takes its patch."
@@ -82,7 +82,7 @@ class FleetDeployment:
         return delivery
 
     def rebuild(self, records: Records) -> None:
-        """`refresh` does it."""
+        """Nothing to do: `refresh` fills the journal."""
 
     def refresh(self, records: Records, journal: Journal) -> None:
         if time.monotonic() - self._listed_at <= _LISTING_SECONDS:

@@ -55,7 +55,7 @@ def followed_up(spec: MissionSpec, earlier: Mission, written: ContractFile, *, o
 
 
 def _held_to(contract: Contract, earlier: Contract, written: ContractFile) -> Contract:
-    """What the operator released on request was released for one diff, so a follow-up asks again."""
+    """Carry the earlier contract over. Files that were released on request for its diff are asked about again."""
     asked_for = tuple(glob for glob in earlier.released if glob not in contract.may_change)
     contract = contract.but(provisional=asked_for)
     if not written.verify and earlier.visible.checks:

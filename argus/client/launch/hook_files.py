@@ -54,10 +54,10 @@ def pinned(hook: Hook, scripts: Scripts, root: Path, store: Store) -> Hook:
 
 
 def held_to(hook: Hook, files: Iterable[Path], root: Path) -> Hook:
-    """The hook, which runs only while those of the files that are the project's stay as they are now."""
-    own = (file for file in files if file.is_relative_to(root))
+    """The hook with digests of the project's files among these, so that it runs only while they are unchanged."""
+    in_project = (file for file in files if file.is_relative_to(root))
     return hook.but(
-        digests={str(file.relative_to(root)): hashlib.sha256(file.read_bytes()).hexdigest() for file in own}
+        digests={str(file.relative_to(root)): hashlib.sha256(file.read_bytes()).hexdigest() for file in in_project}
     )
 
 

@@ -1,4 +1,6 @@
-"""A mission's models once more: to resume it, replay it or follow it up. No address changes unless the user says."""
+"""Finding a mission's models and keys again, to resume, replay or follow it up. No address changes unless the user
+says.
+"""
 
 from collections.abc import Callable, Mapping
 

@@ -1,4 +1,4 @@
-"""From an earlier mission and what the user wants changed, to the charter and the legacy of a replay."""
+"""From an earlier mission and what the user wants changed, to the spec and the seed of a replay."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -33,8 +33,8 @@ def draft(
         raise InputError("--text is empty. Leave it out to keep the step's own.")
     if edits.inputs and not step.task:
         raise InputError(f"{name} is a stage, and only a playbook's task has inputs.")
-    own = (envelope for _, envelope in records.journal.events(original.id) if envelope.workflow == original.id)
-    then = replay.state_at(step, sorted(own, key=lambda envelope: envelope.seq))
+    envelopes = (envelope for _, envelope in records.journal.events(original.id) if envelope.workflow == original.id)
+    then = replay.state_at(step, sorted(envelopes, key=lambda envelope: envelope.seq))
     spec = builder.renewed(original, edits.flags).but(replay=Replay(mission=original.id, step=name.strip()))
     if not step.task:
         contract = spec.contract.but(intent=text or spec.contract.intent)

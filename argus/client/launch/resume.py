@@ -45,7 +45,7 @@ def resume(
 
 
 def _tell_of_an_overrun(records: Records, mission: Mission, limits: Amount, tell: Callable[[str], None]) -> None:
-    """The operator may give a campaign's mission more than the campaign has, but not without hearing of it."""
+    """Warn if the raised limits take the mission's campaign over its budget. The operator is allowed to do that."""
     campaign = CampaignRecords(records.home.store).get(mission.spec.campaign) if mission.spec.campaign else None
     if campaign and mission.id in campaign.campaign_budget.holds:
         day = campaign.day(datetime.now(UTC))
@@ -54,7 +54,7 @@ def _tell_of_an_overrun(records: Records, mission: Mission, limits: Amount, tell
 
 
 def _renewal(mission: Mission, router: Router, flags: Overrides) -> Resume:
-    """What `resume` sends to a mission. The keys to leave for it gather in `router`."""
+    """What `resume` sends to a mission. The keys to store for it are collected in `router`."""
     spec = mission.spec
     routes = ModelResolver(router).resumed(spec.routes, flags)
     named = {} if flags.model else {name: router.rekey(model) for name, model in spec.named_models.items()}

@@ -29,5 +29,5 @@ class Secrets:
 
     def optional(self, variable: str, value: str | None, kind: Literal["env", "webhook"] = "env") -> str | None:
         """`value` is this shell's. A fleet's workers go by their own variable, if they have it."""
-        own = self.deployment.worker_credential(variable, optional=True)
-        return own or (self.keep(variable, value, kind) if value else None)
+        on_worker = self.deployment.worker_credential(variable, optional=True)
+        return on_worker or (self.keep(variable, value, kind) if value else None)

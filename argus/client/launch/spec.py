@@ -98,7 +98,7 @@ class SpecBuilder:
         named = {name: model for name, model in named.items() if model.price or not settings.max_cost}
         checks = CheckBuilder(self._repo, folder, self._store, self._path, self._tell)
         contract = self._contract(written, checks, as_written, earlier_checks)
-        playbook, own = self._playbook(written, folder, checks, routes["engineer"])
+        playbook, of_tasks = self._playbook(written, folder, checks, routes["engineer"])
         sandbox_spec = sandbox.sandboxed(
             self._sandbox_spec(written, contract, playbook),
             settings,
@@ -114,7 +114,7 @@ class SpecBuilder:
             contract=contract,
             sandbox_spec=sandbox_spec,
             routes=routes,
-            named_models=named | own,
+            named_models=named | of_tasks,
             extensions=self._extensions(),
             playbook=playbook,
             runners={
@@ -166,8 +166,8 @@ class SpecBuilder:
     ) -> tuple[dict[Role, ModelRoute], dict[str, ModelSettings]]:
         resolver = ModelResolver(self._router)
         routes = resolver.renewed(old.routes, flags)
-        own = {task.model for task in (old.playbook.tasks if old.playbook else ())}
-        named = {name: resolver.afresh(model) for name, model in old.named_models.items() if name in own}
+        of_tasks = {task.model for task in (old.playbook.tasks if old.playbook else ())}
+        named = {name: resolver.afresh(model) for name, model in old.named_models.items() if name in of_tasks}
         for name, model in () if flags.model else old.named_models.items():
             with suppress(InputError):  # a missing key troubles only a routing rule that asks for it
                 named[name] = resolver.afresh(model)
@@ -252,7 +252,7 @@ class SpecBuilder:
 
     def _sandbox_spec(self, written: ContractFile, contract: Contract, playbook: Plan | None) -> SandboxSpec:
         checks = (*contract.all_checks, *(playbook.checks if playbook else ()))
-        # A path in a command is shown to the sandbox, so one that a model wrote must not count.
+        # A path in a command is mounted in the sandbox, so one that a model wrote must not count.
         commands = [check.run for check in checks if not check.held_out and check.author != "manager"]
         commands += [task.run for task in (playbook.tasks if playbook else ())]
         return SandboxSpec(

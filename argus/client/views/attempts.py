@@ -1,4 +1,4 @@
-"""A mission's attempts, retold from its events. Its state keeps how each one ended, and not the way there."""
+"""A mission's attempts, rebuilt from its events. Its state keeps how each one ended, and not its earlier rounds."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -32,7 +32,7 @@ TOLD_BY = (
 
 
 class RoundView(Value):
-    """One handing-in of the work, and what came of it."""
+    """One submission of the work, and what came of it."""
 
     at: datetime
     summary: str = ""
@@ -62,13 +62,13 @@ class AttemptView(Value):
 
 def from_events(mission: Mission, envelopes: Iterable[e.Envelope]) -> list[AttemptView]:
     """`envelopes` are the mission's own, of the kinds in `TOLD_BY`."""
-    story = _AttemptLog()
+    log = _AttemptLog()
     for each in envelopes:
-        story.on_event(each.event, each.at)
+        log.on_event(each.event, each.at)
     alive = set() if mission.ending else {attempt.number for attempt in mission.open_attempts}
     return [
         each.but(state="dropped") if each.state == "open" and number not in alive else each
-        for number, each in story.attempts.items()
+        for number, each in log.attempts.items()
         if number <= mission.attempts_made  # the events may have been read a moment after the state
     ]
 

@@ -76,7 +76,7 @@ class MissionDetails:
         return paged(len(every), page, _ATTEMPTS_ON_A_PAGE, lambda span: every[span.start : span.stop])
 
     def patches(self) -> list[NamedPatch]:
-        """The result, or the draft and all that is accepted; then what each open wait shows, then each handing-in."""
+        """The result, or the draft and all that is accepted; then what each open wait shows, then each submission."""
         mission, found = self._mission, {}
         if mission.furthest:
             found["The result" if mission.result else "All accepted work"] = mission.furthest.work.whole

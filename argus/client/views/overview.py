@@ -66,12 +66,12 @@ class Overview:
     def missions(
         self, *, statuses: Collection[str] = (), project: str = "", text: str = "", page: int = 1
     ) -> MissionListing:
-        """`text` is words that the id and the intent must have between them."""
-        journal, sieve = self._records.journal, MissionFilter(statuses, project, text)
-        counts = journal.counts(sieve._replace(statuses=()))
+        """`text` is words that the id and the intent must contain between them."""
+        journal, mission_filter = self._records.journal, MissionFilter(statuses, project, text)
+        counts = journal.counts(mission_filter._replace(statuses=()))
         total = sum(number for status, number in counts.items() if not statuses or status in statuses)
         missions = paged(
-            total, page, _MISSIONS_ON_A_PAGE, lambda span: map(MissionView.of, journal.listed(sieve, span))
+            total, page, _MISSIONS_ON_A_PAGE, lambda span: map(MissionView.of, journal.listed(mission_filter, span))
         )
         return MissionListing(missions=missions, counts=counts)
 

@@ -1,4 +1,4 @@
-"""The morning read, in Markdown. It is built from recorded facts, and serves as a pull request's description.
+"""A mission's report, in Markdown. It is built from recorded facts, and serves as a pull request's description.
 
 Whatever a user, a model or a command wrote is escaped, so it shows as the text that it is.
 """

@@ -24,12 +24,12 @@ def export(records: Records, name: str) -> Iterator[str]:
 
 
 def is_a_path(value: str) -> bool:
-    """`SSH_KEY_FILE` holds no secret. But a key in base64 can begin with a slash too."""
+    """Whether a value is an existing path, and so no secret. A leading slash is not enough: base64 can have one."""
     return value.startswith("/") and os.path.lexists(value)
 
 
 def _masked(value: Any, redact: Redactor) -> Any:
-    """Before it is JSON, whose escapes would disguise a key."""
+    """Mask before encoding as JSON, whose escapes would disguise a key."""
     if isinstance(value, dict):
         return {key: _masked(each, redact) for key, each in value.items()}
     if isinstance(value, list | tuple):
