@@ -14,11 +14,11 @@ from temporalio.client import Client
 from temporalio.worker import Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
-from argus.activities.campaign import branch, lifecycle  # noqa: F401 - each registers its steps
-from argus.activities.mission import briefs, checks, commands, effects, knowledge, notify, snapshots, watch  # noqa: F401 - each registers its steps
-from argus.activities.runtime import Runtime, metrics, records, registered_activities  # noqa: F401 - each registers its steps
+from argus.activities.campaign import branch, lifecycle  # noqa: F401 - each registers its activities
+from argus.activities.mission import briefs, checks, commands, effects, knowledge, notify, snapshots, watch  # noqa: F401 - each registers its activities
+from argus.activities.runtime import Runtime, metrics, records, registered_activities  # noqa: F401 - each registers its activities
 from argus.activities.runtime.fleet import FleetRuntime
-from argus.activities.turn import call_model, gate, run_tools  # noqa: F401 - each registers its steps
+from argus.activities.turn import call_model, gate, run_tools  # noqa: F401 - each registers its activities
 from argus.config import fleet_file
 from argus.config.documents import from_flags
 from argus.config.fleet import located

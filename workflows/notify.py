@@ -20,7 +20,7 @@ async def announce(calls: ActivityCaller, notice: activities.Notice) -> activiti
 async def retry(
     calls: ActivityCaller, unsent: activities.Notice | None, moot: Callable[[float], Awaitable[bool]]
 ) -> None:
-    """`moot` waits for up to so many seconds, and says whether the notice is no longer needed."""
+    """`moot` waits for up to the given seconds, and says whether the notice is no longer needed."""
     for seconds in RETRY_SECONDS:
         if not unsent or await moot(seconds):
             return

@@ -50,7 +50,9 @@ def _merge(request: campaign_activities.MergeBranch) -> campaign_activities.Merg
     return _true_merge(git, unchanged, theirs, request.message)
 
 
-def _true_merge(git: Git, unchanged: campaign_activities.MergedBranch, theirs: str, message: str) -> campaign_activities.MergedBranch:
+def _true_merge(
+    git: Git, unchanged: campaign_activities.MergedBranch, theirs: str, message: str
+) -> campaign_activities.MergedBranch:
     began, tip = time.time(), unchanged.tip
     done = git.attempt("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", tip, theirs)
     tree, *conflicts = printable(done.stdout.replace(b"\0", b"\n")).strip().split("\n")

@@ -48,7 +48,9 @@ async def erase(runtime: Runtime, request: campaign_activities.CampaignId) -> No
 
 @implements(campaign_activities.SCHEDULE)
 async def schedule(runtime: Runtime, request: campaign_activities.Scheduling) -> campaign_activities.Upcoming:
-    return campaign_activities.Upcoming(times=await schedules.ensure(activity.client(), request, runtime.home.task_queue))
+    return campaign_activities.Upcoming(
+        times=await schedules.ensure(activity.client(), request, runtime.home.task_queue)
+    )
 
 
 @implements(campaign_activities.REMOVE_SCHEDULE)

@@ -121,7 +121,9 @@ class _Run:
         for number, written in enumerate((*of_task, *(self._runner.artifacts if self._runner else ()))):
             path, start = shlex.quote(self._filled(written)), shlex.quote(f"{self._folder}/inputs.json")
             test = f"[ -s {path} ] && ! [ {start} -nt {path} ]"
-            if (await self._live.run(f"{self._key}/{number}", test, timeout_seconds=_ARTIFACT_TEST_SECONDS)).exit_code != 0:
+            if (
+                await self._live.run(f"{self._key}/{number}", test, timeout_seconds=_ARTIFACT_TEST_SECONDS)
+            ).exit_code != 0:
                 raise _Failed(f"{self._name} exited with code 0, but did not write the artifact {written}.")
 
     async def _report(self) -> tuple[str, outputs.Values]:

@@ -89,7 +89,7 @@ def _shown(content: ProposedLesson) -> str:
 
 
 def _files_named(content: ProposedLesson, paths: Sequence[str]) -> list[str]:
-    """Those that it lists, and those that its text mentions."""
+    """The files that a lesson lists, and those that its text mentions."""
     mentioned = (word.rstrip(".") for word in re.findall(r"[\w./-]+", f"{content.text} {content.command}"))
     named, existing = dict.fromkeys(word.removeprefix("./") for word in (*content.files, *mentioned)), set(paths)
     return [path for path in named if path in existing][:_MOST_FILES]

@@ -30,11 +30,7 @@ def as_call(call: ToolCall, opening: Opening, *, show: bool) -> GatedCall:
     except Refusal:
         return GatedCall(id=call.id, summary=f"{headline(call.name, 40)} (not valid)")
     names = (call.name, *(parsed.known_as if isinstance(parsed, Tool) else ()))
-    guards = [
-        hook
-        for hook in opening.extensions.hooks
-        if hook.event == "PreToolUse" and matches(hook.matcher, names)
-    ]
+    guards = [hook for hook in opening.extensions.hooks if hook.event == "PreToolUse" and matches(hook.matcher, names)]
     guarded = bool(guards) and not isinstance(parsed, Closing)
     shown = f"{call.name} {json.dumps(call.arguments, indent=2, ensure_ascii=False)}" if show or guarded else ""
     if not isinstance(parsed, Tool):

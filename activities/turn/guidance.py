@@ -89,12 +89,12 @@ def folders_down_to(folder: str) -> list[str]:
 
 
 def folders_with_guidance(paths: Iterable[str]) -> tuple[str, ...]:
-    """Those below the root."""
+    """The folders below the root that have guidance."""
     return tuple(dict.fromkeys(found[1] for path in paths if (found := _FILE.fullmatch(path)) and found[1]))
 
 
 def folders_below(start: str, root: str, paths: Iterable[str]) -> list[str]:
-    """Those on the way to each path, less the ones down to `start`, whose guidance a session opens with."""
+    """The folders on the way to each path, less the ones down to `start`, whose guidance a session opens with."""
     known = folders_down_to(posixpath.relpath(start, root))
     inside = (posixpath.relpath(posixpath.join(start, path), root) for path in paths)
     folders = (

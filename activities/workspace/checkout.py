@@ -49,7 +49,7 @@ class RecordedChange(Value):
     after: Tree | None = None
     """None while the call runs."""
     paths: tuple[str, ...] = ()
-    """The only ones that it can have changed, if that is known."""
+    """The only paths that it can have changed, if that is known."""
     unseen: tuple[str, ...] = ()
     """Files and folders that `before` lacks, though they existed. If they come into view, they are not new."""
     unwatched: bool = False
@@ -59,7 +59,7 @@ class RecordedChange(Value):
 class Undone(Value):
     restored: tuple[str, ...] = ()
     kept: tuple[str, ...] = ()
-    """They may hold somebody else's changes to the same lines, or cannot be written."""
+    """Files that were not restored. They may hold somebody else's changes to the same lines, or cannot be written."""
 
 
 class CheckoutSnapshots:
@@ -141,7 +141,9 @@ class CheckoutSnapshots:
 
     def _put_back(self, entry: Entry, in_snapshot: Container[str]) -> None:
         file = self.root / entry.path
-        if not self._is_direct(os.path.dirname(entry.path)) or (os.path.lexists(file) and entry.path not in in_snapshot):
+        if not self._is_direct(os.path.dirname(entry.path)) or (
+            os.path.lexists(file) and entry.path not in in_snapshot
+        ):
             raise FileExistsError("something that no snapshot holds is in the way")
         if entry.mode == ABSENT:
             file.unlink()

@@ -50,9 +50,19 @@ class _Job(NamedTuple):
 
 class Environments:
     def __init__(
-        self, folder: Path, sandbox_spec: SandboxSpec, origin: Origin, git: Git, sandbox_launcher: launcher.SandboxLauncher
+        self,
+        folder: Path,
+        sandbox_spec: SandboxSpec,
+        origin: Origin,
+        git: Git,
+        sandbox_launcher: launcher.SandboxLauncher,
     ) -> None:
-        self._folder, self._sandbox_spec, self._origin, self._launcher = folder / "layers", sandbox_spec, origin, sandbox_launcher
+        self._folder, self._sandbox_spec, self._origin, self._launcher = (
+            folder / "layers",
+            sandbox_spec,
+            origin,
+            sandbox_launcher,
+        )
         self._snapshots = Snapshots(git, folder)
 
     async def layer_for(self, tree: Tree, *, strict: bool) -> Layer:

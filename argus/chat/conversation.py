@@ -135,7 +135,7 @@ class Conversation:
         return await self._session("compact", "")
 
     async def rejoin(self) -> ChatAnswer:
-        """Take the result of the latest session, which goes on from where a crash left it."""
+        """Wait for the result of the latest session, which goes on from where a crash left it."""
         handle = self._client.get_workflow_handle(self.chat.session, result_type=SessionResult)
         outcome = asyncio.ensure_future(self._result())
         try:

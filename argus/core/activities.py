@@ -60,7 +60,7 @@ class ActivitySpec(Generic[In, Out]):
 class InheritBase(Value):
     sandbox_spec: SandboxSpec
     mission: str
-    """The one that is replayed or followed up."""
+    """The mission that is replayed or followed up."""
     base: Base
     trees: tuple[Tree, ...]
 
@@ -70,7 +70,7 @@ class MeasureBaseline(Value):
     contract: Contract
     base: Tree
     provider: Provider
-    """The first to be called. Its SDK takes seconds to import, which can pass while the checks run."""
+    """The first provider to be called. Its SDK takes seconds to import, which can pass while the checks run."""
 
 
 class Inspect(Value):
@@ -91,7 +91,7 @@ class FindTests(Value):
 class FoundTests(Value):
     unknown: tuple[str, ...]
     failing: tuple[str, ...]
-    """At the base. The rest of the names pass there."""
+    """The names that fail at the base. The rest pass there."""
 
 
 class Text(Value):

@@ -18,7 +18,7 @@ class Amount(Value):
     tokens: int = 0
     cost_usd: float = 0
     seconds: float = 0
-    """Of work. Waiting, a crash and a sleeping machine do not count."""
+    """Working time. Waiting, a crash and a sleeping machine do not count."""
 
     @classmethod
     def of(cls, usage: Usage, seconds: float) -> Self:

@@ -26,7 +26,7 @@ class Price(Value):
     cache_read: float | None = None
     cache_write: float | None = None
     above: dict[int, "Price"] = Field(default_factory=dict)
-    """The price of the whole call once its input is longer than so many tokens."""
+    """The price of the whole call once its input is longer than the key, in tokens."""
 
     def for_input(self, input_tokens: int) -> "Price":
         passed = [tokens for tokens in self.above if input_tokens > tokens]
@@ -64,7 +64,7 @@ class ModelSettings(Value):
     """Likewise the user's variables for proxies, certificates and a cloud's login. None takes the worker's."""
     region: str | None = None
     project: str | None = None
-    """Of a cloud."""
+    """With `region`, for Bedrock and Vertex."""
     window_tokens: int = DEFAULT_WINDOW_TOKENS
     max_output_tokens: int | None = None
     """None takes it from the model's name, and raises it after a reply is cut."""
@@ -108,7 +108,7 @@ class Usage(Value):
     hour_cache_write_tokens: int = 0
     """Those of the writes that are kept for an hour."""
     cost_usd: float = 0
-    """Of the calls whose price is known."""
+    """The cost of the calls whose price is known."""
     unpriced_calls: int = 0
     estimated_calls: int = 0
     """Calls for which the provider reported no usage."""

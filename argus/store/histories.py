@@ -99,5 +99,11 @@ def _ending_from_outside(
         return []
     ending = MissionEnded(status="cancelled", reason=TERMINATED)
     return [
-        Envelope(mission=mission, workflow=mission, seq=len(mission_events) + 1, at=last.event_time.ToDatetime(UTC), event=ending)
+        Envelope(
+            mission=mission,
+            workflow=mission,
+            seq=len(mission_events) + 1,
+            at=last.event_time.ToDatetime(UTC),
+            event=ending,
+        )
     ]

@@ -10,7 +10,7 @@ from argus.workflows.mission.context import MissionContext
 
 _MOST_REQUESTS = 20
 _MOST_REFUSALS = 3
-"""After these, the operator is not asked again."""
+"""After this many refusals, the operator is not asked again."""
 _NOT_RELEASED = "The user did not release these files. Leave them as they are, and do not ask again."
 
 

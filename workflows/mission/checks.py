@@ -36,7 +36,8 @@ class Checks:
         await ctx.budget.afford(Need())
         contract = ctx.mission.contract.visible
         check_request = ctx.mission.check_request(ask.tree, final=attempt.final).but(in_depth=True)
-        task = attempt.task.but(checks=()) if attempt.item else attempt.task  # they are for all the items together
+        # the task's checks apply to all the items together
+        task = attempt.task.but(checks=()) if attempt.item else attempt.task
         try:
             inspection = await self._run(f"asked-{attempt.number}-{ask.number}", contract, check_request, task)
         except ActivityFailed as failure:

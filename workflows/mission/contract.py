@@ -95,7 +95,7 @@ class ContractStage:
         contract = self._ctx.mission.contract.but(objective=proposal.objective, added_constraints=proposal.constraints)
         if proposal.checks and not contract.checks:
             contract = await self._with_checks(contract, proposal.checks)
-        if proposal.must_pass and contract.tolerates_failures:  # otherwise every test is required as it is
+        if proposal.must_pass and contract.tolerates_failures:  # otherwise every test is required already
             contract = await self._requiring(contract, proposal.must_pass)
         self._ctx.emit(e.ContractAgreed(contract=contract))
 

@@ -100,7 +100,7 @@ class Waits:
             self._state.emit(e.AmendmentRefused(globs=wait.paths))
 
     async def announce(self, key: str, status: str, text: str) -> Notice | None:
-        """Tell the operator. Returns what is left to send."""
+        """Notify the operator. Returns the notification if it still has to be sent to some channel."""
         spec = self._state.mission.spec
         if not (channels := spec.policy.notify):
             return None

@@ -191,7 +191,11 @@ class Commands:
         self._screen.show(listing([("Goal", headline(goal, 600)), ("Works on", f"a copy of {setup.root}")]))
         if not await self._confirmed("Start it?"):
             return
-        chat_model = {"model": model.label, "base_url": model.base_url, "api_key": setup.held.get(model.credential or "")}
+        chat_model = {
+            "model": model.label,
+            "base_url": model.base_url,
+            "api_key": setup.held.get(model.credential or ""),
+        }
         chosen = {} if setup.settings.model or setup.settings.roles else chat_model
         client = Client(setup.home.path, on_notice=self._screen.notice)
         with self._screen.console.status("Starting the mission"):

@@ -183,9 +183,7 @@ class Campaigns:
         named = every[:1] if name == "last" else [each for each in every if each.name == name]
         found = named or [each for each in every if name and each.id.startswith(name)]
         if len(found) > 1:
-            raise InputError(
-                f"{name} could be any of {', '.join(each.id for each in found)}. Type more of the id."
-            )
+            raise InputError(f"{name} could be any of {', '.join(each.id for each in found)}. Type more of the id.")
         if not found:
             raise InputError(f"There is no campaign {headline(name)!r}. See `argus campaign list`.")
         return found[0]

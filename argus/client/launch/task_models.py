@@ -42,7 +42,11 @@ def runner(name: str, settings: Settings, sandbox_spec: SandboxSpec, secrets: Se
     entry = runners.resolved(name, settings.runners)
     if settings.permission_mode not in (None, "yolo"):
         raise InputError(f"Argus cannot hold the runner {name} to `{settings.permission_mode}` mode. Use yolo.")
-    keys = {each: credential for each in entry.keys if (credential := secrets.optional(each, real_key(secrets.env.get(each))))}
+    keys = {
+        each: credential
+        for each in entry.keys
+        if (credential := secrets.optional(each, real_key(secrets.env.get(each))))
+    }
     if secrets.deployment.shares_this_machine:
         program = Path(sandbox_spec.repo, entry.run[0]) if "/" in entry.run[0] else entry.run[0]
         if sandbox_spec.sandbox != "docker" and not shutil.which(program, path=sandbox_spec.path):

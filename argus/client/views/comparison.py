@@ -63,7 +63,9 @@ def _result(mission: Mission) -> Tree:
 
 
 def patch_between(records: Records, missions: Sequence[Mission], old: Tree, new: Tree) -> bytes:
-    """Of these missions' snapshots. It is made in a repository of its own, so nothing is written to the user's."""
+    """The patch between two of these missions' snapshots. It is made in a temporary repository, so nothing is written
+    to the user's.
+    """
     packs = SnapshotPacks(records.home)
     if old == new:
         return b""

@@ -37,12 +37,12 @@ class MissionListing(Value):
 
 
 class Recap(Value):
-    """Of the missions that have ended in the last 24 hours."""
+    """The totals of the missions that have ended in the last 24 hours."""
 
     counts: dict[str, int]
     tokens: int
     cost_usd: float
-    """Of the calls whose price is known."""
+    """The cost of the calls whose price is known."""
 
 
 class StatusView(Value):

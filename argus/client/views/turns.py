@@ -37,7 +37,7 @@ class TurnView(Value):
     model: str
     usage: UsageView
     aside: bool
-    """It was a sub-agent's."""
+    """Whether a sub-agent took the turn."""
     system: str | None
     """The system prompt, on a transcript's first turn."""
     told: tuple[str, ...]

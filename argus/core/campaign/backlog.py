@@ -40,7 +40,7 @@ class Item(Value):
     id: str
     text: str
     priority: int = USUAL_PRIORITY
-    """The lowest goes first."""
+    """The lowest number goes first."""
     needs: tuple[str, ...] = ()
     verify: tuple[str, ...] = ()
     """Commands that its mission must pass, besides the campaign's checks."""
@@ -49,7 +49,7 @@ class Item(Value):
     returns: int = 0
     """How often it has come back because its result no longer fitted the branch."""
     mission: str | None = None
-    """The latest to work on it."""
+    """The latest mission to work on it."""
     note: str = ""
     """Why it is in its state."""
 

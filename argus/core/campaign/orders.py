@@ -47,7 +47,7 @@ class Unpause(Value):
     daily: Cap = Cap()
     total: Cap = Cap()
     each: Cap = Cap()
-    """For each mission that has yet to start."""
+    """The limits for each mission that has yet to start."""
 
 
 class Trigger(Value):

@@ -43,7 +43,7 @@ class MissionOutcome(Value):
     """How often the Reviewer turned down work that passed its checks."""
     commit: str | None = None
     contract: Contract | None = None
-    """As the result met it, amendments included."""
+    """The contract that the result met, amendments included."""
 
 
 class Assignment(Value):

@@ -56,9 +56,9 @@ class Changeset(Value):
 
     tree: Tree
     step: Patch
-    """From the last accepted snapshot."""
+    """The diff from the last accepted snapshot."""
     whole: Patch
-    """From the base, in the form that applies to the user's working tree."""
+    """The diff from the base, in the form that applies to the user's working tree."""
     notes: tuple[str, ...] = ()
     unresolved: tuple[str, ...] = ()
     """Files that still hold the markers of a merge conflict."""
@@ -73,7 +73,7 @@ class RunResult(Value):
     silent: bool = False
     """The submission's summary is Argus's own: the command printed nothing, or it was a fan-out."""
     accounts: dict[str, str] = {}
-    """Of a fan-out: what some of its items said."""
+    """For a fan-out: the summaries of some of its items."""
     outcome: str = SUCCESS
     outputs: Values = {}
     conflicts: tuple[str, ...] = ()
@@ -99,11 +99,13 @@ class Review(Value):
     """Without them, the Reviewer has one call with the diff and the evidence."""
     opinion: GiveVerdict | None = None
     test_result: TestResult | None = None
-    """Of the test that came with the opinion."""
+    """The result of the test that came with the opinion."""
 
 
 class ReviewerTest(Value):
-    """One that failed on the work of a task. It must pass from then on, unless a Reviewer upholds a dispute."""
+    """A Reviewer's test that failed on the work of a task. It must pass from then on, unless a Reviewer upholds a
+    dispute.
+    """
 
     task: str
     test: ProposedTest

@@ -40,7 +40,7 @@ class Contract(Value):
     """The Manager's."""
     checks: tuple[Check, ...] = ()
     quick: tuple[Check, ...] = ()
-    """Judge a task in mid-plan, in place of `checks`. The final snapshot must pass both."""
+    """The checks that judge a task in mid-plan, in place of `checks`. The final snapshot must pass both."""
     must_pass: tuple[str, ...] = ()
     """If given, these tests and all that passed at the base are required, and other old failures do not block."""
     added_must_pass: tuple[str, ...] = ()
@@ -72,7 +72,7 @@ class Contract(Value):
 
     @property
     def visible(self) -> Self:
-        """What a role may see the results of."""
+        """The contract without its held-out checks."""
         return self.but(checks=tuple(check for check in self.checks if not check.held_out))
 
     @property

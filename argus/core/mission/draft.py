@@ -23,7 +23,7 @@ class DraftScore(NamedTuple):
 class Draft(Value):
     work: Changeset
     reason: str
-    """Why it is no result."""
+    """Why it is not a result."""
     account: Account
     evidence: tuple[Evidence, ...] = ()
     merit: DraftScore

@@ -373,12 +373,12 @@ class TurnTaken(Value):
     model: str
     usage: Usage
     seconds: float
-    """Of the session's work since its last turn."""
+    """The session's working time since its last turn."""
     head: Ref
     actions: tuple[str, ...] = ()
     fault: ModelFault | None = None
     aside: bool = False
-    """It was a sub-agent's."""
+    """Whether a sub-agent took the turn."""
 
 
 class SessionNoted(Value):

@@ -76,7 +76,7 @@ class Baseline(Value):
     checks: tuple[Check, ...] | None = None
     """The contract's checks from now on, if trying the runtime's own choice changed them."""
     notes: tuple[str, ...] = ()
-    """Which of that choice was replaced or left out, and why, a sentence each."""
+    """Which of the runtime's chosen checks were replaced or left out, and why, a sentence each."""
 
 
 class Proof(Value):
@@ -118,7 +118,7 @@ class Adequacy(Value):
     """How well the tests cover the change. It is measured within a time limit, and blocks nothing."""
 
     tests: str
-    """Which were used, in words."""
+    """Which tests were used, in words."""
     untested: Names = Names()
     """New lines that they do not run, as `path:3-5,9`."""
     unnoticed: Names = Names()

@@ -100,7 +100,7 @@ class MissionSpec(Value):
     sandbox_spec: SandboxSpec
     routes: dict[Role, ModelRoute]
     named_models: dict[str, ModelSettings] = {}
-    """Those that a routing rule in the project's knowledge may pick."""
+    """The models that a routing rule in the project's knowledge may pick."""
     limits: Amount
     policy: Policy = Policy()
     ablation: Ablation = Ablation()
@@ -110,7 +110,7 @@ class MissionSpec(Value):
     playbook: Plan | None = None
     runners: dict[str, Runner] = {}
     runner: str = ""
-    """The Engineer of every task that names no other."""
+    """The runner that stands in for the Engineer in every task that names no other."""
     campaign: str | None = None
     """The campaign that started it, which hears of each change in its status."""
     replay: Replay | None = None

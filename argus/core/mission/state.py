@@ -59,7 +59,7 @@ class Mission(Value):
     """By number, the attempts that are being worked on or wait to be merged."""
     workspace_pool: WorkspacePool = WorkspacePool()
     attempt: Attempt | None = None
-    """The one that is being judged."""
+    """The attempt that is being judged."""
     attempts_made: int = 0
     failures_in_a_row: int = 0
     accepted: tuple[AcceptedTask, ...] = ()
@@ -149,7 +149,7 @@ class Mission(Value):
 
     @property
     def next_task(self) -> Task | None:
-        """One that may start now. A question holds no workspace, so it does not count against the concurrency."""
+        """A task that may start now. A question holds no workspace, so it does not count against the concurrency."""
         busy = {attempt.task.id: attempt.task for attempt in self.open_attempts}
         room = sum(not task.ask for task in busy.values()) < self.planned.plan.concurrency
         return next((task for task in self.planned.ready if task.id not in busy and (room or task.ask)), None)
@@ -178,7 +178,7 @@ class Mission(Value):
 
     @property
     def draft(self) -> Draft | None:
-        """There is one only once the mission has ended with no result."""
+        """The best attempt, once the mission has ended with no result."""
         best = self.best_attempt
         if not (best and self.ending) or self.result:
             return None
@@ -192,7 +192,9 @@ class Mission(Value):
 
     @property
     def account(self) -> Account:
-        """Of `work`, or of the attempt that is being judged. An answer is given out only once it is accepted."""
+        """The account of `work`, or of the attempt that is being judged. An answer is given out only once it is
+        accepted.
+        """
         if self.result:
             return Account.of(self.accepted[: self.result.tasks])
         if self.ending and self.best_attempt:
@@ -202,7 +204,7 @@ class Mission(Value):
 
     @property
     def latest_evidence(self) -> tuple[Evidence, ...]:
-        """On the result if there is one, and otherwise on the last snapshot that was inspected."""
+        """The evidence on the result if there is one, and otherwise on the last snapshot that was inspected."""
         inspected = self.best or self.attempt
         if inspected and inspected.inspection:
             return inspected.inspection.evidence

@@ -36,7 +36,7 @@ class AttemptState(Value):
     start: Tree
     items: tuple[JsonValue, ...]
     runs: dict[int, TaskRun] = {}
-    """Those that have started and are not yet gathered, by the item's index."""
+    """The runs that have started and are not yet gathered, by the item's index."""
     gathered: int = 0
     run_result: RunResult
     """The combined result of the runs that are gathered."""
@@ -136,7 +136,7 @@ class AttemptState(Value):
         return self.but(runs=runs, gathered=gathered, run_result=run_result)
 
     def _accounts(self, results: list[RunResult]) -> dict[str, str]:
-        """They enter history, so only short ones are kept, each once. A bare refusal or error is short."""
+        """The items' summaries. They enter history, so only short, distinct ones are kept. A bare refusal is short."""
         accounts = dict(self.run_result.accounts)
         for number, each in enumerate(results, self.gathered + 1):
             said = each.submission.summary if each.submission and not each.silent else ""

@@ -14,7 +14,7 @@ Type: TypeAlias = str
 """`text`, `integer`, `number`, `boolean`, `json`, or `list[TYPE]`."""
 
 MOST_BYTES = 1_000_000
-"""Of one task's outputs, as JSON. The items of a fan-out share it."""
+"""The limit on one task's outputs, as JSON. The items of a fan-out share it."""
 
 _SCALARS: dict[Type, tuple[type, ...]] = {
     "text": (str,),

@@ -30,7 +30,7 @@ class PlanProgress(Value):
     plan: Plan
     settled: dict[str, Settled] = {}
     outputs: dict[str, Values] = {}
-    """The latest of each task. They outlive a loop."""
+    """The latest outputs of each task. They outlive a loop."""
     failures: dict[str, int] = {}
     """Failed attempts at each task since it last settled."""
     loops: dict[str, int] = {}

@@ -27,7 +27,7 @@ from argus.core.values import Tree, Value
 from argus.core.workspace import SandboxSpec, Workspace
 
 MOST_MISSTEPS = 5
-"""Replies in a row that are malformed or call no tool."""
+"""The most replies in a row that are malformed or call no tool."""
 MOST_OVERFLOWS = 4
 MOST_RESTORES = 3
 """How often the workspace is restored for one batch of calls."""
@@ -286,12 +286,12 @@ class OpenTurn(Value):
     called: bool = False
     """The model may have been called, and its reply is then in the store."""
     calls: tuple[GatedCall, ...] = ()
-    """Those of the model's reply that have no result yet."""
+    """The calls in the model's reply that have no result yet."""
     said: str | None = None
     exchanges: tuple[Exchange, ...] = ()
     """What the mission has answered already, for those calls."""
     sub_agents: tuple["SubAgent", ...] = ()
-    """Those that these calls have started, in order."""
+    """The sub-agents that these calls have started, in order."""
 
 
 class SubAgent(Value):

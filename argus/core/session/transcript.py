@@ -123,7 +123,7 @@ class Node(Value):
     messages: tuple[Message, ...] = ()
     model: str = ""
     usage: Usage | None = None
-    """Of the reply among its messages."""
+    """The usage of the reply among its messages."""
     token_count: TokenCount | None = None
     checklist: str | None = None
     facts: tuple[Fact, ...] = ()

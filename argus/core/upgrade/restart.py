@@ -22,11 +22,11 @@ class OperatorSignal(Value):
 
 class Restart(Value):
     sessions: dict[str, Session] = {}
-    """By `session_slot`, those whose outcome no event records yet, each as it stood at its last turn."""
+    """By `session_slot`, the sessions whose outcome no event records yet, each as it stood at its last turn."""
     commands: dict[str, OpenCommand] = {}
     """By the workspace's name."""
     signals: tuple[OperatorSignal, ...] = ()
-    """Those that reached the old run, and that its events do not reflect."""
+    """The signals that reached the old run, and that its events do not reflect."""
 
 
 def session_slot(job: Job, workspace: str = "", tree: Tree = "") -> str:

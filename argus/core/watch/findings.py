@@ -68,7 +68,7 @@ class Handoff(Value):
     """What the same step wrote before, oldest first."""
     expects_json: bool = False
     tool_results: tuple[ObservedCall, ...] = ()
-    """Those that the handoff rests on, and not every one that the session saw."""
+    """The results that the handoff rests on, and not every one that the session saw."""
     facts: Facts | None = None
     """Without them, no claim is checked."""
 
