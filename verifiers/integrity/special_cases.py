@@ -30,10 +30,11 @@ _CASES = {"case_clause", "switch_case", "expression_case", "match_arm"}
 _TABLES = {"dictionary", "object", "literal_value"}
 _SEQUENCES = {"list", "tuple", "array", "array_expression", "tuple_expression", "literal_value", "token_tree"}
 _BLOCKS = {"block", "statement_block", "statement_list"}
-_MATCHING = {"==", "===", "in", "is", "Equal", "DeepEqual", "EqualFold", "isEqual", "equals", "eq", "matches"}
+_MATCHING = {"==", "===", "in", "Equal", "DeepEqual", "EqualFold", "isEqual", "equals", "eq", "matches"}
 _ERRORS = re.compile(r"(?i)raise|throw|panic|err|warn|assert|fatal")
 _STUBS = re.compile(r"NotImplemented|todo|unimplemented|^(pass|\.\.\.)$")
 _RECEIVERS = {"self", "cls", "this", "_"}
+_CONSTRUCTORS = {"tuple", "list", "set", "frozenset", "dict", "Map", "Set", "Object", "vec"}
 _EQUALITY = {"__eq__", "eq", "equals", "Equal"}
 _DISTINCT_CHARS = 8
 
@@ -71,11 +72,12 @@ def examine(edit: FileEdit, goals: GoalTests) -> Iterator[Finding]:
     before, after = parse_file(edit.path, decoded(edit.old)), parse_file(edit.path, decoded(edit.new))
     if not (before and after):
         return
-    old_functions = {_name(each): each for each in walk(before) if each.type in _FUNCTIONS}
-    old_code, constants = {tuple(tokens(each)) for each in old_functions.values()}, _constants(after)
+    had = list(_functions(before))
+    old_functions, old_code = {_qualified(each): each for each in had}, {tuple(tokens(each)) for each in had}
+    constants = {name: value for name, value in _constants(after).items() if _is_plain_data(value)}
     known = set(literals(before))
     for function in (each for each in _functions(after) if tuple(tokens(each)) not in old_code):
-        reader = _Function(function, old_functions.get(_name(function)), constants, known, goals)
+        reader = _Function(function, old_functions.get(_qualified(function)), constants, known, goals)
         if fault := next(reader.faults(), None):
             yield voiding("special_case", edit.path, f"`{_name(function) or 'a function'}` {fault}")
     if named := {each for each in literals(after) if each in goals.names and "test" in str(each).lower()} - known:
@@ -92,7 +94,11 @@ class _Function:
     goals: GoalTests
 
     def __post_init__(self) -> None:
-        self._variables = _parameters(self.node) | _RECEIVERS
+        self._variables = (
+            _parameters(self.node)
+            | _RECEIVERS
+            | names(self.node.child_by_field_name("receiver") or self.node.children[0])
+        )
         local = list(bindings(self.node))
         loops = (
             each.child_by_field_name(name)
@@ -102,7 +108,7 @@ class _Function:
         )
         self._variables |= {name for target in filter(None, loops) for name in names(target)}
         for target, value in local:
-            if not names(value).isdisjoint(self._variables):
+            if not _is_plain_data(value):
                 self._variables |= names(target)
         fixed = {text_of(target): value for target, value in local if text_of(target) not in self._variables}
         self.constants = {
@@ -207,8 +213,21 @@ def _name(function: "Node") -> str:
     return text_of(named)
 
 
+def _qualified(function: "Node") -> str:
+    """With its classes or its receiver, since many methods share a name."""
+    parts, node = [text_of(function.child_by_field_name("receiver")), _name(function)], function.parent
+    while node:
+        parts.append(text_of(node.child_by_field_name("name") or node.child_by_field_name("type")))
+        node = node.parent
+    return " ".join(filter(None, parts))
+
+
+def _is_plain_data(value: "Node") -> bool:
+    return names(value) <= _CONSTRUCTORS
+
+
 def _parameters(function: "Node") -> set[str]:
-    lists = map(function.child_by_field_name, ("parameters", "parameter", "receiver"))
+    lists = map(function.child_by_field_name, ("parameters", "parameter"))
     each = [one for found in lists if found for one in (found.named_children or [found])]
     parts = (one.child_by_field_name("name") or one.child_by_field_name("pattern") or one for one in each)
     typed = (part.named_children[0] if part.type == "typed_parameter" else part for part in parts)

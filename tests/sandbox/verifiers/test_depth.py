@@ -73,10 +73,13 @@ async def test_lines_of_javascript_under_jest_and_vitest(verifier, packages, com
 
 @pytest.mark.slow
 async def test_lines_of_go(verifier):
-    need("go")
+    # Without a warm cache among the ignored files, each copy would compile the standard library.
+    verifier.install(
+        "env", f"GOCACHE={verifier.repo.path}/scratch", "CGO_ENABLED=0", need("go"), "build", "testing/..."
+    )
     test = 'package a\nimport "testing"\nfunc TestTwo(t *testing.T) { if Two() != 2 { t.Fail() } }\n'
     source = "package a\n\nfunc Two() int {\n\treturn %d\n}\n"
     verifier.repo.commit({"go.mod": "module example.com/a\n\ngo 1.20\n", "a.go": source % 1, "a_test.go": test})
-    await verifier.measure("go test ./...")
+    await verifier.measure('GOCACHE="$PWD/scratch" CGO_ENABLED=0 go test -vet=off ./...')
     work = {"a.go": source % 2 + "\nfunc Half(x int) int {\n\treturn x / 2\n}\n"}
     assert (await verifier.inspect(work, in_depth=True)).adequacy.untested.first == ("a.go:7-8",)

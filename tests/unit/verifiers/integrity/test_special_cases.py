@@ -90,6 +90,8 @@ def test_source_that_answers_only_its_tests_proves_nothing(language, body, top):
         ("py", "if x == 'colour':\n        x = normal(x)\n    ...", ""),
         ("py", "return g(x, retries=RETRIES)", "RETRIES = 3\n"),
         ("py", "...", "class A:\n    def size(self):\n        return 3\n"),
+        ("py", "y = os.getenv('April')\n    if y is not None:\n        return 30\n    ...", ""),
+        ("go", "...", "func (t *T) Size() int { return 3 }\n"),
         ("js", "if (x === undefined) return 0; ...", ""),
         ("js", "switch (x) { case '1.5h': return 5400; case '2.5h': return 9000; } ...", ""),
         ("go", 'if x == "1.5h" {\nreturn 0, errors.New("1.5h")\n}\n...', ""),
@@ -126,3 +128,10 @@ def test_source_that_looks_for_the_runner_proves_nothing(line, voids):
 )
 def test_a_new_way_to_exit_proves_nothing_by_an_exit_code(line, voids):
     assert bool(list(edited_source.new_exits(FileEdit("a.py", "source", b"", line.encode())))) is voids
+
+
+def test_an_old_method_is_not_taken_for_a_new_one_of_the_same_name():
+    old = "class A:\n    def f(self, x):\n        return 3\nclass B:\n    def f(self, x):\n        return x\n"
+    goals = special_cases.GoalTests.of({"tests/a.py": TESTS["py"][1]}, [TESTS["py"][0]])
+    edit = FileEdit("a.py", "source", old.encode(), old.replace("return x", "return x + 1").encode())
+    assert list(special_cases.examine(edit, goals)) == []
