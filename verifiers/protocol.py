@@ -91,6 +91,8 @@ class Reading(Value):
     """Globs of the files in which it found tests, or would."""
     doctests: tuple[str, ...] = ()
     """The source files and documents whose examples it ran as tests."""
+    plugins: tuple[str, ...] = ()
+    """pytest and the installed packages that it loaded as plugins. Empty if it did not start."""
     details: JsonValue = None
     """Whatever else the verifier wants back as `Case.before`."""
 

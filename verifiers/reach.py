@@ -23,8 +23,11 @@ _OWN_FOLDER = re.compile(r"""\$\(dirname (?:-- )?"?\$\{?(?:0|BASH_SOURCE(?:\[0\]
 _ROOT = "@root"
 """Stands for the repository's root in a path, wherever the script has gone since it started."""
 _VARIABLE = r"\$(?:\w+|\{[^}]*\})"
+_EMPTY_ENVIRONMENT = re.compile(r"\benv (?:-i|-|--ignore-environment) ")
 _COMPARERS = {"diff", "cmp", "grep", "test", "[", "[["}
 _JUDGE = re.compile(r"test|check|verif|valid|grade|eval|bench|lint|score", re.IGNORECASE)
+_ENVIRONMENT_FILES = {"tox": ("tox.ini", "tox.toml", "setup.cfg", "pyproject.toml"), "nox": ("noxfile.py",)}
+_PLUMBING = {"make", "gmake", "set", "export", "echo", "fi", "done", "}", *_SHELLS, *_PACKAGE_MANAGERS}
 _MOST_COMMANDS = 2_000
 
 
@@ -40,6 +43,24 @@ class Reach:
     """By Makefile, the targets asked of it."""
     package_scripts: dict[str, set[str]] = field(default_factory=dict)
     """By package.json, the scripts asked of it."""
+    folders: set[str] = field(default_factory=set)
+    """Those in which programs start."""
+    empties_environment: bool = False
+    """Whether it has an `env -i`."""
+
+    @property
+    def uses_tox_or_nox(self) -> bool:
+        return any(map(self.runs, _ENVIRONMENT_FILES))
+
+    @property
+    def steps(self) -> list[list[str]]:
+        """The programs that do more than start others."""
+        scripts = {posixpath.basename(path) for path in self.scripts if path.endswith(".sh")}
+        return [argv for argv in self.programs if argv[0] not in _PLUMBING | scripts]
+
+    @property
+    def has_several_steps(self) -> bool:
+        return len(self.steps) > 1
 
     def runs(self, program: str, *words: str) -> bool:
         return any(argv[0] == program and set(words) <= set(argv[1:]) for argv in self.programs)
@@ -66,6 +87,7 @@ class _Tracer:
             if words[0] == "cd" and words[1:] and "$" not in words[1]:
                 folder = _joined(folder, words[1])
             elif argv := _unwrapped(words):
+                self.reach.empties_environment |= bool(_EMPTY_ENVIRONMENT.search(" ".join(words)))
                 await self._program(argv, folder)
 
     async def _program(self, argv: list[str], folder: str) -> None:
@@ -78,7 +100,10 @@ class _Tracer:
                 await self._program(module, folder)
             return
         self.reach.programs.append([name, *argv[1:]])
-        if name in ("make", "gmake"):
+        self.reach.folders.add(folder)
+        if name in _ENVIRONMENT_FILES:
+            await self._environments(name, folder)
+        elif name in ("make", "gmake"):
             await self._make(argv[1:], folder)
         elif name in _PACKAGE_MANAGERS:
             await self._package_script(operands, folder)
@@ -88,6 +113,13 @@ class _Tracer:
             await self._script(operands[0] if operands else "", folder, is_shell=name in _SHELLS)
         elif "/" in argv[0] or name.endswith(".py"):
             await self._script(argv[0], folder, is_shell=False)
+
+    async def _environments(self, tool: str, folder: str) -> None:
+        """The runners that any of its environments names, whichever of them the command selects."""
+        for name in _ENVIRONMENT_FILES[tool]:
+            if text := await self._text(_joined(folder, name)):
+                self.reach.programs += [[each] for each in ("pytest", "unittest") if re.search(rf"\b{each}\b", text)]
+                return
 
     async def _module(self, module: str, folder: str) -> None:
         for ending in (".py", "/__main__.py"):
@@ -181,7 +213,7 @@ def _unwrapped(words: list[str]) -> list[str]:
         name = posixpath.basename(words[0])
         if re.match(r"\w+=|\d+[smh]?$", words[0]) or name in _KEYWORDS:
             words = words[1:]
-        elif name in _PREFIXES and words[:2] != ["env", "-i"]:  # No reporter survives an emptied environment.
+        elif name in _PREFIXES:
             words = _without_flags(words[1:])
         elif name in _LAUNCHERS and words[1:2] in (["run"], ["exec"]):
             words = _without_flags(words[2:])

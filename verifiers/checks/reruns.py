@@ -11,7 +11,7 @@ from argus.verifiers.runners import Launch, Pytest, PytestByJUnit, RunnerReport,
 _MOST_SUSPECTS = 50
 """More failures than this at once are not chance."""
 _SHORT_SUITE_SECONDS = 120
-"""A suite that is faster than this may be run again whole."""
+"""A slower suite is run again whole only for tests that have passed on their own."""
 _LONE_TEST_SECONDS = 300
 
 
@@ -24,6 +24,7 @@ class Reruns:
     reruns: int
     scope: tuple[str, ...] = ()
     """The tests that matter. Empty for all."""
+    _order: Sequence[str] = ()
 
     async def run_suite(self, known_failures: Collection[str] = ()) -> tuple[Ran, RunnerReport]:
         """Run the suite. Tests that fail and then pass come back as `flaky`."""
@@ -31,6 +32,7 @@ class Reruns:
         if Pytest.plugin_failed_to_load(ran):
             self.runners = [PytestByJUnit() if isinstance(each, Pytest) else each for each in self.runners]
             ran, report = await self._run()
+        self._order = report.order
         if ran.exit_code is None and report.running and self.reruns:
             ran, report = await self._after_hang(ran, report)
         suspects = {test for test, status in report.tests.items() if status == "fail" and test not in known_failures}
@@ -44,7 +46,7 @@ class Reruns:
         if can_select:
             suspects, last = await self._passing_again(suspects, alone=True)
         # A test that passes only on its own is broken by the others, and would fail for the user every time.
-        if is_short:
+        if can_select or is_short:
             suspects, last = await self._passing_again(suspects, alone=False)
         if not (last and suspects):
             return ran
@@ -71,5 +73,7 @@ class Reruns:
         return ran, report
 
     async def _run(self, only: tuple[str, ...] = (), seconds: float = float("inf")) -> tuple[Ran, RunnerReport]:
-        launch = Launch(self.shell, self.check.run, self.reach, self.shell.new_folder(), only or self.scope)
+        launch = Launch(
+            self.shell, self.check.run, self.reach, self.shell.new_folder(), only or self.scope, self._order
+        )
         return await launch.run(self.runners, min(seconds, self.check.timeout_seconds))

@@ -17,6 +17,7 @@ from argus.verifiers.reach import Reach, reach_of
 from argus.verifiers.runners import KNOWN, JUnit, Pytest, RunnerReport, TestFramework
 
 _COUNTED = {"fail": "failed", "error": "in error", "pass": "passed", "flaky": "flaky", "skip": "skipped"}
+_SKIPPED_STEPS = "the runner exited with a failure, so any step after it may not have run"
 
 
 class SuiteOptions(Options):
@@ -71,7 +72,8 @@ class Suite:
         ran, report = await trials.run_suite(failures)
         # A script may name a runner on a branch that it does not take.
         is_direct = not (reach.goals or any(not path.endswith(".py") for path in reach.scripts))
-        return ran, report, isinstance(self._options, JUnitOptions) or bool(named and (is_direct or ran.exit_code))
+        is_certain = bool(named and (is_direct or ran.exit_code)) and not reach.uses_tox_or_nox
+        return ran, report, isinstance(self._options, JUnitOptions) or is_certain
 
     def _runners_in(self, reach: Reach) -> Sequence[TestFramework]:
         if isinstance(self._options, JUnitOptions):
@@ -103,13 +105,15 @@ class Suite:
 
     def _reading(self, ran: Ran, report: RunnerReport, comparison: Comparison) -> Reading:
         crash, problem = self._crash(ran, report), _shortfall(ran, report)
+        caveat = _SKIPPED_STEPS if comparison.tolerated and report.may_have_skipped_steps else ""
         reading = Reading(
             outcome="inconclusive" if crash else "fail" if comparison.failing or problem else "pass",
-            summary="; ".join(filter(None, (_tally(report.tests, comparison), crash or problem))),
+            summary="; ".join(filter(None, (_tally(report.tests, comparison), crash or problem, caveat))),
             output=ran.output,
             flaky=tuple(test for test, status in report.tests.items() if status == "flaky"),
             tests=report.tests,
             doctests=tuple(sorted(report.doctest_files)),
+            plugins=tuple(sorted(report.plugins)),
             details=crash or problem,
         )
         if crash:

@@ -18,6 +18,9 @@ _ADJUST = """kept=(); for word in "$@"; do case "$word" in
 done
 set -- --no-fail-fast "${kept[@]}"
 """
+# A target that crashed, or that has no harness, fails without a result of its own.
+_EXPLAINED = """targets=$(grep -c 'test failed, to rerun' "$log") &&
+  (( targets <= $(grep -c '^test result: .*FAILED' "$log") ))"""
 
 
 class Cargo:
@@ -30,9 +33,10 @@ class Cargo:
         # The harness splits a documentation test's filter at spaces, so those go by their file.
         names = shlex.join(sorted({test.partition("::")[2].split()[0] for test in launch.only}))
         selection = f'[[ " $* " == *" -- "* ]] || set -- "$@" --; set -- "$@" {names}' if names else ""
-        await shim.install(launch, "cargo", _ADJUST + selection)
+        await shim.install(launch, "cargo", _ADJUST + selection, _EXPLAINED)
 
     async def read(self, launch: Launch, ran: Ran, report: RunnerReport) -> None:
+        report.failures_in_exit |= await shim.passed_on_a_failure(launch, "cargo")
         for log in await shim.logs(launch, "cargo"):
             target, awaited = "", 0
             for line in printable(log).splitlines():

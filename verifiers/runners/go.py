@@ -10,6 +10,10 @@ from argus.verifiers.runners import shim
 from argus.verifiers.runners.runner import Launch, RunnerReport, records
 
 _STATUSES: dict[str, Status] = {"pass": "pass", "fail": "fail", "skip": "skip"}
+# Older versions report a package that does not build in plain text, which is not read.
+_EXPLAINED = """[[ $code == 1 ]] && grep -q '"Action":"fail"' "$log" && ! grep -q ^FAIL "$log" """
+# A rerun must shuffle as the first run did.
+_PIN_ORDER = 'set -- "${@/%-shuffle=on/-shuffle=1}"'
 
 
 class Go:
@@ -22,9 +26,10 @@ class Go:
         names = sorted({re.escape(test.partition("::")[2].partition("/")[0]) for test in launch.only})
         selection = shlex.quote(f"-run=^({'|'.join(names)})$") if names else ""
         # Without a count, a rerun could be answered from Go's cache.
-        await shim.install(launch, "go", f'set -- -json -count=1 "$@" {selection}')
+        await shim.install(launch, "go", f'{_PIN_ORDER}; set -- -json -count=1 "$@" {selection}', _EXPLAINED)
 
     async def read(self, launch: Launch, ran: Ran, report: RunnerReport) -> None:
+        report.failures_in_exit |= await shim.passed_on_a_failure(launch, "go")
         for log in await shim.logs(launch, "go"):
             failed_packages = []
             for record in records(log):

@@ -11,6 +11,13 @@ from argus.verifiers.runners.runner import Launch, RunnerReport
 _STATUSES: dict[str, Status] = {"passed": "pass", "failed": "fail"}
 # Neither takes options from the environment, so a module that Node loads first adds them to the command line.
 _PRELOAD = """
+function recordsFailures(file) {
+  try {
+    return JSON.parse(require("fs").readFileSync(file, "utf8")).testResults.some((each) => each.status === "failed");
+  } catch {
+    return false;
+  }
+}
 const runner = /[\\\\/](jest|vitest)(\\.[cm]?js)?$/.exec(process.argv[1] ?? "")?.[1];
 if (runner && !process.env.ARGUS_INSIDE_RUNNER) {
   process.env.ARGUS_INSIDE_RUNNER = "1";
@@ -20,6 +27,17 @@ if (runner && !process.env.ARGUS_INSIDE_RUNNER) {
     jest: ["--json", `--outputFile=${file}`],
     vitest: ["--run", "--reporter=default", "--reporter=json", `--outputFile.json=${file}`],
   }[runner];
+  // A rerun must shuffle as the first run did.
+  const has = (flag) => process.argv.some((word) => word.startsWith(flag));
+  const [shuffle, seed] = runner === "jest" ? ["--randomize", "--seed"] : ["--sequence.shuffle", "--sequence.seed"];
+  if (has(shuffle) && !has(seed)) flags.push(`${seed}=1`);
+  // Once failures are on record, the rest of `jest && ...` can run. Jest sets its code in the last listener of all.
+  const emit = process.emit;
+  process.emit = function (event, ...details) {
+    const heard = emit.call(this, event, ...details);
+    if (event === "exit" && process.exitCode && recordsFailures(file)) process.exitCode = 0;
+    return heard;
+  };
   const end = process.argv.includes("--") ? process.argv.indexOf("--") : process.argv.length;
   process.argv.splice(end, 0, ...[...flags, ...MORE[runner]].filter((flag) => !process.argv.includes(flag)));
 }

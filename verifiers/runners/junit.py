@@ -57,7 +57,7 @@ class PytestByJUnit:
 
 
 def _cases(xml: bytes, report: RunnerReport) -> Iterator[TestCase]:
-    report.started = True
+    report.started = report.failures_in_exit = True
     try:
         suites = JUnitXml.fromstring(xml)
     except (SyntaxError, JUnitXmlError, ValueError, LookupError):

@@ -12,6 +12,7 @@ PLUGIN = "argus_pytest_reporter"
 _USAGE = re.compile(
     r"^ERROR: (usage: |file or directory not found|not found: |Wrong expression|Missing required)", re.M
 )
+_TALLY = re.compile(r"\b\d+ (?:passed|failed|errors?)\b.* in \d+\.\d+ ?s")
 
 
 class Pytest:
@@ -22,7 +23,7 @@ class Pytest:
 
     async def prepare(self, launch: Launch) -> None:
         places = {"root": launch.shell.root, "original": launch.shell.original}
-        settings = {**places, "only": launch.only, "clear_exit": self.is_in(launch.reach)}
+        settings = {**places, "only": launch.only, "order": launch.order, "clear_exit": self.is_in(launch.reach)}
         await launch.put("pytest/settings.json", json.dumps(settings))
         await launch.inject("pytest_reporter.py", f"pytest/{PLUGIN}.py")
         launch.export("PYTEST_PLUGINS", PLUGIN, joined_by=",")
@@ -31,7 +32,8 @@ class Pytest:
     async def read(self, launch: Launch, ran: Ran, report: RunnerReport) -> None:
         for events in await launch.collect("pytest/*.jsonl"):
             read_events(launch, events, report)
-            report.exit_is_clear = self.is_in(launch.reach)
+            report.failures_in_exit |= not self.is_in(launch.reach)
+        report.reporter_missing |= not report.started and bool(_TALLY.search(ran.output))
         if ran.exit_code and _USAGE.search(ran.output) and not report.tests:
             report.misuse = f"pytest refused its arguments. Correct the command. {ran.quoted}"
 

@@ -1,6 +1,7 @@
 """How a test runner is made to report each test, wherever in a command it is started."""
 
 import json
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from typing import Any, Protocol
 from argus.core.text import printable
 from argus.verifiers.protocol import Ran, Shell, Status
 from argus.verifiers.reach import Reach
+from argus.verifiers.runners.environment import Export, env_shim, restore_script
 
 _WORST_FIRST: tuple[Status, ...] = ("error", "fail", "flaky", "pass", "skip")
 # Read now, so that an upgrade of the installed files cannot change what a running worker injects.
@@ -31,7 +33,10 @@ class Launch:
     """This run's own, outside the tree."""
     only: tuple[str, ...] = ()
     """The tests to run again. Empty for all."""
+    order: Sequence[str] = ()
+    """An earlier run's order of tests, for pytest to keep to even if a plugin shuffles them."""
     preamble: list[str] = field(default_factory=list)
+    exports: list[Export] = field(default_factory=list)
     flags: dict[str, list[str]] = field(default_factory=dict)
     """More arguments for `jest` and for `vitest`."""
 
@@ -39,10 +44,14 @@ class Launch:
         report = RunnerReport()
         for runner in runners:
             await runner.prepare(self)
+        if self.reach.uses_tox_or_nox:
+            await self._export_through_tox_and_nox()
+        if self.reach.empties_environment:
+            await self._export_through_env()
         ran = await self.shell.run(self.script, timeout_seconds=seconds)
         for runner in runners:
             await runner.read(self, ran, report)
-        report.exit_is_clear &= len(runners) == 1
+        report.may_have_skipped_steps = bool(ran.exit_code and report.failures_in_exit and self.reach.has_several_steps)
         return ran, report
 
     @property
@@ -51,8 +60,8 @@ class Launch:
 
     def export(self, name: str, value: str, *, joined_by: str | None = None) -> None:
         """Set a variable, or with `joined_by` put something in front of what it holds."""
-        rest = f'"${{{name}:+{joined_by}${name}}}"' if joined_by else ""
-        self.preamble.append(f"export {name}={shlex.quote(value)}{rest}")
+        self.exports.append(export := Export(name, value, joined_by))
+        self.preamble.append(export.statement)
 
     async def put(self, name: str, content: str) -> str:
         await self.shell.write(f"{self.folder}/{name}", content.encode())
@@ -70,6 +79,18 @@ class Launch:
     def relative(self, text: str) -> str:
         return text.replace(f"{self.shell.root}/", "")
 
+    async def _export_through_tox_and_nox(self) -> None:
+        await self.put("tox/settings.json", json.dumps(self.exports))
+        await self.inject("environment_keeper.py", "tox/sitecustomize.py")
+        # Last, since the other `sitecustomize` modules each load the one that they displace.
+        self.preamble.append(f'export PYTHONPATH="${{PYTHONPATH:+$PYTHONPATH:}}"{shlex.quote(self.folder)}/tox')
+
+    async def _export_through_env(self) -> None:
+        restore = await self.put("env/restore.sh", restore_script(self.exports))
+        self.preamble.append(f"chmod +x {shlex.quote(await self.put('env/env', env_shim(restore)))}")
+        self.command = re.sub(r"(?<![\w/.])(?:/usr)?/bin/env(?= +-)", "env", self.command)
+        self.export("PATH", f"{self.folder}/env", joined_by=":")
+
 
 @dataclass
 class RunnerReport:
@@ -86,14 +107,25 @@ class RunnerReport:
     doctest_files: set[str] = field(default_factory=set)
     foreign: set[str] = field(default_factory=set)
     """Files imported from the user's checkout instead of the copy."""
-    exit_is_clear: bool = False
-    """Failing tests were kept out of the exit code, so any that is left has another cause."""
+    order: list[str] = field(default_factory=list)
+    """The tests as pytest meant to run them."""
+    plugins: set[str] = field(default_factory=set)
+    """pytest, and the installed packages that it loaded as plugins."""
+    failures_in_exit: bool = False
+    """Some runner's failures could not be kept out of its exit code."""
+    may_have_skipped_steps: bool = False
+    """That exit code may have stopped a command that has more to it than the runner."""
     reporter_missing: bool = False
     """Tests ran and failed, but something in the command kept the reporter out."""
     output: str = ""
     """The output in a form for people, where the runner was made to print another."""
     misuse: str = ""
     """Why the command, rather than the code, is at fault."""
+
+    @property
+    def exit_is_clear(self) -> bool:
+        """Failing tests were kept out of the exit code, so any that is left has another cause."""
+        return self.started and not self.failures_in_exit
 
     def add(self, test: str, status: Status) -> None:
         """A test that ran more than once has its worst result."""
@@ -127,6 +159,7 @@ def read_events(launch: Launch, lines: str, report: RunnerReport) -> None:
     """Take in one process's events, as the reporters in `injected/` write them."""
     sessions, expected, ended = 0, set(), set()
     sets = {"loaded": report.loaded, "file": report.test_files, "doctest": report.doctest_files}
+    sets |= {"foreign": report.foreign, "plugin": report.plugins}
     for record in records(lines):
         event, name = record.get("event"), launch.relative(str(record.get("name")))
         if event in ("start", "finish"):
@@ -138,10 +171,9 @@ def read_events(launch: Launch, lines: str, report: RunnerReport) -> None:
             report.add(name, event)
         elif event == "expect":
             expected.add(name)
+            report.order.append(name)
         elif event == "begin":
             report.running.add(name)
-        elif event == "foreign":
-            report.foreign.add(name)
         elif event in sets:
             sets[event].add(name)
     if sessions or expected - ended:

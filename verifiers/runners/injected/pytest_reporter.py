@@ -43,6 +43,9 @@ class Reporter:
     def pytest_sessionstart(self) -> None:
         if not self._is_worker:
             self._emit("start")
+            self._emit("plugin", "pytest")
+            for _, package in self._config.pluginmanager.list_plugin_distinfo():
+                self._emit("plugin", str(package.project_name))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self) -> None:
@@ -65,7 +68,10 @@ class Reporter:
         if only := set(self._settings["only"]):
             items[:] = [item for item in items if self._id(item.nodeid) in only]
 
+    @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: Any) -> None:
+        if self._settings["order"]:  # Plugins have done their shuffling by now.
+            self._restore_order(session.items)
         kinds = {(self._id(item.nodeid.partition("::")[0]), hasattr(item, "dtest")) for item in session.items}
         for path, is_doctest in kinds:
             self._emit("doctest" if is_doctest else "file" if path.endswith(".py") else "other", path)
@@ -112,6 +118,17 @@ class Reporter:
 
     def pytest_unconfigure(self) -> None:
         os.environ.update(self._hidden)
+
+    def _restore_order(self, items: list[Any]) -> None:
+        """An id that holds the time is new in each run, and takes the place of another case of its function."""
+        places = {test.partition("[")[0]: place for place, test in enumerate(self._settings["order"])}
+        places.update({test: place for place, test in enumerate(self._settings["order"])})
+
+        def place_of(item: Any) -> int:
+            test = self._id(item.nodeid)
+            return places.get(test, places.get(test.partition("[")[0], 0))
+
+        items.sort(key=place_of)
 
     def _report_foreign_modules(self) -> None:
         root, original = self._settings["root"], self._settings["original"] + os.sep

@@ -47,6 +47,8 @@ class Reporter:
         _plain_run(runner, suite)
         self._report_foreign_modules()
         self._emit("finish")
+        # The failures are printed and on record, so the rest of `python -m unittest && ...` can run.
+        result.failures, result.errors, result.unexpectedSuccesses = [], [], []
         return result
 
     def _watch(self, result: Any, method: str) -> None:
