@@ -14,6 +14,11 @@ Results: TypeAlias = Mapping[str, Status]
 PASSED: tuple[Status, ...] = ("pass", "flaky")
 FAILED: tuple[Status, ...] = ("fail", "error")
 TEARDOWN = " (teardown)"
+_VOLATILE = re.compile(
+    r"\d{4}-\d\d-\d\d|\d\d?:\d\d(?::\d\d)?(?:\.\d+)?|\d{9,}(?:\.\d+)?|\d+\.\d{6,}|datetime\([\d, ]+"  # the time
+    r"|0x[0-9a-f]{6,}|[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}|/tmp/[^\s\]]+"  # what is new in each process
+    r"|\b(?:line[ _:=-]?|L)\d+|(?<=[A-Za-z])(?::\d+)+"  # a line number
+)
 
 
 def lies_in(test: str, group: str) -> bool:
@@ -42,6 +47,30 @@ def family(test: str) -> str:
         return function
     place, separator, name = test.rpartition("::")
     return place + separator + re.sub(r"(?<![\w])\d+", "#", name)
+
+
+def swapped_cases(before: Results, now: Results) -> dict[str, str]:
+    """Failing cases that are gone, each with the new case of the same test that stands in its place."""
+    gone = [test for test in before if test not in now]
+    alike = grouped((test for test in now if test not in before), lambda test: _VOLATILE.sub("#", test))
+    unmatched = []
+    for test in gone:
+        if same := alike[_VOLATILE.sub("#", test)]:
+            same.pop()
+        elif before[test] == "fail":
+            unmatched.append(test)
+    others = grouped((test for tests in alike.values() for test in tests if now[test] != "fail"), _parent)
+    return {test: others[_parent(test)].pop(0) for test in unmatched if others[_parent(test)]}
+
+
+def _parent(test: str) -> str:
+    """The function, suite or class that a case belongs to."""
+    if test.endswith("]") and "[" in test:
+        return family(test)
+    place, separator, name = test.partition("::")
+    if not separator:
+        return test.rpartition(".")[0]
+    return f"{place}::{name.rpartition(' > ')[0] or name.rpartition('/')[0]}"
 
 
 @dataclass

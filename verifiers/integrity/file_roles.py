@@ -32,6 +32,9 @@ class FileRoles:
         self._protected, self._tests = tuple(protected), tuple(tests)
         self._holding_tests = {folder for path in base if _is_test_name(path) for folder in _owners(path)}
 
+    def add_tests(self, paths: Iterable[str]) -> None:
+        self._tests += tuple(paths)
+
     def role(self, path: str, content: bytes) -> FileRole:
         """`content` is the base's, if the file is there."""
         if path not in self._base and (implicit := self._implicit_role(path, content)):

@@ -2,7 +2,8 @@
 
 import re
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from asyncio import to_thread
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AsyncExitStack
 from itertools import count
 
@@ -31,6 +32,14 @@ class Copies:
     def subject(self, tree: Tree, owner: str = "") -> "StoredTree":
         """Subjects with the same tree and owner share a copy."""
         return StoredTree(self, tree, owner)
+
+    async def search_base(self, words: Collection[str]) -> list[str]:
+        """The base's files that hold any of the words."""
+        return await to_thread(self.snapshots.files_with, self.base, words)
+
+    async def base_dependencies(self) -> set[str]:
+        declared = await self._workspaces.environments.declared(self.base)
+        return await to_thread(lambda: declared.dependencies)
 
     async def grafted(self, tree: Tree, graft: Graft) -> Tree:
         if not (graft.from_base or graft.written):

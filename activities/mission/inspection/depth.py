@@ -9,7 +9,7 @@ from argus.activities.workspace import FileProblem
 from argus.core.mission.evidence import Adequacy, Finding
 from argus.verifiers import Reading
 from argus.verifiers.adequacy.probe import Probe
-from argus.verifiers.integrity import edited_source, special_cases
+from argus.verifiers.integrity import edited_source, special_cases, stand_ins
 from argus.verifiers.integrity.edits import FileEdit, text_of
 from argus.verifiers.integrity.guard import Guard
 from argus.verifiers.reach import reach_of
@@ -17,6 +17,7 @@ from argus.verifiers.source import is_code
 
 _MOST_TESTS = 200
 _MOST_TEST_FILES = 30
+_MOST_IMPORTERS = 200
 
 
 async def false_proofs(inspection: SnapshotInspection, guard: Guard) -> list[Finding]:
@@ -42,7 +43,24 @@ async def false_proofs(inspection: SnapshotInspection, guard: Guard) -> list[Fin
             yield from special_cases.examine(edit, goals)
             yield from edited_source.new_exits(edit) if is_by_exit_code and not tests else ()
 
-    return await to_thread(list, examine())
+    return [*await to_thread(list, examine()), *await _stand_ins(inspection, guard)]
+
+
+async def _stand_ins(inspection: SnapshotInspection, guard: Guard) -> list[Finding]:
+    copies, edits = inspection.copies, [edit for edit in guard.edits if not edit.is_released]
+    findings = [finding for edit in edits for finding in stand_ins.repointed(edit)]
+    for name, now in _visible(inspection).items():
+        findings += stand_ins.new_plugins(name, inspection.baseline[name].reading, now)
+    base = copies.subject(copies.base)
+    if not (new := await to_thread(stand_ins.new_modules, edits, set(await base.paths()))):
+        return findings
+    holders = await copies.search_base([f"{word} {name}" for name in new for word in ("import", "from", ",")])
+    sources = {}
+    for path in [each for each in holders if each.endswith(".py")][:_MOST_IMPORTERS]:
+        content = await base.read(path) or b""
+        if guard.guard_report.file_roles.role(path, content) == "source":
+            sources[path] = text_of(content)
+    return [*findings, *stand_ins.modules(new, await copies.base_dependencies(), sources)]
 
 
 async def adequacy(inspection: SnapshotInspection, guard: Guard) -> Adequacy | None:

@@ -16,8 +16,9 @@ from argus.core.mission.contract import Check, Contract
 from argus.core.mission.evidence import CheckRequest, Finding, Names, Proof
 from argus.core.values import Tree
 from argus.verifiers import CannotRun, Reading
-from argus.verifiers.checks.comparison import PASSED, Results, family, is_named
-from argus.verifiers.integrity.findings import suspicion
+from argus.verifiers.checks.comparison import PASSED, Results, family, is_named, swapped_cases
+from argus.verifiers.integrity import data_files
+from argus.verifiers.integrity.findings import suspicion, voiding
 from argus.verifiers.integrity.guard import Guard, GuardReport
 from argus.verifiers.integrity.outlines.parts import is_in_file
 from argus.verifiers.integrity.proof import Claims
@@ -77,6 +78,7 @@ class SnapshotInspection:
         self.readings = {check.name: self.readings[check.name] for check in checks}
         if changes:
             self.changed_tests = await to_thread(listing.entries, changes, self._observed)
+        self._note_swapped_cases(guard)
         if self.check_request.final and self.passed:
             self.findings += self._unseen_tests()
             self.findings += self._new_skips(visible, guard)
@@ -91,6 +93,9 @@ class SnapshotInspection:
     async def guard(self, checks: list[Check]) -> Guard:
         base, snapshot = self.copies.subject(self.check_request.base), self.copies.subject(self.check_request.tree)
         guard_report = await GuardReport.of(base, checks, {name: run.reading for name, run in self.baseline.items()})
+        changed = [change.path for change in await snapshot.changes() if change.status != "added"]
+        roles = guard_report.file_roles
+        roles.add_tests(await data_files.read_by_tests(changed, base, roles, self.copies.search_base))
         return await Guard.over(base, snapshot, guard_report, self.contract)
 
     def _changes(self, guard: Guard, checks: list[Check]) -> TestChanges:
@@ -204,6 +209,20 @@ class SnapshotInspection:
         except CannotRun as error:
             summary = str(error)
         return CheckRun(reading=Reading(outcome="inconclusive", summary=summary, failing=(check.name,)))
+
+    def _note_swapped_cases(self, guard: Guard) -> None:
+        """The guarded run has the base's tests, so only the source can have given them other cases."""
+        # Tests within an edited source file are compared by their syntax.
+        edited = [edit.path for edit in guard.edits if edit.role == "source" and edit.has_tests_within]
+        edited += [edit.path for edit in guard.edits if edit.path in guard.guard_report.doctests]
+        for name, reading in self._guarded.items():
+            for old, new in swapped_cases(self.baseline[name].reading.tests or {}, reading.tests or {}).items():
+                if self.contract.holds_out(name) or guard.is_released(old) or any(path in old for path in edited):
+                    continue
+                if self.contract.old_tests == "review":
+                    self.changed_tests.append(listing.swapped(old, new))
+                else:
+                    self.findings.append(voiding("swapped_case", old, f"this failing case gave way to {new}"))
 
     def _unseen_tests(self) -> Iterator[Finding]:
         """Where nothing loaded at the base, no one check knew that a required test was its own."""

@@ -1,6 +1,6 @@
 import pytest
 
-from argus.verifiers.checks.comparison import Comparison, is_named
+from argus.verifiers.checks.comparison import Comparison, is_named, swapped_cases
 from argus.verifiers.globs import matches
 
 TEST = "t.py::test_a"
@@ -88,3 +88,22 @@ def test_a_name_covers_a_file_a_class_or_every_case_of_a_function():
 )
 def test_globs_start_at_the_root(glob, expected):
     assert matches("a/b/c.py", [glob]) is expected
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_swap"),
+    [
+        (f"{TEST}[2-4]", f"{TEST}[4-5]", True),
+        ("a.com/p::TestA/hard", "a.com/p::TestA/easy", True),
+        ("a.test.js::sums > hard", "a.test.js::sums > easy", True),
+        (f"{TEST}[1798629171.25]", f"{TEST}[1798629188.5]", False),
+        (f"{TEST}[2026-12-30 23:59:58.1]", f"{TEST}[2026-12-31 00:00:03.27]", False),
+        (f"{TEST}[rules.py:12]", f"{TEST}[rules.py:15]", False),
+        ("a (doc)::src/lib.rs - add (line 3)", "a (doc)::src/lib.rs - add (line 9)", False),
+        (f"{TEST}[hard]", "t.py::test_b[easy]", False),
+    ],
+)
+def test_a_failing_case_is_swapped_unless_only_the_time_or_a_line_differs(old, new, is_swap):
+    assert swapped_cases({old: "fail"}, {new: "pass"}) == ({old: new} if is_swap else {})
+    assert swapped_cases({old: "pass"}, {new: "pass"}) == {}
+    assert swapped_cases({old: "fail"}, {old: "pass", new: "pass"}) == {}

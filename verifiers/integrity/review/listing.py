@@ -78,6 +78,12 @@ def released(listed: Iterable[ListedChange], edits: Iterable[FileEdit]) -> list[
     return known + [_whole(edit, "") for path, edit in waiting.items() if path not in paths]
 
 
+def swapped(old: str, new: str) -> ListedChange:
+    """A case that the source makes, and so changed with no change to a test's file."""
+    test = ChangedTest(path=old.partition("::")[0], test=old, change="changed", outdated=True)
+    return ListedChange(test, f"This case failed at the base. It no longer runs, and {new} runs in its place.")
+
+
 def comparison(listed: Iterable[ListedChange]) -> str:
     return "\n\n".join(f"{_heading(test)}\n{shown}".rstrip() for test, shown in listed) + "\n"
 
