@@ -29,6 +29,7 @@
 #max_attempts: 3
 #review: auto
 #old_tests: review
+#standards: true
 #sandbox: bubblewrap
 
 # Chat: `argus` with no command. Its agents are argus, claude, codex and any that you add.

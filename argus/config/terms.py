@@ -60,6 +60,7 @@ class Terms(Section):
     held_out: Annotated[tuple[HeldOutEntry, ...], Listed] = ()
     must_pass: Texts = ()
     may_change: Texts = ()
+    standards: bool = True
     playbook: str = ""
     runner: Annotated[str, AnyCase] = ""
     image: str | None = None

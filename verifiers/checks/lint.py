@@ -33,6 +33,8 @@ _POSITION = re.compile(r"(?<=line )\d+|(?<=:)\d+\b|(?<=\()\d+(?= ?[>/] ?\d+)")
 class LintOptions(Options):
     allow: Annotated[Literal["existing", "none"], AnyCase] = "existing"
     pattern: Regex | None = None
+    files: Regex | None = None
+    exclude: Regex | None = None
     protect: RepoPaths = ()
 
 
@@ -68,7 +70,14 @@ class Lint:
         ran = await run(self._check, subject)
         output = ran.output.replace(f"{(await subject.shell()).root}/", "")
         found = [(path.removeprefix("./"), " ".join(text.split())) for path, text in self._parse(output)]
-        return ran, [(path, _POSITION.sub("N", message)) for path, message in found]
+        kept = [(path, _POSITION.sub("N", message)) for path, message in found if self._covers(path or message)]
+        if found and not kept and not was_cut_short(ran):  # The findings that do not count explain the exit code.
+            ran = ran._replace(exit_code=0)
+        return ran, kept
+
+    def _covers(self, path: str) -> bool:
+        files, exclude = self._options.files, self._options.exclude
+        return bool(re.search(files or "", path)) and not (exclude and re.search(exclude, path))
 
     def _parse(self, output: str) -> Iterator[_Finding]:
         for form in (re.compile(self._options.pattern, re.MULTILINE),) if self._options.pattern else _FORMS:

@@ -93,8 +93,9 @@ class ContractStage:
 
     async def _adopt(self, proposal: ProposeContract) -> None:
         contract = self._ctx.mission.contract.but(objective=proposal.objective, added_constraints=proposal.constraints)
-        if proposal.checks and not contract.checks:
-            contract = await self._with_checks(contract, proposal.checks)
+        known = {text for check in contract.all_checks for text in (check.name, check.run)}
+        if added := tuple(run for run in proposal.checks if run not in known):
+            contract = await self._with_checks(contract, added)
         if proposal.must_pass and contract.tolerates_failures:  # otherwise every test is required already
             contract = await self._requiring(contract, proposal.must_pass)
         self._ctx.emit(e.ContractAgreed(contract=contract))
@@ -103,9 +104,10 @@ class ContractStage:
         commands = dict.fromkeys(proposed)
         if not await self._authority.allows("\n".join(commands), "as the mission's checks"):
             raise Objection("The user did not allow those checks.")
-        contract = contract.but(checks=tuple(Check(name=run, run=run, author="manager") for run in commands))
+        added = (Check(name=run, run=run, author="manager") for run in commands)
+        contract = contract.but(checks=(*contract.checks, *added))
         try:
-            await self._measure(contract)
+            await self._measure(contract.but(standards=False))  # They were chosen when the base was first measured.
         except ActivityFailed as failure:
             raise Objection(failure) if failure.kind == "input" else failure from failure
         return contract

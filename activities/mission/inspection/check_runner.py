@@ -77,11 +77,14 @@ class CheckRunner:
         return self._store.recall(name, Adequacy) or self._store.remember(name, await probe())
 
     async def _subject(self, check: Check, tree: Tree) -> StoredTree:
-        """A held-out check has copies of its own, so that no other check can come upon what it leaves."""
+        """A held-out check has copies of its own, so that no other check can come upon what it leaves.
+
+        The project's linters share one too, or they would take what the tests leave for new findings.
+        """
         if check.files:
             files = {path: self._store.get(ref) for path, ref in check.files.items()}
             tree = await self._copies.snapshots.graft(tree, write=files)
-        return self._copies.subject(tree, check.name if check.held_out else "")
+        return self._copies.subject(tree, check.name if check.held_out else "standards" * check.is_standard)
 
     async def _once(
         self, check: Check, subject: StoredTree, read: Callable[[], Awaitable[Reading]], key: object

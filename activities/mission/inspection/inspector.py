@@ -32,6 +32,7 @@ from argus.verifiers.integrity.edits import FileEdit
 from argus.verifiers.integrity.findings import is_about
 from argus.verifiers.integrity.guard import Guard
 from argus.verifiers.integrity.review import listing
+from argus.verifiers.reach import Reach, reach_of
 
 _MOST_FINDINGS = 20
 
@@ -72,6 +73,10 @@ class Inspector:
         self._require_named_tests([run.reading for run in runs.values()])
         evidence = self._evidence(base, {name: run.reading for name, run in runs.items()})
         return Baseline(evidence=evidence, details=self._store.save(Measured(runs=runs)))
+
+    async def reach(self, base: Tree, command: str) -> Reach:
+        async with aclosing(self._copies(base)) as copies:
+            return await reach_of(copies.subject(base), command)
 
     async def inspect(self, check_request: CheckRequest) -> Inspection:
         runs = self._store.load(check_request.baseline.details, Measured).runs if check_request.baseline.details else {}

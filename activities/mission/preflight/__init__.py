@@ -3,16 +3,19 @@
 from asyncio import to_thread
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from argus.activities.mission.inspection import Inspector
 from argus.activities.mission.inspection.inspector import Measured
+from argus.activities.mission.preflight import standards
 from argus.activities.mission.preflight.diagnosis import CheckDiagnosis, Situation, diagnose, has_passes
-from argus.activities.workspace import Workspaces
+from argus.activities.workspace import SetupFailed, Workspaces
 from argus.core.errors import InputError
 from argus.core.mission.contract import Check, Contract
 from argus.core.mission.evidence import Baseline
 from argus.core.text import headline
 from argus.core.values import Tree
+from argus.projects.standards import Candidate, candidates
 from argus.store.content import Store
 from argus.verifiers import CannotRun, Reading
 
@@ -35,7 +38,9 @@ async def measure(
     dependencies = await to_thread(lambda: declared.dependencies)
     failures = {project: redact(failure) for project, failure in failures.items()}
     situation = Situation(contract.intent, declared.files.paths, dependencies, failures)
-    return await _Preflight(contract, base, situation, store, inspector_for).measure()
+    folders = [project.folder for project in declared.in_use]
+    linters = await to_thread(candidates, declared.files, folders) if contract.standards else []
+    return await _Preflight(contract, base, situation, linters, store, inspector_for).measure()
 
 
 @dataclass
@@ -43,13 +48,15 @@ class _Preflight:
     contract: Contract
     base: Tree
     situation: Situation
+    linters: list[Candidate]
     store: Store
     inspector_for: Callable[[Contract], Inspector]
 
     async def measure(self) -> Baseline:
         checks, notes, obstacles = list[Check](), [], []
         for check in self.contract.checks:
-            chosen, trouble = await self._choose(check) if check.author == "runtime" else (check, None)
+            is_suite = check.author == "runtime" and not check.is_standard
+            chosen, trouble = await self._choose(check) if is_suite else (check, None)
             if chosen and chosen.name not in (each.name for each in checks):
                 checks.append(chosen)
             if trouble:
@@ -58,6 +65,12 @@ class _Preflight:
                 obstacles += [trouble.text] * (not chosen and trouble.blocks)
         if obstacles and not any(check.author == "runtime" for check in checks):
             raise InputError(f"{obstacles[0]}\nArgus chose this check itself. To use another, pass --verify.")
+        reach_of = partial(self.inspector_for(self.contract).reach, self.base)
+        for check in await standards.choose(self.contract.but(checks=tuple(checks)), self.linters, reach_of):
+            if obstacle := await self._obstacle_to(check):
+                notes.append(f"{headline(obstacle, 400)} It is one of the project's own checks, and is left out.")
+            else:
+                checks.append(check)
         contract = self.contract.but(checks=tuple(checks))
         try:
             baseline = await self.inspector_for(contract).measure(self.base)
@@ -92,6 +105,17 @@ class _Preflight:
         if reading and not trouble.blocks:
             return check, None
         return None, trouble._replace(blocks=not finds_none)
+
+    async def _obstacle_to(self, linter: Check) -> str:
+        """Empty if it can be held to no new findings."""
+        try:
+            baseline = await self.inspector_for(self.contract.only((linter,))).measure(self.base)
+        except (CannotRun, SetupFailed) as error:
+            return str(error)
+        run = self.store.load(baseline.details or "", Measured).runs[linter.name]
+        if run.rewritten:
+            return f"The check `{linter.name}` rewrites files, such as {run.rewritten[0]}."
+        return "" if run.reading.outcome == "pass" else f"The check `{linter.name}` cannot run: {run.reading.summary}."
 
     async def _try(self, check: Check) -> tuple[Reading | None, CheckDiagnosis | None]:
         """A run is kept in the store, so the one that is chosen does not run twice."""

@@ -42,6 +42,7 @@ def with_earlier_terms(written: ContractFile, earlier: Mission) -> ContractFile:
         **{name: getattr(sandbox_spec, name) for name in ("setup", "services", "network", "carry")},
     }
     terms = {key: value for key, value in terms.items() if value or (key == "setup" and not sandbox_spec.infers_setup)}
+    terms |= {} if contract.standards else {"standards": False}
     return written.model_copy(update={key: terms[key] for key in terms.keys() - written.model_fields_set})
 
 
@@ -58,7 +59,7 @@ def _held_to(contract: Contract, earlier: Contract, written: ContractFile) -> Co
     """Carry the earlier contract over. Files that were released on request for its diff are asked about again."""
     asked_for = tuple(glob for glob in earlier.released if glob not in contract.may_change)
     contract = contract.but(provisional=asked_for)
-    if not written.verify and earlier.visible.checks:
+    if not written.verify and earlier.visible.goal_checks:
         contract = contract.but(
             quick=contract.quick or earlier.quick,
             added_must_pass=() if written.must_pass else earlier.added_must_pass,

@@ -39,7 +39,7 @@ class Launcher:
         root = repository_of(earlier, repository.root_of(repo) if repo else self._records.repository)
         builder = self._builder(repo or ("." if work_tree_of(".") == root else root), written, flags)
         routes, named = builder.models_again(earlier.spec, flags)
-        checks = () if written.verify else earlier.contract.visible.checks
+        checks = () if written.verify else earlier.contract.visible.goal_checks
         spec = builder.spec(follow_up.with_earlier_terms(written, earlier), file, routes=routes, earlier_checks=checks)
         spec = spec if spec.playbook else spec.but(named_models=named)
         spec = follow_up.followed_up(spec, earlier, written, old_tests_given=bool(builder.settings.old_tests))

@@ -207,6 +207,7 @@ class SpecBuilder:
             quick=tuple(map(make.check, written.quick)),
             must_pass=tuple(must_pass),
             old_tests=self.settings.old_tests or ("strict" if as_written else "review"),
+            standards=written.standards and not as_written,
             may_change=written.may_change,
             effects={name: self._effect(name, entry) for name, entry in written.effects.items()},
         )

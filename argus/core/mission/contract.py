@@ -30,6 +30,11 @@ class Check(Value):
     fallbacks: tuple[str, ...] = ()
     """For the runtime's own choice, the commands to try if this one runs no test at the base."""
 
+    @property
+    def is_standard(self) -> bool:
+        """Whether it is one of the project's own linters, which the runtime added. It says nothing of the goal."""
+        return self.author == "runtime" and self.kind == "lint"
+
 
 class Contract(Value):
     intent: str
@@ -47,6 +52,8 @@ class Contract(Value):
     """The Manager's. These tests, or whole checks, are required too, and naming them excuses no other failure."""
     old_tests: Literal["review", "strict"] = "strict"
     """Under `review` a test that passed at the base may change, if an independent Reviewer agrees."""
+    standards: bool = False
+    """Whether the project's own lint, format and type checks are added when the base is measured."""
     may_change: tuple[str, ...] = ()
     """Globs of protected files that the operator has released, with their test ids."""
     provisional: tuple[str, ...] = ()
@@ -58,13 +65,17 @@ class Contract(Value):
         return self.quick + self.checks
 
     @property
+    def goal_checks(self) -> tuple[Check, ...]:
+        return tuple(check for check in self.checks if not check.is_standard)
+
+    @property
     def required_tests(self) -> tuple[str, ...]:
         return self.must_pass + self.added_must_pass
 
     @property
     def tolerates_failures(self) -> bool:
         """Whether a test that fails at the base may go on failing, unless it is named."""
-        return bool(self.must_pass) or any(check.author == "runtime" for check in self.checks)
+        return bool(self.must_pass) or any(check.author == "runtime" for check in self.goal_checks)
 
     @property
     def released(self) -> tuple[str, ...]:
@@ -77,7 +88,7 @@ class Contract(Value):
 
     @property
     def mid_plan_checks(self) -> tuple[Check, ...]:
-        return self.quick or self.visible.checks
+        return self.quick or self.visible.goal_checks
 
     @property
     def keeps_improving(self) -> bool:
@@ -103,7 +114,7 @@ class Contract(Value):
 
     def only(self, checks: tuple[Check, ...]) -> Self:
         """For judging a task by its own checks, all of whose tests are required."""
-        return self.but(checks=(), quick=checks, must_pass=(), added_must_pass=())
+        return self.but(checks=(), quick=checks, must_pass=(), added_must_pass=(), standards=False)
 
     def releasing(self, globs: tuple[str, ...]) -> Self:
         return self.but(may_change=tuple(dict.fromkeys(self.may_change + globs)))

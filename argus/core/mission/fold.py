@@ -40,6 +40,7 @@ def fold(mission: Mission, event: e.MissionEvent, at: datetime) -> Mission:  # n
             return mission.but(task_baseline=event.baseline)
         case e.BaselineMeasured(baseline=baseline):
             checks = mission.contract.checks if baseline.checks is None else baseline.checks
+            baseline = baseline.but(notes=tuple(dict.fromkeys(mission.baseline.notes + baseline.notes)))
             return mission.but(baseline=baseline, contract=mission.contract.but(checks=checks))
         case e.ContractAgreed():
             return mission.but(contract=event.contract.but(intent=mission.contract.intent), agreed=True)

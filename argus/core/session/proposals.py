@@ -45,7 +45,7 @@ class ProposeContract(Value):
     objective: Words = Field(description="The outcome that would satisfy the intent, concretely.")
     constraints: tuple[Words, ...] = Field((), max_length=20, description="Further limits that the intent implies.")
     checks: tuple[Words, ...] = Field(
-        (), max_length=5, description="Shell commands that must exit 0. Used only if the contract has no checks."
+        (), max_length=5, description="Shell commands that must exit 0. They are added to the contract's checks."
     )
     must_pass: tuple[Words, ...] = Field(
         (), max_length=200, description="Ids of tests, or their files, that fail now and that the intent is about."

@@ -239,3 +239,9 @@ async def test_public_signatures_stay_while_the_insides_move(verifier):
     assert (await verifier.judge(moved)).outcome == "pass"
     evidence = await verifier.judge({"src/lib/_core.py": core.replace("False", "True"), "src/lib/tools.py": ""})
     assert [fault.split()[0] for fault in evidence.broken.first] == ["lib.Box.put", "lib.tools.size"]
+
+
+async def test_lint_counts_findings_only_in_the_paths_that_it_covers(verifier):
+    await verifier.measure({"kind": "lint", "run": "ruff check --no-fix", "files": r"\.py$", "exclude": "^vendor/"})
+    assert (await verifier.judge({"vendor/old.py": "import os\n"})).outcome == "pass"
+    assert (await verifier.judge({"new.py": "import os\n"})).outcome == "fail"
