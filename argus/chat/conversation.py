@@ -21,7 +21,7 @@ from argus.activities.workspace import LiveWorkspace
 from argus.activities.workspace.checkout import Checkout, RecordedChange, Undone
 from argus.chat.setup import ChatSetup
 from argus.chat.worker import ChatRuntime, hosting
-from argus.config.documents.limits import LONGEST_CHAT_PROMPT
+from argus.config.limits import LONGEST_CHAT_PROMPT
 from argus.core import names
 from argus.core.budget import Slice
 from argus.core.errors import InputError, WorkspaceLost

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, JsonValue
 
 from argus.config.documents import Argv, Listed, Number, Seconds, Section, Short, Texts, key_of
-from argus.config.documents.limits import LONGEST_AGENT_PROMPT
+from argus.config.limits import LONGEST_AGENT_PROMPT
 from argus.core.authority import allow_rules
 from argus.core.authority.permissions import PermissionMode
 from argus.core.values import AnyCase

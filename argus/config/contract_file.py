@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Self
 
 from argus.config.documents import from_flags, read, validated
-from argus.config.documents.limits import require_fit_for_an_intent
+from argus.config.limits import require_fit_for_an_intent
 from argus.config.settings import Bounds, ResourcesEntry
 from argus.config.terms import CheckEntry, Terms
 from argus.core.text import sendable

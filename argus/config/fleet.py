@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from argus.config.limits import LARGEST_FILE_BYTES
 from argus.core.errors import InputError
 from argus.system.home import Home
 
@@ -43,4 +44,4 @@ def located(path: str | os.PathLike[str] | None = None) -> Home:
 
 def _start_of(file: Path) -> bytes:
     with file.open("rb") as stream:
-        return stream.read(2_000_000)  # LARGEST_FILE_BYTES, whose package would load pydantic
+        return stream.read(LARGEST_FILE_BYTES)

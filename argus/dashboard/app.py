@@ -12,7 +12,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from argus.client.inbox import Stale
-from argus.config.documents.limits import TOO_DEEP, is_too_deep
+from argus.config.limits import TOO_DEEP, is_too_deep
 from argus.core.errors import ArgusError, InputError
 from argus.core.text import headline, sendable
 from argus.dashboard import api, pages

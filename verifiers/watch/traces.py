@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 from pydantic import ConfigDict
 
 from argus.config.documents import Section, Texts, key_of, validated
-from argus.config.documents.limits import TOO_DEEP, require_shallow
+from argus.config.limits import TOO_DEEP, require_shallow
 from argus.core.errors import InputError
 from argus.core.mission.evidence import Finding
 from argus.core.plan.outputs import as_text

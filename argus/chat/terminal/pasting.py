@@ -9,7 +9,7 @@ from prompt_toolkit.input.vt100 import Vt100Input
 from prompt_toolkit.key_binding import KeyPress
 from prompt_toolkit.keys import Keys
 
-from argus.config.documents.limits import LONGEST_PASTE
+from argus.config.limits import LONGEST_PASTE
 
 _MORE_THAN_TYPING = 200
 _LULL_SECONDS = 0.02

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from argus.client.repository import Repository, files_of
-from argus.config.documents.limits import LARGEST_HELD_OUT_BYTES
+from argus.config.limits import LARGEST_HELD_OUT_BYTES
 from argus.config.terms import CheckEntry, HeldOutEntry
 from argus.core.errors import InputError
 from argus.core.mission.contract import Check

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from argus.client.launch.spec import SpecBuilder
 from argus.client.records import Records
-from argus.config.documents.limits import require_fit_for_an_intent
+from argus.config.limits import require_fit_for_an_intent
 from argus.config.settings import Overrides
 from argus.core.errors import InputError
 from argus.core.mission import replay

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from argus.config.campaign import backlog_rows
 from argus.config.campaign.backlog_rows import FIELDS, Row, field_for
 from argus.config.documents import text_of
-from argus.config.documents.limits import LARGEST_FILE_BYTES
+from argus.config.limits import LARGEST_FILE_BYTES
 from argus.core.campaign.backlog import LONGEST_TEXT, USUAL_PRIORITY, Item, id_for
 from argus.core.errors import InputError
 from argus.core.text import headline, sendable

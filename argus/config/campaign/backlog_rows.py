@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from argus.config.documents import key_of
-from argus.config.documents.limits import TOO_DEEP, is_too_deep
+from argus.config.limits import TOO_DEEP, is_too_deep
 
 FIELDS = {
     "text": ("text", "title", "summary", "task", "item", "goal", "intent", "name"),

@@ -13,8 +13,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from argus.config.documents import yaml
-from argus.config.documents.limits import DEEPEST, LARGEST_FILE_BYTES, LONGEST_COMMAND
 from argus.config.documents.size_check import SizeCheck
+from argus.config.limits import DEEPEST, LARGEST_FILE_BYTES, LONGEST_COMMAND
 from argus.core.errors import InputError
 from argus.core.text import clip, headline
 from argus.core.units import parse_seconds

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent, Event, ScalarEvent
 
-from argus.config.documents.limits import DEEPEST, LARGEST_FILE_BYTES, LONGEST_KEY, MOST_VALUES
+from argus.config.limits import DEEPEST, LARGEST_FILE_BYTES, LONGEST_KEY, MOST_VALUES
 from argus.core.text import headline
 
 # No alternative can fail once it has begun, so a text that is never closed is read only once.

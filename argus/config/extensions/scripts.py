@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from argus.config.documents.limits import LONGEST_COMMAND
+from argus.config.limits import LONGEST_COMMAND
 
 _PARENTHESES = r"\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)"
 _SUBSTITUTION = re.compile(rf"\${_PARENTHESES}|`[^`]*+`")

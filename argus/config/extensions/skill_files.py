@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from argus.config.documents import text_of
-from argus.config.documents.limits import LARGEST_SKILL_BYTES
+from argus.config.limits import LARGEST_SKILL_BYTES
 from argus.core.errors import InputError
 from argus.core.skills import Skill, read_skill
 from argus.core.text import printable

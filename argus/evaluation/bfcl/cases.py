@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 from pydantic import Field
 
 from argus.config.documents import key_of, text_of, validated
-from argus.config.documents.limits import TOO_DEEP, require_shallow
+from argus.config.limits import TOO_DEEP, require_shallow
 from argus.core.errors import InputError
 from argus.core.values import AnyCase, Value
 

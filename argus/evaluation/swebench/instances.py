@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from argus.config.documents import key_of
-from argus.config.documents.limits import TOO_DEEP, require_fit_for_an_intent, require_shallow
+from argus.config.limits import TOO_DEEP, require_fit_for_an_intent, require_shallow
 from argus.core.errors import InputError
 from argus.core.text import headline, sendable
 from argus.system.encoding import decode
