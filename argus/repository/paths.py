@@ -4,9 +4,11 @@ import os
 import re
 import stat
 from collections.abc import Container, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from argus.core.text import printable
+from argus.system.files import open_unfollowed
 from argus.system.secret_files import looks_secret
 from argus.system.secret_patterns import is_binary
 
@@ -73,5 +75,6 @@ def is_bulky(root: Path, path: str, found: os.stat_result) -> bool:
     """Whether a new file is more likely build output or data than work."""
     if found.st_size <= LARGE_BINARY_BYTES or found.st_size > _LARGE_TEXT_BYTES:
         return found.st_size > _LARGE_TEXT_BYTES
-    with open(os.open(root / path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+    with suppress(OSError), open_unfollowed(root / path) as file:  # a background job may have just removed it
         return is_binary(file.read(8_000))
+    return False

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from argus.repository.paths import is_settings
 from argus.store.credentials import Redactor
+from argus.system.files import open_unfollowed
 from argus.system.git import Git
 from argus.system.secret_patterns import find_secrets, is_binary
 
@@ -18,7 +19,7 @@ _SHORTEST_LINE = 32
 
 def text_of(file: Path) -> bytes:
     """Empty for what is no regular text file. A link is not followed."""
-    with suppress(OSError), open(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as opened:
+    with suppress(OSError), open_unfollowed(file) as opened:
         if stat.S_ISREG(os.fstat(opened.fileno()).st_mode) and not is_binary(start := opened.read(8_000)):
             return start + opened.read(_SEARCHED_BYTES)
     return b""

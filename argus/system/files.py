@@ -42,3 +42,8 @@ def delete_tree(path: Path) -> None:
     for argv in (["rm", "-rf"], ["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
         if os.path.lexists(path):
             subprocess.run([*argv, path], env={"PATH": os.defpath}, stdin=subprocess.DEVNULL, capture_output=True)
+
+
+def open_unfollowed(path: str | Path) -> IO[bytes]:
+    """For a path that someone else controls: a link is refused, and a pipe does not block."""
+    return open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK))

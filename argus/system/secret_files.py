@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from argus.system.files import open_unfollowed
+
 
 def _any_of(patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(map(fnmatch.translate, patterns.split())), re.IGNORECASE)
@@ -51,7 +53,7 @@ def _is_secret_setting(folder: str | Path, name: str) -> bool:
 
 
 def _holds_credential(path: str) -> bool:
-    with suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+    with suppress(OSError), open_unfollowed(path) as file:
         return bool(_CREDENTIAL.search(_COMMENT.sub(b"", file.read(32_768) or b"")))
     return False
 

@@ -83,7 +83,8 @@ def _patterns() -> _Patterns:
     from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
     from detect_secrets.plugins import keyword
 
-    plugins: dict[str, Any] = {each.__name__: each for each in get_mapping_from_secret_type_to_class().values()}
+    by_type: dict[str, Any] = get_mapping_from_secret_type_to_class()
+    plugins = {each.__name__: each for each in by_type.values()}
     known = [plugins["AWSKeyDetector"].denylist[0]]
     known += [pattern for name in _DETECTORS.split() for pattern in plugins[f"{name}Detector"].denylist]
     # RE2 has no lookahead and a limit on counts. Neither is needed, since each match runs to the end of its word.

@@ -85,6 +85,7 @@ class Manager:
 
     async def _supervise(self, session: Session) -> tuple[SessionResult, object]:
         """The session's result, and the unmet request that it was stopped for, if any."""
+        need = None
         child = await workflow.start_child_workflow(
             names.SESSION, session, id=session.id, result_type=SessionResult, static_summary="Manager: backlog"
         )

@@ -58,7 +58,7 @@ class CampaignWorkflow:
             await self._initialize()
         while not ctx.campaign.ending and not history_is_long():
             try:
-                if action := rules.next_chore(ctx.campaign, workflow.now()):
+                if action := rules.next_action(ctx.campaign, workflow.now()):
                     await self._do(action)
                 else:
                     await self._idle()

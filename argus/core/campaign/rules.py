@@ -12,7 +12,7 @@ from argus.core.mission.narration import evidence_line
 from argus.core.text import clip, count, headline
 
 MOST_RETURNS = 2
-MOST_STUMBLES = 3
+MOST_LANDING_ERRORS = 3
 WAVES_KEPT = 100
 _ALARM_PRIORITY = 1
 _LONGEST_NOTE = 1_000
@@ -24,7 +24,7 @@ class CampaignAction(NamedTuple):
     """A mission to look at or land, or an item to start."""
 
 
-def next_chore(campaign: Campaign, now: datetime) -> CampaignAction | None:
+def next_action(campaign: Campaign, now: datetime) -> CampaignAction | None:
     """Finishing comes before starting, and starting before a new wave, so a quick Schedule starves nothing."""
     if campaign.schedule_due:
         return CampaignAction("schedule")
@@ -175,7 +175,7 @@ def on_unreadable_history(campaign: Campaign, mission: str, why: str, now: datet
     """A mission that may still be running keeps its item, until the campaign is deleted."""
     assignment, note = campaign.assignments[mission], f"Its history could not be read: {why}"
     stumbles = assignment.stumbles + assignment.has_ended
-    if stumbles >= MOST_STUMBLES or campaign.deleting:
+    if stumbles >= MOST_LANDING_ERRORS or campaign.deleting:
         return concluded(campaign, mission, MissionOutcome(status="failed", reason=note), now)
     return campaign.with_assignment(mission, stumbles=stumbles, note=clip(note, _LONGEST_NOTE))
 
@@ -224,7 +224,7 @@ def faults(inspection: Inspection, contract: Contract) -> str:
 def landing_postponed(campaign: Campaign, mission: str, why: str, *, failed: bool) -> Campaign:
     """Try the landing again at the next reminder: a few times if it `failed`, and else until the obstacle is gone."""
     stumbles = campaign.assignments[mission].stumbles + failed
-    if stumbles >= MOST_STUMBLES or campaign.deleting:
+    if stumbles >= MOST_LANDING_ERRORS or campaign.deleting:
         return landing_refused(campaign, mission, why)
     return campaign.with_assignment(mission, stumbles=stumbles, note=clip(why, _LONGEST_NOTE))
 

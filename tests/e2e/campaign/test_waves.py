@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from argus.core.campaign.rules import MOST_STUMBLES
+from argus.core.campaign.rules import MOST_LANDING_ERRORS
 from argus.core.errors import InputError
 from support.campaigns import TIMEOUT_SECONDS, job, states
 from support.home import IS_FIXED, IS_INTACT, KEY, eventually
@@ -92,7 +92,7 @@ def test_a_waiting_mission_blocks_nothing_and_outlives_a_continue_as_new(campaig
 def test_a_result_waits_to_land_for_as_long_as_the_branch_cannot_be_written(campaigns, repo):
     campaign = campaigns.begin(job("echo ours > notes"))
     repo.put(lock := f".git/refs/heads/{campaigns.get(campaign).branch}.lock", "")
-    for _ in range(MOST_STUMBLES):
+    for _ in range(MOST_LANDING_ERRORS):
         view = campaigns.wave(campaign)
     assert (states(view), "could not be advanced" in " ".join(view.problems)) == (["working"], True)
 

@@ -1,8 +1,10 @@
 import random
 import string
 
+import psutil
 import pytest
 
+from argus.repository.private_files import secrets_under
 from argus.store.credentials import Redactor
 from argus.system.secret_patterns import find_secrets, holds_samples
 
@@ -73,3 +75,10 @@ def test_samples_are_spared_and_known_values_never():
 def test_which_files_hold_samples():
     samples = ["tests/keys/a.pem", "pkg/a_test.go", "src/a.spec.ts", "test_a.py", "src/AuthTest.java"]
     assert list(filter(holds_samples, [*samples, "latest/a.py", "contest.py", "README.md"])) == samples
+
+
+def test_searching_folders_leaks_no_descriptor(tmp_path):
+    (tmp_path / "a/b").mkdir(parents=True)
+    before = psutil.Process().num_fds()
+    assert list(secrets_under(tmp_path)) == []
+    assert psutil.Process().num_fds() == before

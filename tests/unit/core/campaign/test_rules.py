@@ -85,7 +85,7 @@ class Simulation:
 
     def chores(self):
         for _ in range(100):
-            if not (action := rules.next_chore(self.state, self.now)):
+            if not (action := rules.next_action(self.state, self.now)):
                 return
             self.state = getattr(self, f"_{action.kind}")(self.state, action.subject)
         pytest.fail("The chores never end.")
@@ -189,7 +189,7 @@ def test_an_unreadable_mission_is_given_up_only_once_it_has_ended(status, state_
     state = rules.wave_begun(campaign(backlog=Backlog().adding([Item(id="a", text="A")])), START)
     progress = MissionProgress(mission="m", status=status, limits=state.pattern.limits, spent=Amount(tokens=7))
     state = rules.on_progress(rules.assigned(state, "a", "m"), progress, START)
-    for _ in range(rules.MOST_STUMBLES):
+    for _ in range(rules.MOST_LANDING_ERRORS):
         state = rules.on_unreadable_history(state, "m", "Altered.", START)
     assert (state.backlog.items["a"].state, state.campaign_budget.spent.tokens) == (state_of_item, 7)
 
@@ -259,7 +259,7 @@ def test_a_landing_waits_for_a_person_but_is_given_up_after_repeated_errors(fail
     state = rules.wave_begun(campaign(backlog=Backlog().adding([Item(id="a", text="A")])), START)
     state = rules.assigned(state, "a", "m")
     state = rules.concluded(state, "m", MissionOutcome(status="verified", reason="", commit="c"), START)
-    for _ in range(rules.MOST_STUMBLES):
+    for _ in range(rules.MOST_LANDING_ERRORS):
         state = rules.landing_postponed(state, "m", "The branch is busy.", failed=failed)
     assert state.backlog.items["a"].state == state_of_item
 
