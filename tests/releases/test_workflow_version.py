@@ -14,6 +14,7 @@ from argus.system.release import PACKAGE
 
 DIGESTS = {
     2: "4eb51e79cb32ece6",
+    3: "3332a0c01a2848c0",
 }
 """Of each version's workflows, with all of Argus that they import. Add a line for a new version, and change none."""
 
