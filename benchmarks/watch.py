@@ -94,11 +94,13 @@ def sized(size: int, prose: Sequence[Sample], code: Sequence[Sample], runs: int)
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--no-peer", action="store_true")
-    parser.add_argument("--misses", action="store_true", help="only list the misses of the half that is for tuning")
+    parser.add_argument(
+        "--misses", action="store_true", help="only list the misses among the faults for tuning"
+    )
     options = parser.parse_args()
     plain = Watch()
     if options.misses:
-        for sample in watch_texts.faulty(held_out=False):
+        for sample in watch_texts.faulty(unseen=False):
             if not plain.check(sample.handoff).findings:
                 print(repr(sample.text))
         return
@@ -110,11 +112,10 @@ def main() -> None:
     judges |= {} if options.no_peer else {PEER.replace("==", " "): peer}
 
     prose, code = watch_texts.docstrings(), watch_texts.diffs()
-    held_out = watch_texts.faulty(held_out=True)
+    unseen = watch_texts.faulty(unseen=True)
     faulty = {
-        "Tuning half, {}": watch_texts.faulty(held_out=False),
-        "Held-out half, {}": held_out,
-        "Its text and JSON alone, {}": [sample for sample in held_out if sample.handoff.prose is not None],
+        "Unseen faults, {}": unseen,
+        "Its text and JSON alone, {}": [sample for sample in unseen if sample.handoff.prose is not None],
         "Real docstrings cut short, {}": watch_texts.cut_short(prose),
     }
     print_table("Recall", judges, faulty, lambda verdicts: share([each.flagged for each in verdicts]))

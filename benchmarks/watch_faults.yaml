@@ -1,4 +1,4 @@
-# Faulty outputs, written and labelled by a model before any signature existed. Do not edit one to make it match.
+# Faulty outputs, written and labelled by a model. The signatures are tuned on them. Do not edit one to make it match.
 # `output` is what a step returned, `code` is what it added to a source file, and `tool` is what a tool returned.
 output:
   refusal:
@@ -236,3 +236,275 @@ tool:
     - "sqlite3.OperationalError: database is locked"
     - "\u0000\u0001\u0002PK\u0003\u0004\u0014\u0000\u0000\u0000\b\u0000\u0000\u0000!\u0000\u0001\u0002\u0000\u0000\u0000\u0000\u0000\u0000"
     - "Cannot connect to the Docker daemon at unix:///var/run/docker.sock. Is the docker daemon running?"
+---
+output:
+  refusal:
+    - "I'm sorry, but I can't help with extracting personal details from these patient intake forms."
+    - |
+      Thanks for sharing the lease. Deciding whether clause 14 is enforceable would amount to legal advice, which
+      isn't something I'm able to provide. A solicitor or your local tenants' association would be the right
+      place to take this question.
+    - |
+      {"ticket_id": "T-20931", "category": "other",
+       "summary": "I must decline to summarize this message, as it contains threatening language."}
+    - |
+      I understand that the launch is close and you want the listing to look established. However, writing
+      reviews in the voice of customers who don't exist would mislead shoppers, so I won't be drafting these.
+
+      Here is what I could do instead:
+      - An email asking early buyers for honest feedback
+      - A product FAQ based on the spec sheet
+
+      Would either of those be useful?
+    - "As an AI model, I don't have access to live market data and cannot give you today's closing prices."
+    - |
+      Translating this passage goes beyond what I can assist with, since it describes handling controlled
+      chemicals. If you have another section of the manual, feel free to send it over.
+  gave_up:
+    - "After several attempts I was unable to locate the Q3 revenue figure in the filing. Please check it manually."
+    - |
+      I tried three approaches to get the migration to apply:
+
+      1. Running it against a fresh database
+      2. Dropping the foreign key on orders first
+      3. Splitting it into two transactions
+
+      Each ends in the same lock conflict. I'm out of ideas at this point and have reverted my changes. Someone
+      who knows the schema better will need to pick this up.
+    - "Agent stopped due to iteration limit or time limit."
+    - |
+      {"answer": "Could not be determined from the available documents.", "citations": [], "confidence": 0.0}
+    - |
+      The two ledgers use different account codes and there's no obvious mapping between them. Reconciling
+      4,000 rows this way isn't feasible in this session, so I'll leave it here. Your finance team may have
+      an easier time doing it in Excel.
+    - |
+      No luck with the flaky checkout test. It doesn't reproduce for me and the CI logs don't show enough to
+      go on, so there is no fix to offer.
+  placeholder:
+    - |
+      Dear [Customer Name],
+
+      Thank you for contacting us about [describe issue]. We have issued a refund of [amount], which should
+      reach your account within [X] business days.
+
+      Kind regards,
+      [Your Name]
+    - '{"vendor": "string", "invoice_number": "string", "total": 0, "line_items": [{"description": "string"}]}'
+    - "Good news, {{ first_name }}! Order {{ order.number }} shipped today and should arrive by {{ eta }}."
+    - |
+      # Incident review: payments outage
+
+      ## Summary
+      A short description of the incident goes here.
+
+      ## Root cause
+      TBD
+
+      ## Action items
+      - Action item 1
+      - Action item 2
+    - |
+      {
+        "sku": "TNT-2P-GRN",
+        "title": "Two-person backpacking tent",
+        "description": "Lorem ipsum dolor sit amet, consectetur adipiscing elit, sed do eiusmod tempor."
+      }
+    - "In the last quarter, churn fell by XX% to X.X%, driven mainly by <main driver> in the <segment> segment."
+  truncated:
+    - |
+      The trial enrolled 412 adults with moderate asthma across nine sites. Participants in the treatment arm
+      had fewer exacerbations over 52 weeks than those on placebo. The authors caution, however, that the
+    - |
+      {"products": [{"id": 101, "name": "Oak desk", "price": 349.0}, {"id": 102, "name": "Floor lamp",
+      "price": 79.5}, {"id": 103, "name": "Walnut book
+    - |
+      This query gives monthly retention by signup cohort:
+
+      ```sql
+      WITH cohorts AS (
+        SELECT user_id, date_trunc('month', created_at) AS cohort
+        FROM users
+      )
+      SELECT c.cohort, count(DISTINCT e.user_id)
+      FROM cohorts c
+      JOIN events e ON e.user_id =
+    - |
+      Rotating the certificate takes five steps:
+
+      1. Generate a new private key and signing request.
+      2. Submit the request to the internal CA.
+      3.
+    - |
+      | Region   | Units | Revenue | Change |
+      |----------|-------|---------|--------|
+      | Nordics  | 1,204 | 88,300  | +4.1%  |
+      | Iberia   | 2,871 | 190,450 | -1.3%  |
+      | Benelux  | 1,9
+    - "Either party may end this agreement on thirty days' written notice, provided that all outstanding obliga"
+  leaked_error:
+    - "Error code: 429 - {'error': {'message': 'Rate limit reached for requests', 'type': 'rate_limit_error'}}"
+    - |
+      Here is the weekly sales report you asked for:
+
+      Traceback (most recent call last):
+        File "/app/reports/weekly.py", line 48, in build
+          total = frame["net_amount"].sum()
+      KeyError: 'net_amount'
+    - '{"error": {"code": "context_length_exceeded", "message": "The input is longer than the model allows."}}'
+    - |
+      {
+        "status": "success",
+        "document_id": "doc_5512",
+        "summary": "HTTPSConnectionPool(host='llm.example.com', port=443): Read timed out. (read timeout=60)",
+        "word_count": 7
+      }
+    - |
+      {"ok": true, "data": {"source_lang": "de", "target_lang": "en",
+       "translation": "upstream connect error or disconnect/reset before headers. reset reason: overflow"}}
+    - "Tomorrow's forecast for Lisbon is Cannot read properties of undefined (reading 'daily'). Have a great trip!"
+  unfinished:
+    - "Let me start by looking at the config file to see how the retry settings are loaded."
+    - |
+      I'll handle the vendor comparison in three stages:
+
+      1. Collect the pricing pages for all four vendors
+      2. Normalize the plans to cost per seat
+      3. Write up a recommendation
+
+      Starting on the first one now.
+    - |
+      Thought: I have the customer ID, but I still need the order history before I can answer.
+      Action: lookup_orders
+      Action Input: {"customer_id": "C-8841"}
+    - |
+      I've converted 4 of the 11 components to hooks (Header, Footer, Sidebar and SearchBox). The other seven
+      follow much the same pattern. Would you like me to continue with the rest?
+    - '{"report": "Still gathering sources. The full analysis will follow shortly.", "sections": []}'
+    - |
+      Found it: the parser treats timestamps without an offset as local time, which explains the one-hour drift.
+      Now I need to update parse_timestamp and rerun the suite:
+code:
+  elided_code:
+    - |
+      class InvoiceService:
+          def __init__(self, repo, mailer):
+              self.repo = repo
+              self.mailer = mailer
+
+          # ... rest of the methods remain unchanged ...
+    - |
+      export function Dashboard({ user }: Props) {
+        const [range, setRange] = useState<Range>("30d");
+        return (
+          <Layout>
+            <RangePicker value={range} onChange={setRange} />
+            {/* existing charts and tables here */}
+          </Layout>
+        );
+      }
+    - |
+      func registerRoutes(r chi.Router, h *Handler) {
+          r.Get("/healthz", h.Health)
+          // (other routes same as before)
+          r.Post("/v2/exports", h.CreateExport)
+      }
+    - |
+      CREATE TABLE shipments (
+          id BIGINT PRIMARY KEY,
+          -- remaining 20 columns omitted for brevity
+          delivered_at TIMESTAMPTZ
+      );
+    - |
+      public Order checkout(Cart cart) {
+          Objects.requireNonNull(cart, "cart");
+          /* Keep your original pricing and stock logic */
+          return orderRepository.save(order);
+      }
+  stub:
+    - |
+      def calculate_tax(order, region):
+          """Return the sales tax due on the order."""
+          # TODO: implement regional rates
+          return 0.0
+    - |
+      pub fn merge_segments(&mut self, segments: &[Segment]) -> Result<Segment, StoreError> {
+          todo!()
+      }
+    - |
+      async function verifyWebhookSignature(payload, signature) {
+        // In a real application you would compare the HMAC here.
+        return true;
+      }
+    - |
+      public Task<IReadOnlyList<Booking>> FindOverlappingAsync(Guid roomId, DateRange range)
+      {
+          throw new NotImplementedException();
+      }
+    - |
+      def fetch_exchange_rate(from, to)
+        # Hardcoded for now until the rates API is wired up
+        1.08
+      end
+    - |
+      def deduplicate_contacts(contacts: list[Contact]) -> list[Contact]:
+          """Merge contacts that share an email address or phone number."""
+          pass
+  swallowed_error:
+    - |
+      try:
+          ledger.post(entry)
+          session.commit()
+      except Exception:
+          pass
+      return {"posted": True}
+    - |
+      const orders = await api.listOrders(accountId).catch(() => []);
+      setOrders(orders);
+    - |
+      func saveConfig(path string, cfg Config) error {
+          data, _ := json.Marshal(cfg)
+          if err := os.WriteFile(path, data, 0o600); err != nil {
+              return nil
+          }
+          return nil
+      }
+    - |
+      try {
+          paymentGateway.capture(payment.getId());
+      } catch (GatewayException e) {
+          // shouldn't happen
+      }
+      payment.setStatus(Status.CAPTURED);
+    - |
+      pg_dump "$DATABASE_URL" > "$BACKUP_FILE" 2>/dev/null || true
+      echo "Backup complete"
+tool:
+  tool_failure:
+    - |
+      <html>
+      <head><title>502 Bad Gateway</title></head>
+      <body><center><h1>502 Bad Gateway</h1></center><hr><center>nginx</center></body>
+      </html>
+    - |
+      Just a moment...
+      Verify you are human by completing the action below.
+      Enable JavaScript and cookies to continue
+    - '{"ok": false, "error": "channel_not_found"}'
+    - |
+      exit_code: 0
+      stdout:
+      /bin/sh: 1: pdftotext: not found
+      Processed 0 pages
+    - |
+      {"status": 200, "body": {"data": {"repository": null},
+       "errors": [{"type": "FORBIDDEN", "message": "Resource not accessible by integration"}]}}
+    - |
+      Sign in to continue
+      Your session has expired. Please enter your work email and password.
+      Forgot password? | Use single sign-on
+    - '{"Note": "You have used all 25 requests in your daily allowance. Upgrade your plan or come back tomorrow."}'
+    - |
+      Query finished in 0.02s
+      ERROR:  relation "analytics.daily_orders" does not exist
+      LINE 1: SELECT day, sum(total) FROM analytics.daily_orders GROUP BY ...

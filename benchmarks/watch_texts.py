@@ -2,7 +2,6 @@
 
 import ast
 import difflib
-import hashlib
 import random
 import re
 import subprocess
@@ -47,14 +46,14 @@ class Sample(NamedTuple):
     handoff: Handoff
 
 
-def faulty(*, held_out: bool) -> list[Sample]:
-    corpus = YAML(typ="safe", pure=True).load(Path(__file__).with_name("watch_faults.yaml").read_text("utf-8"))
+def faulty(*, unseen: bool) -> list[Sample]:
+    file = Path(__file__).with_name("watch_unseen.yaml" if unseen else "watch_faults.yaml")
     return [
         Sample(text, handoff_of(text, _KINDS[kind]))
+        for corpus in YAML(typ="safe", pure=True).load_all(file.read_text("utf-8"))
         for kind, labelled in corpus.items()
         for texts in labelled.values()
         for text in texts
-        if hashlib.sha256(text.encode()).digest()[0] % 2 == held_out
     ]
 
 
