@@ -94,9 +94,7 @@ def sized(size: int, prose: Sequence[Sample], code: Sequence[Sample], runs: int)
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--no-peer", action="store_true")
-    parser.add_argument(
-        "--misses", action="store_true", help="only list the misses among the faults for tuning"
-    )
+    parser.add_argument("--misses", action="store_true", help="only list the misses among the faults for tuning")
     options = parser.parse_args()
     plain = Watch()
     if options.misses:

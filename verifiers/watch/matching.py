@@ -69,11 +69,17 @@ def in_diff(registry: Registry, diff: str) -> Iterator[Finding]:
     additions, removed = read_diff(tidy(diff))
     for addition in (each for each in additions if not each.is_document):
         text = "\n".join(addition.lines)
-        for signature in registry.matching("diff", text):
-            yield from islice(_newly_added(signature, addition, text.encode(), removed), 1)
+        # Several signatures may know one fault. It is reported once, by the most severe of them.
+        found: dict[tuple[int, str], Finding] = {}
+        for signature in sorted(registry.matching("diff", text), key=lambda each: each.severity != "critical"):
+            for line, finding in islice(_newly_added(signature, addition, text.encode(), removed), 1):
+                found.setdefault((line, signature.category), finding)
+        yield from found.values()
 
 
-def _newly_added(signature: Signature, addition: Addition, text: bytes, removed: set[str]) -> Iterator[Finding]:
+def _newly_added(
+    signature: Signature, addition: Addition, text: bytes, removed: set[str]
+) -> Iterator[tuple[int, Finding]]:
     """Code that was only moved or indented is not this change's doing."""
     for start, end in islice(spans(signature.pattern, text), _MOST_MOVED_MATCHES):
         start = end - len(text[start:end].lstrip())
@@ -82,7 +88,7 @@ def _newly_added(signature: Signature, addition: Addition, text: bytes, removed:
             in_a_string = any(text.count(quote, 0, start) % 2 for quote in (b'"""', b"'''", b"`"))
             place = f"{headline(addition.path, 200)}:{addition.numbers[first]}"
             sure = not (in_a_string or addition.may_hold_samples)
-            yield _finding_for(signature, text[start:end].decode(errors="replace"), place, sure=sure)
+            yield first, _finding_for(signature, text[start:end].decode(errors="replace"), place, sure=sure)
 
 
 def _in_prose(registry: Registry, text: str) -> list[tuple[Signature, str]]:

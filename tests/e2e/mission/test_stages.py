@@ -40,7 +40,7 @@ def test_uncommitted_work_is_its_own_commit_and_the_checkout_is_untouched(argus,
     assert (repo.git("status", "--porcelain", "--ignored"), repo.git("rev-parse", "HEAD")) == before
     assert repo.git("diff", "--name-only", "HEAD", f"{done.branch}~").split() == [b"notes.txt"]
     assert repo.git("diff", "--name-only", f"{done.branch}~", done.branch).split() == [b"stats.py"]
-    assert any("Self-review" in line.text for line in argus.log(done.id) if line.kind == "review.routed")
+    assert any("review of the diff" in line.text for line in argus.log(done.id) if line.kind == "review.routed")
     assert not scripted.seen_by("give_verdict")
 
 

@@ -33,7 +33,9 @@ def test_a_failed_mission_goes_on_from_a_task_with_another_model(argus, repo, mo
     files = {name: shown(repo, replay, name) for name in ("stats.py", "notes.txt", "draft.txt")}
     assert files == {"stats.py": FIXED, "notes.txt": "kept\n", "draft.txt": "uncommitted\n"}
     assert b"later.txt" not in repo.git("ls-tree", replay.branch)
-    assert {(each.closing, each.key) for each in second.requests} == {("submit", "sk-test-renewed-key")}
+    assert {(each.closing, each.key) for each in second.requests} == {
+        (tool, "sk-test-renewed-key") for tool in ("submit", "give_verdict")
+    }
     assert "<task>\\nDivide by the length." in second.requests[0].text
     assert (replay.replay_of.mission, replay.replay_of.step, replay.limits.tokens) == (original.id, "fix", 1_000_000)
     assert (argus.mission(original.id), argus.log(original.id), len(first.requests)) == (original, log, calls)
