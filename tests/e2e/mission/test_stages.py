@@ -41,7 +41,7 @@ def test_uncommitted_work_is_its_own_commit_and_the_checkout_is_untouched(argus,
     assert repo.git("diff", "--name-only", "HEAD", f"{done.branch}~").split() == [b"notes.txt"]
     assert repo.git("diff", "--name-only", f"{done.branch}~", done.branch).split() == [b"stats.py"]
     assert any("review of the diff" in line.text for line in argus.log(done.id) if line.kind == "review.routed")
-    assert not scripted.seen_by("give_verdict")
+    assert len(scripted.seen_by("give_verdict")) == 1
 
 
 def test_a_plan_goes_back_until_it_compiles_and_then_runs_in_order_with_a_commit_each(argus, repo, model):
