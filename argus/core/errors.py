@@ -11,3 +11,11 @@ class InputError(ArgusError):
 
 class WorkspaceLost(ArgusError):
     """A workspace's supervisor is gone, or its epoch is over. Restore the last snapshot under a new epoch."""
+
+
+class Unavailable(ArgusError):
+    """An outside service cannot answer now, and may later."""
+
+    def __init__(self, message: str, retry_after_seconds: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after_seconds = retry_after_seconds
