@@ -13,6 +13,7 @@ import rattler
 FROM_CONDA = {
     "cargo": "rust",
     "docker-compose": "docker-compose",
+    "gitea": "gitea 1.25.*",
     "go": "go",
     "llama-server": "llama.cpp[build=cpu*]",
     "npm": "nodejs >=20",
