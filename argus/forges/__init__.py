@@ -18,7 +18,17 @@ def connect(spec: ForgeSpec, path: str, token: str) -> Forge:
 
 @lru_cache(maxsize=32)
 def _client(kind: ForgeKind, url: str, path: str, token: str) -> Forge:
-    """Kept, so that its ETags last from one poll to the next."""
-    from argus.forges.gitea import Gitea
+    """Kept, so that its ETags last from one poll to the next. Each library is slow to import."""
+    match kind:
+        case "github":
+            from argus.forges.github import GitHub
 
-    return Gitea(url, path, token)
+            return GitHub(url, path, token)
+        case "gitlab":
+            from argus.forges.gitlab import GitLab
+
+            return GitLab(url, path, token)
+        case "gitea":
+            from argus.forges.gitea import Gitea
+
+            return Gitea(url, path, token)

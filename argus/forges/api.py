@@ -68,7 +68,8 @@ class Api:
                 reply = self._download(_target(reply, "GET"), what)
         except network.Unreachable as error:
             raise self._lost(error, what) from None
-        if reply.status in (404, 410):
+        is_sign_in_page = reply.status == 200 and "text/html" in reply.headers.get("content-type", "")
+        if reply.status in (404, 410) or is_sign_in_page:
             return ""
         return self._checked(reply, what).content.decode(errors="ignore")
 

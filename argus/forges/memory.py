@@ -57,3 +57,6 @@ class Writers:
             self._answers.clear()
         self._answers[user] = answer, now
         return answer
+
+    def forget(self, user: str) -> None:
+        self._answers.pop(user, None)

@@ -1,11 +1,14 @@
 """Putting what a forge says into the order and form that `Forge` promises."""
 
 from collections.abc import Iterable
+from datetime import datetime, timedelta
 
 from argus.core.errors import InputError
 from argus.core.pull_request.forge import Comment, IssueEvent, Job
 
 _GRAVITY = {"passed": 0, "pending": 1, "failed": 2}
+_TICK = timedelta(seconds=1)
+"""A label and the change that it makes to its issue are timed separately, in whole seconds."""
 
 
 def comments_in_order(comments: Iterable[Comment]) -> list[Comment]:
@@ -15,6 +18,22 @@ def comments_in_order(comments: Iterable[Comment]) -> list[Comment]:
 
 def events_in_order(events: Iterable[IssueEvent]) -> list[IssueEvent]:
     return sorted(events, key=lambda event: event.at)
+
+
+def possible_edit(created_at: str, updated_at: str, events: Iterable[IssueEvent]) -> list[IssueEvent]:
+    """For a forge that tells only when an issue last changed in any way: an edit as late as one can have been.
+
+    Where that change was a label, the edit is put just before it. Otherwise no label could ever count.
+    """
+    if updated_at == created_at:
+        return []
+    at = datetime.fromisoformat(updated_at)
+    labels = [each.at for each in events if each.kind == "labelled" and at - _TICK <= each.at <= at]
+    return [IssueEvent(kind="edited", actor="", at=min(labels) - timedelta.resolution if labels else at)]
+
+
+def has_label(names: Iterable[str], label: str) -> bool:
+    return label.casefold() in map(str.casefold, names)
 
 
 def one_job_per_name(jobs: Iterable[Job]) -> list[Job]:

@@ -31,8 +31,11 @@ def _job(status: Any, url: str, commit: str) -> Job:
     )
 
 
-def log(api: Api, root: str, job: Job) -> str:
-    """A status links to a page, whose numbers need not be the API's. Only the repository's owner may list its runs."""
+def log(api: Api, root: str, home: str, job: Job) -> str:
+    """A status links to a page, whose numbers need not be the API's, and only the owner may list the runs.
+
+    Failing that there is the page's own download, which takes no token, and so serves only a public repository.
+    """
     what = f"read the log of {job.name}"
     commit, _, page = job.log.partition(" ")
     run_page = page.rpartition("/jobs/")[0]
@@ -43,4 +46,4 @@ def log(api: Api, root: str, job: Job) -> str:
         for each in wire.pages(api, path, what, "jobs"):
             if each["html_url"].endswith(page) and each["head_sha"] == commit:
                 return api.log(f"{root}/actions/jobs/{each['id']}/logs", what)
-    return ""
+    return api.log(f"{home}{page}/logs", what)

@@ -13,7 +13,7 @@ from argus.forges.api import Api
 from argus.forges.gitea import access, ci, edits, wire
 from argus.forges.memory import Writers
 from argus.forges.replies import Refused, Site
-from argus.forges.results import comments_in_order, events_in_order, no_branch, not_an_issue
+from argus.forges.results import comments_in_order, events_in_order, has_label, no_branch, not_an_issue, possible_edit
 
 _SCOPES = "the scopes write:repository, write:issue, read:user and read:organization"
 _SETTLE_SECONDS = 10
@@ -22,6 +22,7 @@ _SETTLE_SECONDS = 10
 class Gitea:
     def __init__(self, url: str, path: str, token: str) -> None:
         self._url, self._path, self._root = url, path, f"/repos/{quote(path)}"
+        self._home = f"{url}/{quote(path)}"
         self._api = Api(Site(f"Gitea at {url}", token, _SCOPES), f"{url}/api/v1")
         self._writers = Writers(lambda user: access.can_write(self._api, self._root, user))
 
@@ -70,22 +71,26 @@ class Gitea:
         # The filter is split at commas, and a label that does not exist filters nothing.
         query = {"state": "open", "type": "issues"} | ({} if "," in label else {"labels": label})
         found = self._pages("issues", f"list the issues of {self._path}", **query)
-        issues = [wire.issue(each) for each in found if label in (one["name"] for one in each["labels"])]
+        issues = [wire.issue(each) for each in found if has_label((one["name"] for one in each["labels"]), label)]
         return sorted(issues, key=lambda issue: issue.number)
 
     def issue_events(self, number: int) -> list[IssueEvent]:
-        issue, page = self._issue(number), f"{self._url}/{quote(self._path)}/issues/{number}"
-        events = edits.body_edits(self._api, page, issue, self.can_write(wire.author(issue)))
-        path, what = f"issues/{number}/timeline", f"read the history of issue {number} of {self._path}"
-        # Hidden entries are dropped after paging, so a page in the middle can be empty. With no page, all come at once.
-        entries = [*(self._api.get(f"{self._root}/{path}", what) or ()), *self._pages(path, what)]
-        for entry in {entry["id"]: entry for entry in entries}.values():
+        issue, page = self._issue(number), f"{self._home}/issues/{number}"
+        author_writes, events = self.can_write(wire.author(issue)), self._timeline(number)
+        body_edits = edits.body_edits(self._api, page, issue, author_writes)
+        if body_edits is None:  # only the author and the writers can edit it
+            body_edits = [] if author_writes else possible_edit(issue["created_at"], issue["updated_at"], events)
+        return events_in_order([*events, *body_edits])
+
+    def _timeline(self, number: int) -> list[IssueEvent]:
+        events = []
+        for entry in self._filtered(f"issues/{number}/timeline", f"read the history of {self._path}#{number}"):
             actor, at = wire.author(entry), entry["created_at"]
             if entry["type"] == "change_title":
                 events.append(IssueEvent(kind="edited", actor=actor, at=at))
             elif entry["type"] == "label" and entry["body"] == "1" and entry["label"]:  # a removal has no body
                 events.append(IssueEvent(kind="labelled", actor=actor, at=at, label=entry["label"]["name"]))
-        return events_in_order(events)
+        return events
 
     def issue_comments(self, number: int) -> list[Comment]:
         found = self._pages(f"issues/{number}/comments", f"list the comments on {self._path}#{number}")
@@ -141,10 +146,7 @@ class Gitea:
         return comments_in_order([*self.issue_comments(number), *texts, *self._line_comments(number, reviews)])
 
     def _reviews(self, number: int) -> list[Any]:
-        path, what = f"pulls/{number}/reviews", f"list the reviews of {self._path}#{number}"
-        # As with the timeline: other people's pending reviews are dropped after paging.
-        reviews = [*(self._api.get(f"{self._root}/{path}", what) or ()), *self._pages(path, what)]
-        return list({review["id"]: review for review in reviews}.values())
+        return self._filtered(f"pulls/{number}/reviews", f"list the reviews of {self._path}#{number}")
 
     def _line_comments(self, number: int, reviews: list[Any]) -> Iterator[Comment]:
         what = f"list the review comments on {self._path}#{number}"
@@ -180,13 +182,18 @@ class Gitea:
             return []  # the commit has not arrived
 
     def log(self, job: Job) -> str:
-        return ci.log(self._api, self._root, job) if job.log else ""
+        return ci.log(self._api, self._root, self._home, job) if job.log else ""
 
     def git_login(self) -> tuple[str, str]:
         return "oauth2", self._api.site.token
 
     def _pages(self, path: str, what: str, **query: str) -> Iterator[Any]:
         return wire.pages(self._api, f"{self._root}/{path}", what, **query)
+
+    def _filtered(self, path: str, what: str) -> list[Any]:
+        """Hidden items are dropped after paging, so any page can be empty. With no page, some servers send them all."""
+        items = [*(self._api.get(f"{self._root}/{path}", what) or ()), *self._pages(path, what)]
+        return list({item["id"]: item for item in items}.values())
 
 
 def _place(comment: Any) -> str:

@@ -1,7 +1,6 @@
 """When an issue's body was edited. Gitea's API does not say, but the menu on the issue's page does.
 
-That page takes no token, so it can be read only where the repository is public. Elsewhere all that is known is that no
-edit came after the issue's last change of any kind.
+That page takes no token, so it can be read only where the repository is public.
 """
 
 import html
@@ -16,14 +15,12 @@ _ENTRY = re.compile(r'<strong>([^<]*)</strong>.*?datetime="([^"]+)"', re.DOTALL)
 _NOT_SERVED = range(200, 500)
 
 
-def body_edits(api: Api, page: str, issue: Any, author_writes: bool) -> list[IssueEvent]:
-    """Only an issue's author and the repository's writers can edit it."""
+def body_edits(api: Api, page: str, issue: Any, author_writes: bool) -> list[IssueEvent] | None:
+    """None if the page cannot be read."""
     menu = api.find(f"{page}/content-history/list", f"read the history of {page}", _NOT_SERVED, comment_id=0)
     entries = [_ENTRY.search(entry["name"]) for entry in menu["results"] or ()] if menu else [None]
     if not all(entries):
-        if author_writes or issue["updated_at"] == issue["created_at"]:
-            return []
-        return [IssueEvent(kind="edited", actor="", at=issue["updated_at"])]
+        return None
     edits = []
     for entry in filter(None, reversed(entries[:-1])):  # the last is the text as it was first written
         name = html.unescape(entry[1])
