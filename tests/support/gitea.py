@@ -72,6 +72,13 @@ class Gitea:
         login = f"http.extraHeader=Authorization: token {self.token(user)}"
         repo.git("-c", login, "-c", "http.proxy=", "push", "--quiet", *arguments)
 
+    def as_runner(self, call, body, runner=None):
+        """What a runner of Actions would ask or report."""
+        login = {"x-runner-uuid": runner["uuid"], "x-runner-token": runner["token"]} if runner else {}
+        reply = self._http.post(f"{self.url}/api/actions/runner.v1.RunnerService/{call}", json=body, headers=login)
+        assert reply.is_success, f"{call}: {reply.status_code} {reply.text}"
+        return reply.json()
+
     def close(self):
         self._http.close()
 
