@@ -42,7 +42,7 @@ def log(api: Api, root: str, home: str, job: Job) -> str:
     listed = api.find(f"{root}/actions/runs", what, (403, 404), head_sha=commit, limit=50) or {}
     ids = (run["id"] for run in listed.get("workflow_runs") or () if run.get("html_url", "").endswith(run_page))
     path = f"{root}/actions/runs/{next(ids, run_page.rpartition('/')[2])}/jobs"
-    if api.find(path, what, (403, 404)):
+    if "jobs" in (api.find(path, what, (403, 404)) or ()):
         for each in wire.pages(api, path, what, "jobs"):
             if each["html_url"].endswith(page) and each["head_sha"] == commit:
                 return api.log(f"{root}/actions/jobs/{each['id']}/logs", what)

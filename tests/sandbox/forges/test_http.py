@@ -138,6 +138,13 @@ def test_a_log_that_has_expired_is_empty(loopback):
     assert [forge.log(job) for job in forge.jobs(loopback.fail_job(None))] == [""]
 
 
+def test_a_sign_in_page_is_not_taken_for_a_log(loopback):
+    forge = loopback.connect()
+    (job,) = forge.jobs(loopback.fail_job("It failed"))
+    loopback.faults.append(("GET", Answer(200, b"<html>Sign in</html>", {"Content-Type": "text/html"})))
+    assert forge.log(job) == ""
+
+
 def test_a_poll_that_finds_nothing_new_transfers_nothing(loopback):
     opened = open_request(loopback)
     loopback.comment_on_request(opened.number, "Hello")

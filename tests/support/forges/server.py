@@ -99,7 +99,7 @@ class _Handler(BaseHTTPRequestHandler):
                 status, content, fields = 304, b"", {"ETag": fields["ETag"]}
         request.status = status
         self.send_response(status)
-        for name, value in (fields | {"Content-Type": "application/json", "Content-Length": len(content)}).items():
+        for name, value in ({"Content-Type": "application/json", "Content-Length": len(content)} | fields).items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(content)
