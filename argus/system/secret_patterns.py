@@ -12,6 +12,7 @@ _DETECTORS = """AzureStorageKey DiscordBotToken GitHubToken GitLabToken Mailchim
     SquareOAuth Stripe TelegramBotToken"""
 _MORE_FORMATS = (
     r"sk-(?:ant|proj|svcacct|or)-[\w-]{32,}",
+    r"sk-[A-Za-z0-9]{30,}",
     r"github_pat_\w{40,}",
     r"AIza[\w-]{35}",
     r"(?:GOCSPX-|ya29\.|dckr_pat_)[\w-]{27,}",

@@ -164,7 +164,7 @@ def test_leave_is_needed_for_every_file_and_no_key_gets_out(argus, repo, chat_mo
     guard = f"""! grep -q '"file_path": "[^"]*/free[^"/]*"' || echo '{allow}'"""
     halt = """! grep -q halt.txt || echo '{"continue": false}'"""
     hooks(PreToolUse=[("Edit", guard), ("Read", halt)])
-    repo.commit({"free.sh": "old\n", "keys": f"unused-key-1\n/aws+key/2\nsk-{'x' * 30}\n"})
+    repo.commit({"free.sh": "old\n", "keys": f"unused-key-1\n/aws+key/2\nsk-{'z' * 30}\n"})
     (repo.path / "free.sh").chmod(0o750)
 
     def patch(*lines):
@@ -184,7 +184,7 @@ def test_leave_is_needed_for_every_file_and_no_key_gets_out(argus, repo, chat_mo
     prompt(later, "--continue")
     assert later.results[2].count("[secret ") == 2
     assert later.results[3] == "Not run: the turn was stopped."
-    assert not re.search("sk-[xy]", argus.cli("export", done.json["chat"]).stdout)
+    assert not re.search("sk-[yz]", argus.cli("export", done.json["chat"]).stdout)
 
 
 @pytest.mark.slow

@@ -51,7 +51,8 @@ def test_an_ending_from_temporals_own_tools_is_seen(argus, repo, model, verb):
     sandboxes = eventually(lambda: "sleep" in argus.mission(mission).activity and processes.sandboxes(argus, mission))
     remote = argus._records.remote
     remote.run(getattr(remote._client.get_workflow_handle(mission), verb)())
-    eventually(lambda: argus._records.check_on(mission) or argus.mission(mission).status == "cancelled")
+    records = argus._records
+    eventually(lambda: records.deployment.check_on(records, mission) or argus.mission(mission).status == "cancelled")
     if verb == "terminate":
         assert {"pid": sandboxes[0].pid, "of": mission} in argus.cli("status", "--json").json["sandboxes"]
         assert argus.cli("gc", "--json").json["missions"] >= 1

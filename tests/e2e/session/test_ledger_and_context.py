@@ -62,7 +62,7 @@ def test_a_governed_session_sees_nothing_that_an_ungoverned_one_would_not(argus,
         argus.configure(context={"ledger": ledger})
         scripted = model(*turns, FIX, SUBMIT)
         assert argus.run(repo, scripted).status == "verified"
-        last = scripted.requests[-1]
+        last = scripted.seen_by("submit")[-1]
         ids = (each["tool_call_id"] for each in last.messages if each["role"] == "tool")
         return dict(zip(ids, last.results, strict=True))
 

@@ -60,7 +60,7 @@ def test_parallel_calls_may_come_in_any_order_but_each_counts_once():
 def test_the_scores_are_the_official_checkers_on_the_whole_of_each_category():
     done = subprocess.run(
         [sys.executable, ROOT / "benchmarks/bfcl.py", "--quick", "--json"],
-        env=os.environ | {"PYTHONPATH": str(ROOT / "tests/models")},
+        env=os.environ | {"PYTHONPATH": str(ROOT / "tests")},
         capture_output=True,
         text=True,
         check=False,
