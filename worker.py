@@ -15,6 +15,7 @@ from temporalio.worker import Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
 from argus.activities.campaign import branch, lifecycle  # noqa: F401 - each registers its activities
+from argus.activities.forges import following, publishing  # noqa: F401 - each registers its activities
 from argus.activities.mission import briefs, checks, commands, effects, knowledge, notify, snapshots, watch  # noqa: F401 - each registers its activities
 from argus.activities.runtime import Runtime, metrics, records, registered_activities  # noqa: F401 - each registers its activities
 from argus.activities.runtime.fleet import FleetRuntime
@@ -34,11 +35,12 @@ from argus.temporal.local import Local
 from argus.temporal.upgrade import Upgrade
 from argus.workflows.campaign.workflow import CampaignWorkflow, WakeWorkflow
 from argus.workflows.mission.workflow import ArchiveWorkflow, MissionWorkflow
+from argus.workflows.pull_request.workflow import PullRequestWorkflow
 from argus.workflows.session.workflow import SessionWorkflow
 
 log = structlog.get_logger("argus.worker")
 
-WORKFLOWS = [MissionWorkflow, SessionWorkflow, ArchiveWorkflow, CampaignWorkflow, WakeWorkflow]
+WORKFLOWS = [MissionWorkflow, SessionWorkflow, ArchiveWorkflow, PullRequestWorkflow, CampaignWorkflow, WakeWorkflow]
 
 _OWN_SLOTS = 10_000
 _CACHED_WORKFLOWS = 300

@@ -24,7 +24,7 @@ from argus.core.upgrade.run import ChildSession, RecordedRun
 from argus.core.upgrade.session import at_last_turn
 from argus.core.values import Value
 from argus.core.version import WORKFLOW_VERSION, version_of
-from argus.store import histories
+from argus.store import histories, pull_requests
 from argus.store.campaigns import CampaignRecords
 from argus.store.content import STARTED, Store
 from argus.system.home import Home
@@ -46,7 +46,8 @@ class Upgrade:
             {name.rpartition("/")[2] for name in self._store.listed(each)} for each in (STARTED, "archives")
         )
         work = [(self._campaign, name) for name in CampaignRecords(self._home.store).ids()]
-        for upgrade, workflow in work + [(self._mission, name) for name in sorted(started - archived)]:
+        unfinished = [*sorted(started - archived), *pull_requests.unarchived(self._store)]
+        for upgrade, workflow in work + [(self._mission, name) for name in unfinished]:
             try:
                 await upgrade(workflow)
             except Exception:  # the others must go on, and the next worker tries this one again
@@ -56,13 +57,15 @@ class Upgrade:
         if old := await self._stop(session):
             await self._start(old, at_last_turn(await self._last_run(session)), queue)
 
-    async def _mission(self, mission: str) -> None:
-        if not (old := await self._stop(mission)):
-            await self._archive(mission)
+    async def _mission(self, workflow: str) -> None:
+        """Or its pull request, which has the mission's state and carries on its events."""
+        if not (old := await self._stop(workflow)):
+            await self._archive(workflow)
             return
-        run = await self._last_run(mission)
+        run, mission = await self._last_run(workflow), pull_requests.mission_of(workflow)
         sessions = await self._stop_sessions(run)
-        runs = [each async for each in histories.fetch(self._client, mission)]
+        later = pull_requests.workflows(self._store, mission) if workflow != mission else []
+        runs = [each for name in (mission, *later) async for each in histories.fetch(self._client, name)]
         recorded = await asyncio.to_thread(histories.envelopes, self._store, mission, runs)
         if recorded:
             await self._record(Batch(envelopes=tuple(recorded)))

@@ -63,14 +63,19 @@ class ActivityFailed(Exception):
         cause = error.cause
         self.kind = cause.type if isinstance(cause, ApplicationError) else "internal"
         message = cause.message if isinstance(cause, ApplicationError) else str(cause)
+        details = cause.details if isinstance(cause, ApplicationError) else ()
+        self.retry_after_seconds = float(details[0]) if self.kind == "unavailable" and details else 0
         if isinstance(cause, exceptions.TimeoutError) and cause.type == exceptions.TimeoutType.SCHEDULE_TO_START:
             self.kind, message = "lost", "The worker that holds the workspace is gone."
         super().__init__(f"The activity {activity} failed: {message}" if self.kind == "internal" else message)
 
 
 class ActivityCaller:
-    def __init__(self, mission: str, outbox: Outbox, must_stop: Callable[[], bool] = lambda: False) -> None:
-        self._mission, self._must_stop = mission, must_stop
+    def __init__(
+        self, mission: str, outbox: Outbox, must_stop: Callable[[], bool] = lambda: False, sequence: str = ""
+    ) -> None:
+        """`sequence` is the workflow whose events this one's carry on, if they are not its own."""
+        self._mission, self._must_stop, self._sequence = mission, must_stop, sequence
         self._emitted, self._unsent = outbox.emitted, list(outbox.unsent)
         self._calls_with_events = 0
 
@@ -88,7 +93,7 @@ class ActivityCaller:
         self._unsent.append(
             Envelope(
                 mission=self._mission,
-                workflow=workflow.info().workflow_id,
+                workflow=self._sequence or workflow.info().workflow_id,
                 seq=self._emitted,
                 at=workflow.now(),
                 event=event,

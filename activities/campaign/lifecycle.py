@@ -1,25 +1,23 @@
 """The activities that keep a campaign's record, Schedule, branch copies and missions."""
 
-import sqlite3
 from asyncio import to_thread, wait_for
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import reduce
 
 from temporalio import activity
 from temporalio.client import WorkflowExecutionStatus, WorkflowFailureError
 
 from argus.activities.runtime import Runtime, implements
+from argus.activities.runtime.records import recorded_events
 from argus.activities.workspace import Workspaces
 from argus.core.activities import MissionId, Nothing
-from argus.core.budget import Amount
 from argus.core.campaign import activities as campaign_activities
 from argus.core.campaign.changes import CampaignChanges
 from argus.core.campaign.state import Campaign, MissionOutcome
 from argus.core.mission import events as e
 from argus.core.mission.fold import folded
 from argus.core.mission.spend import Spend
-from argus.store import histories
+from argus.store import pull_requests
 from argus.store.campaigns import CampaignRecords
 from argus.store.content import STARTED
 from argus.system.files import delete_tree
@@ -86,29 +84,35 @@ async def register_mission(runtime: Runtime, mission: campaign_activities.Campai
 
 @implements(campaign_activities.FIND_MISSION)
 async def find_mission(runtime: Runtime, request: campaign_activities.FindMission) -> campaign_activities.FoundMission:
-    """From the histories, which a mission that was terminated has too."""
-    client, mission = activity.client(), request.mission
-    handle = client.get_workflow_handle(mission)
-    if request.ending:
-        with suppress(WorkflowFailureError, TimeoutError):
-            await wait_for(handle.result(), _CLOSING_SECONDS)
-    if (await handle.describe()).status == WorkflowExecutionStatus.RUNNING:
+    """A mission with a pull request has its outcome once that is followed no further."""
+    if not await _has_closed(request.mission, wait=request.ending):
         return campaign_activities.FoundMission(outcome=None)
-    runs = [run async for run in histories.fetch(client, mission)]
-    envelopes = await to_thread(histories.envelopes, runtime.store, mission, runs)
-    with suppress(sqlite3.Error, OSError):  # the journal would not otherwise learn of a termination
-        await to_thread(runtime.journal.append, envelopes)
+    workflows = await to_thread(pull_requests.workflows, runtime.store, request.mission)
+    if workflows and not await _has_closed(workflows[-1], wait=request.ending):
+        return campaign_activities.FoundMission(outcome=None)
+    envelopes = await recorded_events(runtime, request.mission, *workflows)
     return campaign_activities.FoundMission(outcome=await to_thread(_outcome, envelopes))
 
 
+async def _has_closed(workflow: str, *, wait: bool) -> bool:
+    handle = activity.client().get_workflow_handle(workflow)
+    if wait:
+        with suppress(WorkflowFailureError, TimeoutError):
+            await wait_for(handle.result(), _CLOSING_SECONDS)
+    return (await handle.describe()).status != WorkflowExecutionStatus.RUNNING
+
+
 def _outcome(envelopes: Sequence[e.Envelope]) -> MissionOutcome:
-    mission, tally = folded(envelopes), reduce(Spend.after, (each.event for each in envelopes), Spend())
+    mission = folded(envelopes)
     opinions = (each.event.opinion for each in envelopes if isinstance(each.event, e.WorkReviewed))
     vetoes = sum(opinion.verdict != "accept" for opinion in opinions)
-    spent = Amount.of(tally.usage, tally.seconds)
+    spent = Spend.of(envelopes).amount
     if not (mission and mission.ending):
         return MissionOutcome(
             status="failed", reason="Its workflow closed without an ending.", spent=spent, vetoes=vetoes
         )
     outcome = MissionOutcome(status=mission.ending.status, reason=mission.ending.reason, spent=spent, vetoes=vetoes)
+    if state := mission.pull_request:
+        reason = state.ending or "The workflow of its pull request closed without an ending."
+        return outcome.but(spent=spent + state.spent, reason=reason, pull_request=state.request)
     return outcome.but(commit=mission.delivery.commit, contract=mission.contract) if mission.delivery else outcome

@@ -12,10 +12,12 @@ from argus.core.errors import InputError
 from argus.core.mission.attempts import MOST_FILES_LISTED, Changeset, Patch
 from argus.core.text import sendable
 from argus.core.values import Ref, Tree
-from argus.core.workspace import Base, Delivery, SandboxSpec, Snapshot, Workspace
+from argus.core.workspace import AdoptedBranch, Base, Delivery, SandboxSpec, Snapshot, Workspace
+from argus.repository import branches
 from argus.repository.paths import within
 from argus.repository.snapshot_pack import SnapshotPack, packed
 from argus.store.snapshot_packs import SnapshotPacks
+from argus.system.git import Git
 
 
 @implements(activities.CAPTURE_BASE)
@@ -34,6 +36,15 @@ async def inherit(runtime: Runtime, request: activities.InheritBase) -> Base:
         return packs.pack(request.mission)
 
     return await runtime.workspaces(request.sandbox_spec).capture(SnapshotPack(request.base, await to_thread(pack)))
+
+
+@implements(activities.ADOPT_BRANCH)
+async def adopt_branch(runtime: Runtime, request: activities.AdoptBranch) -> AdoptedBranch:
+    user, work = Git.of_user(request.sandbox_spec), request.round
+    parents = (work.head, work.base) if work.merges else (work.head,)
+    tree, conflicts = await to_thread(branches.merged_tree, user, *parents) if work.merges else (work.head, None)
+    snapshot = await runtime.workspaces(request.sandbox_spec).adopt(tree)
+    return AdoptedBranch(name=work.branch, parents=parents, start=tree, tree=snapshot, conflicts=tuple(conflicts or ()))
 
 
 @implements(activities.OPEN_WORKSPACE)
@@ -112,8 +123,7 @@ async def merge(runtime: Runtime, request: activities.Merge) -> activities.Merge
 
 @implements(activities.DELIVER)
 async def deliver(runtime: Runtime, request: activities.Deliver) -> Delivery:
-    workspaces = runtime.workspaces(request.sandbox_spec)
-    return await workspaces.deliver(request.base, request.commits, branch=request.branch, when=request.when)
+    return await runtime.workspaces(request.sandbox_spec).deliver(request)
 
 
 @implements(activities.CLEAR_WORKSPACES)

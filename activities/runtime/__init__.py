@@ -25,7 +25,7 @@ from argus.activities.turn.mcp import Servers
 from argus.activities.turn.mcp.launch import on_the_copy
 from argus.activities.workspace import LiveWorkspace, Workspaces
 from argus.core.activities import ActivityResult, ActivitySpec, FailureKind, In, Out, WorkspaceLocation
-from argus.core.errors import ArgusError, InputError, WorkspaceLost
+from argus.core.errors import ArgusError, InputError, Unavailable, WorkspaceLost
 from argus.core.mission.events import Batch
 from argus.core.text import clip, printable
 from argus.core.values import Tree
@@ -105,6 +105,15 @@ def implements(spec: ActivitySpec[In, Out]) -> Callable[[Body[In, Out]], Body[In
     return register
 
 
+def in_thread(body: Callable[[Runtime, In], Out]) -> Body[In, Out]:
+    """For an activity whose body blocks."""
+
+    async def run(runtime: Runtime, request: In) -> Out:
+        return await asyncio.to_thread(body, runtime, request)
+
+    return run
+
+
 def registered_activities(runtime: Runtime) -> list[Callable[..., Awaitable[Any]]]:
     return [_activity(runtime, spec, body) for spec, body in _BODIES.items()]
 
@@ -122,7 +131,7 @@ def _activity(runtime: Runtime, spec: ActivitySpec[In, Out], body: Body[In, Out]
         heartbeat = asyncio.create_task(_heartbeat())
         journaled = asyncio.create_task(_journal(runtime, batch))
         try:
-            done = await runtime.running.join(lambda: timed(request))
+            done = await (runtime.running.join(lambda: timed(request)) if spec.is_work else timed(request))
             del errors[activity_key()]
             return done.but(journaled=await journaled)
         except (NotYet, Unreachable) as reason:
@@ -167,7 +176,8 @@ def _failure(name: str, error: Exception, errors: int) -> ApplicationError:
     if kind == "internal":
         log.exception("step failed", step=name, workflow=activity.info().workflow_id)
     final = kind != "internal" or errors >= _MOST_TRIES_ON_ERROR
-    return ApplicationError(clip(printable(message), _LONGEST_MESSAGE), type=kind, non_retryable=final)
+    details = [error.retry_after_seconds] if isinstance(error, Unavailable) else []
+    return ApplicationError(clip(printable(message), _LONGEST_MESSAGE), *details, type=kind, non_retryable=final)
 
 
 def _classified(error: Exception) -> tuple[FailureKind, str]:
@@ -176,6 +186,8 @@ def _classified(error: Exception) -> tuple[FailureKind, str]:
         return "disk_full", "The disk that holds ARGUS_HOME is full. Free some space; `argus gc` may help."
     if isinstance(error, WorkspaceLost):
         return "lost", str(error)
+    if isinstance(error, Unavailable):
+        return "unavailable", str(error)
     if isinstance(error, InputError):
         return "input", str(error)
     return "internal", f"{type(error).__name__}: {error}"

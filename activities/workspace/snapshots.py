@@ -86,7 +86,7 @@ class Snapshots:
         return tree, tuple(map(portable, conflicts))
 
     async def unresolved(self, tree: Tree, conflicts: Iterable[str]) -> tuple[str, ...]:
-        return tuple([path for path in conflicts if merging.MARKER in (await self.read(tree, path) or b"")])
+        return tuple([path for path in conflicts if merging.MARKER.search(await self.read(tree, path) or b"")])
 
     async def export(self, tree: Tree, into: Path) -> None:
         await to_thread(self._export, tree, into)

@@ -8,7 +8,6 @@ workspaces/NAME/ended-EPOCH         this epoch and all before it are over
 
 from asyncio import to_thread
 from collections.abc import Callable, Mapping, Sequence
-from datetime import datetime
 from pathlib import Path
 from urllib.parse import quote
 
@@ -16,9 +15,10 @@ from argus.activities.workspace import build_once, channel, launcher
 from argus.activities.workspace.environments import Environments
 from argus.activities.workspace.live import LiveWorkspace
 from argus.activities.workspace.snapshots import Snapshots
+from argus.core.activities import Deliver
 from argus.core.errors import InputError, WorkspaceLost
 from argus.core.values import Tree
-from argus.core.workspace import Base, Commit, Delivery, SandboxSpec, Workspace
+from argus.core.workspace import Base, Delivery, SandboxSpec, Workspace
 from argus.repository import committed, delivery
 from argus.repository.capture import capture
 from argus.repository.origin import Origin
@@ -65,7 +65,7 @@ class Workspaces:
         return await to_thread(self._origin.base)
 
     async def adopt(self, commit: str) -> Tree:
-        """Another of the user's commits, as a snapshot to compare with the base."""
+        """Another of the user's commits or trees, as a snapshot to compare with the base."""
         return await to_thread(self._adopt, commit)
 
     async def open(self, workspace: Workspace, tree: Tree, *, strict: bool = False) -> LiveWorkspace:
@@ -103,9 +103,9 @@ class Workspaces:
         """The mission is over. Its snapshots stay, and can still be read, exported and delivered."""
         await to_thread(self._end_all)
 
-    async def deliver(self, base: Base, commits: Sequence[Commit], *, branch: str, when: datetime) -> Delivery:
-        """Create the branch in the user's repository. A repeat with the same arguments changes nothing."""
-        return await to_thread(delivery.deliver, self.sandbox_spec, self._origin, base, commits, branch, when)
+    async def deliver(self, order: Deliver) -> Delivery:
+        """Create the branch in the user's repository. A repeat changes nothing."""
+        return await to_thread(delivery.deliver, self.sandbox_spec, self._origin, order)
 
     def carried_secrets(self) -> list[bytes]:
         return self._origin.secrets()

@@ -53,6 +53,9 @@ def create(
     time_zone: Annotated[str | None, _option("ZONE", "Such as Europe/Berlin. By default, this machine's.")] = None,
     until: Annotated[str | None, _option("DATE", "The last day, a time, or a duration such as 14d.")] = None,
     backlog: Annotated[str | None, _option("FILE", "The first items: Markdown, CSV or JSON lines.")] = None,
+    issues: Annotated[
+        str | None, _option("LABEL", "Work on the issues with this label, and open a pull request for each.")
+    ] = None,
     daemon: Daemons = None,
     propose: Annotated[str | None, _option("N", "Let the Manager add up to N items when none is ready.")] = None,
     upstream: Annotated[str | None, _option("REF", "Merged before each wave. By default, the current branch.")] = None,

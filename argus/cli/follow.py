@@ -50,6 +50,15 @@ def follow(client: Client, mission: str, as_json: bool) -> NoReturn:
     finish(view, as_json, EXIT_CODES[view.status])
 
 
+def follow_request(client: Client, view: MissionView, as_json: bool) -> NoReturn:
+    """As `follow`, without the log of a mission that is long over."""
+    if view.waits and sys.stdin.isatty() and sys.stderr.isatty():
+        view = _Follower(client, view.id, lines_shown=len(client.log(view.id))).follow(can_ask=True)
+    answer(view, as_json, missions.pull_request)
+    has_request = view.pull_request and view.pull_request.state != "closed"
+    raise typer.Exit(EXIT_CODES["waiting"] if view.waits else 0 if has_request else 1)
+
+
 def finish(view: MissionView, as_json: bool, exit_code: int) -> NoReturn:
     if view.refused:
         raise InputError(view.reason)
@@ -58,16 +67,16 @@ def finish(view: MissionView, as_json: bool, exit_code: int) -> NoReturn:
 
 
 class _Follower:
-    def __init__(self, client: Client, mission: str) -> None:
+    def __init__(self, client: Client, mission: str, lines_shown: int = 0) -> None:
         self._client, self._mission = client, mission
-        self._lines_shown = 0
+        self._lines_shown = lines_shown
         self._view = client.mission(mission)
 
     def follow(self, *, can_ask: bool) -> MissionView:
         while True:
             with self._display() as show:
                 view = self._watch(show, stop_at=("waiting",) if can_ask else ("waiting", "paused"))
-            if view.ended_at or not can_ask or not self._ask(view.waits[0]):
+            if not view.waits or not can_ask or not self._ask(view.waits[0]):
                 return view
 
     def _watch(self, show: Callable[[LogLine], None], stop_at: tuple[str, ...]) -> MissionView:

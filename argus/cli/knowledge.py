@@ -73,6 +73,13 @@ def history(repo: Repo = ".", json: Json = False) -> None:
 
 
 @knowledge.command()
+def admit(lesson: LessonId, repo: Repo = ".", json: Json = False) -> None:
+    """Let later missions have a lesson that was proposed from a maintainer's review."""
+    version = _project(repo).admit(lesson)
+    answer({"version": version}, json, f"Admitted, in version {version}.")
+
+
+@knowledge.command()
 def retire(lesson: LessonId, repo: Repo = ".", json: Json = False) -> None:
     """Keep a lesson out of later missions."""
     version = _project(repo).retire(lesson)

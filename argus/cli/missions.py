@@ -36,10 +36,16 @@ _BASELINE_WAIT_SECONDS = 5
 
 @commands.command()
 def run(
-    intent: Annotated[str | None, typer.Argument(metavar="INTENT", help="What you want, in your own words.")] = None,
+    intent: Annotated[
+        str | None, typer.Argument(metavar="INTENT", help="What you want, or the URL of an issue.")
+    ] = None,
     repo: Annotated[str | None, typer.Option(metavar="DIR", help="The repository, if not this one.")] = None,
     follows: Annotated[
         str | None, typer.Option("--from", metavar="ID", help="Go on from an earlier mission's result or draft.")
+    ] = None,
+    pr: Annotated[bool, typer.Option("--pr", help="Push the branch, open a pull request, and follow it.")] = False,
+    label: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Take the issue only if a maintainer has given it this label.")
     ] = None,
     verify: Annotated[
         list[str] | None, typer.Option(metavar="CMD", help="A command that must pass. May be repeated.")
@@ -78,6 +84,8 @@ def run(
         intent,
         repo=repo,
         follows=follows,
+        pr=pr,
+        label=label,
         verify=verify or (),
         must_pass=must_pass or (),
         may_change=may_change or (),
@@ -217,9 +225,13 @@ def diff(
 
 
 @commands.command()
-def report(mission: MissionId, json: Json = False) -> None:
+def report(
+    mission: MissionId,
+    full: Annotated[bool, typer.Option("--full", help="With the contract, the diff, dead ends and spend.")] = False,
+    json: Json = False,
+) -> None:
     """Print the account of a mission. It is Markdown, and fit for a pull request."""
-    markdown = client().report(mission)
+    markdown = client().report(mission, full=full)
     answer({"markdown": markdown}, json, markdown)
 
 
@@ -241,6 +253,35 @@ def apply(
     result = {"id": view.id, "applied": applied, "label": label, "tasks": view.accepted_tasks}
     what = "the draft" if draft and view.draft else ", ".join(view.accepted_tasks)
     answer(result, json, f"{done}: {what} ({label}).")
+
+
+@commands.command()
+def pr(mission: MissionId, json: Json = False) -> None:
+    """Push a mission's branch and open its pull request. Argus then answers review and CI until it is merged.
+
+    Exits 3 if it waits for you, as when the push would publish work of your own.
+    """
+    from argus.cli.follow import follow_request
+
+    argus = client()
+    follow_request(argus, argus.pull_request(mission), json)
+
+
+@commands.command()
+def update(
+    mission: MissionId,
+    base: Annotated[str | None, typer.Option(metavar="REF", help="If not the branch that it began from.")] = None,
+    detach: Detach = False,
+    json: Json = False,
+) -> None:
+    """Merge the base into a mission's branch, resolve any conflicts, and verify it again.
+
+    A new mission does it, and the exit codes are those of `run`.
+    """
+    argus = client()
+    if view := argus.update(mission, base=base):
+        _follow_or_detach(argus, view.id, detach, json)
+    answer(argus.mission(mission), json, "The branch has all of its base already.")
 
 
 @commands.command()

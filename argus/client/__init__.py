@@ -84,11 +84,12 @@ class Client:
 
         return export(self._records, name)
 
-    def report(self, mission: str) -> str:
-        """In Markdown, from recorded facts."""
-        from argus.client.views.report import report
+    def report(self, mission: str, *, full: bool = True) -> str:
+        """In Markdown, from recorded facts. The short form is the one that a pull request gets."""
+        from argus.client.views.report import report, short_report
 
-        return report(self._records.entry(mission), self.diff(mission))
+        entry = self._records.entry(mission)
+        return report(entry, self.diff(mission)) if full else short_report(entry)
 
     # Starting, following and taking the work
 
@@ -98,6 +99,8 @@ class Client:
         *,
         repo: str | os.PathLike[str] | None = None,
         follows: str | None = None,
+        pr: bool = False,
+        label: str | None = None,
         verify: Sequence[str] = (),
         must_pass: Sequence[str] = (),
         may_change: Sequence[str] = (),
@@ -119,9 +122,10 @@ class Client:
     ) -> MissionView:
         """Start a mission, and return once it has its copy of the working tree. Arguments override the contract.
 
-        `follows` names a mission that has ended, whose result or draft this one goes on from.
+        `follows` names a mission that has ended, whose result or draft this one goes on from. The intent may be the
+        URL of an issue, and `pr` approves the push of the branch and one pull request.
         """
-        from argus.client.launch.launcher import Launcher
+        from argus.client.launch.launcher import ForgeFlags, Launcher
         from argus.config import contract_file
 
         flags = overrides(
@@ -147,7 +151,7 @@ class Client:
             playbook=Path(playbook).expanduser() if playbook else None,
             runner=runner,
         )
-        launcher = Launcher(self._records, self._control, self._tell, api_key)
+        launcher = Launcher(self._records, self._control, self._tell, api_key, ForgeFlags(pr, label or ""))
         return (
             launcher.follow_up(follows, repo, written, file, flags)
             if follows
@@ -186,15 +190,22 @@ class Client:
         on_line: Callable[[LogLine], None] = lambda line: None,
         until: Callable[[MissionView], bool] = lambda view: view.status != "running",
     ) -> MissionView:
-        """Block until the mission ends, waits or is paused. `on_line` gets its log, from the start."""
+        """Block until the mission ends, waits or is paused. `on_line` gets its log, from the start.
+
+        A mission that is to have a pull request counts as running until that is open.
+        """
         first, position = self.mission(mission), 0
-        if not first.ended_at and not until(first):
+
+        def is_done(view: MissionView) -> bool:
+            return not (view.awaits_request and not view.waits) and (until(view) or bool(view.ended_at))
+
+        if not is_done(first):
             self._control.up()
 
         def look() -> MissionView | None:
             nonlocal position
             view = self.mission(first.id)  # before the log, so that the log holds all that led to it
-            done = until(view) or view.ended_at
+            done = is_done(view)
             for arrival, envelope in self._records.journal.events(first.id, position):
                 position = arrival
                 for line in LogLine.of(envelope):
@@ -238,6 +249,18 @@ class Client:
         root = apply.repository_of(state, self._records.repository)
         return apply.apply(self._records, state, root, apply.chosen(state, partial=partial, draft=draft))
 
+    def pull_request(self, mission: str) -> MissionView:
+        """Push the branch, open its pull request and follow that. Returns once it is open, or waits for an answer."""
+        from argus.client.forges.requests import Requests
+
+        return Requests(self._records, self._control, self._tell).open(mission)
+
+    def update(self, mission: str, *, base: str | None = None) -> MissionView | None:
+        """Start a mission that merges the base into this one's branch. None if the branch has all of the base."""
+        from argus.client.forges.requests import Requests
+
+        return Requests(self._records, self._control, self._tell).update(mission, base)
+
     # Answering and steering
 
     def pause(self, mission: str) -> MissionView:
@@ -258,7 +281,8 @@ class Client:
         from argus.client.launch.resume import resume
 
         flags = overrides(max_tokens=max_tokens, max_cost=max_cost, max_time=max_time, model=model, base_url=base_url)
-        return resume(self._records, self._control, self._records.unended(mission), flags, self._tell)
+        state = self._records.unended(mission, or_followed=True)
+        return resume(self._records, self._control, state, flags, self._tell)
 
     def steer(self, mission: str, text: str) -> MissionView:
         """The role at work gets it at its next turn, and every later one in its brief."""
@@ -268,8 +292,9 @@ class Client:
         return self._control.signal(state, "steer", text, done=lambda now: text in now.guidance[len(state.guidance) :])
 
     def cancel(self, mission: str) -> MissionView:
-        """An effect that has begun runs to its end first."""
-        return self._control.signal(self._records.unended(mission), "cancel", done=lambda now: False, seconds=None)
+        """An effect that has begun runs to its end first. A pull request stays open, and is followed no further."""
+        state = self._records.unended(mission, or_followed=True)
+        return self._control.signal(state, "cancel", done=lambda now: False, seconds=None)
 
     def approve(self, wait: str, *, uses: int = 1, expires: float | str | None = None) -> MissionView:
         if uses < 1:

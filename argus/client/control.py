@@ -71,17 +71,17 @@ class Control:
                 f"The disk that holds {self._home.path} is full, so nothing can be recorded. Free some space."
             )
         try:
-            self._records.remote.signal(state.id, name, *arguments)
+            self._records.remote.signal(state.workflow, name, *arguments)
         except NotRunning:
             self._records.catch_up(state.id)
-            self._records.unended(state.id)
+            self._records.unended(state.id, or_followed=True)
             raise
-        return self._until(state.id, done, seconds)
+        return self.until(state.id, done, seconds)
 
-    def _until(self, mission: str, done: Callable[[Mission], object], seconds: float | None) -> MissionView:
+    def until(self, mission: str, done: Callable[[Mission], object], seconds: float | None) -> MissionView:
         def look() -> MissionView | None:
             entry = self._records.entry(mission)
-            return MissionView.of(entry) if entry.mission.ending or done(entry.mission) else None
+            return MissionView.of(entry) if entry.mission.is_over or done(entry.mission) else None
 
         return self.poll(mission, look, seconds)
 
@@ -108,10 +108,24 @@ class Control:
         self.up()
         self.keep(secrets)
         self._records.store.remember(f"{STARTED}/{spec.id}", MissionId(mission=spec.id))
-        self._records.remote.start(spec, replay_seed)
+        try:
+            self._records.remote.start(spec, replay_seed)
+        except ArgusError:
+            self._forget_unless_started(spec.id)
+            raise
         try:
             self.poll(spec.id, lambda: self._records.journal.entry(spec.id), _ANSWER_SECONDS)
-            return self._until(spec.id, lambda mission: mission.base or mission.waits, None)
+            return self.until(spec.id, lambda mission: mission.base or mission.waits, None)
         except KeyboardInterrupt:
             self._tell(f"Mission {spec.id} has started, and goes on. `argus cancel {spec.id}` ends it.")
             raise
+
+    def _forget_unless_started(self, mission: str) -> None:
+        """A start whose answer was lost may have gone through, and then the mission needs its keys."""
+        from argus.client.temporal_calls import NotRunning
+
+        with suppress(ArgusError):
+            try:
+                self._records.remote.condition(mission)
+            except NotRunning:
+                Credentials(self._home.credentials).forget(mission)

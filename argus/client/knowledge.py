@@ -11,7 +11,7 @@ from argus.client.records import Records
 from argus.client.views.paging import Page, paged
 from argus.config.settings import Settings
 from argus.core.errors import InputError
-from argus.core.knowledge import DeadEnd, Lesson, Retire, RollBack
+from argus.core.knowledge import AdmitProposed, DeadEnd, Lesson, Retire, RollBack
 from argus.core.session.ledger import version_of
 from argus.core.skills import Skill, read_skill
 from argus.core.text import headline
@@ -27,7 +27,7 @@ class LessonView(Value):
     text: str
     command: str
     state: str
-    """`active`, `retired`, or `stale` while a file that it rests on differs in the working tree."""
+    """`active`, `retired`, `proposed`, or `stale` while a file that it rests on differs in the working tree."""
     retired_because: str | None
     mission: str
     evidence: str
@@ -40,12 +40,13 @@ class LessonView(Value):
     @classmethod
     def of(cls, lesson: Lesson, root: Path) -> Self:
         now = {path: version_of((root / path).read_bytes()) for path in lesson.rests_on if (root / path).is_file()}
+        state = "proposed" if lesson.proposed else "active" if now == lesson.rests_on else "stale"
         return cls(
             **lesson.model_dump(include={"id", "mission", "evidence", "confirmed_by", "successes", "failures"}),
             kind=lesson.content.kind,
             text=lesson.content.text,
             command=lesson.content.command,
-            state="retired" if lesson.retired else "active" if now == lesson.rests_on else "stale",
+            state="retired" if lesson.retired else state,
             retired_because=lesson.retired,
             files=tuple(lesson.rests_on),
         )
@@ -116,6 +117,11 @@ class ProjectKnowledge:
     def history(self) -> list[VersionView]:
         return [self._version(number) for number in self._knowledge_store.versions()]
 
+    def admit(self, prefix: str) -> int:
+        if (lesson := self.lesson(prefix)).state != "proposed":
+            raise InputError(f"The lesson {lesson.id} is {lesson.state}, and only a proposed one can be admitted.")
+        return self._knowledge_store.apply(secrets.token_hex(8), AdmitProposed(lesson=lesson.id))
+
     def retire(self, prefix: str) -> int:
         return self._knowledge_store.apply(secrets.token_hex(8), Retire(lesson=self.lesson(prefix).id))
 
@@ -128,7 +134,7 @@ class ProjectKnowledge:
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise InputError(f"{folder} is not an empty folder. Name one that is, or a new one.")
         notes, files = ["# Knowledge\n"], {}
-        for lesson in (each for each in self.lessons() if each.state != "retired"):
+        for lesson in (each for each in self.lessons() if each.state not in ("retired", "proposed")):
             if lesson.kind == "skill" and isinstance(skill := read_skill(lesson.text), Skill):
                 files[folder / "skills" / skill.name / "SKILL.md"] = str(skill)
             else:

@@ -117,12 +117,23 @@ class Records:
         return found
 
     def histories(self, mission: str) -> list["WorkflowHistory"]:
+        """With those of its pull request."""
+        from argus.client.temporal_calls import NotRunning
+        from argus.store import pull_requests
+
+        found = self._histories(mission)
+        for workflow in pull_requests.workflows(self.store, mission):
+            with suppress(NotRunning):  # its start never reached the server
+                found += self._histories(workflow)
+        return found
+
+    def _histories(self, workflow: str) -> list["WorkflowHistory"]:
         """From the store once they have been exported, and until then from the server."""
         from argus.store import histories
 
-        if archive := self.store.recall(histories.archive_name(mission), histories.Archive):
+        if archive := self.store.recall(histories.archive_name(workflow), histories.Archive):
             return [histories.load(self.store, run) for run in archive.runs]
-        return self.remote.histories(mission)
+        return self.remote.histories(workflow)
 
     def catch_up(self, mission: str) -> None:
         """Give the journal every event that the histories hold."""
@@ -137,8 +148,13 @@ class Records:
         session is stuck.
         """
         entry = self._journal.entry(mission)
+        names = (
+            (entry.mission.workflow if entry.mission.is_followed else mission, *entry.mission.sessions)
+            if entry
+            else (mission,)
+        )
         try:
-            conditions = [self.remote.condition(name) for name in (mission, *(entry.mission.sessions if entry else ()))]
+            conditions = [self.remote.condition(name) for name in names]
         except ArgusError:
             return None  # the server is coming back, or a session is just starting
         if "stuck" in conditions:
@@ -166,8 +182,8 @@ class Records:
         events = (envelope.event for _, envelope in self.journal.events(wait.partition("-")[0]))
         return next((each.answer.reply for each in events if isinstance(each, WaitClosed) and each.wait == wait), None)
 
-    def unended(self, mission: str) -> Mission:
+    def unended(self, mission: str, *, or_followed: bool = False) -> Mission:
         state = self.entry(mission).mission
-        if state.ending:
+        if state.is_over if or_followed else state.ending:
             raise InputError(f"Mission {state.id} has already ended: {state.status}. See `argus report {state.id}`.")
         return state

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Coroutine
+from contextlib import suppress
 from datetime import timedelta
 from threading import Thread
 from typing import Any, Literal, TypeVar
@@ -13,7 +14,8 @@ from temporalio.client import (
     WorkflowUpdateFailedError,
     WorkflowUpdateRPCTimeoutOrCancelledError,
 )
-from temporalio.common import SearchAttributeKey, SearchAttributePair, TypedSearchAttributes
+from temporalio.common import SearchAttributeKey, SearchAttributePair, TypedSearchAttributes, WorkflowIDReusePolicy
+from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
 from argus.core import names
@@ -67,6 +69,20 @@ class Remote:
                 rpc_timeout=_RPC_TIMEOUT,
             )
         )
+
+    def start_pull_request(self, workflow: str, given: MissionInput) -> None:
+        with suppress(WorkflowAlreadyStartedError):  # by the same command, typed twice
+            self.run(
+                self._client.start_workflow(
+                    names.PULL_REQUEST,
+                    given,
+                    id=workflow,
+                    id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
+                    task_queue=self._home.task_queue,
+                    static_summary=f"The pull request of {given.start.id}",
+                    rpc_timeout=_RPC_TIMEOUT,
+                )
+            )
 
     def start_campaign(self, campaign: Campaign) -> None:
         self.run(

@@ -11,6 +11,7 @@ from argus.config.chat import ChatSettings, Mode
 from argus.config.documents import Argv, Count, Listed, Number, Seconds, Section, key_of, read, validated
 from argus.config.extensions import trust
 from argus.config.fleet_file import FleetSettings
+from argus.config.forges import ForgeEntry
 from argus.config.runners import RunnerEntry
 from argus.config.terms import Terms, without_trust
 from argus.config.watch import WatchEntry
@@ -117,6 +118,7 @@ class Settings(Overrides, Terms, ChatSettings, FleetSettings):
     context: ContextEntry = ContextEntry()
     watch: WatchEntry = WatchEntry()
     notify: NotifyEntry | None = None
+    forges: Annotated[tuple[ForgeEntry, ...], Listed] = ()
     wait_expiry: Seconds | None = None
     park_after: Seconds | None = None
     lease_expiry: Seconds | None = None

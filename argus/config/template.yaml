@@ -47,3 +47,7 @@
 #notify:
 #  command: [notify-send, Argus, "{text}"]
 #  webhook: https://hooks.example.com/argus
+
+# Forges besides github.com and gitlab.com, for issues and pull requests. The kind is github, gitlab or gitea.
+#forges:
+#  - {url: "https://git.example.com", kind: gitea, token_env: GITEA_TOKEN, poll: 1m}

@@ -13,6 +13,7 @@ from argus.core.mission.attempts import Attempt, Changeset, RunResult, Thread
 from argus.core.mission.briefs import Brief
 from argus.core.mission.contract import Contract
 from argus.core.mission.evidence import Baseline, CheckRequest, Finding, Inspection
+from argus.core.mission.round import Round
 from argus.core.mission.spec import ContextPolicy, Notify
 from argus.core.models import ModelFault, ModelSettings, Provider, Usage
 from argus.core.plan.outputs import Values
@@ -25,12 +26,12 @@ from argus.core.values import Ref, Tree, Value
 from argus.core.watch.findings import HandoffKind, WatchPolicy
 from argus.core.watch.handoffs import StepOutput
 from argus.core.watch.signatures import ProposedSignature
-from argus.core.workspace import Base, Commit, Delivery, SandboxSpec, Snapshot, Workspace
+from argus.core.workspace import AdoptedBranch, Base, Commit, Delivery, SandboxSpec, Snapshot, Workspace
 
 In = TypeVar("In", bound=Value)
 Out = TypeVar("Out", bound=Value)
 
-FailureKind = Literal["input", "lost", "disk_full", "internal"]
+FailureKind = Literal["input", "lost", "disk_full", "unavailable", "internal"]
 """The type of an activity's failure, which tells the workflow who must act."""
 
 
@@ -51,6 +52,8 @@ class ActivitySpec(Generic[In, Out]):
     name: str
     takes: type[In]
     gives: type[Out]
+    is_work: bool = True
+    """Work keeps the machine awake. A look at something that may take weeks must not."""
 
     @property
     def done(self) -> type[ActivityResult[Out]]:
@@ -63,6 +66,11 @@ class InheritBase(Value):
     """The mission that is replayed or followed up."""
     base: Base
     trees: tuple[Tree, ...]
+
+
+class AdoptBranch(Value):
+    sandbox_spec: SandboxSpec
+    round: Round
 
 
 class MeasureBaseline(Value):
@@ -284,6 +292,7 @@ class Deliver(Value):
     commits: tuple[Commit, ...]
     branch: str
     when: datetime
+    onto: AdoptedBranch | None = None
 
 
 class PerformEffect(Value):
@@ -349,6 +358,7 @@ class MissionId(Value):
 
 class ArchiveRequest(Value):
     mission: str
+    """Or the workflow of its pull request."""
     unsent: Notice | None = None
     """The notification of its end, if that is still to be sent. The mission's credentials are kept until then."""
 
@@ -368,6 +378,7 @@ def sandbox_spec_of(request: Value) -> SandboxSpec | None:
 RECORD = ActivitySpec("record", Nothing, Nothing)
 CAPTURE_BASE = ActivitySpec("capture_base", SandboxSpec, Base)
 INHERIT_BASE = ActivitySpec("inherit_base", InheritBase, Base)
+ADOPT_BRANCH = ActivitySpec("adopt_branch", AdoptBranch, AdoptedBranch)
 MEASURE_BASELINE = ActivitySpec("measure_baseline", MeasureBaseline, Baseline)
 FIND_TESTS = ActivitySpec("find_tests", FindTests, FoundTests)
 RETRIEVE_KNOWLEDGE = ActivitySpec("retrieve_knowledge", RetrieveKnowledge, Allocation)

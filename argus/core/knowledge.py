@@ -50,6 +50,8 @@ class Lesson(Value):
     failures: int = 0
     retired: str | None = None
     """Why it was retired, if it was."""
+    proposed: bool = False
+    """It comes from a maintainer's review, and no mission gets it until the operator admits it."""
 
 
 class DeadEnd(Value):
@@ -87,12 +89,24 @@ class Retire(Value):
     lesson: str
 
 
+class Propose(Value):
+    change: Literal["propose"] = "propose"
+    lessons: tuple[Lesson, ...]
+
+
+class AdmitProposed(Value):
+    change: Literal["admit_proposed"] = "admit_proposed"
+    lesson: str
+
+
 class RollBack(Value):
     change: Literal["rollback"] = "rollback"
     version: int
 
 
-Change: TypeAlias = Annotated[Admit | Debrief | Retire | RollBack, Field(discriminator="change")]
+Change: TypeAlias = Annotated[
+    Admit | Debrief | Retire | Propose | AdmitProposed | RollBack, Field(discriminator="change")
+]
 
 
 class Knowledge(Value):
@@ -106,7 +120,7 @@ class Knowledge(Value):
 
     @property
     def active(self) -> tuple[Lesson, ...]:
-        return tuple(lesson for lesson in self.lessons if not lesson.retired)
+        return tuple(lesson for lesson in self.lessons if not lesson.retired and not lesson.proposed)
 
     def admitting(self, arrivals: Sequence[Lesson]) -> Self:
         lessons = list(self.lessons)
@@ -138,6 +152,14 @@ class Knowledge(Value):
         lessons = (each.but(retired="by the operator") if each.id == lesson_id else each for each in self.lessons)
         return self.but(lessons=tuple(lessons), note=f"the operator retired {lesson_id}")
 
+    def proposing(self, arrivals: Sequence[Lesson]) -> Self:
+        new = tuple(each for each in arrivals if all(each.id != old.id for old in self.lessons))
+        return self.but(lessons=self.lessons + new, note=f"mission {arrivals[0].mission}: {len(new)} proposed")
+
+    def admitting_proposed(self, lesson_id: str) -> Self:
+        lessons = (each.but(proposed=False) if each.id == lesson_id else each for each in self.lessons)
+        return self.but(lessons=tuple(lessons), note=f"the operator admitted {lesson_id}")
+
     def back_to(self, earlier: Self) -> Self:
         return earlier.but(note=f"the operator rolled back to version {earlier.version}")
 
@@ -160,7 +182,9 @@ def words(text: str) -> list[str]:
 
 def _alike(one: Lesson, other: Lesson) -> bool:
     ours, theirs = set(words(one.content.text)), set(words(other.content.text))
-    same_use = all(getattr(one.content, key) == getattr(other.content, key) for key in ("kind", "command", "model"))
+    same_use = not one.proposed and all(
+        getattr(one.content, key) == getattr(other.content, key) for key in ("kind", "command", "model")
+    )
     return same_use and len(ours & theirs) >= _SAME_WORDS_SHARE * len(ours | theirs)
 
 

@@ -5,6 +5,7 @@ TASK_QUEUE = "argus"
 MISSION = "Mission"
 SESSION = "Session"
 ARCHIVE = "Archive"
+PULL_REQUEST = "PullRequest"
 CAMPAIGN = "Campaign"
 WAKE = "Wake"
 

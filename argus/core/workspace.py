@@ -144,6 +144,27 @@ class Base(Value):
     """Whether it holds work that the user has not committed."""
     notes: tuple[str, ...] = ()
     """What was left out or cannot be changed, and why, a sentence each."""
+    branch: str = ""
+    """The one that the user had checked out."""
+    subjects: tuple[str, ...] = ()
+    """Of the latest commits, as examples of the repository's style."""
+
+
+class AdoptedBranch(Value):
+    """The branch that a round builds on."""
+
+    name: str
+    parents: tuple[str, ...]
+    """Of the round's first commit: the branch's tip, and then the commit that is merged, if one is."""
+    start: str
+    """In the user's repository: the tip, or the tree of the merge as git left it."""
+    tree: Tree
+    """The same, as a snapshot."""
+    conflicts: tuple[str, ...] = ()
+
+    @property
+    def is_merge(self) -> bool:
+        return len(self.parents) > 1
 
 
 class Workspace(Value):

@@ -35,6 +35,7 @@ _TEMPLATES = Environment(
     auto_reload=False,
 )
 _TEMPLATES.globals |= {"link": _link, "lay_out": graph.lay_out, "columns": plots.columns, "share": plots.share}
+_TEMPLATES.tests["web_address"] = lambda url: str(url).startswith(("https://", "http://"))
 _TEMPLATES.filters |= {
     "ago": wording.ago,
     "among": lambda counts, names: sum(counts.get(name, 0) for name in names),

@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from argus.core.errors import InputError
-from argus.core.text import printable
+from argus.core.mission.commits import TRAILER
+from argus.core.text import headline, printable, sendable
 from argus.core.values import Tree
 from argus.core.workspace import Base, SandboxSpec
 from argus.repository import committed, conversion, history, layers, paths, private_files
@@ -19,6 +20,7 @@ from argus.system.git import SUBMODULE, SYMLINK, Entry, Git, Status, create, joi
 from argus.system.secret_patterns import find_secrets, holds_samples
 
 _ENVIRONMENTS = (".venv", "node_modules")
+_MOST_SUBJECTS = 15
 _UNFINISHED = {
     "rebase-apply/applying": "am",
     "rebase-apply": "rebase",
@@ -51,14 +53,24 @@ def capture(
         raise InputError(
             f"{error.filename} cannot be read. Make it readable or move it out of the repository."
         ) from error
-    branch = user.optional("symbolic-ref", "-q", "HEAD") or "refs/heads/main"
+    checked_out = user.optional("symbolic-ref", "-q", "HEAD") or ""
+    branch = checked_out or "refs/heads/main"
     history.put_base_on_top(snapshots, past, origin.history, head=head, tree=tree, branch=branch)
     differences = [] if sandbox_spec.start else snapshots.differences(head or snapshots.empty_tree(), tree)
     uncommitted = _uncommitted(user, differences, checkout.status)
     if snapshot_pack:  # today's status says nothing of what was uncommitted then
         uncommitted = [new.path for _, new in differences if snapshot_pack.base.dirty]
     base = Base(head=head, tree=tree, dirty=bool(uncommitted), notes=tuple(checkout.notes))
+    branch = snapshot_pack.base.branch if snapshot_pack else sendable(checked_out.removeprefix("refs/heads/"))
+    base = base.but(branch=branch, subjects=_subjects(user, head) if head else ())
     origin.record(base, pieces, uncommitted, snapshots.stored_bytes())
+
+
+def _subjects(user: Git, head: str) -> tuple[str, ...]:
+    """Of commits by people. Bots have a style of their own."""
+    options = ("--no-merges", "--no-show-signature", "--max-count=100", "--invert-grep", f"--grep=^{TRAILER}:")
+    rows = (row.partition("\n") for row in user.records("log", "-z", *options, "--format=%an%n%s", head, "--"))
+    return tuple(headline(subject, 100) for name, _, subject in rows if not name.endswith("[bot]"))[:_MOST_SUBJECTS]
 
 
 def _require_repository(user: Git, repo: str) -> None:

@@ -2,58 +2,48 @@
 
 import tempfile
 import time
-from collections.abc import Sequence
-from datetime import datetime
 from itertools import chain, count
 from pathlib import Path
 from typing import IO
 
+from argus.core.activities import Deliver
 from argus.core.errors import InputError
 from argus.core.text import sendable
-from argus.core.workspace import Base, Commit, Delivery, SandboxSpec
-from argus.repository import ancestry, conversion
+from argus.core.workspace import Base, Delivery, SandboxSpec
+from argus.repository import ancestry, branches, conversion
 from argus.repository.history import UNCOMMITTED
 from argus.repository.origin import Origin
-from argus.system import durability
-from argus.system.git import ABSENT, SUBMODULE, SYMLINK, Entry, Git, GitFailed, authorship
+from argus.system.git import ABSENT, SUBMODULE, SYMLINK, Entry, Git, GitFailed
 
 _UNCOMMITTED_MESSAGE = (
     f"{UNCOMMITTED}\n\nThese changes were in the working tree when it began. Argus did not write them."
 )
 _CHUNK_BYTES = 1 << 16
-_SETTINGS = {
-    "core.sparseCheckout": "false",
-    "core.ignoreCase": "false",
-    "core.filesRefLockTimeout": "5000",
-    "i18n.commitEncoding": "UTF-8",
-}
 
 
-def deliver(
-    sandbox_spec: SandboxSpec, origin: Origin, base: Base, commits: Sequence[Commit], branch: str, when: datetime
-) -> Delivery:
+def deliver(sandbox_spec: SandboxSpec, origin: Origin, order: Deliver) -> Delivery:
     """An `InputError` says what is in the way. Once that is mended, the same call delivers."""
     try:
-        return _deliver(sandbox_spec, origin, base, commits, branch, when)
+        return _deliver(sandbox_spec, origin, order)
     except (GitFailed, OSError) as error:
-        raise InputError(f"The branch cannot be written to {sandbox_spec.repo}: {_plainly(str(error))}.") from error
+        cause = branches.plainly(str(error))
+        raise InputError(f"The branch cannot be written to {sandbox_spec.repo}: {cause}.") from error
 
 
-def _plainly(cause: str) -> str:
-    """Reword the system's message for a full disk, which would be taken to mean the disk of ARGUS_HOME."""
-    return cause.replace(durability.NO_SPACE, "the disk is full").rstrip(".")
-
-
-def _deliver(
-    sandbox_spec: SandboxSpec, origin: Origin, base: Base, commits: Sequence[Commit], branch: str, when: datetime
-) -> Delivery:
-    snapshots, user, began = Git.private(sandbox_spec, origin.snapshots), author(sandbox_spec, when), time.time()
+def _deliver(sandbox_spec: SandboxSpec, origin: Origin, order: Deliver) -> Delivery:
+    snapshots, user = Git.private(sandbox_spec, origin.snapshots), branches.author(sandbox_spec, order.when)
+    began, base, commits, notes = time.time(), order.base, order.commits, tuple[str, ...]()
     ancestry.require_repository(user)
-    if commits and (earlier := commits[0].existing) and user.optional("cat-file", "-e", earlier) is not None:
-        base, commits = Base(head=earlier, tree=commits[0].tree, dirty=False), commits[1:]
-    parent, notes = ancestry.parent_for(base, user, snapshots, Git.private(sandbox_spec, origin.history))
+    if order.onto:
+        base, parents = Base(head=order.onto.start, tree=order.onto.tree, dirty=False), order.onto.parents
+    else:
+        if commits and (earlier := commits[0].existing) and user.optional("cat-file", "-e", earlier) is not None:
+            base, commits = Base(head=earlier, tree=commits[0].tree, dirty=False), commits[1:]
+        parent, notes = ancestry.parent_for(base, user, snapshots, Git.private(sandbox_spec, origin.history))
+        parents = (parent,) if parent else ()
     with user.with_spare_index(origin.folder) as staging:
-        commit_chain = _CommitChain(snapshots, staging, parent, origin.folder)
+        start = order.onto.start if order.onto else next(iter(parents), "--empty")
+        commit_chain = _CommitChain(snapshots, staging, start, parents, origin.folder)
         if base.dirty:
             uncommitted = origin.uncommitted()
             changes = snapshots.differences(base.head or snapshots.empty_tree(), base.tree)
@@ -62,26 +52,39 @@ def _deliver(
         for commit in commits:
             commit_chain.extend(snapshots.differences(previous, commit.tree), commit.message)
             previous = commit.tree
-        tip = commit_chain.tip or commit_chain.commit("Start the repository")
-    flush_objects(user, since=began)
-    if (name := _name_for(user, branch, tip)) != branch:
-        notes += (f"Another branch is in the way of the name {branch}, so the branch is {name}.",)
-    create_branch(user, name, tip)
-    return Delivery(branch=name, commit=tip, tree=commit_chain.tree, notes=notes)
+        tip = commit_chain.parents[0] if commit_chain.parents else commit_chain.commit("Start the repository")
+    branches.flush_objects(user, since=began)
+    name, renamed = _branch_at(user, tip, order)
+    return Delivery(branch=name, commit=tip, tree=commit_chain.tree, notes=notes + renamed)
+
+
+def _branch_at(user: Git, tip: str, order: Deliver) -> tuple[str, tuple[str, ...]]:
+    """A round advances the branch that it built on, if that is safe. Returns the name, and a note if it is unusual."""
+    if order.onto and (old := branches.commit_of(user, f"refs/heads/{order.onto.name}")):
+        is_behind = branches.leads_to(user, old, tip) and not branches.in_use(user, order.onto.name)
+        if is_behind or branches.leads_to(user, tip, old):
+            branches.advance(user, order.onto.name, old, tip)
+            return order.onto.name, ()
+    name = _name_for(user, order.branch, tip)
+    branches.create(user, name, tip)
+    if order.onto:
+        return name, (f"{order.onto.name} is checked out, has other commits or is gone, so the branch is {name}.",)
+    in_the_way = f"Another branch is in the way of the name {order.branch}, so the branch is {name}."
+    return name, (in_the_way,) * (name != order.branch)
 
 
 def _name_for(user: Git, wanted: str, tip: str) -> str:
     """The name that an earlier try gave to this commit, or else the first that is free."""
 
-    def branches(*conditions: str) -> list[str]:
+    def listed(*conditions: str) -> list[str]:
         return user.text("for-each-ref", "--format=%(refname:lstrip=2)", *conditions, "refs/heads").splitlines()
 
     flat = wanted.replace("/", "-")
-    for name in branches("--contains", tip):
+    for name in listed("--contains", tip):
         if name in (wanted, flat) or (name.startswith(f"{flat}-") and name.removeprefix(f"{flat}-").isdigit()):
             return name
     # A ref is a file, so it can be neither above nor below another, and the file system may ignore case.
-    taken = [f"{name.casefold()}/" for name in branches()]
+    taken = [f"{name.casefold()}/" for name in listed()]
 
     def is_free(name: str) -> bool:
         prefix = f"{name.casefold()}/"
@@ -90,33 +93,14 @@ def _name_for(user: Git, wanted: str, tip: str) -> str:
     return next(filter(is_free, chain([wanted, flat], (f"{flat}-{number}" for number in count(2)))))
 
 
-def author(sandbox_spec: SandboxSpec, when: datetime | None = None) -> Git:
-    """The user's repository, set up for writing to. Given a time, a repeat makes the same commits."""
-    user = Git.of_user(sandbox_spec).configured(_SETTINGS)
-    return user.using(**authorship(f"@{int(when.timestamp())} +0000")) if when else user
-
-
-def common_folder(user: Git) -> Path:
-    return (user.cwd / user.text("rev-parse", "--git-common-dir")).resolve()
-
-
-def flush_objects(user: Git, *, since: float) -> None:
-    """Call this before any ref names the objects: a branch whose commit a crash lost would break the repository."""
-    durability.flush_object_names(common_folder(user) / "objects", since=since)
-
-
-def flush_branch(user: Git, branch: str) -> None:
-    common = common_folder(user)
-    durability.flush(*(common / folder for folder in Path("refs/heads", branch).parents), common / "reftable")
-
-
 class _CommitChain:
     """A chain of commits, built from changes so that a file that nobody touched keeps its blob."""
 
-    def __init__(self, snapshots: Git, user: Git, head: str | None, scratch: Path) -> None:
+    def __init__(self, snapshots: Git, user: Git, start: str, parents: tuple[str, ...], scratch: Path) -> None:
         self._snapshots, self._user, self._scratch = snapshots, user, scratch
-        self.tip = head
-        user.run("read-tree", head or "--empty")
+        self.parents = parents
+        """Of the next commit."""
+        user.run("read-tree", start)
         self.tree = user.text("write-tree", "--missing-ok")
 
     def extend(self, changes: list[tuple[Entry, Entry]], message: str) -> None:
@@ -128,13 +112,13 @@ class _CommitChain:
             self._converted(new, stored.get(new.path)) if new.path in convertible else new for _, new in changes
         )
         before, self.tree = self.tree, self._user.text("write-tree", "--missing-ok")
-        if self.tree != before:
-            self.tip = self.commit(message)
+        if self.tree != before or len(self.parents) > 1:
+            self.parents = (self.commit(message),)
 
     def commit(self, message: str) -> str:
-        parent = ("-p", self.tip) if self.tip else ()
+        parents = (word for parent in self.parents for word in ("-p", parent))
         text = sendable(message).strip() + "\n"
-        return self._user.text("commit-tree", "--no-gpg-sign", *parent, self.tree, stdin=text.encode())
+        return self._user.text("commit-tree", "--no-gpg-sign", *parents, self.tree, stdin=text.encode())
 
     def _converted(self, entry: Entry, stored: Entry | None) -> Entry:
         """As `git add` would store it, under the attributes in the user's checkout and never the agent's."""
@@ -165,12 +149,3 @@ def _has_crlf(file: IO[bytes]) -> bool:
             return True
         last = chunk[-1:]
     return False
-
-
-def create_branch(user: Git, branch: str, tip: str) -> None:
-    ref = f"refs/heads/{branch}"
-    created = user.attempt("update-ref", "--no-deref", ref, tip, "")
-    # A repeat finds its own commit there, perhaps with the user's next ones on top.
-    if created.returncode and user.optional("merge-base", "--is-ancestor", tip, ref) is None:
-        raise InputError(f"The branch {branch} cannot be written to {user.cwd}: {_plainly(user.error_text(created))}.")
-    flush_branch(user, branch)

@@ -1,5 +1,6 @@
 """A three-way merge of snapshots, file by file. Renames are not followed: they conflict with an edit."""
 
+import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
@@ -8,7 +9,8 @@ from argus.core.values import Tree
 from argus.system.git import ABSENT, Entry, Git
 
 OURS = "work merged so far"
-MARKER = f"<<<<<<< {OURS}".encode()
+MARKER = re.compile(rf"<<<<<<< ({OURS}|[0-9a-f]{{40}})".encode())
+"""As this module writes it, or as git does in a merge of two commits."""
 _MOST_HUNKS = 127
 """`git merge-file` exits with the number of conflicts, up to this, and with more if it cannot merge at all."""
 

@@ -91,7 +91,9 @@ def _ending_from_outside(
     mission: str, histories: Sequence[WorkflowHistory], recorded: list[Envelope]
 ) -> list[Envelope]:
     """A workflow that is terminated in Temporal's UI has no chance to say so itself."""
-    last = [history for history in histories if history.workflow_id == mission][-1].events[-1]
+    if not (own := [history for history in histories if history.workflow_id == mission]):
+        return []
+    last = own[-1].events[-1]
     mission_events = [each.event for each in recorded if each.workflow == mission]
     terminated = last.HasField("workflow_execution_terminated_event_attributes")
     upgraded = last.workflow_execution_terminated_event_attributes.reason == UPGRADED

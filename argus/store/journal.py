@@ -177,6 +177,9 @@ class Journal:
         """A range of the events of a mission and its sessions, in order of arrival."""
         return self._envelopes("mission = ? ORDER BY position", span, mission)
 
+    def last_seq(self, workflow: str) -> int:
+        return int(self._rows("SELECT coalesce(max(seq), 0) FROM events WHERE workflow = ?", workflow)[0][0])
+
     def event_count(self, mission: str) -> int:
         return int(self._rows("SELECT count(*) FROM events WHERE mission = ?", mission)[0][0])
 
@@ -310,7 +313,7 @@ def _fold(db: sqlite3.Connection, mission: str) -> None:
         if state and isinstance(envelope.event, e.SessionStarted):
             _put(db, "sessions", envelope.event.session, mission=mission, task=_task_at_hand(state, envelope.event.job))
     if state:
-        began, ended = state.started_at.timestamp(), bool(state.ending)
+        began, ended = state.started_at.timestamp(), bool(state.ending and not state.waits)
         _put(db, "missions", mission, started_at=began, ended=ended, folded=folded, state=state.model_dump_json())
         _index_mission(db, state)
 

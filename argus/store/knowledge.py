@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from typing import assert_never
 
 from argus.core.errors import InputError
-from argus.core.knowledge import Admit, Change, Debrief, Knowledge, Retire, RollBack, words
+from argus.core.knowledge import Admit, AdmitProposed, Change, Debrief, Knowledge, Propose, Retire, RollBack, words
 from argus.store.content import Store
 
 _MOST_QUERY_WORDS = 200
@@ -58,6 +58,10 @@ class KnowledgeStore:
                 return latest.debriefed(change)
             case Retire():
                 return latest.retiring(change.lesson)
+            case Propose():
+                return latest.proposing(change.lessons)
+            case AdmitProposed():
+                return latest.admitting_proposed(change.lesson)
             case RollBack():
                 return latest.back_to(self.at(change.version))
             case _:

@@ -76,9 +76,9 @@ def joined(names: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(name) + b"\0" for name in names)
 
 
-def authorship(date: str) -> dict[str, str]:
-    """The variables that make a commit's id depend on nothing but its content."""
-    details = {"NAME": "Argus", "EMAIL": "argus@localhost", "DATE": date}
+def authorship(date: str, name: str = "Argus", email: str = "argus@localhost") -> dict[str, str]:
+    """The variables that make a commit's id the same on every try."""
+    details = {"NAME": name, "EMAIL": email, "DATE": date}
     return {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in details.items()}
 
 

@@ -18,7 +18,7 @@ from argus.core.session.transcript import Node
 from argus.core.text import count, headline
 from argus.core.values import Ref, Value, refs_in
 from argus.core.version import WORKFLOW_VERSION
-from argus.store import histories
+from argus.store import histories, pull_requests
 from argus.store.content import REF, Store, StoreError
 from argus.store.histories import Archive
 from argus.store.journal import Journal, MissionEntry
@@ -52,8 +52,8 @@ def audit(records: Records, name: str, *, export: Path | None = None) -> Audit:
         archive = store.recall(histories.archive_name(mission), Archive)
     except StoreError as error:
         return _unreadable(mission, error)
-    if archive is None:
-        runs = tuple(histories.keep(store, history) for history in records.remote.histories(mission))
+    if archive is None or pull_requests.workflows(store, mission):
+        runs = tuple(histories.keep(store, history) for history in records.histories(mission))
         archive = Archive(mission=mission, runs=runs)
     result, reachable = _check(store, archive, journaled, entry)
     if export and result.ok:
@@ -170,7 +170,7 @@ def _disagreements(
     for each in journaled:
         if truth.get((each.workflow, each.seq)) != each:
             yield f"The journal's {_named(each)} is not what history records."
-    if not any(isinstance(each.event, MissionEnded) for each in journaled):
+    if not any(isinstance(each.event, MissionEnded) for each in journaled) or (entry and entry.mission.is_followed):
         return
     if missing := len(recorded) - len(journaled):
         yield f"The journal lacks {count(missing, 'event')}. Delete it, and it is rebuilt."

@@ -20,6 +20,7 @@ from argus.core.mission.state import Mission
 from argus.core.values import Value
 from argus.core.workspace import SandboxSpec
 from argus.repository.snapshot_pack import packed
+from argus.store import pull_requests
 from argus.store.campaigns import CampaignRecords
 from argus.store.chats import Chats
 from argus.store.content import STARTED
@@ -70,7 +71,7 @@ def clear_missions(
         on_no_branch = bool(mission.work and not mission.delivery and mission.status != "answered")
         due = name in with_sandboxes or (age >= older_than_seconds and (with_drafts or not on_no_branch))
         if due and (_pack_snapshots(records, mission) or not on_no_branch):
-            sizes.append(_clear(records, mission.spec.sandbox_spec))
+            sizes.append(_clear(records, mission.spec.sandbox_spec, keep_keys=mission.is_followed))
         elif name in with_sandboxes:
             asyncio.run(Workspaces(records.home.missions / name, mission.spec.sandbox_spec, {}).close_all())
     return sizes
@@ -95,7 +96,7 @@ def _pack_snapshots(records: Records, mission: Mission) -> bool:
     return False
 
 
-def _clear(records: Records, sandbox_spec: SandboxSpec) -> int:
+def _clear(records: Records, sandbox_spec: SandboxSpec, *, keep_keys: bool = False) -> int:
     """Delete a mission's snapshots, any workspace that an abrupt end left, its keys, and what only its retries
     needed.
     """
@@ -104,7 +105,8 @@ def _clear(records: Records, sandbox_spec: SandboxSpec) -> int:
     if folder.exists():
         asyncio.run(Workspaces(folder, sandbox_spec, {}).close_all())
         shutil.rmtree(folder, ignore_errors=True)
-    Credentials(records.home.credentials).forget(sandbox_spec.mission)
+    if not keep_keys:
+        Credentials(records.home.credentials).forget(sandbox_spec.mission)
     records.store.forget(f"missions/{sandbox_spec.mission}")
     return size
 
@@ -121,8 +123,9 @@ def _roots(records: Records) -> Iterator[bytes]:
     """Every name, the histories that have not been exported yet, and each chat and campaign."""
     names = records.store.names()
     yield " ".join(names.values()).encode()
+    followed = set(map(pull_requests.mission_of, pull_requests.unarchived(records.store)))
     for mission in (name.rpartition("/")[2] for name in names if name.startswith(f"{STARTED}/")):
-        if archive_name(mission) not in names:
+        if archive_name(mission) not in names or mission in followed:
             with suppress(NotRunning):
                 yield from (History(events=run.events).SerializeToString() for run in records.histories(mission))
     chats = Chats(records.home.chats)

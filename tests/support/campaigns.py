@@ -26,6 +26,8 @@ class CampaignModel:
 
     def __init__(self):
         self.script = lambda closing, brief: None
+        self.commands, self.submissions = {}, {}
+        """By words in its brief: what the Engineer runs in place of its item's command, and what it submits."""
         self.briefs = []
         self._stack = ExitStack()
         self.url = self._stack.enter_context(serving(self._respond))
@@ -38,15 +40,16 @@ class CampaignModel:
         closing = body["tools"][-1]["function"]["name"]
         brief = "\n".join(each["content"] for each in body["messages"] if each["role"] == "user")
         self.briefs.append((closing, brief))
-        answer = self.script(closing, brief) or _usual(closing, brief, body["messages"])
+        answer = self.script(closing, brief) or self._usual(closing, brief, body["messages"])
         return answer if isinstance(answer, HttpResponse) else reply(raw, answer)
 
-
-def _usual(closing, brief, messages):
-    if closing != "submit":
-        return closing, AGREEABLE[closing]
-    has_worked = any(message["role"] == "tool" for message in messages)
-    return SUBMIT if has_worked else bash(re.search("<<(.*?)>>", brief)[1])
+    def _usual(self, closing, brief, messages):
+        if closing != "submit":
+            return closing, AGREEABLE[closing]
+        if any(message["role"] == "tool" for message in messages):
+            return next((call for words, call in self.submissions.items() if words in brief), SUBMIT)
+        given = next((command for words, command in self.commands.items() if words in brief), None)
+        return bash(given or re.search("<<(.*?)>>", brief)[1])
 
 
 class TestCampaigns(Campaigns):

@@ -3,18 +3,17 @@
 from contextlib import suppress
 
 from temporalio import workflow
-from temporalio.common import SearchAttributeKey, SearchAttributePair, TypedSearchAttributes
 from temporalio.exceptions import FailureError
 
-from argus.core import activities, names
+from argus.core import activities
 from argus.core.campaign import activities as campaign_activities
-from argus.core.campaign import rules
+from argus.core.campaign import issues, rules
 from argus.core.campaign.state import MissionOutcome
 from argus.core.mission.contract import Contract
 from argus.core.mission.evidence import CheckRequest
-from argus.core.mission.spec import MissionSpec
-from argus.core.mission.state import MissionInput
-from argus.core.text import headline
+from argus.core.pull_request.activities import READ_ISSUE, IssueText, ReadIssue
+from argus.core.pull_request.state import workflow_id
+from argus.workflows import children
 from argus.workflows.calls import ActivityFailed, Interrupted
 from argus.workflows.campaign.context import CampaignContext
 
@@ -25,7 +24,10 @@ class Missions:
 
     async def start(self, item: str) -> None:
         ctx, mission = self._ctx, workflow.uuid4().hex[:8]
-        spec = ctx.campaign.spec_for(ctx.campaign.backlog.items[item], mission)
+        issue = await self._read_issue(item)
+        if ctx.campaign.backlog.items[item].state != "queued":
+            return
+        spec = ctx.campaign.spec_for(ctx.campaign.backlog.items[item], mission, issue)
         ctx.campaign = rules.assigned(ctx.campaign, item, mission)
         try:
             await ctx.call(
@@ -33,18 +35,37 @@ class Missions:
                 campaign_activities.CampaignMission(campaign=ctx.campaign.id, id=mission),
                 f"Enlist {mission}",
             )
-            await _launch(spec)
+            await children.start_mission(spec)
         except (ActivityFailed, FailureError) as error:
             outcome = MissionOutcome(status="failed", reason=f"Its mission could not be started: {error}")
             ctx.campaign = rules.concluded(ctx.campaign, mission, outcome, workflow.now())
 
+    async def _read_issue(self, item: str) -> IssueText | None:
+        """An issue that may not be worked on now is dropped until the next wave."""
+        ctx, pattern = self._ctx, self._ctx.campaign.pattern
+        if not (pattern.destination and (number := issues.number_of(ctx.campaign.backlog.items[item]))):
+            return None
+        request = ReadIssue(
+            sandbox_spec=pattern.sandbox_spec, destination=pattern.destination, number=number, label=ctx.campaign.label
+        )
+        try:
+            issue = await ctx.call(READ_ISSUE, request, f"Read issue {number}")
+            objection = issue.objection
+        except ActivityFailed as failure:
+            issue, objection = None, str(failure)
+        if objection and ctx.campaign.backlog.items[item].state == "queued":
+            ctx.campaign = issues.refused(ctx.campaign, item, objection)
+        return issue
+
     async def look(self, mission: str) -> None:
         ctx = self._ctx
         ctx.campaign = ctx.campaign.with_assignment(mission, due=False)
-        ending = ctx.campaign.assignments[mission].has_ended
-        if ctx.campaign.deleting and not ending:
+        assignment = ctx.campaign.assignments[mission]
+        ending = assignment.has_ended
+        if not ending and (ctx.campaign.deleting or (assignment.is_unwanted and not assignment.is_followed)):
             with suppress(FailureError):  # it has closed
-                await workflow.get_external_workflow_handle(mission).signal("cancel")
+                name = workflow_id(mission, 1) if assignment.is_followed else mission
+                await workflow.get_external_workflow_handle(name).signal("cancel")
         try:
             found = await ctx.call(
                 campaign_activities.FIND_MISSION,
@@ -114,18 +135,3 @@ class Missions:
             inspection = await ctx.call(activities.INSPECT, request, "Run the checks on the merge", uncancellable=False)
         faults = rules.faults(inspection, contract)
         return faults and f"Merged with what the branch gained meanwhile, it does not pass: {faults}"
-
-
-async def _launch(spec: MissionSpec) -> None:
-    """Start the mission as an abandoned child, so that it survives the campaign's continue-as-new."""
-    attributes = {names.PROJECT_ATTRIBUTE: spec.project, names.STATUS_ATTRIBUTE: "running"}
-    pairs = [SearchAttributePair(SearchAttributeKey.for_keyword(name), value) for name, value in attributes.items()]
-    await workflow.start_child_workflow(
-        names.MISSION,
-        MissionInput(start=spec),
-        id=spec.id,
-        parent_close_policy=workflow.ParentClosePolicy.ABANDON,
-        cancellation_type=workflow.ChildWorkflowCancellationType.ABANDON,
-        search_attributes=TypedSearchAttributes(pairs) if spec.searchable else None,
-        static_summary=headline(spec.contract.intent),
-    )

@@ -2,10 +2,11 @@
 
 from temporalio import workflow
 
-from argus.core.campaign import rules
+from argus.core.campaign import issues, rules
 from argus.core.campaign.activities import MergedBranch
 from argus.core.errors import InputError
 from argus.core.mission.contract import Check, Contract
+from argus.core.pull_request.activities import LIST_ISSUES, ListIssues
 from argus.core.text import clip, headline
 from argus.core.workspace import Base, SandboxSpec
 from argus.workflows.calls import ActivityFailed
@@ -36,7 +37,9 @@ class Waves:
 
     async def _merge_upstream(self) -> MergedBranch:
         upstream, branch = self._ctx.campaign.upstream, self._ctx.campaign.branch
-        merged = await self._ctx.merge(upstream, f"Merge {upstream} into {branch}" if upstream else "")
+        merged = await self._ctx.merge(
+            await self._read_tracker() or upstream, f"Merge {upstream} into {branch}" if upstream else ""
+        )
         if merged.conflicts:
             self._report(
                 f"{upstream} was not merged, because it conflicts in {merged.conflicts}. "
@@ -45,6 +48,18 @@ class Waves:
         elif merged.obstacle:
             self._report(f"{upstream} was not merged. {merged.obstacle}")
         return merged
+
+    async def _read_tracker(self) -> str | None:
+        """Returns the tip of the base branch on the forge, which each pull request starts from."""
+        ctx, pattern = self._ctx, self._ctx.campaign.pattern
+        if not pattern.destination:
+            return None
+        request = ListIssues(
+            sandbox_spec=pattern.sandbox_spec, destination=pattern.destination, label=ctx.campaign.label
+        )
+        listed = await ctx.call(LIST_ISSUES, request, "List the issues")
+        ctx.campaign = issues.in_step(ctx.campaign, listed.titles)
+        return listed.base_tip
 
     async def _measure_and_advance(self, merged: MergedBranch) -> None:
         """The branch takes the merge once its checks have run, even if they fail: the campaign may exist to fix

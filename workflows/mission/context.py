@@ -52,4 +52,5 @@ class MissionContext:
         """The Reviewers' tests are put back as they were written, or taken out while the Engineer disputes them."""
         tests = self.mission.tests_for(attempt)
         kept, disputed = ((), tests) if attempt.disputes else (tests, ())
-        return await self.describe(snapshot, conflicts=attempt.conflicts, with_tests=kept, without_tests=disputed)
+        conflicts = attempt.conflicts + (self.mission.adopted.conflicts if self.mission.adopted else ())
+        return await self.describe(snapshot, conflicts=conflicts, with_tests=kept, without_tests=disputed)

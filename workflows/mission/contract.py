@@ -42,6 +42,9 @@ class ContractStage:
         ctx, playbook = self._ctx, self._ctx.mission.spec.playbook
         if not ctx.mission.base:
             ctx.emit(e.BaseCaptured(base=await self._capture()))
+        if ctx.mission.spec.round and not ctx.mission.adopted:
+            request = activities.AdoptBranch(sandbox_spec=self._sandbox_spec, round=ctx.mission.spec.round)
+            ctx.emit(e.BranchAdopted(branch=await ctx.call(activities.ADOPT_BRANCH, request, "Copy the branch")))
         if not ctx.mission.baseline.details:
             await self._measure(ctx.mission.contract)
             self._authority.issue_grants()

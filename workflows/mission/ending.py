@@ -59,7 +59,8 @@ async def end(ctx: MissionContext) -> activities.Notice | None:
     if mission.result and (mission.delivery or mission.result.status == "answered"):
         notes = mission.delivery.notes if mission.delivery else ()
         reason = " ".join([mission.result.reason, *notes, *effects_not_done(mission)])
-        ending = e.MissionEnded(status=mission.result.status, reason=reason)
+        opens_request = bool(mission.spec.destination and mission.delivery and not ctx.state.stops)
+        ending = e.MissionEnded(status=mission.result.status, reason=reason, opens_request=opens_request)
     else:
         assert mission.stop
         ending = mission.stop

@@ -255,6 +255,7 @@ class Stages:
                 commits=commits(mission),
                 branch=mission.spec.branch,
                 when=mission.stage_began_at or workflow.now(),  # the same time makes the same commits
+                onto=mission.adopted,
             )
             ctx.emit(e.BranchDelivered(delivery=await self._deliver(request)))
         await self._authority.run_acceptance_effects()

@@ -30,7 +30,7 @@ class MissionState:
     def __init__(self, given: MissionInput) -> None:
         start = given.start
         self.mission = Mission.begun(start, workflow.now()) if isinstance(start, MissionSpec) else start
-        self.calls = ActivityCaller(self.mission.id, given.outbox, must_stop=lambda: bool(self.stops))
+        self.calls = ActivityCaller(self.mission.id, given.outbox, lambda: bool(self.stops), sequence=self.mission.id)
         self.stops: list[Stop] = []
         """Why it must stop, if it must. The first reason is the one that it ends with."""
         self.unfinished: list[tuple[Task, Tree]] = []

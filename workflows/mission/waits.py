@@ -4,11 +4,12 @@ import math
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
+from typing import Any
 
 from temporalio import workflow
 
 from argus.core.activities import Notice
-from argus.core.authority.waits import Answer, ApprovalEvidence, Wait, WaitKind
+from argus.core.authority.waits import Answer, ApprovalEvidence, Resume, Wait, WaitKind
 from argus.core.mission import events as e
 from argus.core.mission.narration import notice
 from argus.workflows import notify
@@ -42,22 +43,20 @@ class Waits:
             raise Interrupted
         if earlier := self.inherited(lambda each: (each.kind, each.question) == (kind, question)):
             return await self.answer_to(earlier)
-        mission, now = state.mission, workflow.now()
-        wait = Wait(
-            id=f"{mission.id}-w{mission.waits_opened + 1}",
-            mission=mission.id,
-            kind=kind,
-            question=question,
-            hint=hint,
-            approval_evidence=approval_evidence,
-            choices=choices,
-            paths=paths,
-            opened_at=now,
-        )
+        details = {"hint": hint, "approval_evidence": approval_evidence, "choices": choices, "paths": paths}
+        return await self.announced(self.open(kind, question, seconds, **details))
+
+    def open(self, kind: WaitKind, question: str, seconds: float | None = None, **details: Any) -> Wait:
+        mission, now = self._state.mission, workflow.now()
+        name = f"{mission.id}-w{mission.waits_opened + 1}"
+        wait = Wait(id=name, mission=mission.id, kind=kind, question=question, opened_at=now, **details)
         if "expired" in wait.replies:
             wait = wait.but(expires_at=now + timedelta(seconds=seconds or mission.spec.policy.wait_expiry_seconds))
-        state.emit(e.WaitOpened(wait=wait))
-        return await self.answer_to(wait, await self.announce(wait.id, "waiting", notice(state.mission, wait)))
+        self._state.emit(e.WaitOpened(wait=wait))
+        return wait
+
+    async def announced(self, wait: Wait) -> Answer:
+        return await self.answer_to(wait, await self.announce(wait.id, "waiting", notice(self._state.mission, wait)))
 
     def inherited(self, wanted: Callable[[Wait], object]) -> Wait | None:
         if wait := next(filter(wanted, self._inherited), None):
@@ -98,6 +97,19 @@ class Waits:
             self._state.emit(e.ContractAmended(released=wait.paths, reason=wait.question.partition("\n")[2]))
         elif wait.kind == "amendment":
             self._state.emit(e.AmendmentRefused(globs=wait.paths))
+
+    def resume(self, resume: Resume) -> None:
+        """Take a new budget or new models, lift a pause, and close the waits that a resume answers."""
+        state = self._state
+        if (limits := resume.applied_to(state.mission.budget.limits)) != state.mission.budget.limits:
+            state.emit(e.LimitsChanged(limits=limits))
+        if resume.routes:
+            routes = state.mission.spec.routes | {role: route for role, route in resume.routes.items() if route}
+            state.emit(e.RoutesChanged(routes=routes, named_models=resume.named_models))
+        if state.mission.paused:
+            state.emit(e.PauseChanged(paused=False))
+        for wait in list(state.mission.waits):
+            self.answer(wait, Answer(reply="resume"))
 
     async def announce(self, key: str, status: str, text: str) -> Notice | None:
         """Notify the operator. Returns the notification if it still has to be sent to some channel."""

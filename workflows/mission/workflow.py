@@ -1,13 +1,9 @@
 """The mission: it walks the stage table, and is the one writer of its contract, budget, leases and waits."""
 
 import asyncio
-import functools
-import inspect
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
-from typing import Any, ParamSpec, cast
+from contextlib import asynccontextmanager
 
-from pydantic import ValidationError, validate_call
 from temporalio import workflow
 
 from argus.core import activities, names
@@ -18,7 +14,7 @@ from argus.core.mission.stages import Stage, Trigger
 from argus.core.mission.state import MissionInput
 from argus.core.session.state import Ask
 from argus.core.text import clip, sendable
-from argus.workflows import notify
+from argus.workflows import children, notify
 from argus.workflows.calls import ActivityCaller, history_is_long
 from argus.workflows.mission import ending
 from argus.workflows.mission.authority import Authority
@@ -28,25 +24,7 @@ from argus.workflows.mission.context import MissionContext
 from argus.workflows.mission.requests import SessionRequests
 from argus.workflows.mission.stages import Stages
 from argus.workflows.mission.state import Stop
-
-P = ParamSpec("P")
-
-
-def _ignoring_malformed(handler: Callable[P, None]) -> Callable[P, None]:
-    """Ignore a signal with the wrong number of inputs. As an error it would fail the workflow task for ever."""
-    signature = inspect.signature(handler)
-
-    @functools.wraps(handler)
-    def lenient(*inputs: Any) -> None:
-        inputs = inputs[:1] if len(signature.parameters) == 1 else inputs
-        try:
-            bound = signature.bind(*inputs)
-        except TypeError:
-            workflow.logger.warning("The signal %s came with %d inputs.", handler.__name__, len(inputs) - 1)
-        else:
-            handler(*bound.args, **bound.kwargs)
-
-    return cast(Callable[P, None], lenient)
+from argus.workflows.signals import ignoring_malformed, take_over
 
 
 @workflow.defn(name=names.MISSION)
@@ -75,16 +53,16 @@ class MissionWorkflow:
     @workflow.run
     async def run(self, given: MissionInput) -> e.MissionEnded:
         ctx = self._ctx
-        for signal in given.restart.signals:
-            with suppress(AttributeError, ValidationError):  # typed by hand, and wrongly
-                validate_call(getattr(self, signal.name))(*signal.inputs)
+        take_over(self, given.restart.signals)
         reporting = asyncio.create_task(report_progress(lambda: ctx.mission))
         while True:
             await ctx.calls.run(self._run_stages(), on_cancel=self.cancel)
             if ctx.mission.ending:
                 await reporting
                 await report_to_campaign(ctx.mission)
-                await self._archive()
+                if ctx.mission.ending.opens_request:
+                    await children.start_pull_request(ctx.mission, ctx.calls)
+                await children.start_archive(self._unsent)
                 return ctx.mission.ending
             if not ctx.state.stops:
                 workflow.continue_as_new(MissionInput(start=ctx.mission, outbox=ctx.calls.outbox))
@@ -118,16 +96,6 @@ class MissionWorkflow:
         except Exception as error:
             await ending.wind_down(self._ctx, self._scheduler, error)
 
-    async def _archive(self) -> None:
-        mission = self._ctx.mission.id
-        await workflow.start_child_workflow(
-            names.ARCHIVE,
-            activities.ArchiveRequest(mission=mission, unsent=self._unsent),
-            id=f"{mission}-archive",
-            parent_close_policy=workflow.ParentClosePolicy.ABANDON,
-            static_summary="Export the closed histories",
-        )
-
     # From sessions
 
     @workflow.signal
@@ -137,7 +105,7 @@ class MissionWorkflow:
     # From the operator. Each is a plain signal, so Temporal's own UI and CLI can send it too.
 
     @workflow.signal
-    @_ignoring_malformed
+    @ignoring_malformed
     def approve(self, approval: str | Approve) -> None:
         given = Approve(wait=approval) if isinstance(approval, str) else approval
         self._ctx.waits.answer(
@@ -145,60 +113,52 @@ class MissionWorkflow:
         )
 
     @workflow.signal
-    @_ignoring_malformed
+    @ignoring_malformed
     def deny(self, wait: str) -> None:
         self._ctx.waits.answer(wait, Answer(reply="deny"))
 
     @workflow.signal
-    @_ignoring_malformed
+    @ignoring_malformed
     def resolve(self, resolution: Resolve) -> None:
         self._ctx.waits.answer(resolution.wait, Answer(reply="happened" if resolution.happened else "did_not_happen"))
 
     @workflow.signal
-    @_ignoring_malformed
+    @ignoring_malformed
     def answer(self, said: Say) -> None:
         self._ctx.waits.answer(
             said.wait, Answer(reply="answer", text=clip(sendable(said.text.strip()), LONGEST_GUIDANCE))
         )
 
     @workflow.signal
-    @_ignoring_malformed
+    @ignoring_malformed
     def pause(self) -> None:
         self._record(e.PauseChanged(paused=True))
 
     @workflow.signal
-    @_ignoring_malformed
+    @ignoring_malformed
     def resume(self, resume: Resume | None = None) -> None:
-        ctx, resume = self._ctx, resume or Resume()
-        if (limits := resume.applied_to(ctx.mission.budget.limits)) != ctx.mission.budget.limits:
-            self._record(e.LimitsChanged(limits=limits))
-        if resume.routes:
-            routes = ctx.mission.spec.routes | {role: route for role, route in resume.routes.items() if route}
-            self._record(e.RoutesChanged(routes=routes, named_models=resume.named_models))
-        if ctx.mission.paused:
-            self._record(e.PauseChanged(paused=False))
-        for wait in list(ctx.mission.waits):
-            ctx.waits.answer(wait, Answer(reply="resume"))
+        if not self._ctx.mission.ending:
+            self._ctx.waits.resume(resume or Resume())
 
     @workflow.signal
-    @_ignoring_malformed
+    @ignoring_malformed
     def steer(self, text: str) -> None:
         if text.strip():
             self._record(e.MissionSteered(text=clip(sendable(text.strip()), LONGEST_GUIDANCE)))
 
     @workflow.signal
-    @_ignoring_malformed
+    @ignoring_malformed
     def cancel(self) -> None:
         self._ctx.state.stop(Stop("cancelled", "The operator cancelled the mission."))
 
     @workflow.signal
-    @_ignoring_malformed
+    @ignoring_malformed
     def grant(self, grant: Grant) -> None:
         if not self._ctx.mission.ending and grant.action.effect in self._ctx.mission.contract.effects:
             self._authority.issue(grant)
 
     @workflow.signal
-    @_ignoring_malformed
+    @ignoring_malformed
     def revoke(self, lease: str) -> None:
         if lease in self._ctx.mission.leases:
             self._record(e.LeaseRevoked(lease=lease))

@@ -33,6 +33,9 @@ def mission(view: MissionView) -> str:
         "Repository": view.repo,
         "Replay of": f"{view.replay_of.mission}, from {view.replay_of.step}" if view.replay_of else "",
         "Follows": view.follows or "",
+        "Builds on": view.round_of or "",
+        "Issue": view.issue or "",
+        "Rounds": ", ".join(view.rounds),
         "Stage": "" if view.ended_at else view.stage + (f", task {view.task}" if view.task else ""),
         "Doing": headline(view.activity, 200) if view.status == "running" else "",
         "Accepted": ", ".join(view.accepted_tasks),
@@ -57,10 +60,18 @@ def outcome(view: MissionView) -> str:
     parts += _account(view)
     parts += _blame(view)
     parts.append(f"Spent {spend(view.usage)} in {format_seconds(view.seconds)}.")
-    parts += [f"\n{wait(each)}" for each in view.waits]
+    parts += filter(None, [pull_request(view)])
     if steps := list(_next_steps(view)):
         parts.append("\n" + table((f"  {command}", purpose) for command, purpose in steps))
     return "\n".join(parts)
+
+
+def pull_request(view: MissionView) -> str:
+    """With whatever the mission waits for."""
+    request = view.pull_request
+    link = f"Pull request {request.number} ({request.state}): {request.url}" if request else ""
+    note = "" if view.waits else view.pull_request_note
+    return "\n".join(filter(None, [link, note, *(f"\n{wait(each)}" for each in view.waits)]))
 
 
 def wait(view: WaitView) -> str:
@@ -120,15 +131,21 @@ def _checks(checks: Sequence[CheckView]) -> Iterator[str]:
         yield f"{headline(check.name)}: {', '.join(results) or 'not run yet'}"
 
 
-def _next_steps(view: MissionView) -> Iterator[tuple[str, str]]:
-    if view.branch:
+def _ways_to_take_it(view: MissionView) -> Iterator[tuple[str, str]]:
+    if view.branch and not view.pull_request:
         yield f"git merge {view.branch}", "take the branch"
         yield f"argus apply {view.id}", "or put the patch into your working tree"
+        if not view.awaits_request:
+            yield f"argus pr {view.id}", "or open a pull request"
     elif view.draft:
         yield f"argus diff {view.id}", "see the draft"
         yield f"argus apply {view.id} --draft", "put it into your working tree, as it is"
         if view.accepted_tasks:
             yield f"argus apply {view.id} --partial", "or only the accepted tasks, which are not verified"
+
+
+def _next_steps(view: MissionView) -> Iterator[tuple[str, str]]:
+    yield from _ways_to_take_it(view)
     if view.draft or view.status == "partial":
         yield f'argus run --from {view.id} "..."', "have a new mission go on from it"
     if view.ended_at and view.culprit and view.culprit.step in view.steps:
@@ -136,7 +153,7 @@ def _next_steps(view: MissionView) -> Iterator[tuple[str, str]]:
     if view.ended_at and view.replay_of:
         yield f"argus diff {view.replay_of.mission} {view.id}", "compare it with the original"
     if view.ended_at:
-        yield f"argus report {view.id}", "read the whole account"
+        yield f"argus report {view.id}", "read the account"
     elif view.status == "paused":
         yield f"argus resume {view.id}", "let it go on"
     elif view.status == "running":

@@ -70,12 +70,13 @@ class Campaigns:
         runner: str | None = None,
         upstream: str | None = None,
         backlog: FilePath | None = None,
+        issues: str | None = None,
         daemons: Sequence[str] = (),
         **options: Figure,
     ) -> CampaignView:
         """`options` are the other flags of `argus campaign create`, such as `every="6h"` and `daily_tokens="5M"`."""
         from argus.client import repository
-        from argus.client.campaigns.create import new_campaign
+        from argus.client.campaigns.create import new_campaign, on_forge
         from argus.client.launch.spec import SpecBuilder
 
         self._records.deployment.require("campaign")
@@ -84,6 +85,8 @@ class Campaigns:
         written = contract_file.load(
             file, intent=intent, verify=verify, may_change=may_change, network=network, runner=runner
         )
+        if issues and not written.intent.strip():
+            written = written.model_copy(update={"intent": f"Resolve the issues that are labelled {issues}."})
         if not written.intent.strip():
             raise InputError('The campaign has no intent. Say what it is for: argus campaign create "Add type hints".')
         if any(each.name == flags.name for each in self._kept.all()):
@@ -97,7 +100,10 @@ class Campaigns:
         pattern = builder.spec(written.model_copy(update={"leases": written.leases}), file)
         if self._home.cluster:
             pattern = pattern.but(searchable=self._records.remote.survey().searchable)
-        campaign = new_campaign(pattern, flags, chosen, upstream, now)
+        if issues is None:
+            campaign = new_campaign(pattern, flags, chosen, upstream, now)
+        else:
+            campaign = on_forge(new_campaign(pattern, flags, chosen, None, now), issues, upstream, builder, self._tell)
         first = orders.Add(items=self._read(backlog), daemons=_commands(daemons))
         return self._start(orders.obey(campaign, first, now), builder.secrets)
 

@@ -2,9 +2,10 @@
 refused here.
 """
 
+from collections.abc import Callable
 from datetime import datetime
 
-from argus.client.launch.spec import require_prices
+from argus.client.launch.spec import SpecBuilder, require_prices
 from argus.config.campaign.flags import CampaignFlags
 from argus.config.settings import Bounds
 from argus.core.budget import DEFAULT_LIMITS, Amount
@@ -13,7 +14,7 @@ from argus.core.campaign.orders import require_room
 from argus.core.campaign.state import Campaign
 from argus.core.errors import InputError
 from argus.core.mission.spec import MissionSpec
-from argus.core.text import headline
+from argus.core.text import count, headline, sendable
 from argus.system.git import open_repository
 
 _OLDEST_GIT = (2, 38)
@@ -44,6 +45,30 @@ def new_campaign(
         tip="",
     )
     return _rooted(campaign, upstream)
+
+
+def on_forge(
+    campaign: Campaign, label: str, base_branch: str | None, builder: SpecBuilder, tell: Callable[[str], None]
+) -> Campaign:
+    """Its missions start from the forge's branch, so that no request holds a commit that the user has not pushed."""
+    from argus import forges
+    from argus.client.forges.hosting import Hosting
+    from argus.repository.remotes import RemoteGit
+
+    if not 0 < len(label := sendable(label.strip())) <= 200:
+        raise InputError("--issues takes the name of a label.")
+    destination = Hosting(builder.root, builder.settings, tell).destination(builder.kept, base_branch or "")
+    if base_branch not in (None, destination.base_branch):
+        raise InputError(
+            f"With --issues, --upstream names a branch of {destination.target.path}. It has no {base_branch}."
+        )
+    forge = forges.connect(destination.forge, destination.target.path, builder.secrets[destination.forge.token])
+    remote = RemoteGit(campaign.pattern.sandbox_spec, destination.target, {}, forge.git_login())
+    if not (tip := remote.fetch(destination.base_branch)):
+        raise InputError(f"{destination.target.path} has no branch {destination.base_branch}. Push it first.")
+    tell(f"{count(len(forge.labelled(label)), 'open issue')} with the label {label} so far.")
+    pattern = campaign.pattern.but(destination=destination)
+    return campaign.but(pattern=pattern, label=label, tip=tip, upstream=destination.base_branch)
 
 
 def _allowance(limits: Amount, campaign_budget: CampaignBudget, parallel: int, chosen: Bounds) -> Amount:

@@ -46,13 +46,15 @@ class WaveMissionView(Value):
     note: str
     spent: LimitsView
     """While it runs, as of its last change of status."""
+    is_followed: bool
+    """Its pull request is open, or about to be."""
     rescued: bool
     """It landed after the Reviewer had turned down work of its that passed the checks."""
 
     @classmethod
     def of(cls, each: Assignment) -> Self:
         return cls(
-            **each.model_dump(include={"item", "status", "fate", "note"}),
+            **each.model_dump(include={"item", "status", "fate", "note", "is_followed"}),
             id=each.mission,
             spent=_amount(each.spent),
             rescued=bool(each.fate == "landed" and each.outcome and each.outcome.vetoes),
@@ -118,6 +120,8 @@ class CampaignView(Value):
     branch: str
     commit: str
     upstream: str | None
+    issues: str | None
+    """The label of the issues that it works on."""
     created_at: datetime
     schedule: CampaignSchedule
     next_wave_at: datetime | None
@@ -137,6 +141,7 @@ class CampaignView(Value):
         return cls(
             **campaign.model_dump(include={"name", "upstream", "created_at", "solved"}),
             id=campaign.id,
+            issues=campaign.label or None,
             status=status,
             intent=campaign.pattern.contract.intent,
             repo=campaign.pattern.sandbox_spec.repo,

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from argus.config.routing import Router
     from argus.config.settings import Settings
 
-Feature: TypeAlias = Literal["replay", "follow_up", "campaign", "evaluation", "mcp"]
+Feature: TypeAlias = Literal["replay", "follow_up", "campaign", "pull_request", "evaluation", "mcp"]
 
 
 class Deployment(Protocol):

@@ -30,6 +30,7 @@ _REFUSALS: dict[Feature, str] = {
     "replay": "A fleet's missions cannot be replayed. Start a new one with `argus run`.",
     "follow_up": "A fleet's missions cannot be followed up. Apply its work, and start a new one.",
     "campaign": "A campaign moves a branch in your repository, which a fleet's workers cannot reach.",
+    "pull_request": "A fleet's workers cannot reach your repository, so they can neither push nor update a branch.",
     "evaluation": "An evaluation runs its missions on this machine. Use a home that is not a fleet's.",
     "mcp": "a fleet's workers run none",
 }
@@ -76,7 +77,7 @@ class FleetDeployment:
         )
         folder = self._home.missions / mission.id
         SnapshotTransfer(self._store, folder, here).receive()
-        delivery = deliver(here, Origin(folder / "origin"), order.base, order.commits, order.branch, order.when)
+        delivery = deliver(here, Origin(folder / "origin"), order)
         self._store.remember(f"{DELIVERED}/{mission.id}", delivery)
         (self._expected / mission.id).unlink(missing_ok=True)
         return delivery

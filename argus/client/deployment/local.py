@@ -56,3 +56,5 @@ class LocalDeployment:
             records.catch_up(mission)
             if (entry := records.journal.entry(mission)) and not entry.mission.ending:  # left in mid-upgrade
                 raise records.stuck(mission)
+            if entry and entry.mission.is_followed and records.is_closed(mission):
+                raise ArgusError(f"The workflow of its pull request has closed. `argus pr {mission}` starts another.")

@@ -83,7 +83,7 @@ def _predecessor(earlier: Mission) -> Predecessor:
         delivered=tree if earlier.delivery else earlier.unchanged_tree,
         commit=earlier.delivery.commit if earlier.delivery else before.commit if before else "",
         intents=tuple(dict.fromkeys(intents))[-_MOST_INTENTS:],
-        status=earlier.status,
+        status=earlier.ending.status,
         reason=clip(earlier.ending.reason, 4_000),
         account=earlier.account,
         dead_ends=(*(before.dead_ends if before else ()), *dead_ends(earlier))[-_MOST_DEAD_ENDS:],

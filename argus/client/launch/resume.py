@@ -26,7 +26,7 @@ def resume(
     settings = Settings.of_repository(records.home, Path(state.spec.sandbox_spec.repo), tell, flags)
     router = records.deployment.router(settings, os.environ, state.id)
     signal = _renewal(state, router, flags)
-    control.keep(router.keys)
+    control.keep(router.keys | (_forge_credentials(state, settings, tell) if state.is_followed else {}))
     if flags.model and (notice := unpriced_notice((signal.routes or {}).values())):
         tell(notice)
     answered = {name for name, wait in state.waits.items() if "resume" in wait.replies}
@@ -42,6 +42,21 @@ def resume(
     if (limits := signal.applied_to(state.budget.limits)) != state.budget.limits:
         _tell_of_an_overrun(records, state, limits, tell)
     return view
+
+
+def _forge_credentials(mission: Mission, settings: Settings, tell: Callable[[str], None]) -> dict[str, str]:
+    """Those that are found now take the place of the old ones."""
+    from argus.client.forges.hosting import Hosting
+
+    destination = mission.spec.destination
+    assert destination
+    found = {name: os.environ[variable] for variable, name in destination.git_env.items() if variable in os.environ}
+    hosting = Hosting(Path(mission.spec.sandbox_spec.repo), settings, tell)
+    try:
+        return found | {destination.forge.token: hosting.required_token(destination.forge.url)}
+    except InputError as error:
+        tell(f"{error} The earlier token stays in use.")
+        return found
 
 
 def _tell_of_an_overrun(records: Records, mission: Mission, limits: Amount, tell: Callable[[str], None]) -> None:

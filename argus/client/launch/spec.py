@@ -51,19 +51,25 @@ class SpecBuilder:
         home: Home,
         env: Mapping[str, str],
         tell: Callable[[str], None],
+        mission: str | None = None,
     ) -> None:
+        """Given a `mission`, it builds that one's spec again."""
         self.settings, self._repo, self._home, self._env, self._tell = settings, repository, home, env, tell
         self._store = Store.of(home)
-        self._id = token_hex(4)
+        self._id = mission or token_hex(4)
         self._path = env.get("PATH", os.defpath)
         self._deployment = deployment_of(home)
-        self._secrets = Secrets(self._id, env, self._deployment)
+        self.kept = Secrets(self._id, env, self._deployment)
         self._router = self._deployment.router(settings, env, self._id)
+
+    @property
+    def root(self) -> Path:
+        return self._repo.root
 
     @property
     def secrets(self) -> dict[str, str]:
         """What must reach the worker and stay out of history, by the names that the spec has for it."""
-        return self._router.keys | self._secrets.values
+        return self._router.keys | self.kept.values
 
     def spec(
         self,
@@ -118,11 +124,11 @@ class SpecBuilder:
             extensions=self._extensions(),
             playbook=playbook,
             runners={
-                name: task_models.runner(name, settings, sandbox_spec, self._secrets) for name in filter(None, wanted)
+                name: task_models.runner(name, settings, sandbox_spec, self.kept) for name in filter(None, wanted)
             },
             runner=written.runner,
             limits=settings.limits,
-            policy=settings.policy.but(notify=notify.channels(self.settings, self._secrets)),
+            policy=settings.policy.but(notify=notify.channels(self.settings, self.kept)),
             watch=settings.watch.policy(),
         )
         for effect in contract.effects.values():
@@ -140,25 +146,26 @@ class SpecBuilder:
         limits = resume.applied_to(original.budget.limits)
         if flags.max_cost or (flags.model and limits.cost_usd != DEFAULT_LIMITS.cost_usd):
             require_prices(routes.values())
-        effects = {name: each.but(env=self._secrets.variables(each.env)) for name, each in old.contract.effects.items()}
+        effects = {name: each.but(env=self.kept.variables(each.env)) for name, each in old.contract.effects.items()}
         return old.but(
             id=self._id,
             contract=old.contract.but(effects=effects),
             sandbox_spec=old.sandbox_spec.but(
                 mission=self._id,
                 start=None,
-                env=self._secrets.variables(old.sandbox_spec.env),
+                env=self.kept.variables(old.sandbox_spec.env),
                 registries=self._registries(old.sandbox_spec),
             ),
             routes=routes,
             named_models=named,
             limits=limits,
-            policy=old.policy.but(notify=notify.channels(self.settings, self._secrets)),
+            policy=old.policy.but(notify=notify.channels(self.settings, self.kept)),
             watch=self.settings.watch.policy(),
             grants=(),
             extensions=self._extensions(),
-            runners={name: each.but(env=self._secrets.variables(each.env)) for name, each in old.runners.items()},
+            runners={name: each.but(env=self.kept.variables(each.env)) for name, each in old.runners.items()},
             campaign=None,
+            destination=None,
         )
 
     def models_again(
@@ -181,7 +188,7 @@ class SpecBuilder:
             )
 
     def _extensions(self) -> Extensions:
-        loader = ExtensionLoader(self._home, self._repo.root, self.settings, self._secrets)
+        loader = ExtensionLoader(self._home, self._repo.root, self.settings, self.kept)
         extensions = loader.extensions(sandboxed=True)
         for notice in loader.notices:
             self._tell(notice)
@@ -247,7 +254,7 @@ class SpecBuilder:
             probe=entry.probe,
             description=entry.description,
             when=entry.when,
-            env=self._secrets.variables(entry.env),
+            env=self.kept.variables(entry.env),
         )
         return effect.but(timeout_seconds=entry.timeout or effect.timeout_seconds)
 
@@ -269,7 +276,7 @@ class SpecBuilder:
             setup=written.setup,
             services=written.services,
             network=written.network,
-            env=self._secrets.variables(written.env),
+            env=self.kept.variables(written.env),
             carry=written.carry,
             max_file_bytes=self.settings.max_file_mb * 1_000_000,
         )
@@ -280,7 +287,7 @@ class SpecBuilder:
             return Registries()
         found = registries.of_user(self._env, named=sandbox_spec.env, in_container=sandbox_spec.sandbox == "docker")
         return found.but(
-            proxies=self._secrets.variables([name for name in registries.PROXY_VARIABLES if self._env.get(name)])
+            proxies=self.kept.variables([name for name in registries.PROXY_VARIABLES if self._env.get(name)])
         )
 
     def _exported(self, variables: Iterable[str]) -> dict[str, str]:

@@ -13,6 +13,7 @@ from argus.core.mission.state import Mission
 from argus.core.models import Usage
 from argus.core.plan.graph import Plan
 from argus.core.plan.mermaid import mermaid
+from argus.core.pull_request.narration import standing
 from argus.core.text import printable
 from argus.core.values import Value
 from argus.core.watch.findings import Note
@@ -133,7 +134,7 @@ class LeaseView(Value):
             mission=mission.id,
             effect=lease.action.effect,
             action=lease.action.argv,
-            state="expired" if mission.ending and state == "ready" else state,
+            state="expired" if mission.is_over and state == "ready" else state,
             uses_left=lease.uses_left,
             expires_at=lease.expires_at,
             outcomes=tuple(result.outcome for result in lease.results),
@@ -178,6 +179,13 @@ class ReplayView(Value):
     step: str
 
 
+class PullRequestView(Value):
+    url: str
+    number: int
+    state: str
+    """open, merged or closed."""
+
+
 class LimitsView(Value):
     tokens: int
     cost_usd: float
@@ -217,6 +225,16 @@ class MissionView(Value):
     replay_of: ReplayView | None
     follows: str | None
     """The mission that it follows up."""
+    round_of: str | None
+    """The mission whose branch it builds on, to answer review, mend CI or merge the base."""
+    issue: str | None
+    pull_request: PullRequestView | None
+    pull_request_note: str | None
+    """What Argus is doing about the request, or why it has stopped."""
+    awaits_request: bool
+    """It has ended, and its pull request is yet to be opened."""
+    rounds: tuple[str, ...]
+    """The missions that worked on its pull request."""
     steps: tuple[str, ...]
     """The stages and tasks that it can be replayed from."""
     waits: tuple[WaitView, ...]
@@ -231,6 +249,7 @@ class MissionView(Value):
     @classmethod
     def of(cls, entry: MissionEntry) -> Self:
         mission, tally = entry
+        state = mission.pull_request
         blame, replay, account, draft = mission.culprit, mission.spec.replay, mission.account, mission.draft
         delivery = (
             mission.delivery.model_dump(exclude={"notes"})
@@ -257,6 +276,12 @@ class MissionView(Value):
             changed_tests=ChangedTestView.each(account.changed_tests),
             draft=draft and DraftView(tree=draft.work.tree, reason=draft.reason),
             follows=mission.spec.predecessor and mission.spec.predecessor.mission,
+            round_of=mission.spec.round and mission.spec.round.mission,
+            issue=mission.spec.issue and mission.spec.issue.url,
+            pull_request=PullRequestView(**dict(state.request)) if state and state.request else None,
+            pull_request_note=state and standing(state),
+            awaits_request=mission.awaits_request,
+            rounds=state.rounds if state else (),
             checks=CheckView.each(mission, mission.latest_evidence),
             accepted_tasks=tuple(each.task.id for each in mission.accepted),
             rejected_routes=tuple(

@@ -1,4 +1,4 @@
-"""A mission's report, in Markdown. It is built from recorded facts, and serves as a pull request's description.
+"""A mission's report, in Markdown. It is built from recorded facts.
 
 Whatever a user, a model or a command wrote is escaped, so it shows as the text that it is.
 """
@@ -7,32 +7,21 @@ import re
 from collections.abc import Iterator
 
 from argus.client.views import CheckView, MissionView, ResultView, UsageView
+from argus.core import markdown
 from argus.core.mission.attempts import AcceptedTask, Review
 from argus.core.mission.evidence import ChangedTests
 from argus.core.mission.narration import patch_line, review_kind
 from argus.core.mission.state import Mission
-from argus.core.text import clip, count, headline, printable
+from argus.core.pull_request.description import MOST_LINES, OUTCOMES, description, title_of
+from argus.core.text import clip, count, printable
 from argus.core.units import format_seconds
 from argus.store.credentials import Redactor
 from argus.store.journal import MissionEntry
 
 _DIFF_CHARS = 40_000
-"""GitHub takes 65,536 characters in a description."""
 _MOST_FILES = 50
 _MOST_ROUTES = 10
 _AUTHORS = {"operator": "", "manager": " (by the Manager)", "runtime": " (chosen by Argus)"}
-_OUTCOMES = {
-    "verified": "Verified",
-    "reviewed": "Reviewed, not verified",
-    "answered": "Answered",
-    "partial": "Partly done",
-    "failed": "Failed",
-    "no_go": "Stopped by the Manager",
-    "cancelled": "Cancelled",
-    "running": "Still running",
-    "waiting": "Waiting for you",
-    "paused": "Paused",
-}
 
 
 def report(entry: MissionEntry, patch: bytes) -> str:
@@ -40,7 +29,7 @@ def report(entry: MissionEntry, patch: bytes) -> str:
     furthest, changed = mission.furthest, mission.account.changed_tests
     changes = "Changes" if mission.result else "Draft" if mission.draft else "Accepted tasks, not verified as a whole"
     sections = {
-        "Left undone": (f"- {_text(each)}" for each in view.left_undone),
+        "Left undone": (f"- {markdown.text(each)}" for each in view.left_undone),
         "Old tests that changed": _changed_tests(changed),
         "The answer, in the Engineer's words": _paragraphs(view.answer or ""),
         "In the Engineer's words": _account(view),
@@ -52,46 +41,52 @@ def report(entry: MissionEntry, patch: bytes) -> str:
         "Findings": _findings(view),
         "Dead ends": _dead_ends(mission),
         "Open questions": _open_questions(mission, view),
-        "Lessons": (f"- {_text(lesson.content.text, 300)}" for lesson in mission.learned),
+        "Lessons": (f"- {markdown.text(lesson.content.text, 300)}" for lesson in mission.learned),
         "Spend": _spend(view),
     }
-    parts = [f"# {_text(mission.contract.intent, 100)}", "\n\n".join(_outcome(mission, view))]
-    parts += [f"## {title}\n\n{body}" for title, lines in sections.items() if (body := "\n".join(lines).strip())]
+    parts = [f"# {markdown.text(mission.contract.intent, 100)}", "\n\n".join(_outcome(mission, view))]
+    parts += [f"## {name}\n\n{body}" for name, lines in sections.items() if (body := "\n".join(lines).strip())]
     return "\n\n".join(parts) + "\n"
 
 
-def _text(text: str, limit: int = 1_000) -> str:
-    """On one line, with nothing that Markdown, HTML or a forge would act on, such as a tag or a mention."""
-    plain = re.sub(r"([\\`*\[\]<>|~&$]|(?<!\w)_|_(?!\w)|^[-+=])", r"\\\1", headline(text, limit))
-    return re.sub(r"[@#]", lambda mark: f"{mark[0]}&#8203;" if mark.start() else f"\\{mark[0]}&#8203;", plain)
-
-
-def _code(text: str) -> str:
-    line = headline(text, 200).replace("|", "\\|")
-    fence = _fence(line, 1)
-    return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"
-
-
-def _fence(text: str, shortest: int) -> str:
-    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
+def short_report(entry: MissionEntry) -> str:
+    """A pull request's description, with what its user alone needs to know."""
+    mission, view = entry.mission, MissionView.of(entry)
+    place = (
+        f"Branch `{view.branch}`."
+        if view.branch
+        else f"`argus apply {view.id} --draft` takes its draft." * bool(view.draft)
+    )
+    link = f"Pull request: {view.pull_request.url}" if view.pull_request else ""
+    asks = [
+        f"It waits: {markdown.text(each.question, 300)} {' or '.join(map(markdown.code, each.commands))}"
+        for each in view.waits[:1]
+    ]
+    lead = " ".join(filter(None, [place, link, *asks, f"`argus report {view.id} --full` has the rest."]))
+    body = description(mission, most_lines=MOST_LINES - 4)
+    return Redactor({}).widened()(f"# {markdown.text(title_of(mission))}\n\n{lead}\n\n{body}")
 
 
 def _outcome(mission: Mission, view: MissionView) -> Iterator[str]:
-    yield f"**{_OUTCOMES[view.status]}.** {_text(view.reason or '', 2_000)}".strip()
+    yield f"**{OUTCOMES[view.status]}.** {markdown.text(view.reason or '', 2_000)}".strip()
     if view.branch and view.commit:
         dirty = " Its first commit holds work that was not committed when the mission began." * mission.captured.dirty
         yield f"Branch `{view.branch}`, at `{view.commit[:10]}`.{dirty}"
     else:
         yield f"Mission `{view.id}` has made no branch.{' Its best attempt is kept as a draft.' * bool(view.draft)}"
+    if view.pull_request_note:
+        link = view.pull_request.url if view.pull_request else "none"
+        yield f"Pull request: {link}. {markdown.text(view.pull_request_note)}"
     if view.follows:
         yield f"It follows up mission `{view.follows}`. The checks and the diff compare with the base of that one."
     if replay := view.replay_of:
-        yield f"A replay of mission `{replay.mission}`, from {_code(replay.step)}. What came before that was reused."
+        step = markdown.code(replay.step)
+        yield f"A replay of mission `{replay.mission}`, from {step}. What came before that was reused."
 
 
 def _changed_tests(changed: ChangedTests) -> Iterator[str]:
     for each in changed.first[:_MOST_FILES]:
-        name = f"{_code(each.test)} in {_code(each.path)}" if each.test else _code(each.path)
+        name = f"{markdown.code(each.test)} in {markdown.code(each.path)}" if each.test else markdown.code(each.path)
         old = (
             "" if each.change == "removed" else f"; the old version {'no longer' if each.outdated else 'still'} passes"
         )
@@ -101,38 +96,38 @@ def _changed_tests(changed: ChangedTests) -> Iterator[str]:
 
 
 def _paragraphs(text: str) -> Iterator[str]:
-    return (f"> {_text(line, 4_000)}  " if line.strip() else ">" for line in clip(text, 10_000).splitlines())
+    return (f"> {markdown.text(line, 4_000)}  " if line.strip() else ">" for line in clip(text, 10_000).splitlines())
 
 
 def _account(view: MissionView) -> Iterator[str]:
     yield from _paragraphs(view.summary)
     yield ""
-    yield from (f"- Assumed: {_text(each)}" for each in view.assumptions)
+    yield from (f"- Assumed: {markdown.text(each)}" for each in view.assumptions)
 
 
 def _contract(mission: Mission) -> Iterator[str]:
     contract = mission.contract
     earlier = mission.spec.predecessor.intents if mission.spec.predecessor else ()
-    yield from (f"- Earlier intent: {_text(each)}" for each in earlier if each != contract.intent)
-    yield f"- Intent: {_text(contract.intent, 4_000)}"
+    yield from (f"- Earlier intent: {markdown.text(each)}" for each in earlier if each != contract.intent)
+    yield f"- Intent: {markdown.text(contract.intent, 4_000)}"
     if contract.objective:
-        yield f"- Objective, by the Manager: {_text(contract.objective)}"
-    yield from (f"- Constraint: {_text(each)}" for each in contract.constraints)
-    yield from (f"- Constraint, by the Manager: {_text(each)}" for each in contract.added_constraints)
-    yield from (f"- Required, by the Manager: {_code(each)}" for each in contract.added_must_pass[:_MOST_FILES])
-    yield from (f"- Guidance: {_text(each)}" for each in mission.guidance)
-    yield from (f"- Released for change: {_code(each)}" for each in contract.may_change)
-    yield from (f"- Amended, because: {_text(each.reason)}" for each in mission.amendments)
+        yield f"- Objective, by the Manager: {markdown.text(contract.objective)}"
+    yield from (f"- Constraint: {markdown.text(each)}" for each in contract.constraints)
+    yield from (f"- Constraint, by the Manager: {markdown.text(each)}" for each in contract.added_constraints)
+    yield from (f"- Required, by the Manager: {markdown.code(each)}" for each in contract.added_must_pass[:_MOST_FILES])
+    yield from (f"- Guidance: {markdown.text(each)}" for each in mission.guidance)
+    yield from (f"- Released for change: {markdown.code(each)}" for each in contract.may_change)
+    yield from (f"- Amended, because: {markdown.text(each.reason)}" for each in mission.amendments)
 
 
 def _checks(mission: Mission, view: MissionView, furthest: AcceptedTask | None) -> Iterator[str]:
     def cell(result: ResultView | None) -> str:
-        return f"{result.outcome}: {_text(result.summary, 200)}" if result else "not run"
+        return f"{result.outcome}: {markdown.text(result.summary, 200)}" if result else "not run"
 
     def row(check: CheckView) -> str:
         written = next(each for each in mission.contract.all_checks if each.name == check.name)
         note = " (held out)" * written.held_out + _AUTHORS[written.author]
-        return f"| {_code(check.name)}{note} | {cell(check.base)} | {cell(check.now)} |"
+        return f"| {markdown.code(check.name)}{note} | {cell(check.base)} | {cell(check.now)} |"
 
     if view.checks:
         yield f"| Check | At the base | {'Now' if mission.result else 'Last attempt'} |\n|---|---|---|"
@@ -140,7 +135,7 @@ def _checks(mission: Mission, view: MissionView, furthest: AcceptedTask | None) 
         yield ""
     else:
         yield "There are none."
-    yield from (f"- {_text(note)}" for note in mission.baseline.notes)
+    yield from (f"- {markdown.text(note)}" for note in mission.baseline.notes)
     for evidence in mission.latest_evidence:
         lists = {
             "Fixed": evidence.fixed,
@@ -149,7 +144,7 @@ def _checks(mission: Mission, view: MissionView, furthest: AcceptedTask | None) 
             "Failed before the mission, and still fails": evidence.tolerated,
         }
         yield from (
-            f"- {title}: {_text(str(names))}"
+            f"- {title}: {markdown.text(str(names))}"
             for title, names in lists.items()
             if names and names.first != (evidence.check,)
         )
@@ -159,24 +154,27 @@ def _checks(mission: Mission, view: MissionView, furthest: AcceptedTask | None) 
             "New or changed tests that fail on the base and pass now": proof.proving,
             "New or changed tests that pass either way": proof.idle,
         }
-        yield from (f"- {title}: {_text(str(names))}" for title, names in lists.items() if names)
+        yield from (f"- {title}: {markdown.text(str(names))}" for title, names in lists.items() if names)
         adequacy = furthest.inspection.adequacy
-        yield from (f"- {_text(sentence, 2_000)}" for sentence in (adequacy.sentences if adequacy else ()))
+        yield from (f"- {markdown.text(sentence, 2_000)}" for sentence in (adequacy.sentences if adequacy else ()))
 
 
 def _changes(mission: Mission, patch: bytes) -> Iterator[str]:
     if not mission.work or mission.status == "answered":
         return
     if draft := mission.draft:
-        yield f"It is not a result. {_text(draft.reason)}\n"
-        yield from (f"- {_code(each.check)}: {each.outcome}, {_text(each.summary, 200)}" for each in draft.evidence)
+        yield f"It is not a result. {markdown.text(draft.reason)}\n"
+        yield from (
+            f"- {markdown.code(each.check)}: {each.outcome}, {markdown.text(each.summary, 200)}"
+            for each in draft.evidence
+        )
     for each in mission.accepted[: mission.result.tasks if mission.result else None][-_MOST_FILES:]:
-        yield f"- **{_text(each.task.id)}** ({patch_line(each.work.step)}): {_text(each.task.title)}"
+        yield f"- **{markdown.text(each.task.id)}** ({patch_line(each.work.step)}): {markdown.text(each.task.title)}"
         yield f"  - {_review(each.review)}"
     whole = mission.work.whole
     yield "\n| File | Change |\n|---|---|"
     yield from (
-        f"| {_code(file.path)} | {file.status}, +{file.added_lines} -{file.removed_lines} |"
+        f"| {markdown.code(file.path)} | {file.status}, +{file.added_lines} -{file.removed_lines} |"
         for file in whole.files[:_MOST_FILES]
     )
     if whole.file_count > _MOST_FILES:
@@ -185,7 +183,7 @@ def _changes(mission: Mission, patch: bytes) -> Iterator[str]:
         re.sub(r"GIT binary patch\n(?:(?!diff --git ).*\n)*", "(binary)\n", printable(Redactor({}).widened()(patch))),
         _DIFF_CHARS,
     ).rstrip("\n")
-    fence = _fence(diff, 3)
+    fence = markdown.fence(diff, 3)
     yield f"\n<details><summary>Diff: {patch_line(whole)}</summary>\n\n{fence}diff\n{diff}\n{fence}\n\n</details>"
     if mission.draft:
         yield f"\n`argus apply {mission.id} --draft` puts it into the working tree."
@@ -197,10 +195,12 @@ def _changes(mission: Mission, patch: bytes) -> Iterator[str]:
 def _review(review: Review | None) -> str:
     if review is None:
         return "Its checks were deferred, or it changed nothing."
-    why = _text("; ".join(review.reasons))
+    why = markdown.text("; ".join(review.reasons))
     if review.opinion is None:
         return f"{review_kind(review)}, because {why}."
-    said = " ".join([_text(review.opinion.reason, 500), *(_text(ask, 300) for ask in review.opinion.asks)])
+    said = " ".join(
+        [markdown.text(review.opinion.reason, 500), *(markdown.text(ask, 300) for ask in review.opinion.asks)]
+    )
     return f"{review_kind(review)}, because {why}. The Reviewer: {said}"
 
 
@@ -209,45 +209,46 @@ def _effects(mission: Mission) -> Iterator[str]:
         outcomes = ", ".join(result.outcome for result in lease.results) or (
             "under way" if lease.prepared else "not run"
         )
-        yield f"- {_code(str(lease.action))}: {outcomes}"
-    yield from (f"- {_code(str(denial.action))}: not approved" for denial in mission.denials)
+        yield f"- {markdown.code(str(lease.action))}: {outcomes}"
+    yield from (f"- {markdown.code(str(denial.action))}: not approved" for denial in mission.denials)
 
 
 def _culprit(view: MissionView) -> Iterator[str]:
     if culprit := view.culprit:
-        yield f"**{_text(culprit.step)}**: {_text(culprit.reason)}"
+        yield f"**{markdown.text(culprit.step)}**: {markdown.text(culprit.reason)}"
         if len(culprit.chain) > 1:
-            yield f"\nChain: {' → '.join(map(_text, culprit.chain))}"
+            yield f"\nChain: {' → '.join(map(markdown.text, culprit.chain))}"
 
 
 def _findings(view: MissionView) -> Iterator[str]:
     for each in view.findings:
         since = ", since replaced" * each.superseded
-        yield f"- **{_text(each.step)}** ({each.severity}, in the {each.handoff}{since}): {_text(each.message)}"
+        place = f"{each.severity}, in the {each.handoff}{since}"
+        yield f"- **{markdown.text(each.step)}** ({place}): {markdown.text(each.message)}"
         if each.explanation:
-            yield f"  - The investigator: {_text(each.explanation)}"
+            yield f"  - The investigator: {markdown.text(each.explanation)}"
 
 
 def _dead_ends(mission: Mission) -> Iterator[str]:
     if (earlier := len(mission.rejected_routes) - _MOST_ROUTES) > 0:
         yield f"- {count(earlier, 'earlier attempt')}: see `argus log {mission.id}`."
     for route in mission.rejected_routes[-_MOST_ROUTES:]:
-        yield f"- Attempt {route.attempt}, at **{_text(route.task.id)}**: {_text(route.approach, 400)}"
-        yield f"  - Rejected: {_text(route.reason, 600)}"
-        yield f"  - Worth another try if: {_text(route.retry_if, 300)}"
+        yield f"- Attempt {route.attempt}, at **{markdown.text(route.task.id)}**: {markdown.text(route.approach, 400)}"
+        yield f"  - Rejected: {markdown.text(route.reason, 600)}"
+        yield f"  - Worth another try if: {markdown.text(route.retry_if, 300)}"
 
 
 def _open_questions(mission: Mission, view: MissionView) -> Iterator[str]:
     for wait in view.waits:
-        yield f"- {_text(wait.question)} {' or '.join(map(_code, wait.commands))}"
+        yield f"- {markdown.text(wait.question)} {' or '.join(map(markdown.code, wait.commands))}"
     for lease in mission.leases.values():
         if any(result.outcome == "unknown" for result in lease.results):
-            yield f"- Nobody knows whether {_code(str(lease.action))} happened."
+            yield f"- Nobody knows whether {markdown.code(str(lease.action))} happened."
     for evidence in mission.latest_evidence:
         if evidence.flaky:
-            yield f"- Flaky, and passed on a rerun: {_text(str(evidence.flaky))}"
-    yield from (f"- {_text(note)}" for note in (mission.work.notes if mission.work else ()))
-    yield from (f"- {_text(note)}" for note in (mission.base.notes if mission.base else ()))
+            yield f"- Flaky, and passed on a rerun: {markdown.text(str(evidence.flaky))}"
+    yield from (f"- {markdown.text(note)}" for note in (mission.work.notes if mission.work else ()))
+    yield from (f"- {markdown.text(note)}" for note in (mission.base.notes if mission.base else ()))
 
 
 def _spend(view: MissionView) -> Iterator[str]:

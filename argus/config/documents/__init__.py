@@ -78,7 +78,8 @@ Count = Annotated[int, Number, Field(gt=0, lt=10**15)]
 Short = Annotated[str, AfterValidator(short)]
 Texts = Annotated[tuple[str, ...], Listed]
 Argv = Annotated[tuple[str, ...], BeforeValidator(_words)]
-Variables = Annotated[tuple[Annotated[str, AfterValidator(_variable)], ...], Listed]
+Variable = Annotated[str, AfterValidator(_variable)]
+Variables = Annotated[tuple[Variable, ...], Listed]
 
 
 def key_of(written: object) -> str:

@@ -44,7 +44,7 @@ class Item(Value):
     needs: tuple[str, ...] = ()
     verify: tuple[str, ...] = ()
     """Commands that its mission must pass, besides the campaign's checks."""
-    source: Literal["user", "manager", "daemon"] = "user"
+    source: Literal["user", "manager", "daemon", "issue"] = "user"
     state: State = "queued"
     returns: int = 0
     """How often it has come back because its result no longer fitted the branch."""
@@ -52,6 +52,8 @@ class Item(Value):
     """The latest mission to work on it."""
     note: str = ""
     """Why it is in its state."""
+    off_the_tracker: bool = False
+    """It was dropped because of its issue, and comes back if that does."""
 
     @property
     def unfinished(self) -> bool:

@@ -73,9 +73,15 @@ def obey(campaign: Campaign, order: Instruction, now: datetime) -> Campaign:  # 
         case Add():
             return campaign.but(backlog=campaign.backlog.adding(order.items), daemons=_joined(campaign, order.daemons))
         case Drop():
-            return campaign.but(backlog=campaign.backlog.moved(_idle(campaign, order.item), "dropped", "By the user."))
+            return campaign.but(
+                backlog=campaign.backlog.moved(
+                    _idle(campaign, order.item), "dropped", "By the user.", off_the_tracker=False
+                )
+            )
         case Retry():
-            return campaign.but(backlog=campaign.backlog.moved(_idle(campaign, order.item), "queued", returns=0))
+            return campaign.but(
+                backlog=campaign.backlog.moved(_idle(campaign, order.item), "queued", returns=0, off_the_tracker=False)
+            )
         case Dismiss():
             return _without_daemon(campaign, order.daemon)
         case Pause():

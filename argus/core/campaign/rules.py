@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
+from argus.core.campaign import issues
 from argus.core.campaign.backlog import Item, State
 from argus.core.campaign.signals import MissionProgress
 from argus.core.campaign.state import Assignment, Campaign, Daemon, Fate, MissionOutcome, Wave
@@ -162,10 +163,11 @@ def on_progress(campaign: Campaign, progress: MissionProgress, now: datetime) ->
     campaign_budget = campaign.campaign_budget.charge(
         progress.mission, progress.spent, campaign.day(now), progress.limits
     )
-    assignment = campaign.assignments[progress.mission].but(status=progress.status)
+    assignment = campaign.assignments[progress.mission].but(status=progress.status, is_followed=progress.is_followed)
     return campaign.but(campaign_budget=campaign_budget).with_assignment(
         progress.mission,
         status=progress.status,
+        is_followed=progress.is_followed,
         spent=campaign_budget.holds[progress.mission].spent,
         due=assignment.due or assignment.has_ended,
     )
@@ -184,12 +186,25 @@ def concluded(campaign: Campaign, mission: str, outcome: MissionOutcome, now: da
     """The mission is over, and gives back the rest of its reservation. A result has yet to land."""
     campaign_budget = campaign.campaign_budget.charge(mission, outcome.spent, campaign.day(now))
     campaign = campaign.but(campaign_budget=campaign_budget.release(mission)).with_assignment(
-        mission, status=outcome.status, spent=campaign_budget.holds[mission].spent, outcome=outcome, due=True, note=""
+        mission,
+        status=outcome.status,
+        spent=campaign_budget.holds[mission].spent,
+        outcome=outcome,
+        due=True,
+        note="",
+        is_followed=False,
     )
-    if outcome.commit:
+    if outcome.commit and not campaign.label:
         return campaign
+    if request := outcome.pull_request:
+        merged: State = "partial" if outcome.status == "partial" else "done"
+        campaign = campaign.but(solved=campaign.solved + (request.state == "merged" and merged == "done"))
+        fate: tuple[Fate, State] = ("landed", merged) if request.state == "merged" else ("lost", "dropped")
+        return _settled(campaign, mission, *fate, f"{outcome.reason} {request.url}")
     if outcome.status == "answered":
         return _settled(campaign, mission, "lost", "done", f"It was a question. See `argus show {mission}`.")
+    if campaign.assignments[mission].is_unwanted:
+        return _settled(campaign, mission, "lost", "dropped", issues.LEFT, off_the_tracker=True)
     return _settled(campaign, mission, "lost", "dropped" if outcome.status == "cancelled" else "failed", outcome.reason)
 
 

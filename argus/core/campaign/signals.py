@@ -15,10 +15,17 @@ class MissionProgress(Value):
     status: Status
     limits: Amount
     spent: Amount
+    is_followed: bool = False
 
     @classmethod
     def of(cls, mission: Mission) -> Self:
-        return cls(mission=mission.id, status=mission.status, limits=mission.budget.limits, spent=mission.budget.spent)
+        return cls(
+            mission=mission.id,
+            status=mission.status,
+            limits=mission.budget.limits,
+            spent=mission.budget.spent,
+            is_followed=mission.is_followed,
+        )
 
 
 class Wake(Value):

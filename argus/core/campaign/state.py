@@ -12,6 +12,8 @@ from argus.core.mission.events import Ending
 from argus.core.mission.evidence import Evidence
 from argus.core.mission.spec import MissionSpec
 from argus.core.mission.state import Status
+from argus.core.pull_request.activities import IssueText
+from argus.core.pull_request.forge import PullRequest
 from argus.core.values import Value
 
 Fate: TypeAlias = Literal["landed", "returned", "lost"]
@@ -44,6 +46,7 @@ class MissionOutcome(Value):
     commit: str | None = None
     contract: Contract | None = None
     """The contract that the result met, amendments included."""
+    pull_request: PullRequest | None = None
 
 
 class Assignment(Value):
@@ -60,10 +63,14 @@ class Assignment(Value):
     stumbles: int = 0
     fate: Fate | None = None
     note: str = ""
+    is_followed: bool = False
+    """Its pull request is. Rounds may still spend what is left of its reservation."""
+    is_unwanted: bool = False
+    """Its issue has left the backlog."""
 
     @property
     def has_ended(self) -> bool:
-        return self.status not in ("running", "waiting", "paused")
+        return self.status not in ("running", "waiting", "paused") and not self.is_followed
 
 
 class Wave(Value):
@@ -89,6 +96,8 @@ class Campaign(Value):
     """The template for each mission's spec. It has the campaign's id and standing intent."""
     timetable: CampaignSchedule
     upstream: str | None = None
+    label: str = ""
+    """If set, the issues that have it are in the backlog, and each result becomes a pull request."""
     parallel: int = 1
     wave_size: int = 5
     proposals: int = 0
@@ -162,7 +171,7 @@ class Campaign(Value):
     def reporting(self, problem: str) -> Self:
         return self.with_wave(problems=(*self.waves[-1].problems, problem))
 
-    def spec_for(self, item: Item, mission: str) -> MissionSpec:
+    def spec_for(self, item: Item, mission: str, issue: IssueText | None = None) -> MissionSpec:
         pattern = self.pattern
         taken = {check.name for check in pattern.contract.all_checks}
         commands = tuple(command for command in dict.fromkeys(item.verify) if command not in taken)
@@ -170,7 +179,10 @@ class Campaign(Value):
         return pattern.but(
             id=mission,
             campaign=self.id,
-            contract=pattern.contract.but(intent=self._intent_for(item), checks=checks),
+            issue=issue.link if issue else None,
+            contract=pattern.contract.but(
+                intent=self._intent_for(item.but(text=issue.intent) if issue else item), checks=checks
+            ),
             sandbox_spec=pattern.sandbox_spec.but(
                 mission=mission, start=self.tip, commands=(*pattern.sandbox_spec.commands, *commands)
             ),

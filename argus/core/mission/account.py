@@ -1,5 +1,6 @@
 """What the roles say of their work, and what the inspection found of old tests. A mission's headline rests on it."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Self
 
@@ -17,6 +18,8 @@ class Account(Value):
     """With `assumptions` and `answer`, the Engineer's own words."""
     assumptions: tuple[str, ...] = ()
     answer: str = ""
+    replies: dict[str, str] = {}
+    """In a round: by the number of each review comment, the reply to it."""
     left_undone: tuple[str, ...] = ()
     """By the Engineer or the Reviewer. Nothing that either has named is dropped."""
     changed_tests: ChangedTests = ChangedTests()
@@ -32,6 +35,7 @@ class Account(Value):
             summary=clip("\n\n".join(summaries), _LONGEST_SUMMARY),
             assumptions=_distinct(each.assumptions for each in tasks),
             answer=next((each.answer for each in reversed(tasks) if each.answer), ""),
+            replies={re.sub(r"\D", "", number): text for each in tasks for number, text in each.replies.items()},
             left_undone=_distinct([*(each.left_undone for each in tasks), *(each.left_undone for each in opinions)]),
             changed_tests=inspection.changed_tests if inspection else ChangedTests(),
         )

@@ -161,7 +161,7 @@ class Attempt(Value):
     def as_accepted(self) -> "AcceptedTask":
         """Its work as it stands, whatever the verdict."""
         assert self.work
-        kept = ("summary", "lessons", "left_undone", "assumptions", "answer")
+        kept = ("summary", "title", "lessons", "left_undone", "assumptions", "answer", "replies")
         said = {name: getattr(self.submission, name) for name in kept} if self.submission else {"summary": ""}
         return AcceptedTask(
             task=self.task, work=self.work, inspection=self.inspection, review=self.review, final=self.final, **said
@@ -181,6 +181,8 @@ class AcceptedTask(Value):
     left_undone: tuple[str, ...] = ()
     assumptions: tuple[str, ...] = ()
     answer: str = ""
+    title: str = ""
+    replies: dict[str, str] = {}
     lessons: tuple[ProposedLesson, ...] = ()
     work: Changeset
     inspection: Inspection | None

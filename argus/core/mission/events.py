@@ -19,11 +19,12 @@ from argus.core.mission.stages import Trigger
 from argus.core.models import ModelFault, ModelSettings, Usage
 from argus.core.plan.graph import Plan, Task
 from argus.core.plan.outputs import Values
+from argus.core.pull_request.events import PullRequestEvent
 from argus.core.session.proposals import Decide, GiveVerdict, Job, ProposedTest, Role, Verdict
 from argus.core.values import Ref, Tree, Value
 from argus.core.watch.correlator import Blame
 from argus.core.watch.findings import HandoffKind
-from argus.core.workspace import Base, Delivery
+from argus.core.workspace import AdoptedBranch, Base, Delivery
 
 Ending: TypeAlias = Literal["verified", "reviewed", "answered", "partial", "failed", "no_go", "cancelled"]
 
@@ -41,6 +42,11 @@ class StageEnded(Value):
 class BaseCaptured(Value):
     kind: Literal["base.captured"] = "base.captured"
     base: Base
+
+
+class BranchAdopted(Value):
+    kind: Literal["branch.adopted"] = "branch.adopted"
+    branch: AdoptedBranch
 
 
 class BaselineMeasured(Value):
@@ -266,6 +272,8 @@ class MissionEnded(Value):
     """It could not start, and no model was called."""
     broken: bool = False
     """A fault of the machine or of Argus ended it, which says nothing about the work."""
+    opens_request: bool = False
+    """Its branch goes on to a pull request."""
 
 
 class MissionStopped(Value):
@@ -393,6 +401,7 @@ MissionEvent: TypeAlias = (
     MissionStarted
     | StageEnded
     | BaseCaptured
+    | BranchAdopted
     | BaselineMeasured
     | ContractAgreed
     | AmendmentRequested
@@ -444,6 +453,7 @@ MissionEvent: TypeAlias = (
     | LeaseCommitted
     | LeaseRevoked
     | ActionDenied
+    | PullRequestEvent
 )
 Event: TypeAlias = Annotated[MissionEvent | TurnTaken | SessionNoted, Field(discriminator="kind")]
 

@@ -16,6 +16,7 @@ from argus.core.plan.attempt_state import AttemptState
 from argus.core.plan.graph import FAILURE
 from argus.core.plan.progress import PlanProgress
 from argus.core.plan.workspace_pool import WorkspacePool
+from argus.core.pull_request import events as pull_request
 from argus.core.session.proposals import Decide, Submit
 from argus.core.watch.findings import explaining, noting
 
@@ -26,6 +27,8 @@ _ONLY_ACCEPTED = "These tasks were accepted, but the mission ended before the re
 
 
 def fold(mission: Mission, event: e.MissionEvent, at: datetime) -> Mission:  # noqa: C901 - a table, in effect
+    if isinstance(event, pull_request.PullRequestEvent):
+        return _with_pull_request(mission, event, at)
     match event:
         case e.MissionStarted():
             return Mission.begun(event.spec, at)
@@ -36,6 +39,8 @@ def fold(mission: Mission, event: e.MissionEvent, at: datetime) -> Mission:  # n
             return _entering(mission.but(**dict(inherited)), standing.stage)
         case e.BaseCaptured():
             return mission.but(base=event.base)
+        case e.BranchAdopted():
+            return mission.but(adopted=event.branch)
         case e.BaselineMeasured(of_tasks=True):
             return mission.but(task_baseline=event.baseline)
         case e.BaselineMeasured(baseline=baseline):
@@ -150,6 +155,10 @@ def fold(mission: Mission, event: e.MissionEvent, at: datetime) -> Mission:  # n
                 waits={**mission.waits, event.wait.id: event.wait}, waits_opened=mission.waits_opened + 1
             )
         case e.WaitClosed():
+            if mission.pull_request:
+                mission = mission.but(
+                    pull_request=mission.pull_request.answered(mission.waits[event.wait], event.answer)
+                )
             return mission.but(waits={name: wait for name, wait in mission.waits.items() if name != event.wait})
         case e.PauseChanged():
             return mission.but(paused=event.paused)
@@ -183,6 +192,19 @@ def states(envelopes: Iterable[e.Envelope]) -> Iterator[Mission]:
 
 def folded(envelopes: Iterable[e.Envelope]) -> Mission | None:
     return next(iter(deque(states(envelopes), maxlen=1)), None)
+
+
+def _with_pull_request(mission: Mission, event: pull_request.PullRequestEvent, at: datetime) -> Mission:
+    mission = mission.but(pull_request=pull_request.fold(mission.pull_request, event, at))
+    match event:
+        case pull_request.Requested():
+            return mission.but(spec=event.spec, waits={}, workspace_pool=WorkspacePool())
+        case pull_request.RoundEnded():
+            return mission.but(budget=mission.budget.settle(None, event.outcome.spent))
+        case pull_request.FollowingEnded():
+            return mission.but(waits={})
+        case _:
+            return mission
 
 
 def _beginning(mission: Mission, step: str) -> Mission:

@@ -10,6 +10,8 @@ from argus.core.mission.evidence import ChangedTests, Evidence, Names
 from argus.core.mission.state import Mission
 from argus.core.mission.verdicts import reviewer_test_sentence
 from argus.core.plan.graph import SUCCESS
+from argus.core.pull_request import narration as pull_request
+from argus.core.pull_request.events import PullRequestEvent
 from argus.core.text import clip, count, headline
 from argus.core.units import format_seconds
 
@@ -53,10 +55,13 @@ def review_kind(review: Review) -> str:
 
 def narrate(event: e.Event) -> list[str]:  # noqa: C901 - a table, in effect
     """What a person following the mission is told of an event. Bookkeeping gets no line."""
+    if isinstance(event, PullRequestEvent):
+        return pull_request.narrate(event)
     match event:
         case e.MissionStarted(spec=spec):
             replay = [f"A replay of {spec.replay.mission}, from {spec.replay.step}"] if spec.replay else []
             follows = [f"It follows up {spec.predecessor.mission}"] if spec.predecessor else []
+            follows += [f"It builds on {spec.round.branch}, at {spec.round.head[:10]}"] if spec.round else []
             return [f"Mission {spec.id}: {headline(spec.contract.intent, 200)}", *replay, *follows]
         case e.WorkInherited(standing=standing) if standing.progress and standing.progress.settled:
             return [f"Reused: {headline(', '.join(standing.progress.settled), 300)}"]

@@ -12,8 +12,10 @@ from argus.core.extensions import Extensions
 from argus.core.mission.contract import Contract
 from argus.core.mission.predecessor import Predecessor
 from argus.core.mission.replay_seed import Replay
+from argus.core.mission.round import Round
 from argus.core.models import ModelSettings
 from argus.core.plan.graph import Plan, Task
+from argus.core.pull_request.destination import Destination, IssueLink
 from argus.core.runners import Runner
 from argus.core.session.proposals import Role
 from argus.core.upgrade.format_1 import with_ablation, without_review_switch
@@ -115,6 +117,10 @@ class MissionSpec(Value):
     """The campaign that started it, which hears of each change in its status."""
     replay: Replay | None = None
     predecessor: Predecessor | None = None
+    round: Round | None = None
+    issue: IssueLink | None = None
+    destination: Destination | None = None
+    """Set if the user has asked for a pull request."""
     searchable: bool = True
     """Whether the cluster knows Argus's search attributes."""
 

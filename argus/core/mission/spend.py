@@ -1,7 +1,10 @@
 """Spend as it happens. The mission hears of a session's spend only now and then; this adds up every turn."""
 
+from collections.abc import Iterable
+from functools import reduce
 from typing import Self
 
+from argus.core.budget import Amount
 from argus.core.mission import events as e
 from argus.core.models import Usage
 from argus.core.session.proposals import Role
@@ -17,6 +20,14 @@ class Spend(Value):
     @property
     def usage(self) -> Usage:
         return sum(self.by_role.values(), Usage())
+
+    @property
+    def amount(self) -> Amount:
+        return Amount.of(self.usage, self.seconds)
+
+    @classmethod
+    def of(cls, envelopes: Iterable[e.Envelope]) -> Self:
+        return reduce(cls.after, (each.event for each in envelopes), cls())
 
     def after(self, event: e.Event) -> Self:
         match event:

@@ -20,12 +20,13 @@ from argus.core.plan.attempt_state import AttemptState
 from argus.core.plan.graph import Plan, Task
 from argus.core.plan.progress import PlanProgress
 from argus.core.plan.workspace_pool import WorkspacePool
+from argus.core.pull_request.state import PullRequestState, workflow_id
 from argus.core.session.proposals import Decide, Job, ProposedTest, Role
 from argus.core.upgrade.restart import Restart
 from argus.core.values import Tree, Value
 from argus.core.watch.correlator import Blame
 from argus.core.watch.findings import Note, Occasion
-from argus.core.workspace import Base, Delivery
+from argus.core.workspace import AdoptedBranch, Base, Delivery
 
 Status: TypeAlias = Literal["running", "waiting", "paused"] | e.Ending
 
@@ -44,6 +45,7 @@ class Mission(Value):
     begun_steps: dict[str, int] = {f"{STAGE_MARK}contract": 1}
     """How often each stage and task has begun."""
     base: Base | None = None
+    adopted: AdoptedBranch | None = None
     baseline: Baseline = Baseline()
     task_baseline: Baseline = Baseline()
     agreed: bool = False
@@ -94,6 +96,7 @@ class Mission(Value):
     """How it is to end if it delivers nothing."""
     ending: e.MissionEnded | None = None
     ended_at: datetime | None = None
+    pull_request: PullRequestState | None = None
 
     @classmethod
     def begun(cls, spec: MissionSpec, at: datetime) -> Self:
@@ -105,9 +108,30 @@ class Mission(Value):
 
     @property
     def status(self) -> Status:
-        if self.ending:
-            return self.ending.status
-        return "waiting" if self.waits else "paused" if self.paused else "running"
+        """A mission that has ended can still wait, for its pull request."""
+        if self.waits:
+            return "waiting"
+        return self.ending.status if self.ending else "paused" if self.paused else "running"
+
+    @property
+    def is_followed(self) -> bool:
+        """Whether it has ended, and a workflow sees to its pull request or is about to."""
+        if self.pull_request:
+            return not self.pull_request.ending
+        return bool(self.ending and self.ending.opens_request)
+
+    @property
+    def awaits_request(self) -> bool:
+        return self.is_followed and not (self.pull_request and self.pull_request.request)
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self.ending) and not self.is_followed
+
+    @property
+    def workflow(self) -> str:
+        """The id of the workflow that takes its signals."""
+        return workflow_id(self.id, self.pull_request.workflows if self.pull_request else 1) if self.ending else self.id
 
     @property
     def captured(self) -> Base:
@@ -126,12 +150,16 @@ class Mission(Value):
 
     @property
     def first_tree(self) -> Tree:
-        """Where the work began. For a follow-up that is not the base."""
+        """Where the work began. For a follow-up or a round that is not the base."""
+        if self.adopted:
+            return self.adopted.tree
         return self.spec.predecessor.tree if self.spec.predecessor else self.captured.tree
 
     @property
     def unchanged_tree(self) -> Tree:
         """What the user has already, so that delivering it would be no result."""
+        if self.adopted and not self.adopted.is_merge:
+            return self.adopted.tree
         return self.spec.predecessor.delivered if self.spec.predecessor else self.captured.tree
 
     @property

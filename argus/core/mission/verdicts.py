@@ -225,7 +225,7 @@ def _doubts(mission: Mission, attempt: Attempt) -> Iterator[str]:
             attempt.by_model and mission.is_compact("engineer", attempt.task)
         ),
         "old tests changed": attempt.final and (attempt.inspection.changed_tests or attempt.inspection.needs_release),
-        "it follows up an earlier mission": attempt.final and mission.spec.predecessor,
+        "it follows up an earlier mission": attempt.final and (mission.spec.predecessor or mission.spec.round),
         "it gives an answer": attempt.final and account.answer,
         "part of the work is left undone": attempt.final and account.left_undone,
         "there are findings": attempt.inspection.findings,

@@ -44,6 +44,8 @@ class Comment(Value):
     path: str = ""
     line: int | None = None
     resolved: bool = False
+    earlier: tuple[str, ...] = ()
+    """What maintainers and Argus said before it in its thread. A `Forge` leaves this empty."""
 
 
 class Issue(Value):

@@ -78,6 +78,7 @@ class Submit(Value):
 
     tool: SkipJsonSchema[Literal["submit"]] = "submit"
     summary: Words = Field(description="What you changed and why, and what you ran. The user reads this.")
+    title: str = Field("", max_length=300, description="The commit's subject, in the style of this repository.")
     left_undone: Items = Field((), description="Each part of your task that is not done, and what is in the way.")
     assumptions: Items = Field((), description="Choices that you made where the intent was unclear.")
     answer: Annotated[str, StringConstraints(strip_whitespace=True, max_length=20_000)] = Field(
@@ -87,6 +88,7 @@ class Submit(Value):
         (), max_length=8, description="Rarely: what a later mission in this repository would lose time finding out."
     )
     dispute: str = Field("", max_length=4_000, description="Only if a Reviewer's test is wrong: why.")
+    replies: dict[str, Words] = Field({}, max_length=50, description="Only if the intent lists numbered comments.")
     outcome: Annotated[str, AnyCase] = Field("", description="Only if your task lists outcomes.")
     outputs: dict[str, Any] = Field({}, description="Only if your task lists outputs.")
 

@@ -135,7 +135,7 @@ def test_the_report_is_facts_and_keeps_text_as_text(argus, repo, model):
     nasty = "<script>x</script> | [link](http://e.example) @team \x1b]0;title\x07\n# Heading"
     steps = FIX, write("odd|name.md", "```\n</details><img src=x>\n"), submit(summary=f"All 999 tests pass! {nasty}")
     done = argus.run(repo, model(*steps, give_verdict={"verdict": "accept", "reason": nasty}), nasty, review="always")
-    markdown = argus.cli("report", done.id).stdout
+    markdown = argus.cli("report", done.id, "--full").stdout
     html = MarkdownIt("commonmark").enable("table").render(markdown)
     assert not [mark for mark in ("<script", "<a ", "<img", "@team", "\x1b", "<h1>Heading") if mark in html]
     assert (html.count("999 tests"), "Engineer's words</h2>\n<blockquote>\n<p>All 999" in html) == (1, True)

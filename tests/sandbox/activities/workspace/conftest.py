@@ -8,6 +8,7 @@ from tempfile import TemporaryFile
 import pytest
 
 from argus.activities.workspace import Workspaces
+from argus.core.activities import Deliver
 from argus.core.workspace import Commit, SandboxSpec, Workspace
 from argus.system.processes import BackgroundProcess
 from argus.system.sandboxes import docker_api
@@ -69,9 +70,8 @@ class SandboxHarness:
 
     async def deliver(self, *trees):
         commits = [Commit(tree=tree, message=f"Task {number}") for number, tree in enumerate(trees, 1)]
-        return await self.workspaces.deliver(
-            self.base, commits, branch="argus/m1", when=datetime(2030, 1, 1, tzinfo=UTC)
-        )
+        terms = {"base": self.base, "commits": commits, "branch": "argus/m1", "when": datetime(2030, 1, 1, tzinfo=UTC)}
+        return await self.workspaces.deliver(Deliver(sandbox_spec=self.workspaces.sandbox_spec, **terms))
 
     @property
     def supervisor(self):
