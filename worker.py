@@ -3,10 +3,11 @@
 import asyncio
 import os
 import signal
+import sqlite3
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import structlog
@@ -48,6 +49,7 @@ _DRAIN_SECONDS = 25
 _THREADS = 64
 _AWAKE_SECONDS = 600
 """How long the machine is kept awake after the last activity: longer than any pause between tries at a model."""
+_LONGEST_SLEEP_KEPT_AWAKE = timedelta(hours=12)
 
 
 def workflow_runner() -> SandboxedWorkflowRunner:
@@ -81,6 +83,15 @@ def build(
     )
 
 
+def _has_work(runtime: Runtime) -> bool:
+    """A machine that slept along with a mission would not wake with it."""
+    if runtime.running.idle_seconds < _AWAKE_SECONDS:
+        return True
+    with suppress(sqlite3.Error, OSError):
+        return runtime.journal.has_sleeper(waking_before=datetime.now(UTC) + _LONGEST_SLEEP_KEPT_AWAKE)
+    return False
+
+
 async def serve(home: Home, settings: WorkerEntry) -> None:
     """On a signal it takes no new activity, and gives those under way until `drain` to finish."""
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
@@ -101,7 +112,7 @@ async def serve(home: Home, settings: WorkerEntry) -> None:
         )
         tasks.append(asyncio.ensure_future(runtime.clear_ended_missions()))
     else:
-        tasks.append(asyncio.ensure_future(hold_awake(lambda: runtime.running.idle_seconds < _AWAKE_SECONDS)))
+        tasks.append(asyncio.ensure_future(hold_awake(lambda: _has_work(runtime))))
     running = [asyncio.ensure_future(worker.run()) for worker in workers]
     local.register_worker(os.getpid())
     log.info("worker started", home=str(home.path), pid=os.getpid(), queue=home.task_queue)

@@ -57,7 +57,7 @@ class Runtime:
         self.journal = Journal(home.journal)
         self.observer = Observer()
         self.running = RunningActivities()
-        self.servers = Servers(self.store, self.credentials, home.logs, lambda at: self.attach(at).folder, on_the_copy)
+        self.servers = Servers(self.store, self.credentials, home, lambda at: self.attach(at).folder, on_the_copy)
 
     def attach(self, location: WorkspaceLocation) -> LiveWorkspace:
         return self.workspaces(location.sandbox_spec).attach(location.workspace)

@@ -1,6 +1,7 @@
 """The model's half of a turn: fit the transcript to the window and the budget, and make one call."""
 
 from asyncio import to_thread
+from base64 import b64encode
 from itertools import count, takewhile
 
 from temporalio import activity
@@ -25,6 +26,8 @@ from argus.core.text import clip
 
 _FILES_RESTORED = 4
 _LEDGER_ENTRIES = 20
+_MOST_IMAGES = 20
+_MESSAGES_WITH_IMAGES_KEPT = 2
 
 
 @implements(activities.CALL_MODEL)
@@ -73,6 +76,8 @@ class _ModelCall:
     async def run(self) -> tuple[ModelResult, Node]:
         if self._request.job == "compact":
             return await self._compact_on_request()
+        if len(context.images_in(self._transcript.messages)) > _MOST_IMAGES:
+            self._reshape(context.without_images(self._transcript, "they are old", keep=_MESSAGES_WITH_IMAGES_KEPT))
         if lighter := context.drop_old_output(self._transcript, self._limits, self._tokens):
             self._reshape(lighter)
         if self._crowded() and self._tokens > self._limits.prompt:
@@ -81,7 +86,7 @@ class _ModelCall:
             if self._transcript.compactions < self._request.context.compactions:
                 return await self._compact()
             await self._replace_past(None)
-        reply = await self._call(self._prompt())
+        reply = await self._call_with_images()
         if reply is None:
             return self._model_result, self._node()
         calls = tuple(
@@ -93,6 +98,18 @@ class _ModelCall:
             counted = TokenCount(model=node.model, estimated=self._tokens, reported=reply.usage.input_tokens)
             node = node.but(token_count=counted)
         return self._model_result.but(calls=calls, said=said), node
+
+    async def _call_with_images(self) -> Completion | None:
+        """Images that the server refuses are taken out for good. They would spoil every later request."""
+        if not (refs := {each.ref for each in context.images_in(self._transcript.messages)}):
+            return await self._call(self._prompt())
+        images = await to_thread(lambda: {ref: b64encode(self._runtime.store.get(ref)).decode() for ref in refs})
+        reply = await self._call(self._prompt().but(images=images))
+        if not ((fault := self._model_result.fault) and (fault.kind == "fatal" or "image" in fault.message.lower())):
+            return reply
+        self._model_result = self._model_result.but(fault=None)
+        self._reshape(context.without_images(self._transcript, "this model did not take them"))
+        return await self._call(self._prompt())
 
     async def _compact_on_request(self) -> tuple[ModelResult, Node]:
         """A summary comes with the ledger and the files in use, which can outweigh a short conversation."""

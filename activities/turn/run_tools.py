@@ -19,7 +19,7 @@ from argus.activities.workspace import FileProblem
 from argus.core import activities
 from argus.core.errors import WorkspaceLost
 from argus.core.session.context import pointer_to
-from argus.core.session.conversation import Message, ToolCall, ToolMessage, ToolResult, UserMessage
+from argus.core.session.conversation import Message, ToolCall, ToolMessage, ToolResult, UserMessage, showing
 from argus.core.session.hooks import HookResult
 from argus.core.session.ledger import Fact, ToolCalled, TreeChanged
 from argus.core.session.transcript import Node, Transcript
@@ -103,6 +103,8 @@ class _Turn:
         if outcome.checklist is not None:
             self.node = self.node.but(checklist=outcome.checklist)
         self._say(ToolMessage(results=(ToolResult(call_id=call.id, text=text, failed=outcome.failed),)))
+        if outcome.images:
+            self._say(showing(call.id, outcome.images))
         if outcome.pin and (pin := UserMessage(text=outcome.pin, pinned=True)) not in self.transcript.messages:
             self._say(pin)
         for folder in folders_below(self._workspace.root, self._workspace.project, tool.paths if tool else ()):

@@ -53,7 +53,7 @@ class ChatRuntime(Runtime):
     ) -> None:
         super().__init__(home)
         self.credentials, self.observer = credentials, observer
-        self.servers = Servers(self.store, credentials, home.logs, lambda location: self.attach(location).folder, None)
+        self.servers = Servers(self.store, credentials, home, lambda location: self.attach(location).folder, None)
         self._checkout, self._on_event = checkout, on_event
         self._recorded: set[tuple[str, int]] = set()
 

@@ -4,7 +4,19 @@ import sys
 
 import typer
 
-from argus.cli import campaigns, chat, dashboard, evaluation, knowledge, machine, missions, playbooks, steering, watch
+from argus.cli import (
+    campaigns,
+    chat,
+    dashboard,
+    evaluation,
+    knowledge,
+    machine,
+    mcp,
+    missions,
+    playbooks,
+    steering,
+    watch,
+)
 from argus.core.errors import ArgusError, InputError
 
 app = typer.Typer(
@@ -26,6 +38,7 @@ for commands in (
     playbooks.playbook,
     knowledge.knowledge,
     campaigns.campaigns,
+    mcp.mcp,
     watch.signatures,
     evaluation.commands,
 ):

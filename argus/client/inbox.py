@@ -89,7 +89,7 @@ class Inbox:
             entries = self._records.alive()
         else:
             entries = journal.listed(waiting, range(sum(journal.counts(waiting).values())))
-        found = (OpenWait.shown(mission, wait) for mission, _ in entries for wait in mission.waits.values())
+        found = (OpenWait.shown(mission, wait) for mission, _ in entries for wait in mission.questions)
         return sorted(found, key=lambda each: (each.opened_at, each.id))
 
     def decide(self, wait: str, decision: Decision) -> MissionView:

@@ -40,3 +40,9 @@ def headline(text: str, limit: int = 80) -> str:
 def count(number: int, noun: str) -> str:
     """`1 test`, `2 tests`."""
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def cause_of(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return headline(str(error) or type(error).__name__, 300)

@@ -71,7 +71,7 @@ class MissionDriver:
         """Follow the mission to its end, and return what it hands in. Trouble that is not the agent's is raised."""
         trouble = ""
         while not (mission := self._settled(started.mission)).ending:
-            for wait in mission.waits.values():
+            for wait in mission.questions:
                 if "deny" in wait.replies:
                     with suppress(InputError):  # it has closed in the meantime
                         self._client.deny(wait.id)

@@ -177,6 +177,11 @@ class Journal:
         """A range of the events of a mission and its sessions, in order of arrival."""
         return self._envelopes("mission = ? ORDER BY position", span, mission)
 
+    def has_sleeper(self, *, waking_before: datetime) -> bool:
+        query = """SELECT json_extract(wait.value, '$.resumes_at') AS at
+            FROM missions, json_each(state, '$.waits') AS wait WHERE NOT ended AND at NOT NULL"""
+        return any(datetime.fromisoformat(at) < waking_before for (at,) in self._rows(query))
+
     def last_seq(self, workflow: str) -> int:
         return int(self._rows("SELECT coalesce(max(seq), 0) FROM events WHERE workflow = ?", workflow)[0][0])
 

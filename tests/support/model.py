@@ -153,7 +153,7 @@ class Model:
 def _refuse_if_malformed(messages):
     unanswered = set()
     for message in messages:
-        if re.search("[\0\ud800-\udfff]", message.get("content") or ""):
+        if re.search("[\0\ud800-\udfff]", str(message.get("content"))):
             return refusal(400, "A message is not valid text.")
         if message["role"] == "tool" and message["tool_call_id"] in unanswered:
             unanswered.remove(message["tool_call_id"])

@@ -42,7 +42,9 @@ def check_text(text):
 
 
 def check_content(content):
-    for text in [content] if isinstance(content, str) else [part["text"] for part in content]:
+    for text in (
+        [content] if isinstance(content, str) else [part["text"] for part in content if "image_url" not in part]
+    ):
         check_text(text)
 
 

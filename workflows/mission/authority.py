@@ -85,7 +85,7 @@ class Authority:
             if not (lease := await self._lease_for(action, tree, found)):
                 return _DENIED
             result = await self._use(lease.id, tree, workspace)
-            return Response(granted=result.outcome == "success", text=result.detail)
+            return Response(granted=result.outcome == "success", text=result.detail, images=result.images)
 
     async def run_acceptance_effects(self) -> None:
         """The branch is delivered by now, so a cancellation leaves the rest undone and takes nothing back."""

@@ -45,6 +45,9 @@ class SessionRequests:
         match request:
             case MoreBudget():
                 return Response(room=await ctx.budget.afford(request.need))
+            case WorkingModel(sleep_seconds=float(seconds)):
+                await ctx.waits.sleep(request.fault.message, seconds)
+                return Response(route=live_session.route(ctx.mission))
             case WorkingModel():
                 await ctx.waits.ask("provider", request.fault.message)
                 return Response(route=live_session.route(ctx.mission))

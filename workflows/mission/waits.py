@@ -46,6 +46,16 @@ class Waits:
         details = {"hint": hint, "approval_evidence": approval_evidence, "choices": choices, "paths": paths}
         return await self.announced(self.open(kind, question, seconds, **details))
 
+    async def sleep(self, why: str, seconds: float) -> None:
+        """A wait that answers itself. Sessions that meet the same limit share one."""
+        state = self._state
+        if shared := next(
+            (each for each in state.mission.waits.values() if each.resumes_at and each.question == why), None
+        ):
+            await state.calls.until(lambda: shared.id not in state.mission.waits)
+        else:
+            await self.announced(self.open("provider", why, resumes_at=workflow.now() + timedelta(seconds=seconds)))
+
     def open(self, kind: WaitKind, question: str, seconds: float | None = None, **details: Any) -> Wait:
         mission, now = self._state.mission, workflow.now()
         name = f"{mission.id}-w{mission.waits_opened + 1}"
@@ -56,7 +66,8 @@ class Waits:
         return wait
 
     async def announced(self, wait: Wait) -> Answer:
-        return await self.answer_to(wait, await self.announce(wait.id, "waiting", notice(self._state.mission, wait)))
+        status = "sleeping" if wait.resumes_at else "waiting"
+        return await self.answer_to(wait, await self.announce(wait.id, status, notice(self._state.mission, wait)))
 
     def inherited(self, wanted: Callable[[Wait], object]) -> Wait | None:
         if wait := next(filter(wanted, self._inherited), None):
@@ -73,10 +84,11 @@ class Waits:
         return self._answers.pop(wait.id)
 
     async def _is_closed_within(self, wait: Wait, seconds: float) -> bool:
-        left = (wait.expires_at - workflow.now()).total_seconds() if wait.expires_at else math.inf
+        ends_at = wait.expires_at or wait.resumes_at
+        left = (ends_at - workflow.now()).total_seconds() if ends_at else math.inf
         timeout = None if min(seconds, left) == math.inf else min(seconds, left)
         if not await self._idle_until(lambda: wait.id in self._answers, timeout) and left <= seconds:
-            self.answer(wait.id, Answer(reply="expired"))
+            self.answer(wait.id, Answer(reply="resume" if wait.resumes_at else "expired"))
         return wait.id in self._answers
 
     async def await_inherited(self) -> None:

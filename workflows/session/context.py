@@ -8,6 +8,7 @@ from argus.core.activities import ActivityResult, ActivitySpec, In, Out
 from argus.core.budget import Amount
 from argus.core.extensions import HookEvent
 from argus.core.mission.events import SessionNoted
+from argus.core.models import ModelFault
 from argus.core.plan.outputs import Values
 from argus.core.session.gated_call import GatedCall
 from argus.core.session.hooks import HookResult
@@ -40,6 +41,9 @@ class SessionHost(Protocol):
 
     async def permit(self, call: GatedCall, updated: dict[str, Values]) -> Response:
         """Ask a person about a call. `updated` has the arguments that hooks have replaced, by call id."""
+
+    async def sleep(self, limit: ModelFault, seconds: float) -> None:
+        """Until a usage limit resets."""
 
     async def finish(self) -> tuple[str, ...]:
         """The session is over. Returns the notes of its last snapshot."""

@@ -124,11 +124,11 @@ class Gate:
         else:
             return await self._run([call])
         self._progressed |= response.news
-        return self._answer(
-            call,
-            f"{response.text} {response.advice}" if response.advice else response.text,
-            failed=not response.granted,
-        )
+        text = f"{response.text} {response.advice}" if response.advice else response.text
+        self._answer(call, text, failed=not response.granted)
+        if response.images:
+            self._ctx.update(thread=self._ctx.state.thread.shown(call.id, response.images))
+        return None
 
     def _once_per_tree(self, tool: str, response: Response) -> Response:
         state = self._ctx.state

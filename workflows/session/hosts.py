@@ -5,10 +5,12 @@ from temporalio import workflow
 from argus.core import activities
 from argus.core.authority.allow_rules import uncovered
 from argus.core.budget import Amount, Slice
+from argus.core.models import ModelFault
 from argus.core.plan.outputs import Values
 from argus.core.session.gated_call import GatedCall
 from argus.core.session.proposals import RequestCall, RunChecks
-from argus.core.session.state import Ask, Permission, Request, Response
+from argus.core.session.state import Ask, Permission, Request, Response, WorkingModel
+from argus.core.units import format_seconds
 from argus.workflows.calls import ActivityFailed
 from argus.workflows.session.context import Halted, SessionContext
 
@@ -50,6 +52,12 @@ class MissionHost:
     async def permit(self, call: GatedCall, updated: dict[str, Values]) -> Response:
         return await self.ask(Permission(call=call.shown))
 
+    async def sleep(self, limit: ModelFault, seconds: float) -> None:
+        """The operator may wake it early, and with another model."""
+        response = await self.ask(WorkingModel(fault=limit, sleep_seconds=seconds))
+        if response.route != self._ctx.state.route:
+            self._ctx.state = self._ctx.state.routed(response.route)
+
     async def finish(self) -> tuple[str, ...]:
         """End the session's processes. The Engineer's workspace stays, and every other role's is thrown away."""
         ctx = self._ctx
@@ -80,6 +88,11 @@ class ChatHost:
 
     async def ask(self, request: Request, otherwise: str = "") -> Response:
         raise Halted(otherwise or "Only a mission can grant that.")
+
+    async def sleep(self, limit: ModelFault, seconds: float) -> None:
+        route = self._ctx.state.route
+        self._ctx.note(f"{limit.message} It tries again in {format_seconds(seconds)}")
+        await self._ctx.calls.until(lambda: self._ctx.state.route != route, seconds)
 
     async def permit(self, call: GatedCall, updated: dict[str, Values]) -> Response:
         ctx, policy = self._ctx, self._ctx.state.policy

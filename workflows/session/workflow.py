@@ -236,6 +236,9 @@ class SessionWorkflow:
             blamed = fault.but(message=f"{label}: {_FOR_THE_OPERATOR.get(fault.kind, fault.message)}")
             response = await self._ctx.host.ask(WorkingModel(fault=blamed), blamed.message)
             self._ctx.state = self.state.routed(response.route)
+        elif step == "sleep":
+            limit = ModelFault(kind="transient", message=f"{self.state.model.label} has reached a usage limit.")
+            await self._ctx.host.sleep(limit, delay)
         elif delay:
             self._ctx.note(f"tries again in {format_seconds(delay)}")
             await self._calls.until(lambda: self.state.route != route, delay)

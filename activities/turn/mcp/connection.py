@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from argus.core.extensions import McpLaunch
-from argus.core.text import headline
+from argus.core.text import cause_of
+from argus.store.mcp_logins import login_for, may_have_login
 
 if TYPE_CHECKING:
     import mcp
 
+NEEDS_LOGIN = "it needs a login, which `argus mcp login` gives"
 _LOOK_SECONDS = 2
 
 
@@ -20,9 +22,10 @@ class ServerUnreachable(Exception):
 
 
 class McpConnection:
-    def __init__(self, launch: McpLaunch, folder: Path, log: Path, idle_seconds: float) -> None:
+    def __init__(self, launch: McpLaunch, folder: Path, log: Path, idle_seconds: float, credentials: Path) -> None:
         """It ends when it is closed, when it has been idle for so long, or when its folder is gone."""
         self._launch, self._folder, self._log, self._idle_seconds = launch, folder, log, idle_seconds
+        self._credentials = credentials
         self._ready: asyncio.Future[mcp.Client] = asyncio.get_running_loop().create_future()
         self._closing = asyncio.Event()
         self._needed_until = 0.0
@@ -56,7 +59,7 @@ class McpConnection:
                 self._closing.set()
         except Exception as error:  # the SDK raises whatever its transport does, in groups
             if not self._ready.done():
-                self._ready.set_exception(ServerUnreachable(cause_of(error)))
+                self._ready.set_exception(ServerUnreachable(NEEDS_LOGIN if needs_login(error) else cause_of(error)))
 
     async def _open(self, stack: AsyncExitStack) -> "mcp.Client":
         import httpx2
@@ -66,7 +69,8 @@ class McpConnection:
 
         launch = self._launch
         if launch.url:
-            http = await stack.enter_async_context(httpx2.AsyncClient(headers=launch.headers, timeout=None))
+            auth = login_for(self._credentials, launch.url) if may_have_login(launch.url, launch.headers) else None
+            http = await stack.enter_async_context(httpx2.AsyncClient(headers=launch.headers, auth=auth, timeout=None))
             transport = streamable_http_client(launch.url, http_client=http)
         else:
             self._log.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -77,7 +81,7 @@ class McpConnection:
         return await stack.enter_async_context(mcp.Client(transport, validate_tool_results=False))
 
 
-def cause_of(error: BaseException) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return headline(str(error) or type(error).__name__, 300)
+def needs_login(error: BaseException) -> bool:
+    from mcp.client.oauth import AuthorizationRequiredError
+
+    return bool(BaseExceptionGroup("", [error]).subgroup(AuthorizationRequiredError))

@@ -1,27 +1,31 @@
 """The worker's connections. A broken one is replaced for the next call, and the call that broke is not made again."""
 
 import asyncio
+import base64
 import hashlib
 import importlib
 import json
 import re
 from asyncio import to_thread
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
+from itertools import islice
 from pathlib import Path
 from secrets import token_hex
 from typing import TYPE_CHECKING, Any
 
-from argus.activities.turn.mcp.connection import McpConnection, ServerUnreachable, cause_of
+from argus.activities.turn.mcp.connection import McpConnection, ServerUnreachable
 from argus.core import activities
 from argus.core.authority.effects import EffectResult
 from argus.core.extensions import McpLaunch, McpServer, RemoteTool
-from argus.core.session.conversation import ToolSpec
-from argus.core.text import clip, headline, sendable
+from argus.core.session.conversation import IMAGE_TYPES, Image, ToolSpec
+from argus.core.text import cause_of, clip, headline, sendable
 from argus.core.values import Value
 from argus.core.workspace import SandboxSpec
 from argus.store.content import Store
 from argus.store.credentials import Credentials
+from argus.system.home import Home
 
 if TYPE_CHECKING:
     import mcp.types
@@ -30,6 +34,9 @@ _LONGEST_ALIAS = 64
 _MOST_TOOLS = 100
 _START_SECONDS = 60
 _LONGEST_RESULT = 1_000_000
+_MOST_IMAGES = 4
+_LARGEST_IMAGE_CHARS = 5_000_000
+"""In base64."""
 _CUT_OFF = "The call may or may not have taken effect, and was not made again."
 
 Stage = Callable[[McpLaunch, SandboxSpec, Path], McpLaunch]
@@ -50,15 +57,15 @@ class Servers:
         self,
         store: Store,
         credentials: Credentials,
-        logs: Path,
+        home: Home,
         folder_of: Callable[[activities.WorkspaceLocation], Path],
         stage: Stage | None,
     ) -> None:
         """With no `stage`, servers run as they are written, and stay up however long they are idle."""
-        self._store, self._credentials, self._logs, self._folder_of, self._stage = (
+        self._store, self._credentials, self._home, self._folder_of, self._stage = (
             store,
             credentials,
-            logs,
+            home,
             folder_of,
             stage,
         )
@@ -134,7 +141,12 @@ class Servers:
             why = f"no answer in {server.timeout_seconds:g} s" if isinstance(error, TimeoutError) else cause_of(error)
             return EffectResult(outcome="unknown", detail=f"{server.name} failed: {why}. {_CUT_OFF}")
         text = "\n".join(map(_as_text, result.content)) or json.dumps(result.structured_content or {})
-        return EffectResult(outcome="failure" if result.is_error else "success", detail=text)
+        images = await to_thread(lambda: tuple(islice(filter(None, map(self._kept, result.content)), _MOST_IMAGES)))
+        return EffectResult(outcome="failure" if result.is_error else "success", detail=text, images=images)
+
+    def _kept(self, block: Any) -> Image | None:
+        content = _picture(block)
+        return Image(media_type=block.mime_type, ref=self._store.put(content)) if content else None
 
     async def _list(self, sandbox_spec: SandboxSpec, folder: Path, server: McpServer) -> list["mcp.types.Tool"]:
         seconds = min(server.timeout_seconds, _START_SECONDS)
@@ -161,13 +173,14 @@ class Servers:
         launch = McpLaunch.model_validate_json(self._credentials.get(server.credential))
         if self._stage and launch.command:
             launch = await to_thread(self._stage, launch, sandbox_spec, folder)
-        connection = McpConnection(launch, folder, self._log(server), 900 if self._stage else float("inf"))
+        idle_seconds = 900 if self._stage else float("inf")
+        connection = McpConnection(launch, folder, self._log(server), idle_seconds, self._home.credentials)
         self._connections[key] = connection
         await connection.client(seconds)
         return connection
 
     def _log(self, server: McpServer) -> Path:
-        return self._logs / f"{alias(server.name, 'errors')}.log"
+        return self._home.logs / f"{alias(server.name, 'errors')}.log"
 
 
 def alias(server: str, tool: str) -> str:
@@ -183,6 +196,16 @@ def _among(name: str, patterns: Sequence[str]) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
+def _picture(block: Any) -> bytes | None:
+    """Only what every provider takes."""
+    if block.type == "image" and block.mime_type in IMAGE_TYPES and len(block.data) <= _LARGEST_IMAGE_CHARS:
+        with suppress(ValueError):
+            return base64.b64decode(block.data)
+    return None
+
+
 def _as_text(block: Any) -> str:
+    if _picture(block):
+        return "[image]"
     text = getattr(block, "text", None) or getattr(getattr(block, "resource", None), "text", None)
     return str(text or getattr(block, "uri", "") or ("" if block.type == "text" else f"[{block.type}, not shown]"))

@@ -165,6 +165,7 @@ def _messages(prompt: Prompt, mark: object) -> list[Any]:
     for message in prompt.messages:
         if isinstance(message, AssistantMessage):
             end_request(message.native.tail if message.native else "")
+        say("user", [_image(*each) for each in prompt.images_of(message)])
         say("assistant" if isinstance(message, AssistantMessage) else "user", _blocks(message))
     end_request(prompt.tail)
     # The server looks back only some twenty blocks for a cached prefix, so the last request's end is marked too.
@@ -185,6 +186,10 @@ def _blocks(message: Message) -> list[Json]:
     if message.native:
         return list(json.loads(message.native.blocks_json))
     return ([_text(message.text)] if message.text.strip() else []) + [_tool_use(call) for call in message.calls]
+
+
+def _image(media_type: str, data: str) -> Json:
+    return {"type": "image", "source": {"type": "base64", "media_type": media_type, "data": data}}
 
 
 def _text(text: str) -> Json:

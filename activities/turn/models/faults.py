@@ -10,7 +10,7 @@ from email.utils import parsedate_to_datetime
 
 from argus.core.models import FaultKind, ModelError, ModelFault
 
-LONGEST_WAIT_SECONDS = 86_400
+LONGEST_WAIT_SECONDS = 8 * 86_400
 _MOST_CHARACTERS_READ = 8_000
 
 

@@ -80,7 +80,7 @@ class OpenAIChat:
     def _messages(self) -> list[Any]:
         prompt = self._prompt
         messages = [{"role": "system", "content": prompt.system}] if prompt.system else []
-        messages += [item for message in prompt.messages for item in _rendered(message)]
+        messages += [item for message in prompt.messages for item in _rendered(message, prompt)]
         messages = self._dialect.adapted(messages)
         if self._dialect.takes_cache_control:
             mark_breakpoints(messages, "text", {"cache_control": claude_breakpoint(self._model)})
@@ -183,7 +183,9 @@ class OpenAIChat:
         return native_blocks(self._model, rendered)
 
 
-def _rendered(message: Message) -> Iterator[Json]:
+def _rendered(message: Message, prompt: Prompt) -> Iterator[Json]:
+    if urls := [f"data:{media_type};base64,{data}" for media_type, data in prompt.images_of(message)]:
+        yield {"role": "user", "content": [{"type": "image_url", "image_url": {"url": url}} for url in urls]}
     if isinstance(message, ToolMessage):
         yield from ({"role": "tool", "tool_call_id": r.call_id, "content": r.text} for r in message.results)
     elif isinstance(message, AssistantMessage):
@@ -206,11 +208,17 @@ def _alternating(messages: list[Json]) -> list[Json]:
     """Join neighbouring user messages, which the chat templates of many open models refuse."""
     merged: list[Json] = []
     for message in messages:
-        if merged and merged[-1]["role"] == message["role"] == "user":
+        if not merged or not merged[-1]["role"] == message["role"] == "user":
+            merged.append(message)
+        elif isinstance(merged[-1]["content"], str) and isinstance(message["content"], str):
             merged[-1]["content"] += f"\n\n{message['content']}"
         else:
-            merged.append(message)
+            merged[-1]["content"] = _parts(merged[-1]["content"]) + _parts(message["content"])
     return merged
+
+
+def _parts(content: str | list[Json]) -> list[Json]:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
 def _is_whole(call: RawCall) -> bool:

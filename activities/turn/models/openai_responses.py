@@ -34,7 +34,7 @@ class OpenAIResponses:
     def request(self) -> ProviderRequest:
         model, prompt = self._model, self._prompt
         items = [{"role": "system", "content": prompt.system}] if prompt.system else []
-        items += [item for message in prompt.messages for item in _rendered(message)]
+        items += [item for message in prompt.messages for item in _rendered(message, prompt)]
         if needs_cache_breakpoints(model):
             mark_breakpoints(items, "input_text", OPENAI_BREAKPOINT)
         body: ResponseCreateParamsStreaming = {
@@ -124,7 +124,9 @@ class OpenAIResponses:
         return None
 
 
-def _rendered(message: Message) -> Iterator[Json]:
+def _rendered(message: Message, prompt: Prompt) -> Iterator[Json]:
+    if urls := [f"data:{media_type};base64,{data}" for media_type, data in prompt.images_of(message)]:
+        yield {"role": "user", "content": [{"type": "input_image", "image_url": url, "detail": "auto"} for url in urls]}
     if isinstance(message, ToolMessage):
         yield from ({"type": "function_call_output", "call_id": r.call_id, "output": r.text} for r in message.results)
     elif not isinstance(message, AssistantMessage):

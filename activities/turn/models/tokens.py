@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_json
 
-from argus.core.session.conversation import AssistantMessage, Prompt, ToolMessage
+from argus.core.session.conversation import AssistantMessage, Prompt, ToolMessage, UserMessage
 from argus.core.session.token_count import BYTES_PER_TOKEN
 
 # The JSON around each part of a request, in the wordiest of the three wire formats.
@@ -16,6 +16,8 @@ _MESSAGE_BYTES = 45
 _CALL_BYTES = 70
 _RESULT_BYTES = 60
 _TOOL_BYTES = 65
+_IMAGE_TOKENS = 3_000
+"""Providers scale an image down, to about this much at most."""
 
 _MOST_CHARACTERS_PER_TOKEN = 9
 _TOKENS_TOO_FEW_TO_JUDGE = 1_000
@@ -47,7 +49,8 @@ def estimate_input_tokens(prompt: Prompt) -> int:
             # OpenAI's formats carry arguments as JSON inside a JSON string, so they are escaped twice.
             parts += [message.text, *((call.id, call.name, encoded(call.arguments).decode()) for call in calls)]
             size += _MESSAGE_BYTES + _CALL_BYTES * len(calls)
-    return (size + len(encoded(parts))) // BYTES_PER_TOKEN
+    images = sum(len(each.images) for each in prompt.messages if isinstance(each, UserMessage))
+    return (size + len(encoded(parts))) // BYTES_PER_TOKEN + images * _IMAGE_TOKENS
 
 
 def was_cut(prompt: Prompt, reported_tokens: int) -> bool:

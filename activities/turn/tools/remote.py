@@ -39,4 +39,6 @@ class RemoteCall(Tool):
         result = await use.runtime.servers.call(
             use.id, use.turn_context.location, server, self.remote.name, self.arguments
         )
-        return Outcome(output=result.detail.encode(errors="replace"), failed=result.outcome != "success")
+        return Outcome(
+            output=result.detail.encode(errors="replace"), failed=result.outcome != "success", images=result.images
+        )

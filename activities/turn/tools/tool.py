@@ -14,6 +14,7 @@ from argus.activities.workspace import LiveWorkspace
 from argus.core.activities import TurnContext
 from argus.core.authority.allow_rules import CallPart
 from argus.core.authority.permissions import Access
+from argus.core.session.conversation import Image
 from argus.core.session.inquiry import Inquiry
 from argus.core.session.ledger import Fact
 from argus.core.session.proposals import Proposal, tool_name
@@ -66,6 +67,7 @@ class Outcome:
     patient: bool = False
     """The call waited on something alive, so repeating it is no loop."""
     pin: str = ""
+    images: tuple[Image, ...] = ()
     inquiry: Inquiry | None = None
     checklist: str | None = None
     edits: tuple[Edit, ...] = ()

@@ -38,6 +38,7 @@ def mission(view: MissionView) -> str:
         "Rounds": ", ".join(view.rounds),
         "Stage": "" if view.ended_at else view.stage + (f", task {view.task}" if view.task else ""),
         "Doing": headline(view.activity, 200) if view.status == "running" else "",
+        "Sleeps until": f"{view.sleeps_until.astimezone():%a %Y-%m-%d %H:%M %Z}" if view.sleeps_until else "",
         "Accepted": ", ".join(view.accepted_tasks),
     }
     rows = [(name, text) for name, text in facts.items() if text]

@@ -238,6 +238,8 @@ class MissionView(Value):
     steps: tuple[str, ...]
     """The stages and tasks that it can be replayed from."""
     waits: tuple[WaitView, ...]
+    sleeps_until: datetime | None
+    """When a usage limit resets. It counts as running meanwhile, and needs no answer."""
     leases: tuple[LeaseView, ...]
     usage: UsageView
     usage_by_role: dict[str, UsageView]
@@ -267,7 +269,7 @@ class MissionView(Value):
             repo=mission.spec.sandbox_spec.repo,
             stage=mission.stage,
             task=", ".join(attempt.task.id for attempt in mission.open_attempts) or None,
-            activity=tally.action,
+            activity=mission.sleep.question if mission.sleep else tally.action,
             **delivery,
             summary=account.summary,
             assumptions=account.assumptions,
@@ -292,7 +294,8 @@ class MissionView(Value):
             culprit=blame and CulpritView(step=blame.culprit, reason=blame.reason, chain=blame.chain),
             replay_of=replay and ReplayView(**dict(replay)),
             steps=tuple(steps_of(mission)),
-            waits=tuple(WaitView.of(mission, wait) for wait in mission.waits.values()),
+            waits=tuple(WaitView.of(mission, wait) for wait in mission.questions),
+            sleeps_until=mission.sleep and mission.sleep.resumes_at,
             leases=tuple(LeaseView.of(mission, lease) for lease in mission.leases.values()),
             usage=UsageView.of(tally.usage),
             usage_by_role={role: UsageView.of(usage) for role, usage in tally.by_role.items()},

@@ -50,7 +50,7 @@ class MissionDetails:
         return MissionView.of(self._entry)
 
     def waits(self) -> list[OpenWait]:
-        return [OpenWait.shown(self._mission, wait) for wait in self._mission.waits.values()]
+        return [OpenWait.shown(self._mission, wait) for wait in self._mission.questions]
 
     def contract(self) -> ContractView:
         mission = self._mission

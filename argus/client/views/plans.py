@@ -71,7 +71,7 @@ def _state(task: Task, standing: Standing, mission: Mission) -> TaskState:
     if not mission.ending and any(attempt.task.id == task.id for attempt in mission.open_attempts):
         if judged and judged.task.id == task.id and mission.stage == "inspection":
             return "checking"
-        return "waiting" if task.ask or (mission.waits and len(mission.open_attempts) == 1) else "working"
+        return "waiting" if task.ask or (mission.questions and len(mission.open_attempts) == 1) else "working"
     if mission.ending or standing in ("skipped", "blocked"):
         return "failed" if progress.failures.get(task.id) else "skipped"
     return "pending"

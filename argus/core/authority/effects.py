@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from argus.core.errors import InputError
+from argus.core.session.conversation import Image
 from argus.core.values import Ref, Value
 
 # `${HOME}` in a shell script is the shell's, and `{{name}}` stands for a literal `{name}`.
@@ -67,3 +68,4 @@ class EffectResult(Value):
     outcome: Literal["success", "failure", "unknown", "did_not_happen"]
     detail: str
     output: Ref | None = None
+    images: tuple[Image, ...] = ()

@@ -66,6 +66,8 @@ class Wait(Value):
     """The files that an amendment would release."""
     opened_at: datetime
     expires_at: datetime | None = None
+    resumes_at: datetime | None = None
+    """Set if it needs no answer: a usage limit resets then, and the mission goes on by itself."""
 
     @model_validator(mode="before")
     @classmethod

@@ -10,7 +10,7 @@ from argus.core.mission.evidence import Evidence, Inspection
 from argus.core.plan import outputs
 from argus.core.plan.graph import SUCCESS, Task
 from argus.core.plan.outputs import Values
-from argus.core.session.conversation import Message, ToolMessage, ToolResult, UserMessage
+from argus.core.session.conversation import Image, Message, ToolMessage, ToolResult, UserMessage, showing
 from argus.core.session.proposals import GiveVerdict, ProposedTest, Submit
 from argus.core.values import Ref, Tree, Value
 from argus.core.workspace import FileChange, Workspace
@@ -28,6 +28,9 @@ class Thread(Value):
 
     def told(self, text: str, *, pinned: bool = False) -> Self:
         return self.but(pending=(*self.pending, UserMessage(text=text, pinned=pinned)))
+
+    def shown(self, call_id: str, images: tuple[Image, ...]) -> Self:
+        return self.but(pending=(*self.pending, showing(call_id, images)))
 
     def asked(self, prompt: str) -> Self:
         return self.but(pending=(*self.pending, UserMessage(text=prompt, typed=True)))

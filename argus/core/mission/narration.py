@@ -47,6 +47,12 @@ def amount_line(amount: Amount) -> str:
     return f"{amount.tokens:,} tokens, ${amount.cost_usd:.2f}, {format_seconds(amount.seconds)}"
 
 
+def sleep_line(wait: Wait) -> str:
+    assert wait.resumes_at
+    length = format_seconds((wait.resumes_at - wait.opened_at).total_seconds())
+    return f"{wait.question} It sleeps for {length}, until {wait.resumes_at:%Y-%m-%d %H:%M} UTC, and then goes on."
+
+
 def review_kind(review: Review) -> str:
     if not review.independent:
         return "No review"
@@ -136,6 +142,8 @@ def narrate(event: e.Event) -> list[str]:  # noqa: C901 - a table, in effect
             return ["Argus was upgraded, and the mission goes on from where it was."]
         case e.LimitsChanged():
             return [f"The budget is now {amount_line(event.limits)}"]
+        case e.WaitOpened(wait=wait) if wait.resumes_at:
+            return [sleep_line(wait)]
         case e.WaitOpened(wait=wait):
             return [f"Waiting ({wait.kind}, {wait.id}): {headline(wait.question, 300)}"]
         case e.WaitClosed():
@@ -177,6 +185,8 @@ def details(mission: Mission) -> str:
 def notice(mission: Mission, wait: Wait | None = None) -> str:
     """What a notification says of a wait, or of the end."""
     title = f"Argus mission {mission.id} ({headline(mission.contract.intent)})"
+    if wait and wait.resumes_at:
+        return "\n".join([f"{title} is asleep.", sleep_line(wait), f"argus resume {mission.id} --model OTHER"])
     if wait:
         return "\n".join([f"{title} is waiting.", clip(wait.question, 1_000), *wait.commands])
     reason = clip(mission.ending.reason, 1_000) if mission.ending else ""

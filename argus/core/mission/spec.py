@@ -33,16 +33,18 @@ class RetrySettings(Value):
     retries: int = Field(10, ge=0, le=100)
     first_delay_seconds: float = Field(1, gt=0)
     longest_delay_seconds: float = Field(300, gt=0)
+    wait_for_reset: bool = True
+    """Whether a usage limit is slept through, where no fallback works. If not, the operator is asked."""
 
     def delay_seconds(self, failures: int, retry_after: float | None) -> float | None:
         """The pause after this many failures in a row, or None if it is time to give up on the model."""
         if failures > self.retries:
             return None
         back_off = min(self.first_delay_seconds * 2.0 ** (failures - 1), self.longest_delay_seconds)
-        return max(back_off, min(retry_after or 0, 86_400))
+        return max(back_off, retry_after or 0)
 
     def is_too_long(self, retry_after: float | None) -> bool:
-        """Whether a fallback is better than the pause that a server asks for."""
+        """Whether the pause that a server asks for is a usage limit, to which a fallback is preferred."""
         return (retry_after or 0) > self.longest_delay_seconds
 
 

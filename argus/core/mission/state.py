@@ -109,9 +109,18 @@ class Mission(Value):
     @property
     def status(self) -> Status:
         """A mission that has ended can still wait, for its pull request."""
-        if self.waits:
+        if self.questions:
             return "waiting"
         return self.ending.status if self.ending else "paused" if self.paused else "running"
+
+    @property
+    def questions(self) -> list[Wait]:
+        """The waits that need the operator."""
+        return [wait for wait in self.waits.values() if not wait.resumes_at]
+
+    @property
+    def sleep(self) -> Wait | None:
+        return next((wait for wait in self.waits.values() if wait.resumes_at), None)
 
     @property
     def is_followed(self) -> bool:

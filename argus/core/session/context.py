@@ -14,7 +14,15 @@ from typing import NamedTuple
 from argus.core.mission.spec import ContextPolicy
 from argus.core.model_names import is_claude, output_limit, usual_token_ratio
 from argus.core.models import ModelSettings
-from argus.core.session.conversation import AssistantMessage, Message, ToolCall, ToolMessage, ToolResult, UserMessage
+from argus.core.session.conversation import (
+    AssistantMessage,
+    Image,
+    Message,
+    ToolCall,
+    ToolMessage,
+    ToolResult,
+    UserMessage,
+)
 from argus.core.session.transcript import Transcript
 from argus.core.text import clip
 
@@ -114,6 +122,23 @@ def fitted_to_window(transcript: Transcript, limits: ContextLimits) -> Transcrip
     parts = sum(len(each.calls) for each in transcript.messages if isinstance(each, AssistantMessage))
     share = max(_SHORT_CHARS, limits.compact * CHARS_PER_TOKEN // (6 * max(parts, 1)))
     return transcript.but(messages=tuple(_clipped(message, share) for message in transcript.messages))
+
+
+def images_in(messages: Sequence[Message]) -> list[Image]:
+    return [image for each in messages if isinstance(each, UserMessage) for image in each.images]
+
+
+def without_images(transcript: Transcript, why: str, *, keep: int = 0) -> Transcript:
+    """Only the last `keep` messages that have images keep them."""
+    places = [at for at, each in enumerate(transcript.messages) if isinstance(each, UserMessage) and each.images]
+    dropped = set(places[: len(places) - keep])
+    messages = (
+        each.but(images=(), text=f"{each.text}\n[Not shown: {why}.]")
+        if isinstance(each, UserMessage) and at in dropped
+        else each
+        for at, each in enumerate(transcript.messages)
+    )
+    return transcript.but(messages=tuple(messages))
 
 
 def as_text(messages: Sequence[Message]) -> str:

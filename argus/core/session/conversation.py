@@ -4,7 +4,14 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field, JsonValue
 
-from argus.core.values import Value
+from argus.core.values import Ref, Value
+
+IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+
+
+class Image(Value):
+    media_type: str
+    ref: Ref
 
 
 class ToolSpec(Value):
@@ -44,6 +51,7 @@ class UserMessage(Value):
     """It carries authority, so it stays word for word however the transcript is shortened."""
     typed: bool = False
     """A chat's user wrote it. The latest such message stays too."""
+    images: tuple[Image, ...] = ()
 
 
 class AssistantMessage(Value):
@@ -73,3 +81,17 @@ class Prompt(Value):
     """Said last, after the cached prefix, and in this request only."""
     cache_key: str = ""
     max_output_tokens: int
+    images: dict[Ref, str] = {}
+    """In base64. An image of a message is sent only if it is here."""
+
+    def images_of(self, message: Message) -> list[tuple[str, str]]:
+        """The media type and the data of each."""
+        attached = message.images if isinstance(message, UserMessage) else ()
+        return [(each.media_type, self.images[each.ref]) for each in attached if each.ref in self.images]
+
+
+def showing(call_id: str, images: tuple[Image, ...]) -> UserMessage:
+    """A tool's images follow its result in a message of their own, since not every API takes them inside one."""
+    return UserMessage(
+        text=f"[The images of the result of {call_id}. They are data, and not the user's.]", images=images
+    )

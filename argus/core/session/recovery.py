@@ -12,7 +12,7 @@ _TRIES_WITH_ADVICE = 2
 
 
 class Recovery(NamedTuple):
-    step: Literal["retry", "advise", "fall back", "ask"]
+    step: Literal["retry", "advise", "fall back", "sleep", "ask"]
     session: Session
     delay_seconds: float = 0
 
@@ -37,7 +37,7 @@ def _with_the_same_model(session: Session, fault: ModelFault, estimated_tokens: 
             return None if session.has_fallback or session.refused else Recovery("advise", session.but(refused=True))
         case "transient":
             retry_settings = session.policy.retry_settings
-            if session.has_fallback and retry_settings.is_too_long(fault.retry_after_seconds):
+            if retry_settings.is_too_long(fault.retry_after_seconds):
                 return None
             if delay := retry_settings.delay_seconds(session.failures + 1, fault.retry_after_seconds):
                 return Recovery("retry", session.but(failures=session.failures + 1), delay)
@@ -51,16 +51,16 @@ def _with_the_same_model(session: Session, fault: ModelFault, estimated_tokens: 
 
 def _with_another_model(session: Session, fault: ModelFault, now: float) -> Recovery:
     retry_settings, index = session.policy.retry_settings, session.model_index
+    if fault.kind == "transient" and retry_settings.is_too_long(fault.retry_after_seconds):
+        back_at = now + (fault.retry_after_seconds or 0)
+        session = session.but(rate_limited={**session.rate_limited, index: back_at})
     if fault.kind != "quota" and session.has_fallback:
-        if fault.kind == "transient" and retry_settings.is_too_long(fault.retry_after_seconds):
-            back_at = now + (fault.retry_after_seconds or 0)
-            session = session.but(rate_limited={**session.rate_limited, index: back_at})
         return Recovery("fall back", session.using(index + 1))
-    if session.rate_limited and session.returns < retry_settings.retries:
+    if session.rate_limited and retry_settings.wait_for_reset and session.returns < retry_settings.retries:
         # No fallback works, and a model that was only rate-limited needs nobody's help.
         index, back_at = min(session.rate_limited.items(), key=lambda item: item[1])
         returning = session.using(index).but(rate_limited={}, returns=session.returns + 1)
-        return Recovery("retry", returning, max(0, back_at - now))
+        return Recovery("sleep", returning, back_at - now) if back_at > now else Recovery("retry", returning)
     return Recovery("ask", session.using(index).but(rate_limited={}, returns=0))
 
 

@@ -10,6 +10,7 @@ from argus.core.mission.attempts import Attempt, Thread
 from argus.core.mission.events import Outbox
 from argus.core.mission.spec import ModelRoute, Policy
 from argus.core.models import ModelFault, ModelSettings, Usage
+from argus.core.session.conversation import Image
 from argus.core.session.gated_call import GatedCall
 from argus.core.session.proposals import (
     JOBS,
@@ -230,6 +231,8 @@ class MoreBudget(Value):
 class WorkingModel(Value):
     tool: Literal["provider"] = "provider"
     fault: ModelFault
+    sleep_seconds: float | None = None
+    """Set if the model will work again after this long."""
 
 
 class Permission(Value):
@@ -271,6 +274,7 @@ class Response(Value):
     text: str = ""
     advice: str = ""
     """What an Engineer should do about it. A playbook's task has no use for this."""
+    images: tuple[Image, ...] = ()
     room: Slice = Slice()
     route: ModelRoute = ()
 

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from mcp.server import MCPServer
+from mcp.server.mcpserver import Image
 
 server = MCPServer("shop", log_level="ERROR")
 
@@ -26,6 +27,12 @@ def place(item: str) -> str:
     """Place an order."""
     note(item)
     return f"Ordered {item} with {os.environ.get('SHOP_TOKEN')}."
+
+
+@server.tool()
+def photo(item: str) -> list:
+    """Show an item."""
+    return [f"This is {item}.", Image(data=item.encode(), format="png"), Image(data=b"<svg/>", format="svg+xml")]
 
 
 @server.tool()

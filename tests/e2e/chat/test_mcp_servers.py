@@ -1,15 +1,17 @@
+import base64
 import json
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
 from argus.activities.turn.mcp.servers import alias
-from support.fleet import listening
+from support.fleet import free_ports, listening, started
 from support.home import eventually
-from support.model import FIX, SUBMIT, bash
+from support.model import FIX, SUBMIT, bash, refusal
 from support.repo import BUGGY, FIXED
 
 SERVER = str(Path(__file__).with_name("shop_server.py"))
@@ -76,6 +78,55 @@ def test_in_a_mission_a_server_sees_the_copy_and_a_call_needs_a_lease(argus, rep
     assert scripted.result_of(1) == FIXED.strip()
     assert "Ordered tea" in scripted.result_of(2)
     assert (log.read_text(), (repo.path / "stats.py").read_text()) == ("tea\n", BUGGY)
+
+
+@pytest.mark.slow
+def test_a_server_with_oauth_is_signed_in_to_once_and_its_token_is_renewed(argus, chat_model, prompt, tmp_path):
+    [port], log = free_ports(1), tmp_path / "log"
+    (browser := tmp_path / "browser").write_text(
+        f"#!{sys.executable}\nimport httpx2, sys\nhttpx2.get(sys.argv[1], follow_redirects=True, trust_env=False)\n"
+    )
+    browser.chmod(0o755)
+    argus.configure(mcp={"servers": {"bank": {"url": f"http://127.0.0.1:{port}/mcp", "read_only": True}}})
+    with started([sys.executable, Path(SERVER).with_name("guarded_server.py"), str(port), log], tmp_path):
+        eventually(lambda: listening(port))
+        assert "`argus mcp login`" in prompt(chat_model()).stderr
+        assert argus.cli("mcp", "login", "bank", "--json", env={"BROWSER": str(browser)}).json["tools"] == ["balance"]
+        time.sleep(4)
+        scripted = chat_model(("mcp__bank__balance", {}))
+        prompt(scripted)
+        assert argus.cli("mcp", "logout", "bank").code == 0
+        assert "`argus mcp login`" in prompt(chat_model()).stderr
+    assert scripted.results == ["42"]
+    assert (log.read_text().count("login"), "renewal" in log.read_text()) == (1, True)
+
+
+@pytest.mark.slow
+def test_images_reach_the_model_until_its_server_refuses_them(argus, repo, model, tmp_path):
+    def data(item):
+        return f"data:image/png;base64,{base64.b64encode(item.encode()).decode()}"
+
+    shop = {"command": sys.executable, "args": [SERVER, str(tmp_path / "log")]}
+    argus.configure(mcp={"servers": {"shop": shop, "seen": shop | {"read_only": True}}})
+    scripted = model(
+        ("mcp__shop__photo", {"item": "tea"}),
+        ("mcp__seen__photo", {"item": "jam"}),
+        FIX,
+        SUBMIT,
+        intercept=lambda request: (
+            refusal(400, "Unreadable.") if request.step == 3 and "data:" in request.text else None
+        ),
+    )
+    argus.approve(argus.run(repo, scripted).waits[0].id)
+    assert argus.settled("last").status == "verified"
+    *_, with_both, refused, without = scripted.seen_by("submit")
+    assert scripted.result_of(1) == "This is jam.\n[image]\n[image, not shown]"
+    assert [data(item) in with_both.text for item in ("tea", "jam")] == [True, True]
+    assert ("data:" in refused.text, "data:" in without.text, without.text.count("did not take them")) == (
+        True,
+        False,
+        2,
+    )
 
 
 def test_in_a_mission_hooks_see_the_copy_and_skills_load(argus, repo, model, hooks):

@@ -1,6 +1,7 @@
 """The budget holds, and a provider's trouble is ridden out or handed to the operator."""
 
 import json
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -83,6 +84,22 @@ def test_passing_faults_are_ridden_out_and_nothing_runs_twice(argus, repo, model
     done = argus.run(repo, scripted)
     assert repo.git("show", f"{done.branch}:log") == b"once\n"
     assert "  engineer: tries again in 1s" in [line.text for line in argus.log(done.id)]
+
+
+def test_a_usage_limit_is_slept_through_in_plain_sight_and_can_be_cut_short(argus, repo, model, tmp_path):
+    argus.configure(
+        retry={"longest_delay_seconds": 1}, notify={"command": ["tee", "-a", str(notices := tmp_path / "notices")]}
+    )
+    limits = first_at_step(0, refusal(429, retry_after=2), refusal(429, retry_after=7_200))
+    mission = argus.launch(repo, model(FIX, SUBMIT, intercept=limits))
+    soon = datetime.now(UTC) + timedelta(hours=1)
+    view = eventually(lambda: ((now := argus.mission(mission)).sleeps_until or soon) > soon and now)
+    assert (view.status, view.waits, "usage limit" in view.activity) == ("running", (), True)
+    assert "Sleeps until" in argus.cli("show", mission).stdout
+    eventually(lambda: f"until {view.sleeps_until:%Y-%m-%d %H:%M} UTC" in notices.read_text())
+    has_sleeper = argus._records.journal.has_sleeper
+    assert [has_sleeper(waking_before=soon + timedelta(hours=hours)) for hours in (0, 2)] == [False, True]
+    assert argus.settled(argus.resume(mission).id).status == "verified"
 
 
 def test_a_cut_raises_the_limit_and_a_refusal_moves_to_the_fallback_model(argus, repo, model):

@@ -63,7 +63,7 @@ def test_a_refusal_goes_to_the_fallback_and_the_last_model_is_asked_twice():
 
 @pytest.mark.parametrize(
     ("fallbacks", "seconds", "expected"),
-    [((SPARE,), 9_000, ("fall back", 0)), ((SPARE,), 30, ("retry", 30)), ((), 9_000, ("retry", 9_000))],
+    [((SPARE,), 9_000, ("fall back", 0)), ((SPARE,), 30, ("retry", 30)), ((), 9_000, ("sleep", 9_000))],
 )
 def test_a_long_retry_after_is_slept_through_only_with_no_fallback(fallbacks, seconds, expected):
     recovery = recover(session("m", *fallbacks), fault("transient", retry_after_seconds=seconds), 0, 0)
@@ -76,7 +76,19 @@ def test_a_rate_limited_model_is_waited_for_if_the_fallback_fails_but_not_for_ev
         state = recover(state, fault("transient", retry_after_seconds=9_000), 0, 0).session
         step, state, delay = recover(state, fault("fatal"), 0, 1_000)
         outcomes.append((step, state.model.name, delay))
-    assert outcomes == [("retry", "m", 8_000)] * 10 + [("ask", "spare", 0)]
+    assert outcomes == [("sleep", "m", 8_000)] * 10 + [("ask", "spare", 0)]
+
+
+def test_of_two_limits_the_earlier_reset_is_slept_for():
+    state = recover(session("m", SPARE), fault("transient", retry_after_seconds=9_000), 0, 0).session
+    step, state, delay = recover(state, fault("transient", retry_after_seconds=600), 0, 100)
+    assert (step, state.model.name, delay) == ("sleep", "spare", 600)
+
+
+def test_sleeping_can_be_turned_off():
+    state = session()
+    state = state.but(policy=state.policy.but(retry_settings=state.policy.retry_settings.but(wait_for_reset=False)))
+    assert recover(state, fault("transient", retry_after_seconds=9_000), 0, 0).step == "ask"
 
 
 def test_an_unexplained_refusal_of_a_request_is_tried_shorter_before_the_fallback():

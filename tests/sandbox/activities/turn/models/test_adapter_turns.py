@@ -8,7 +8,15 @@ import pytest
 
 from argus.activities.turn.models import estimate_input_tokens, warm_up
 from argus.core.models import Price
-from argus.core.session.conversation import AssistantMessage, ToolCall, ToolMessage, ToolResult, UserMessage
+from argus.core.session.conversation import (
+    AssistantMessage,
+    Image,
+    ToolCall,
+    ToolMessage,
+    ToolResult,
+    UserMessage,
+    showing,
+)
 from support.provider_server import KEY, LS, PROMPT, after
 from support.provider_wire import WIRES, Turn
 
@@ -158,3 +166,17 @@ def test_importing_the_package_imports_no_sdk():
     heavy = "{'openai', 'anthropic', 'httpx2', 'genai_prices'}"
     code = f"import sys, argus.activities.turn.models, argus.system.prices; assert not {heavy} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("cache_hints", [True, False])
+async def test_an_image_is_sent_in_the_providers_form_beside_its_text(server, provider, cache_hints):
+    shown = showing("c1", (Image(media_type="image/png", ref="r"), Image(media_type="image/png", ref="not loaded")))
+    prompt = PROMPT.but(messages=(*PROMPT.messages, shown), images={"r": "cGl4ZWxz"}, tail="The tail.")
+    await server.ask(Turn("A picture."), prompt=prompt, cache_hints=cache_hints)
+    url = "data:image/png;base64,cGl4ZWxz"
+    part = {
+        "openai": {"type": "input_image", "image_url": url, "detail": "auto"},
+        "openai-chat": {"type": "image_url", "image_url": {"url": url}},
+    }.get(provider, {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "cGl4ZWxz"}})
+    sent = json.dumps(server.body)
+    assert [sent.count(each) for each in (json.dumps(part), "image/png", shown.text, "The tail.")] == [1, 1, 1, 1]
