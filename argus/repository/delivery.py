@@ -31,9 +31,9 @@ def deliver(sandbox_spec: SandboxSpec, origin: Origin, order: Deliver) -> Delive
 
 
 def _deliver(sandbox_spec: SandboxSpec, origin: Origin, order: Deliver) -> Delivery:
+    ancestry.require_repository(Git.of_user(sandbox_spec))
     snapshots, user = Git.private(sandbox_spec, origin.snapshots), branches.author(sandbox_spec, order.when)
     began, base, commits, notes = time.time(), order.base, order.commits, tuple[str, ...]()
-    ancestry.require_repository(user)
     if order.onto:
         base, parents = Base(head=order.onto.start, tree=order.onto.tree, dirty=False), order.onto.parents
     else:
