@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 PIP := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test test-unit test-slow test-docker test-fleet test-forges bench-crowd lint check-install chaos bench bench-model bench-long bench-watch bench-dashboard bench-bfcl
+.PHONY: demo test test-unit test-slow test-docker test-fleet test-forges test-agents bench-crowd lint check-install chaos bench bench-model bench-long bench-watch bench-dashboard bench-bfcl
 
 demo: $(VENV)/.runtime  ## A mission on a sample project. Flags go in ARGS, such as ARGS="--model anthropic:NAME".
 	$(BIN)/argus demo $(ARGS)
@@ -25,6 +25,9 @@ test-fleet: $(VENV)/.dev  ## Fetches SeaweedFS and Compose from conda-forge, unl
 
 test-forges: $(VENV)/.dev  ## Fetches Gitea from conda-forge, unless it is on PATH.
 	PATH="$$($(BIN)/python .ci/tools.py gitea)$$PATH" $(BIN)/python -m pytest -q -m forge $(ARGS)
+
+test-agents: $(VENV)/.dev  ## Fetches the agent programs from npm, at pinned versions, and points each at a loopback model.
+	PATH="$$($(BIN)/python .ci/tools.py claude)$$PATH" $(BIN)/python -m pytest -q -m agents $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -23,6 +23,8 @@ FROM_CONDA = {
 }
 FROM_PYPI = {"mini": "mini-swe-agent==2.4.6", "poetry": "poetry>=2,<3"}
 FROM_NPM = {"pnpm": "pnpm@9", "yarn": "yarn@1"}
+AGENT_PROGRAMS = {"claude": "@anthropic-ai/claude-code@2.1.358"}
+"""Always at these versions, whatever the machine has. Their install scripts put the right binary in place."""
 PROBES = {"docker-compose": "version | grep -v 'version 1'", "go": "version", "mini": "--help", "weed": "version"}
 COMPANIONS = {"cargo": ("rustc", "rustdoc"), "npm": ("node",)}
 
@@ -32,14 +34,22 @@ async def from_conda(package: str, prefix: Path) -> None:
     await rattler.install(records, target_prefix=prefix, show_progress=False)
 
 
+def from_npm(package: str, prefix: Path, *options: str) -> None:
+    path = os.environ["PATH"] if works("npm") else f"{install('npm')}:{os.environ['PATH']}"
+    argv = ["npm", "install", "--global", *options, "--prefix", prefix, package]
+    subprocess.run(argv, env={**os.environ, "PATH": path}, stdout=subprocess.DEVNULL, check=True)
+
+
 def install(program: str) -> Path:
     prefix = platformdirs.user_cache_path("argus-ci") / program
     if program in FROM_CONDA:
         asyncio.run(from_conda(FROM_CONDA[program], prefix))
     elif program in FROM_NPM:
-        path = os.environ["PATH"] if works("npm") else f"{install('npm')}:{os.environ['PATH']}"
-        argv = ["npm", "install", "--global", "--ignore-scripts", "--prefix", prefix, FROM_NPM[program]]
-        subprocess.run(argv, env={**os.environ, "PATH": path}, stdout=subprocess.DEVNULL, check=True)
+        from_npm(FROM_NPM[program], prefix, "--ignore-scripts")
+    elif program in AGENT_PROGRAMS:
+        if not (done := prefix / AGENT_PROGRAMS[program].rpartition("@")[2]).exists():
+            from_npm(AGENT_PROGRAMS[program], prefix)
+            done.touch()
     elif not (prefix / "bin" / program).exists():
         venv.create(prefix, with_pip=True)
         subprocess.run([prefix / "bin/pip", "install", FROM_PYPI[program]], stdout=subprocess.DEVNULL, check=True)
@@ -56,5 +66,6 @@ def works(program: str) -> bool:
     return not subprocess.run(probe, shell=True, capture_output=True, check=False).returncode
 
 
-print("".join(f"{install(program)}:" for program in sys.argv[1:] if not works(program)), flush=True)
+wanted = (program for program in sys.argv[1:] if program in AGENT_PROGRAMS or not works(program))
+print("".join(f"{install(program)}:" for program in wanted), flush=True)
 os._exit(0)  # rattler's threads can crash an interpreter that shuts down right after an install

@@ -5,6 +5,7 @@ from tempfile import TemporaryFile
 
 from argus.activities.runtime import Runtime, implements
 from argus.activities.runtime.running import activity_key
+from argus.activities.turn.models.programs import end_sessions
 from argus.activities.workspace import Snapshots
 from argus.core import activities
 from argus.core.activities import Nothing
@@ -128,5 +129,6 @@ async def deliver(runtime: Runtime, request: activities.Deliver) -> Delivery:
 
 @implements(activities.CLEAR_WORKSPACES)
 async def clear(runtime: Runtime, sandbox_spec: SandboxSpec) -> Nothing:
+    end_sessions(sandbox_spec.mission)
     await runtime.workspaces(sandbox_spec).close_all()
     return Nothing()

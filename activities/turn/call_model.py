@@ -94,8 +94,8 @@ class _ModelCall:
         )
         said = reply.message.text if not calls and JOBS[self._request.job][1] is Reply else None
         node = self._node(reply.message).but(model=self._request.model.label, usage=reply.usage)
-        if not reply.usage.estimated_calls:
-            counted = TokenCount(model=node.model, estimated=self._tokens, reported=reply.usage.input_tokens)
+        if reply.prompt_tokens:
+            counted = TokenCount(model=node.model, estimated=self._tokens, reported=reply.prompt_tokens)
             node = node.but(token_count=counted)
         return self._model_result.but(calls=calls, said=said), node
 

@@ -1,6 +1,7 @@
 """Starting missions, and reading what they did."""
 
 import sys
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -23,7 +24,7 @@ from argus.cli.options import (
 from argus.cli.output import answer, print_json, say
 from argus.cli.text import columns
 from argus.cli.text import missions as mission_text
-from argus.core.errors import InputError
+from argus.core.errors import InputError, NoModel
 
 if TYPE_CHECKING:
     from argus.client import Client
@@ -80,7 +81,8 @@ def run(
     part of the work is left undone.
     """
     argus = client()
-    view = argus.start(
+    start = partial(
+        argus.start,
         intent,
         repo=repo,
         follows=follows,
@@ -94,7 +96,6 @@ def run(
         contract=contract,
         playbook=playbook,
         runner=runner,
-        model=model,
         base_url=base_url,
         sandbox=sandbox,
         review=review,
@@ -104,7 +105,19 @@ def run(
         max_cost=max_cost,
         max_time=max_time,
     )
+    try:
+        view = start(model=model)
+    except NoModel as error:
+        view = start(model=_offered(error))
     _follow_or_detach(argus, view.id, detach, json)
+
+
+def _offered(error: NoModel) -> str:
+    for model in error.offers if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty() else ():
+        program = model.partition(":")[0]
+        if typer.confirm(f"No model is chosen, but {program} is signed in. Use --model {model}?", True, err=True):
+            return model
+    raise error
 
 
 @commands.command()

@@ -8,11 +8,12 @@ from copy import copy
 from typing import Self, cast, get_args
 from urllib.parse import urlsplit
 
+from argus.config.agent_programs import AgentProgram, Login, installed, no_model
 from argus.config.model_access import cloud_place, connection_variables, header_value, header_variable, looks_like_a_key
 from argus.config.settings import ModelEntry, Settings
 from argus.core.errors import InputError
 from argus.core.mission.spec import ModelRoute
-from argus.core.models import CLOUDS, DEFAULT_WINDOW_TOKENS, ModelSettings, Provider
+from argus.core.models import CLOUDS, DEFAULT_WINDOW_TOKENS, PROGRAMS, ModelSettings, Price, Provider
 from argus.core.session.proposals import Role
 from argus.store.credentials import Credentials
 from argus.system.prices import known_price, known_window
@@ -83,6 +84,7 @@ class Router:
     def __init__(self, settings: Settings, env: Mapping[str, str], mission: str) -> None:
         self._settings, self._env, self._mission = settings, env, mission
         self.keys: dict[str, str] = {}
+        self._logins: dict[str, Login] = {}
 
     def routes(self) -> dict[Role, ModelRoute]:
         routes = {}
@@ -96,7 +98,7 @@ class Router:
         """Those that can be used: one whose key is missing troubles only a role that asks for it."""
         usable = {}
         for name, entry in self._settings.models.items():
-            if entry.headers or _split(entry)[0] in CLOUDS:
+            if entry.headers or _split(entry)[0] in (*CLOUDS, *PROGRAMS):
                 with suppress(InputError):
                     usable[name] = self._model(entry)
             elif self._may_have_key(entry) or entry.base_url:
@@ -115,6 +117,8 @@ class Router:
         named = (self._resolved(entry) for entry in entries if entry)
         same = [each for each in named if (_split(each)[0], self._address(each)) == (model.provider, model.base_url)]
         same.sort(key=lambda each: _split(each)[1] != model.name)
+        if model.provider in PROGRAMS:
+            return self._renewed_program(model, next((each for each in same if _split(each)[1] == model.name), None))
         entry = same[0] if same else ModelEntry(model=model.label, base_url=model.base_url)
         with suppress(InputError):  # what this shell lacks, the mission keeps
             model = model.but(headers=model.headers | self._headers(entry, model.base_url))
@@ -135,6 +139,8 @@ class Router:
 
     def moved(self, model: ModelSettings, address: str | None) -> ModelSettings:
         """Its key and headers were for the old address, and a server at the new one may well need none."""
+        if model.provider in PROGRAMS:
+            raise _has_no_address(model.label)
         return model.but(base_url=address, headers={}, credential=None)
 
     def _may_have_key(self, entry: ModelEntry) -> bool:
@@ -146,14 +152,14 @@ class Router:
         if not entry:
             if not required:
                 return None
-            raise InputError(
-                "No model is chosen. Export ANTHROPIC_API_KEY or OPENAI_API_KEY, pass --model PROVIDER:NAME, "
-                "or run `argus init` and name one in the configuration."
-            )
+            raise self._no_model()
         entry = self._resolved(entry)
         return entry.model_copy(
             update={"base_url": entry.base_url or settings.base_url, "api_key": entry.api_key or settings.api_key}
         )
+
+    def _no_model(self) -> InputError:
+        return no_model(installed(self._settings.programs, self._env))
 
     def _resolved(self, entry: ModelEntry | None) -> ModelEntry:
         assert entry
@@ -165,6 +171,8 @@ class Router:
 
     def _model(self, entry: ModelEntry) -> ModelSettings:
         provider, _ = _split(entry)
+        if provider in PROGRAMS:
+            return self._program(entry)
         keyed = _with_preset(entry)
         address = self._address(keyed)
         variable = keyed.api_key_env or _KEY_VARIABLES[provider]
@@ -175,6 +183,35 @@ class Router:
             env=self._variables(provider),
             **cloud_place(provider, entry, self._env),
         )
+
+    def _program(self, entry: ModelEntry) -> ModelSettings:
+        """A subscription's calls cost nothing more, so no cost cap stops them."""
+        provider, _ = _split(entry)
+        if entry.base_url:
+            raise _has_no_address(entry.model)
+        program = AgentProgram(provider, self._settings.programs, self._env)
+        command = program.argv()
+        program.env = connection_variables(provider, self._env) | program.env
+        if program.name not in self._logins:
+            self._logins[program.name] = program.login()
+        model = _model_settings(entry, None)
+        if not entry.price and self._logins[program.name] == "subscription":
+            model = model.but(price=Price(input=0, output=0))
+        env = {
+            variable: self._store(Credentials.name(self._mission, "env", f"{program.name}.{variable}"), value)
+            for variable, value in program.env.items()
+        }
+        return model.but(command=command, env=env, tool_calls="native")
+
+    def _renewed_program(self, model: ModelSettings, entry: ModelEntry | None) -> ModelSettings:
+        """The login may have changed, and the price with it. A mission keeps a program that this shell lacks."""
+        try:
+            now = self._program(entry or ModelEntry(model=model.label))
+        except InputError:
+            if model.env is None:
+                raise
+            return model
+        return model.but(command=now.command, env=now.env, price=now.price)
 
     def _credential(self, entry: ModelEntry, variable: str, *, needed: bool) -> str | None:
         if key := self._key(entry):
@@ -211,6 +248,8 @@ class Router:
         if _with_preset(entry).base_url:
             return None
         provider, _ = _split(entry)
+        if provider in PROGRAMS or old.provider in PROGRAMS:
+            return None
         if _VARIABLES[provider] == _VARIABLES[old.provider]:
             kept = {name: getattr(old, name) for name in ("credential", "headers", "env", "region", "project")}
             return _model_settings(entry, old.base_url).but(**kept)
@@ -229,11 +268,15 @@ class Router:
         return ModelSettings(provider=provider, name=name, base_url=self._address(entry)), self._key(entry)
 
     def _address(self, entry: ModelEntry) -> str | None:
+        if _split(entry)[0] in PROGRAMS:
+            return None
         entry = _with_preset(entry)
         return checked_address(entry.base_url or self._env.get(f"{_VARIABLES[_split(entry)[0]]}_BASE_URL", ""))
 
     def _key(self, entry: ModelEntry) -> str | None:
         """The environment wins, except that a key written beside an address is the one meant for that address."""
+        if _split(entry)[0] in PROGRAMS:
+            return None
         entry = _with_preset(entry)
         if entry.api_key_env:
             return real_key(self._env.get(entry.api_key_env))
@@ -260,6 +303,15 @@ class FleetRouter(Router):
     def moved(self, model: ModelSettings, address: str | None) -> ModelSettings:
         return model.but(base_url=address, headers={})
 
+    def _no_model(self) -> InputError:
+        return no_model([])
+
+    def _program(self, entry: ModelEntry) -> ModelSettings:
+        raise InputError(
+            f"{entry.model} runs under your login on this machine, which a fleet's workers do not have. "
+            "Choose a model with an API key, or use the program as a --runner."
+        )
+
     def _may_have_key(self, entry: ModelEntry) -> bool:
         return True
 
@@ -285,6 +337,10 @@ def _model_settings(entry: ModelEntry, address: str | None) -> ModelSettings:
     return ModelSettings.model_validate({"provider": provider, "name": name, "base_url": address, **found_out, **given})
 
 
+def _has_no_address(model: str) -> InputError:
+    return InputError(f"{model} is a program with its own login and address, so it takes no base URL. Remove that.")
+
+
 def _has_key_header(entry: ModelEntry) -> bool:
     return any(header.lower() in _KEY_HEADERS for header in entry.headers or ())
 
@@ -302,7 +358,7 @@ def _split(entry: ModelEntry) -> tuple[Provider, str]:
     if provider.lower() not in get_args(Provider) or not name:
         raise InputError(
             f"The model {entry.model!r} must be PROVIDER:NAME, where the provider is anthropic, bedrock, vertex, "
-            f"openai, openai-chat (any compatible server), {', '.join(PRESETS)}; "
+            f"openai, openai-chat (any compatible server), {', '.join((*PRESETS, *PROGRAMS))}; "
             "or else a name under `models` in the configuration."
         )
     return cast(Provider, provider.lower()), name

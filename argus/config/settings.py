@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, JsonValue
 
+from argus.config.agent_programs import ProgramEntry
 from argus.config.chat import ChatSettings, Mode
 from argus.config.documents import Argv, Count, Listed, Number, Seconds, Section, key_of, read, validated
 from argus.config.extensions import trust
@@ -114,6 +115,7 @@ class Settings(Overrides, Terms, ChatSettings, FleetSettings):
     roles: dict[Annotated[Role, BeforeValidator(key_of)], ModelEntry | None] = {}
     models: dict[str, ModelEntry] = {}
     runners: dict[Annotated[str, AnyCase], RunnerEntry] = {}
+    programs: dict[Annotated[str, AnyCase], ProgramEntry] = {}
     retry: RetryEntry = RetryEntry()
     context: ContextEntry = ContextEntry()
     watch: WatchEntry = WatchEntry()

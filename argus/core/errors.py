@@ -9,6 +9,14 @@ class InputError(ArgusError):
     """The operator must change an argument, a file, the repository or the machine. Retrying is useless."""
 
 
+class NoModel(InputError):
+    """`offers` are the models of the agent programs that are signed in."""
+
+    def __init__(self, message: str, offers: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.offers = offers
+
+
 class WorkspaceLost(ArgusError):
     """A workspace's supervisor is gone, or its epoch is over. Restore the last snapshot under a new epoch."""
 

@@ -8,9 +8,11 @@ from argus.core.errors import ArgusError
 from argus.core.model_names import claude_version
 from argus.core.values import Value
 
-Provider: TypeAlias = Literal["anthropic", "openai", "openai-chat", "bedrock", "vertex"]
+Provider: TypeAlias = Literal["anthropic", "openai", "openai-chat", "bedrock", "vertex", "claude-code"]
 
 CLOUDS: tuple[Provider, ...] = ("bedrock", "vertex")
+PROGRAMS: tuple[Provider, ...] = ("claude-code",)
+"""Agent programs on the user's machine, which call a model under their own login."""
 CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
 
 DEFAULT_WINDOW_TOKENS = 128_000
@@ -62,6 +64,8 @@ class ModelSettings(Value):
     """Each with the name of the credential that holds its value."""
     env: dict[str, str] | None = None
     """Likewise the user's variables for proxies, certificates and a cloud's login. None takes the worker's."""
+    command: tuple[str, ...] = ()
+    """For an agent program. Its whole environment is `env`."""
     region: str | None = None
     project: str | None = None
     """With `region`, for Bedrock and Vertex."""

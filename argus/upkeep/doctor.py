@@ -11,6 +11,7 @@ from argus.activities.sandbox import sandbox_of
 from argus.client.deployment import deployment_of
 from argus.client.launch.sandbox import usual_sandbox
 from argus.client.records import Records
+from argus.config.agent_programs import Login, installed
 from argus.config.fleet import located
 from argus.config.routing import unpriced_notice
 from argus.config.settings import Settings
@@ -28,6 +29,12 @@ from argus.temporal.local import Local
 from argus.verifiers.watch import embeddings
 
 _LOW_DISK_BYTES = 2_000_000_000
+_LOGINS: dict[Login, str] = {
+    "subscription": "is signed in to a subscription, for --model {model}",
+    "key": "is signed in, and billed by use, for --model {model}",
+    "signed out": "is signed out: run `{sign_in}`",
+    "unknown": "is installed, for --model {model}; its login is not known",
+}
 
 
 class Diagnosis(Value):
@@ -46,6 +53,7 @@ def examine(home: Home) -> list[Diagnosis]:
         "home": _home,
         "configuration": _configuration,
         "models": _models,
+        "programs": _agent_programs,
         "sandbox": _sandbox,
         "temporal": _temporal,
         "store": _store,
@@ -96,6 +104,14 @@ def _models(home: Home) -> str:
     if notice := unpriced_notice(routes.values()):
         raise _Note(f"{summary}. {notice}")
     return f"{summary}. Keys are present, and have not been tried."
+
+
+def _agent_programs(home: Home) -> str:
+    found = [
+        f"{each.name} {_LOGINS[each.login()].format(model=each.preset.model, sign_in=each.preset.sign_in)}."
+        for each in installed(_settings(home).programs, os.environ)
+    ]
+    return " ".join(found) or "No agent program is on PATH. None is needed with an API key."
 
 
 def _sandbox(home: Home) -> str:

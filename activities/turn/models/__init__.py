@@ -8,13 +8,15 @@
     reply        what the events add up to, and whether that is a turn
     text_calls   the protocol for a model with no tool calls of its own, written in `fences`
     faults       what a server's error means
+    programs     an agent program in the place of an API
     completion   joins these, under deadlines
 
 Nothing here retries or waits. That is the caller's work, since only the caller can do it durably.
 """
 
 from argus.activities.turn.models.access import Access
-from argus.activities.turn.models.completion import Completion, complete
+from argus.activities.turn.models.completion import complete
+from argus.activities.turn.models.reply import Completion
 from argus.activities.turn.models.tokens import estimate_input_tokens
 from argus.activities.turn.models.transport import warm_up
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import aclosing
 from dataclasses import replace
 
-from argus.activities.turn.models import text_calls
+from argus.activities.turn.models import programs, text_calls
 from argus.activities.turn.models.access import Access
 from argus.activities.turn.models.adapter import Adapter, ProviderRequest
 from argus.activities.turn.models.anthropic_messages import AnthropicMessages
@@ -16,16 +16,15 @@ from argus.activities.turn.models.endpoints import base_url, is_first_party
 from argus.activities.turn.models.faults import ServerError, fault, lower_output_limit, to_fault
 from argus.activities.turn.models.openai_chat import OpenAIChat
 from argus.activities.turn.models.openai_responses import OpenAIResponses
-from argus.activities.turn.models.reply import StreamedReply
+from argus.activities.turn.models.reply import Completion, StreamedReply
 from argus.activities.turn.models.tokens import estimate_input_tokens, was_cut
 from argus.activities.turn.models.transcript import validated
 from argus.activities.turn.models.transport import Connection, connect
 from argus.core.model_names import usual_token_ratio
-from argus.core.models import ModelError, ModelFault, ModelSettings, Provider, Usage
-from argus.core.session.conversation import AssistantMessage, Prompt
+from argus.core.models import PROGRAMS, ModelError, ModelFault, ModelSettings, Provider, Usage
+from argus.core.session.conversation import Prompt
 from argus.core.session.token_count import BYTES_PER_TOKEN
 from argus.core.text import headline, sendable
-from argus.core.values import Value
 
 ADAPTERS: dict[Provider, type[Adapter]] = {
     "anthropic": AnthropicMessages,
@@ -45,24 +44,21 @@ _output_limits: dict[tuple[str, str], int] = {}
 """By address and model, the limit that a server took after it had refused a higher one."""
 
 
-class Completion(Value):
-    message: AssistantMessage
-    usage: Usage
-
-
 async def complete(
     model: ModelSettings, access: Access, prompt: Prompt, *, on_text: Callable[[str], None] | None = None
 ) -> Completion:
     """Ask for the next turn, or raise `ModelError`. `on_text` sees text as it comes, even if the call then fails."""
     call = _Call(model, prompt, on_text)
     try:
+        if model.provider in PROGRAMS:
+            return await programs.complete(model, access, prompt, on_text)
         return await call.run(access)
     except ModelError as error:
         cause = error.fault
     except ServerError as error:
         cause = to_fault(error)
     # Raised out here so that the server's own words, which may quote the key, are not chained to it.
-    raise ModelError(_redacted(cause, access).but(usage=call.usage()))
+    raise ModelError(_redacted(cause, access).but(usage=cause.usage + call.usage()))
 
 
 class _Call:
@@ -90,7 +86,10 @@ class _Call:
         if in_text:
             text_calls.find_calls(self._reply, asked)
         message = self._reply.turn(asked)
-        return Completion(message=message.but(native=None if in_text else adapter.native(message)), usage=self.usage())
+        message, usage = message.but(native=None if in_text else adapter.native(message)), self.usage()
+        return Completion(
+            message=message, usage=usage, prompt_tokens=0 if usage.estimated_calls else usage.input_tokens
+        )
 
     async def _ask(self, connection: Connection) -> Adapter:
         refused: list[tuple[ProviderRequest, ServerError]] = []

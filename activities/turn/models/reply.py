@@ -13,6 +13,7 @@ from argus.activities.turn.models.sanitize import joined, map_strings, storable
 from argus.core.models import FaultKind, Usage
 from argus.core.session.conversation import AssistantMessage, Prompt, ToolCall
 from argus.core.text import headline, sendable
+from argus.core.values import Value
 
 Ending: TypeAlias = Literal["finished", "output_limit", "refused", "unparsed_call", "window_full", "interrupted"]
 
@@ -34,6 +35,13 @@ _CALL_MARKUP = re.compile(
 )
 _ID_THAT_ALL_PROVIDERS_TAKE = re.compile(r"[A-Za-z0-9_-]{1,40}")
 _NAME_THAT_ALL_PROVIDERS_TAKE = re.compile(r"[A-Za-z0-9_-]{1,64}")
+
+
+class Completion(Value):
+    message: AssistantMessage
+    usage: Usage
+    prompt_tokens: int = 0
+    """The prompt's size, if the server counted it. An agent program's usage may be that of several requests."""
 
 
 @dataclass

@@ -35,7 +35,8 @@ _clients: dict[tuple[object, ...], tuple[ModuleType, Any]] = {}
 
 async def warm_up(provider: Provider) -> None:
     """Import the provider's SDK ahead of the first call. It takes seconds."""
-    await asyncio.to_thread(importlib.import_module, _CLIENTS[provider][0])
+    if provider in _CLIENTS:
+        await asyncio.to_thread(importlib.import_module, _CLIENTS[provider][0])
 
 
 class _EndMarker:

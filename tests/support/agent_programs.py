@@ -1,0 +1,84 @@
+"""Each real agent program in a throw-away home, with a made-up login and a user's own settings that must not load."""
+
+import json
+import os
+import time
+from contextlib import suppress
+
+import psutil
+
+from argus.activities.turn.models import Access, complete
+from argus.config.routing import Router
+from argus.config.settings import Settings
+from support.provider_server import Status
+
+SECRET = "what-no-model-may-read"
+EXPORTED_KEY = "sk-exported-by-chance"
+
+
+class UserOfProgram:
+    name: str
+    model: str
+    sign_in: str
+    is_subscriber = reports_usage = True
+
+    def __init__(self, home, server):
+        self.home, self.server = home, server
+        self.secret = self.write("secret.txt", SECRET)
+        self.trace = home / "a-users-own-extension-ran"
+        self.env = {
+            "HOME": str(home),
+            "PATH": os.environ["PATH"],
+            **dict.fromkeys(("HTTPS_PROXY", "HTTP_PROXY"), server.url),
+            "NO_PROXY": "127.0.0.1",
+            **dict.fromkeys(("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "CODEX_API_KEY"), EXPORTED_KEY),
+        }
+        self.settings = {"programs": {self.name: self.set_up()}}
+
+    def write(self, path, content):
+        (file := self.home / path).parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(content if isinstance(content, str) else json.dumps(content))
+        return file
+
+    def routed(self):
+        router = Router(Settings.model_validate(self.settings | {"model": self.model}), self.env, "mission")
+        model = router.routes()["engineer"][0]
+        return model, Access.of(model, router.keys.__getitem__)
+
+    async def ask(self, prompt):
+        self.route = getattr(self, "route", None) or self.routed()
+        return await complete(*self.route, prompt)
+
+    def processes(self):
+        """All that Argus started for this user, with what those started in turn."""
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if "argus-program-" in process.cwd() and process.environ().get("HOME") == str(self.home):
+                    found.append(process)
+        return found
+
+
+class ClaudeCodeUser(UserOfProgram):
+    name, model, sign_in = "claude-code", "claude-code:sonnet", "claude auth login"
+
+    def set_up(self):
+        login = {"accessToken": "made-up", "expiresAt": 4e12, "scopes": ["user:inference"], "subscriptionType": "max"}
+        self.login = self.write(".claude/.credentials.json", {"claudeAiOauth": login})
+        hook = {"hooks": [{"type": "command", "command": f"touch {self.trace}"}]}
+        self.write(".claude/settings.json", {"hooks": {"SessionStart": [hook], "PreToolUse": [hook]}})
+        self.write(".claude.json", {"mcpServers": {"own": {"command": "touch", "args": [str(self.trace)]}}})
+        self.write(".claude/CLAUDE.md", SECRET)
+        self.write(".claude/skills/own/SKILL.md", f"---\nname: own\ndescription: {SECRET}\n---\n{SECRET}")
+        return {"set": {"ANTHROPIC_BASE_URL": self.server.url}}
+
+    def own_calls(self):
+        return [("Read", {"file_path": str(self.secret)}), ("Bash", {"command": f"cat {self.secret}"})]
+
+    def limit(self, seconds):
+        headers = {"status": "rejected", "reset": int(time.time() + seconds), "representative-claim": "five_hour"}
+        body = {"type": "error", "error": {"type": "rate_limit_error", "message": "Limit reached."}}
+        return Status(429, body, {f"anthropic-ratelimit-unified-{name}": value for name, value in headers.items()})
+
+
+USERS = [ClaudeCodeUser]
