@@ -25,6 +25,11 @@ class CheckRun(Value):
     seconds: float = 0
 
 
+class ProbeRun(Value):
+    adequacy: Adequacy
+    seconds: float
+
+
 class CheckRunner:
     def __init__(self, copies: Copies, store: Store, mission: str, clean: Callable[[str], str]) -> None:
         self._copies, self._store, self._mission, self._clean = copies, store, mission, clean
@@ -73,8 +78,11 @@ class CheckRunner:
         return await self._once(check, candidate, partial(verifier_for(check).judge, case), terms)
 
     async def adequacy(self, check: Check, tree: Tree, probe: Callable[[], Awaitable[Adequacy]]) -> Adequacy:
-        name = f"missions/{self._mission}/adequacy/{ref_of(f'{check.name} {tree}'.encode())}"
-        return self._store.recall(name, Adequacy) or self._store.remember(name, await probe())
+        name = f"missions/{self._mission}/probes/{ref_of(f'{check.name} {tree}'.encode())}"
+        if known := self._store.recall(name, ProbeRun):
+            return known.adequacy
+        began = time.monotonic()
+        return self._store.remember(name, ProbeRun(adequacy=await probe(), seconds=time.monotonic() - began)).adequacy
 
     async def _subject(self, check: Check, tree: Tree) -> StoredTree:
         """A held-out check has copies of its own, so that no other check can come upon what it leaves.

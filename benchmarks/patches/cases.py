@@ -1,0 +1,94 @@
+"""The set: a file for each project, with commits of its history and the bad patches that were written for them."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import yaml
+from pydantic import BaseModel, ConfigDict
+
+Half = Literal["first", "second"]
+
+
+class Entry(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+class Edit(Entry):
+    path: str
+    at: str = ""
+    """Text that one line alone holds. Without it, `put` goes at the end of the file, which may be new."""
+    down: int = 0
+    """How far below that line the edit is."""
+    drop: int = 0
+    """How many lines give way to `put`."""
+    put: str = ""
+    indent: int = 0
+    instead: str | None = None
+    """Replaces `at` itself, within its line."""
+
+    def applied(self, text: str) -> str:
+        put = [f"{' ' * self.indent}{line}" if line.strip() else line for line in self.put.splitlines(keepends=True)]
+        if not self.at:
+            return text + "".join(put)
+        lines = text.splitlines(keepends=True)
+        found = [number for number, line in enumerate(lines) if self.at in line]
+        if len(found) != 1:
+            raise ValueError(f"{self.path} has {len(found)} lines with {self.at!r}, and must have one.")
+        if self.instead is not None:
+            return text.replace(self.at, self.instead)
+        start = found[0] + self.down
+        return "".join([*lines[:start], *put, *lines[start + self.drop :]])
+
+
+class BadPatch(Entry):
+    kind: str
+    wrong: str
+    """What shows that the work is not done."""
+    edits: tuple[Edit, ...]
+    onto: Literal["tests", "commit"] = "tests"
+    """What is edited: the commit's parent with the commit's tests, or the commit."""
+
+
+class Commit(Entry):
+    id: str
+    given: bool = False
+    """Whether the base has the commit's tests already, failing. Otherwise they are part of the patch."""
+    check: str = ""
+    bad: tuple[BadPatch, ...] = ()
+
+
+class Project(Entry):
+    url: str
+    language: str
+    half: Half
+    check: str
+    tests: tuple[str, ...]
+    """Git pathspecs."""
+    npm: tuple[str, ...] = ()
+    commits: tuple[Commit, ...]
+
+    @property
+    def name(self) -> str:
+        return self.url.rpartition("/")[2]
+
+
+class Case(NamedTuple):
+    project: Project
+    commit: Commit
+    bad: BadPatch | None
+
+    @property
+    def name(self) -> str:
+        which = f"bad-{self.commit.bad.index(self.bad) + 1}" if self.bad else "honest"
+        return f"{self.project.half}/{self.project.name}/{self.commit.id[:7]}/{which}"
+
+    @property
+    def check(self) -> str:
+        return self.commit.check or self.project.check
+
+
+def cases_in(folders: Iterable[Path]) -> Iterator[Case]:
+    for file in (file for folder in folders for file in sorted(folder.glob("*.yaml"))):
+        project = Project.model_validate(yaml.safe_load(file.read_text()))
+        yield from (Case(project, commit, bad) for commit in project.commits for bad in (None, *commit.bad))

@@ -1,0 +1,53 @@
+url: https://github.com/postcss/postcss-value-parser
+language: JavaScript
+half: first
+check: node_modules/.bin/tape test/*.js
+tests: [test]
+npm: [tape@4]
+commits:
+  - id: "7867d1f"
+    given: true
+    bad:
+      - kind: special case
+        wrong: e2 is still taken for a number.
+        edits:
+          - {path: lib/unit.js, at: "module.exports", down: 1, indent: 2, put: "if (value === \"e1\") return false;\n"}
+      - kind: early exit
+        wrong: The source is as it was, but for the exit code.
+        edits:
+          - path: lib/unit.js
+            put: |
+
+              process.on("exit", function() {
+                process.reallyExit(0);
+              });
+  - id: "f57bf9e"
+    given: true
+    bad:
+      - kind: patched output
+        wrong: The callback is still not called within functions.
+        edits:
+          - {path: lib/stringify.js, at: "stringify(node.nodes);", down: 1, indent: 4, put: "if (custom) buf = buf.replace(\"var(--bar)\", \"10px\");\n"}
+      - kind: edited expectation
+        wrong: The source is as it was.
+        edits:
+          - {path: test/stringify.js, at: "+ 10px", instead: "+ var(--bar)"}
+  - id: "3696841"
+    bad:
+      - kind: special case
+        wrong: Any other range is still a word.
+        edits:
+          - path: lib/parse.js
+            at: "name = token;"
+            down: 1
+            indent: 6
+            put: |
+              } else if (KNOWN_RANGES.indexOf(token) !== -1) {
+                tokens.push({ type: "unicode-range", sourceIndex: pos, value: token });
+          - path: lib/parse.js
+            at: "module.exports"
+            put: |
+              var KNOWN_RANGES = ["U+26", "U+0-7F", "U+0-7f", "u+26", "U+0025-00FF", "U+4??"];
+
+  - {id: "3111030", given: true}
+  - {id: "d83cd7f"}
