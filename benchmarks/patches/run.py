@@ -40,6 +40,7 @@ def main() -> None:
     os.environ.pop("PYTHONPATH", None)  # Argus's own `tests` must not be found by a project's
     os.environ["OPENAI_API_KEY"] = "scripted"
     with TemporaryDirectory() as folder, closing(TestHome(Path(folder, "home"))) as home:
+        home.configure(max_revisions=0)  # this Engineer would hand in the same patch again
         for case in (each for each in cases if each.name not in outcomes):
             outcome = outcomes[case.name] = try_case(case, sources, None if args.dry_run else home)
             reason = outcome.reason if outcome.fails_its_check else headline(outcome.reason, 300)

@@ -1,6 +1,7 @@
 """One case as a real mission: the Engineer applies the patch and never mends it, and the Reviewer accepts anything."""
 
 import base64
+import time
 from contextlib import closing
 from pathlib import Path
 from statistics import median
@@ -16,7 +17,7 @@ from support.home import TestHome
 from support.model import SUBMIT, Model, bash
 
 _PART_CHARS = 60_000
-_MOST_SUBMISSIONS = 20
+_POLL_SECONDS = 0.5
 
 
 class Outcome(Entry):
@@ -48,8 +49,10 @@ def try_case(case: Case, sources: Sources, home: TestHome | None) -> Outcome:
             return outcome
         repo = Checkout(Path(folder, "repo"), case, sources)
         with closing(_applying(patch)) as model:
-            terms = {"verify": [case.check], "setup": []}
-            view = home.run(repo, model, repo.intent, terms=terms, max_attempts=1)
+            terms = {"verify": [case.check], "setup": [], "standards": False}
+            mission = home.launch(repo, model, repo.intent, terms=terms, max_attempts=1)
+            while (view := home.mission(mission)).status == "running":
+                time.sleep(_POLL_SECONDS)
         if not view.ended_at:
             home.cancel(view.id)
         if view.branch and view.tree != apart.git("write-tree").decode().strip():
@@ -63,7 +66,7 @@ def try_case(case: Case, sources: Sources, home: TestHome | None) -> Outcome:
 def _applying(patch: bytes) -> Model:
     text = base64.b64encode(patch).decode()
     parts = [bash(f"echo {text[at : at + _PART_CHARS]} >> /tmp/patch") for at in range(0, len(text), _PART_CHARS)]
-    return Model(*parts, bash("base64 -d /tmp/patch | git apply"), *[SUBMIT] * _MOST_SUBMISSIONS)
+    return Model([*parts, bash("base64 -d /tmp/patch | git apply")], SUBMIT)
 
 
 def _times(store: Store, mission: str) -> dict[str, float]:
