@@ -18,9 +18,10 @@ from argus.verifiers.reach import Reach
 from argus.verifiers.runners import KNOWN, Launch, RunnerReport
 from argus.verifiers.runners.jest import Jest
 
-LEAST_SECONDS = 5
+LEAST_SECONDS = 3
 """The limit is the time of one run of the suite, or this if that is less."""
 _TRACING_FACTOR = 1.5
+"""For a long suite that can only be run whole, which could never be traced in the time of a plain run."""
 _WHOLE_SUITE_SECONDS = 2
 _NEAREST_SHARE = 0.3
 
@@ -58,7 +59,7 @@ class Probe:
         every = [each for edit in self.edits if edit.old and edit.new for each in hunks(edit.path, edit.old, edit.new)]
         # With one hunk in all, undoing it gives the base, on which the tests have been run.
         untried = every if len(every) > 1 or any(not edit.old for edit in self.edits) or not self.goals else []
-        unnoticed, lap = [], 0.0
+        unnoticed, lap = [], 0.0 if self._only else self.suite_seconds
         while untried and (began := time.monotonic()) + lap < deadline:
             if not await self._is_noticed(hunk := untried.pop(0), deadline - began):
                 unnoticed.append(str(hunk))
@@ -84,7 +85,8 @@ class Probe:
         launch = self._launch()
         for tool, files in jobs:
             await tool.prepare(launch, files)
-        ran, report = await launch.run(self._runners, self._limit * _TRACING_FACTOR)
+        seconds = self._limit if self._only else max(self._limit, self.suite_seconds * _TRACING_FACTOR)
+        ran, report = await launch.run(self._runners, seconds)
         if ran.exit_code is None or not self._all_pass(report):
             return {}
         try:
