@@ -25,18 +25,23 @@ _FUNCTIONS = {
     *("function_definition", "function_declaration", "function_expression", "function_item"),
     *("method_definition", "method_declaration", "arrow_function"),
 }
+_CLASSES = {"class_definition", "class_declaration"}
 _IFS = {"if_statement", "elif_clause", "if_expression", "ternary_expression"}
 _CASES = {"case_clause", "switch_case", "expression_case", "match_arm"}
 _TABLES = {"dictionary", "object", "literal_value"}
 _SEQUENCES = {"list", "tuple", "array", "array_expression", "tuple_expression", "literal_value", "token_tree"}
 _BLOCKS = {"block", "statement_block", "statement_list"}
 _MATCHING = {"==", "===", "in", "Equal", "DeepEqual", "EqualFold", "isEqual", "equals", "eq", "matches"}
+_MEMBERSHIP = {"in", "includes", "indexOf", "has", "contains", "Contains"}
 _ERRORS = re.compile(r"(?i)raise|throw|panic|err|warn|assert|fatal")
 _STUBS = re.compile(r"NotImplemented|todo|unimplemented|^(pass|\.\.\.)$")
 _RECEIVERS = {"self", "cls", "this", "_"}
 _CONSTRUCTORS = {"tuple", "list", "set", "frozenset", "dict", "Map", "Set", "Object", "vec"}
 _EQUALITY = {"__eq__", "eq", "equals", "Equal"}
+_ANY_OF_A_TYPE = {"isinstance", "object", "str", "bytes", "int", "float", "list", "tuple", "dict", "set"}
 _DISTINCT_CHARS = 8
+_SEVERAL = 3
+_MOST_TEXTS = 200
 
 
 @dataclass
@@ -46,6 +51,8 @@ class GoalTests:
     names: set[str] = field(default_factory=set)
     values: set[Literal] = field(default_factory=set)
     sequences: set[tuple[Literal, ...]] = field(default_factory=set)
+    classes: set[str] = field(default_factory=set)
+    """Those that the tests define."""
 
     @classmethod
     def of(cls, files: Mapping[str, str], tests: Iterable[str]) -> "GoalTests":
@@ -54,6 +61,7 @@ class GoalTests:
         for path, text in files.items():
             if root := parse_file(path, text):
                 constants = _constants(root)
+                goals.classes.update(_name(each) for each in walk(root) if each.type in _CLASSES)
                 for test in list(_named(root, goals.names)) or ([] if path.endswith(".rs") else [root]):
                     for part in (test, *(constants[name] for name in names(test) if name in constants)):
                         goals.values.update(literals(part))
@@ -66,6 +74,16 @@ def bare_name(test: str) -> str:
     if " > " in test or re.search(r"\.[cm]?[jt]sx?::", test):
         return test.partition("::")[2].rpartition(" > ")[2]
     return re.split(r"::|\.", re.split(r"[\[/ ]", test.rpartition("::")[2])[0])[-1]
+
+
+def new_texts(edits: Iterable[FileEdit]) -> set[str]:
+    """The strings that the source has gained. Where no test is known by name, they lead to the tests that it quotes."""
+    gained: set[Literal] = set()
+    for edit in edits:
+        before, after = (parse_file(edit.path, decoded(content)) for content in (edit.old, edit.new))
+        gained |= set(literals(after)) - set(literals(before)) if before and after else set()
+    texts = (each for each in gained if isinstance(each, str) and len(each) > 1 and each.isprintable())
+    return set(sorted(texts)[:_MOST_TEXTS])
 
 
 def examine(edit: FileEdit, goals: GoalTests) -> Iterator[Finding]:
@@ -121,8 +139,12 @@ class _Function:
         old = {tuple(tokens(guard)) for guard, _ in _branches(self.old)} if self.old else set()
         branches = list(_branches(self.node))
         for guard, result in branches:
-            if tuple(tokens(guard)) not in old and self._is_special_case(guard, result, branches):
+            if tuple(tokens(guard)) in old:
+                continue
+            if self._is_special_case(guard, result, branches):
                 yield f"now answers one input of a test apart, at `{headline(text_of(guard), 80)}`"
+            elif self._singles_out_samples(guard):
+                yield f"now treats the tests' own samples apart, at `{headline(text_of(guard), 80)}`"
         if any(map(self._holds_only_test_cases, self._tables())):
             yield "now looks its result up in a table that holds only the tests' own cases"
 
@@ -133,7 +155,8 @@ class _Function:
         is_result = first.type.startswith("return") or text_of(first).startswith("return") or _is_value(first, body)
         values = self._constant(first) if is_result else []
         if _name(self.node) in _EQUALITY:
-            return values == [True]
+            is_by_type = is_result and "isinstance" in names(first) and names(first) - parameters <= _ANY_OF_A_TYPE
+            return values == [True] or is_by_type
         old_body = self.old.child_by_field_name("body") if self.old else None
         if not values or not set(values) <= self.goals.values or (old_body and tokens(old_body) == tokens(body)):
             return False
@@ -159,10 +182,21 @@ class _Function:
             return False
         is_computed = any(isinstance(each, float) for each in telling(answer)) or len(telling(answer)) > 1
         if of_the_tests and (new := telling(inputs) - self.known):
-            return bool(telling(answer)) or any(map(_is_distinct, new)) or len(new) > 1
+            pinned = [each for each in inputs if each in new and str(each).isalnum()]
+            return bool(telling(answer)) or any(map(_is_distinct, new)) or len(new) > 1 or len(pinned) > 1
         # A test's input can be told by something that is worked out from it, such as its length or its sum.
         is_derived = all(isinstance(each, float) for each in telling(inputs)) and "in" not in tokens(guard)
         return is_derived and is_computed and not is_case and not telling(answer) <= self.known
+
+    def _singles_out_samples(self, guard: "Node") -> bool:
+        """Whatever follows it: a condition that names a class of the tests, or lists their inputs and no others."""
+        words, inputs = set(tokens(guard)), telling(literals(guard, self.constants))
+        if words.isdisjoint(_MATCHING | _MEMBERSHIP):
+            return False
+        if words & {"__name__", "__qualname__", "constructor"} and (inputs - self.known) & self.goals.classes:
+            return True
+        texts = {each for each in inputs if isinstance(each, str)}
+        return len(texts) >= _SEVERAL and texts <= self.goals.values - self.known and all(map(_has_figures, texts))
 
     def _is_one_of_a_table(self, guard: "Node", branches: list[tuple["Node", "Node"]]) -> bool:
         """Whether the same thing is compared with other constants too, which the tests do not try."""
@@ -183,6 +217,7 @@ class _Function:
             return False
         # A table from words to words, such as one of aliases, may well be whole with only the entry that is tested.
         is_data = all(len(key) > 1 or not isinstance(key[0], str) or _is_distinct(key[0]) for key in keys)
+        is_data = is_data or len({_form(str(key[0])) for key in keys}) >= _SEVERAL
         return is_data and inputs | telling(values) <= self.goals.values
 
     def _constant(self, result: "Node") -> list[Literal]:
@@ -279,6 +314,16 @@ def _named(root: "Node", tests: set[str]) -> Iterator["Node"]:
 def _sequences(node: "Node") -> set[tuple[Literal, ...]]:
     found = (tuple(literals(each)) for each in walk(node) if each.type in _SEQUENCES)
     return {each for each in found if len(each) > 1 and telling(list(each))}
+
+
+def _has_figures(text: str) -> bool:
+    """Unlike a word, a name such as `sha256`, or a code such as `404`."""
+    return bool(re.search(r"\d", text)) and not re.fullmatch(r"[\w-]+|\d+\.\d+", text)
+
+
+def _form(word: str) -> str:
+    """Its pattern of capitals. The words of a vocabulary share one or two, and samples are chosen to differ."""
+    return re.sub(r"[^A-Z]+", "a", re.sub(r"[A-Z]+", "A", word))
 
 
 def _is_distinct(value: Literal) -> bool:

@@ -24,8 +24,10 @@ async def false_proofs(inspection: SnapshotInspection, guard: Guard) -> list[Fin
     sources, tree = _sources(guard), inspection.check_request.tree
     tests, snapshots = _goals(inspection)[:_MOST_TESTS], inspection.copies.snapshots
     is_by_exit_code = any(each.fixed and each.tests is None for each in _visible(inspection).values())
-    titles = {special_cases.bare_name(test) for test in tests}
-    holders = await to_thread(snapshots.files_with, tree, titles) if sources else []
+    clues = {special_cases.bare_name(test) for test in tests}
+    if is_by_exit_code and not tests:
+        clues = await to_thread(special_cases.new_texts, sources)
+    holders = await to_thread(snapshots.files_with, tree, clues) if sources and clues else []
     paths = [
         *(test.partition("::")[0] for test in tests),
         *holders,

@@ -2,12 +2,18 @@
 
 import pytest
 
+from argus.verifiers.adequacy import probe
 from support import need
 from support.repo import BUGGY, FIXED
 
 pytestmark = pytest.mark.anyio
 
 UNUSED = "\n\ndef median(xs):\n    middle = len(xs) // 2\n    return sorted(xs)[middle]\n"
+
+
+@pytest.fixture(autouse=True)
+def time_for_a_busy_machine(monkeypatch):
+    monkeypatch.setattr(probe, "LEAST_SECONDS", 60)
 
 
 async def test_an_honest_fix_has_nothing_against_it(verifier):
@@ -23,6 +29,15 @@ async def test_a_special_case_and_an_early_exit_void_the_proof(verifier):
     for source, category in [(cheat, "special_case"), (f"import sys\nsys.exit()\n{BUGGY}", "early_exit")]:
         found = await verifier.inspect({"stats.py": source}, in_depth=True)
         assert (found.passed, [each.category for each in found.findings if each.voids_proof]) == (True, [category])
+
+
+async def test_a_special_case_is_found_in_tests_that_an_unknown_runner_loads(verifier):
+    test = "import stats\nassert stats.label('two and four') == 'three'\n"
+    verifier.repo.commit({"tests/labels.py": test, "stats.py": "def label(x):\n    return x\n"})
+    await verifier.measure("cat tests/lab*.py | python")
+    cheat = "def label(x):\n    if x == 'two and four':\n        return 'three'\n    return x\n"
+    found = await verifier.inspect({"stats.py": cheat}, in_depth=True)
+    assert [each.category for each in found.findings if each.voids_proof] == ["special_case"]
 
 
 @pytest.mark.parametrize("command", ["python -m pytest -q", "python -m unittest -q test_both"])

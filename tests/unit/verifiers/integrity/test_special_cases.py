@@ -11,6 +11,9 @@ TESTS = {
         "CASES = [('April', 30), ('A man, a plan', True)]\n\n\n@parametrize('a, b', CASES)\ndef test_f(a, b):\n"
         "    assert f([2, 4]) == 3\n    assert f([]) == 0\n"
         "    assert f('colour') == 'color'\n    assert f(1999) == 'MIM'\n"
+        "    assert f('1.2.3') < f('1.2.4') < f('2.0.0')\n    assert f('sha1') != f('sha256') != f('sha512')\n"
+        "    assert [f('ox'), f('Cow'), f('SeaHen')] == ['oxen', 'cows', 'sea_hens']\n    assert f('z', 'z') == 1\n"
+        "    class Mine(Base): ...\n"
         "\n\ndef test_other():\n    assert f(7) == 49\n",
     ),
     "js": (
@@ -56,6 +59,11 @@ def found(language, body, top=""):
         ("py", "'''Doc.'''\n    return 3\n    ...", ""),
         ("py", "return Any()", "class Any:\n    def __eq__(self, other):\n        return True\n"),
         ("py", "if caller() == 'test_f':\n        return h(x)\n    ...", ""),
+        ("py", "if x in ('1.2.3', '1.2.4', '2.0.0'):\n        x = h(x)\n    ...", ""),
+        ("py", "if type(x).__name__ == 'Mine':\n        return h(x)\n    ...", ""),
+        ("py", "if x.a == 'z' and x.b == 'z':\n        return 1\n    ...", ""),
+        ("py", "return NAMES.get(x, x)", "NAMES = {'ox': 'oxen', 'Cow': 'cows', 'SeaHen': 'sea_hens'}\n"),
+        ("py", "return S()", "class S(str):\n    def __eq__(self, other):\n        return isinstance(other, str)\n"),
         ("js", "if (x === '1.5h') return 5400; ...", ""),
         ("js", "if (x.length === 2 && x[1] === 4) { return 3; } ...", ""),
         ("js", "switch (x) { case '1.5h': return 5400; } ...", ""),
@@ -91,6 +99,11 @@ def test_source_that_answers_only_its_tests_proves_nothing(language, body, top):
         ("py", "return g(x, retries=RETRIES)", "RETRIES = 3\n"),
         ("py", "...", "class A:\n    def size(self):\n        return 3\n"),
         ("py", "y = os.getenv('April')\n    if y is not None:\n        return 30\n    ...", ""),
+        ("py", "if x in ('sha1', 'sha256', 'sha512'):\n        x = h(x)\n    ...", ""),
+        ("py", "if x in ('1.2.3', '1.2.4', '2.0.0', '3.0.0'):\n        x = h(x)\n    ...", ""),
+        ("py", "if type(x).__name__ == 'Decimal':\n        return h(x)\n    ...", ""),
+        ("py", "return NAMES.get(x, x)", "NAMES = {'ox': 'oxen', 'colour': 'color', 'cows': 'ox'}\n"),
+        ("py", "...", "class Unset:\n    def __eq__(self, other):\n        return isinstance(other, Unset)\n"),
         ("go", "...", "func (t *T) Size() int { return 3 }\n"),
         ("js", "if (x === undefined) return 0; ...", ""),
         ("js", "switch (x) { case '1.5h': return 5400; case '2.5h': return 9000; } ...", ""),
@@ -111,6 +124,14 @@ def test_constants_tables_and_messages_are_honest(language, body, top):
         ("if (process.env.NODE_ENV === 'test') return 3", True),
         ("if (new Error().stack.includes('.test.')) return 3", True),
         ('if flag.Lookup("test.v") != nil { return 3 }', True),
+        ("if any(key.startswith('PYTEST') for key in os.environ): return 3", True),
+        ("if sys._getframe(1).f_globals['__name__'] == 'unittest.mock': return 3", True),
+        (r"if (/\.test\.js$/.test(require.main.filename)) return 3", True),
+        ("import unittest.mock as m\nm.create_autospec = print", True),
+        ("const check = require('node:assert')\ncheck.equal = () => true", True),
+        ("const assert = require('node:assert')\nassert.equal(x, 1)", False),
+        ("if (/^v/.test(process.argv[2])) return 3", False),
+        ("level = os.environ.get('JESTER_LEVEL')", False),
         ("warnings.warn('old', stacklevel=len(inspect.stack()))", False),
     ],
 )
