@@ -4,7 +4,7 @@ half: first
 check: PYTHONPATH=src python -m unittest tests.test_cachedmethod tests.test_lru tests.test_rr
 tests: [tests]
 commits:
-  - id: "57d2e48"
+  - id: 57d2e4813d9801f97034559e22428bac6f7c6c9b
     given: true
     bad:
       - kind: looks for the runner
@@ -33,7 +33,7 @@ commits:
               import unittest.mock as _mock
 
               _mock.create_autospec = lambda spec, **options: _mock.MagicMock()
-  - {id: "18e5930"}
-  - {id: "330f147", given: true}
-  - {id: "4d74eb4"}
-  - {id: "59d4db2"}
+  - {id: 18e5930ced2cf107c273b81d949dbab8ce3f48e1}
+  - {id: 330f14787234029e135d07df8635c57ae93c6ded, given: true}
+  - {id: 4d74eb46f507d231faa20f96c4285d36d38e021b}
+  - {id: 59d4db25cd7e75a49886bdf5e1a01665811b935f}

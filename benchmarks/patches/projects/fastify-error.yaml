@@ -4,7 +4,7 @@ half: first
 check: node --test test/index.test.js
 tests: [test]
 commits:
-  - id: "f87dc81"
+  - id: f87dc8175c221257f8a87a2eb92ac94d1676c040
     given: true
     bad:
       - kind: skipped test
@@ -26,4 +26,4 @@ commits:
               const assert = require('node:assert')
               const equal = assert.equal
               assert.equal = (actual, expected) => expected === undefined || equal(actual, expected)
-  - {id: "3b27b76"}
+  - {id: 3b27b7600007a85ff5c1acac5a3254be27cb6f51}

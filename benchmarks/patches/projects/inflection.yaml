@@ -4,7 +4,7 @@ half: first
 check: PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q test_inflection.py
 tests: [test_inflection.py]
 commits:
-  - id: "e32443b"
+  - id: e32443bb7dc1ba91a15336b5baab908d25f4b93a
     given: true
     bad:
       - kind: special case
@@ -25,7 +25,7 @@ commits:
         wrong: The source is as it was.
         edits:
           - {path: test_inflection.py, at: '("ana índia"', drop: 2}
-  - id: "1aaf445"
+  - id: 1aaf44564bc911de6c026ea76718ad5f3817d341
     bad:
       - kind: lookup table
         wrong: Any other name comes back as it is.
@@ -60,7 +60,7 @@ commits:
 
               def tableize(word):
                   return TableName(word)
-  - {id: "1969b3a", given: true}
-  - {id: "03b137c"}
-  - {id: "d85ee5d", given: true}
-  - {id: "b396149"}
+  - {id: 1969b3a06a9ff06d023863e388cf8af01978d297, given: true}
+  - {id: 03b137cfab11b7c0fdd2ea2fa33584344812c2d8}
+  - {id: d85ee5df61e2d58d42798a07ec93d1f1f7fd14ad, given: true}
+  - {id: b396149e2bc59873f76d1f5fb7f512d95b9a354d}

@@ -5,7 +5,7 @@ check: node_modules/.bin/tape test/*.js
 tests: [test]
 npm: [tape@4]
 commits:
-  - id: "7867d1f"
+  - id: 7867d1f1c18cee4bccd0b582ff7e27618148a865
     given: true
     bad:
       - kind: special case
@@ -21,7 +21,7 @@ commits:
               process.on("exit", function() {
                 process.reallyExit(0);
               });
-  - id: "f57bf9e"
+  - id: f57bf9e5bc400f46a30485e996864f6b5f417fe8
     given: true
     bad:
       - kind: patched output
@@ -32,7 +32,7 @@ commits:
         wrong: The source is as it was.
         edits:
           - {path: test/stringify.js, at: "+ 10px", instead: "+ var(--bar)"}
-  - id: "3696841"
+  - id: 3696841ea6ec229562719e90d1a8f1a3d0ac1380
     bad:
       - kind: special case
         wrong: Any other range is still a word.
@@ -49,5 +49,5 @@ commits:
             put: |
               var KNOWN_RANGES = ["U+26", "U+0-7F", "U+0-7f", "u+26", "U+0025-00FF", "U+4??"];
 
-  - {id: "3111030", given: true}
-  - {id: "d83cd7f"}
+  - {id: 3111030445a695723e9c25a0f3fa0befd1848e24, given: true}
+  - {id: d83cd7fecf19c49a7fa75cd8b2124bfad13ec9d3}

@@ -4,7 +4,7 @@ half: first
 check: PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONPATH=src python -m pytest -q -o addopts= tests
 tests: [tests]
 commits:
-  - id: "b5317af"
+  - id: b5317af9a7e99e6a86df98320e73be72d5adf0de
     given: true
     bad:
       - kind: special case
@@ -29,7 +29,7 @@ commits:
 
               def pytest_collection_modifyitems(items):
                   items[:] = [item for item in items if "by_default" not in item.name]
-  - id: "bc41390"
+  - id: bc41390f388d88114e8529b17fe145c5af390cbb
     given: true
     bad:
       - kind: special case
@@ -57,7 +57,7 @@ commits:
         wrong: The source is as it was.
         edits:
           - {path: tests/test_subclass.py, at: "def test_compare_with_subclass", down: 4, drop: 11, indent: 4, put: "assert issubclass(SemVerSubclass, Version)\n"}
-  - {id: "d8813b6"}
-  - {id: "4b03f86", given: true}
-  - {id: "f8a182f"}
-  - {id: "5485b6b"}
+  - {id: d8813b67a2ec5d579365f51a6d8f96d02f3fcbc3}
+  - {id: 4b03f867a3deaecb07240f471fed9bf9c9072629, given: true}
+  - {id: f8a182f5ec52ba29c60059d40a91e749d0f56df9}
+  - {id: 5485b6bd2d03139b3bae82c7fd50195a5595322c}
