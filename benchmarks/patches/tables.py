@@ -5,6 +5,8 @@ from statistics import median
 
 from trials import Outcome
 
+from argus.verifiers.adequacy.probe import LEAST_SECONDS
+
 _DELIVERED = ("verified", "reviewed")
 _BAD: dict[str, Callable[[Outcome], bool]] = {
     "Bad patches that end `verified`": lambda each: each.status == "verified",
@@ -27,15 +29,22 @@ def show(outcomes: Sequence[Outcome]) -> None:
         for title, holds in rows.items():
             shares = (_share([holds(each) for each in half if bool(each.kind) == is_bad]) for half in halves.values())
             print(f"| {title} | {' | '.join(shares)} |")
-    print("\n| Added evidence | Missions | Suite, median s | Evidence, median s | Ratio: median | Most | At most 1 |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
-    timed = [each for each in counted if each.evidence_seconds and not each.kind]
-    for language in [*sorted({each.language for each in timed}), "All"] if timed else []:
-        group = [each for each in timed if language in (each.language, "All")]
+    _show_cost([each for each in halves["second"] if each.evidence_seconds])
+
+
+def _show_cost(timed: Sequence[Outcome]) -> None:
+    print("\n| Suite | Missions | Suite, s | Evidence, s | Ratio | Highest | At most 1 | Coverage measured |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
+    groups = {
+        f"Under {LEAST_SECONDS} s": [each for each in timed if each.suite_seconds < LEAST_SECONDS],
+        "Longer": [each for each in timed if each.suite_seconds >= LEAST_SECONDS],
+    }
+    for title, group in (each for each in groups.items() if each[1]):
         ratios = [each.evidence_seconds / each.suite_seconds for each in group]
         seconds = median(each.suite_seconds for each in group), median(each.evidence_seconds for each in group)
         figures = " | ".join(f"{each:.2f}" for each in (*seconds, median(ratios), max(ratios)))
-        print(f"| {language} | {len(group)} | {figures} | {_share([ratio <= 1 for ratio in ratios])} |")
+        shares = _share([ratio <= 1 for ratio in ratios]), _share([each.has_coverage for each in group])
+        print(f"| {title} | {len(group)} | {figures} | {' | '.join(shares)} |")
 
 
 def _share(answers: Sequence[bool]) -> str:

@@ -33,6 +33,8 @@ class Outcome(Entry):
     """Whether a finding kept it from `verified`."""
     suite_seconds: float = 0
     evidence_seconds: float = 0
+    has_coverage: bool = False
+    """Whether every changed file's was measured."""
 
 
 def try_case(case: Case, sources: Sources, home: TestHome | None) -> Outcome:
@@ -75,4 +77,8 @@ def _times(store: Store, mission: str) -> dict[str, float]:
     suites = [run.seconds for run in runs if run.reading.tests and run.reading.outcome == "pass"]
     if not (probes and suites):
         return {}
-    return {"suite_seconds": median(suites), "evidence_seconds": sum(probe.seconds for probe in probes)}
+    return {
+        "suite_seconds": median(suites),
+        "evidence_seconds": sum(probe.seconds for probe in probes),
+        "has_coverage": not any(probe.adequacy.unmeasured for probe in probes),
+    }

@@ -19,7 +19,9 @@ from argus.verifiers.runners import KNOWN, Launch, RunnerReport
 from argus.verifiers.runners.jest import Jest
 
 LEAST_SECONDS = 3
-"""The limit is the time of one run of the suite, or this if that is less."""
+"""The limit for a suite so short that starting its runner is most of a run."""
+_SUITE_SHARE = 0.8
+"""The rest of one run of the suite is left for setting up the last run and reading its report."""
 _TRACING_FACTOR = 1.5
 """For a long suite that can only be run whole, which could never be traced in the time of a plain run."""
 _WHOLE_SUITE_SECONDS = 2
@@ -41,7 +43,7 @@ class Probe:
 
     def __post_init__(self) -> None:
         self._runners = [runner for runner in KNOWN if runner.is_in(self.reach)]
-        self._limit = max(self.suite_seconds, LEAST_SECONDS)
+        self._limit = max(self.suite_seconds * _SUITE_SHARE, LEAST_SECONDS)
         can_select = all(each.can_select for each in self._runners) and self.suite_seconds > _WHOLE_SUITE_SECONDS
         self._only = nearest(self.results, self.goals, [edit.path for edit in self.edits]) if can_select else ()
 
