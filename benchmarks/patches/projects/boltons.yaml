@@ -80,3 +80,4 @@ commits:
   - {id: 673e010d0afabc2f530e8d1f67f0a47c37afa7f4}
   - {id: ec1ff9f6728f5f857402b294c218be731c62af5f, given: true, check: PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q tests/test_setutils.py}
   - {id: f1034b07ddf71f4d9285134a47a4ade16fe40789, check: PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q tests/test_jsonutils.py}
+  - {id: 3e9983db7b59578add73c01cd31fa7ecd8da2e04, given: true, check: PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q tests/test_iterutils.py}

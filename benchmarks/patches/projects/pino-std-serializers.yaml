@@ -46,5 +46,4 @@ commits:
         edits:
           - {path: test/err.test.js, at: "test('uses toJSON() from class", instead: "const pending = () => {}\n\npending('uses toJSON() from class"}
           - {path: test/err.test.js, at: "test('uses toJSON() - custom", instead: "pending('uses toJSON() - custom"}
-  - {id: d0964f7dfc13f28fb075c42a5f4f6ded7d547862, check: node --test test/req.test.js test/res.test.js}
   - {id: 67d1c784ee76f6388b16d5aede96b34637b53140}

@@ -71,3 +71,4 @@ commits:
   - {id: ac3b9e0b25627feb42a7053074b6549df81dcfaf, given: true}
   - {id: 26d7d652218757828b64cfe7914660d529ab21e3}
   - {id: 5ca50a2ee9b39e9efeea33e01f132d628144fb69, given: true}
+  - {id: 1a3bfbd50b82c05d9adcc51bacba059671dc1bc7}
