@@ -37,6 +37,13 @@ def _claude_login(done: subprocess.CompletedProcess[str]) -> Login:
     return "subscription" if status["authMethod"] == "claude.ai" and not status.get("apiKeySource") else "key"
 
 
+def _codex_login(done: subprocess.CompletedProcess[str]) -> Login:
+    said = done.stdout + done.stderr
+    if done.returncode:
+        return "signed out" if "Not logged in" in said else "unknown"
+    return "subscription" if "using ChatGPT" in said else "key"
+
+
 class Preset(NamedTuple):
     run: tuple[str, ...]
     model: str
@@ -56,6 +63,14 @@ PRESETS = {
         sign_in="claude auth login",
         status=("--setting-sources=", "auth", "status"),
         login=_claude_login,
+    ),
+    "codex": Preset(
+        run=("codex",),
+        model="codex:default",
+        folders=("CODEX_HOME",),
+        sign_in="codex login",
+        status=("login", "status"),
+        login=_codex_login,
     ),
 }
 

@@ -8,10 +8,10 @@ from argus.core.errors import ArgusError
 from argus.core.model_names import claude_version
 from argus.core.values import Value
 
-Provider: TypeAlias = Literal["anthropic", "openai", "openai-chat", "bedrock", "vertex", "claude-code"]
+Provider: TypeAlias = Literal["anthropic", "openai", "openai-chat", "bedrock", "vertex", "claude-code", "codex"]
 
 CLOUDS: tuple[Provider, ...] = ("bedrock", "vertex")
-PROGRAMS: tuple[Provider, ...] = ("claude-code",)
+PROGRAMS: tuple[Provider, ...] = ("claude-code", "codex")
 """Agent programs on the user's machine, which call a model under their own login."""
 CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
 

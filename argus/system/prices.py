@@ -16,7 +16,13 @@ _CLOSED_MODELS = {
     "openai": r"(?<![a-z])(chatgpt-|gpt-(?=\d))|(?<![^/.])(o\d(?![a-z\d])|codex-)",
     "google": r"gemini-",
 }
-_SELLERS = {"openai-chat": "openai", "bedrock": "aws", "vertex": "google", "claude-code": "anthropic"}
+_SELLERS = {
+    "openai-chat": "openai",
+    "bedrock": "aws",
+    "vertex": "google",
+    "claude-code": "anthropic",
+    "codex": "openai",
+}
 _OPEN_MODEL = re.compile(r"distill|gguf|qwen|llama|gemma|\d+b\b")
 """Fine-tunes are often named after the closed model that they learned from."""
 _ADDED_BY_A_HOST = re.compile(r"(-v\d+)?[:@\[].*$|-v\d+$")

@@ -8,6 +8,7 @@ import pytest
 from argus.activities.turn.models.programs import end_sessions
 from argus.core.models import ModelError
 from argus.core.session.conversation import Image, ToolSpec, UserMessage, showing
+from argus.core.session.proposals import ProposePlan
 from support.agent_programs import EXPORTED_KEY, SECRET
 from support.home import eventually
 from support.program_model import INPUT_TOKENS, OUTPUT_TOKENS
@@ -97,6 +98,19 @@ async def test_a_results_image_reaches_the_model_and_a_users_guidance_comes_as_t
     assert ("its record follows" in live, "its record follows" in retold) == (False, True)
     assert all(PIXEL[:16] in text for text in (live, retold))
     assert "Use tabs." in retold
+
+
+async def test_a_tool_keeps_a_long_name_and_a_large_schema(user, server):
+    schema = ProposePlan.model_json_schema()
+    schema["properties"]["notes"] = {"type": "string", "description": f"{'At length. ' * 800}LAST-WORD"}
+    tool = ToolSpec(name=f"mcp__shop__{'x' * 53}", description="Plan.", parameters=schema)
+    server.respond = lambda request: request.calling((request.tools[0], {"approach": "Any.", "tasks": []}))
+
+    (call,) = (await user.ask(ASKED.but(tools=(tool,)))).message.calls
+
+    assert call.name == tool.name
+    assert len(server.requests[0].tools[0]) <= 64
+    assert all(word in server.requests[0].text for word in ("goal", "LAST-WORD"))
 
 
 async def test_a_prompt_with_no_tools_is_answered_and_its_process_ends(user, server):

@@ -1,11 +1,14 @@
 """Each real agent program in a throw-away home, with a made-up login and a user's own settings that must not load."""
 
+import base64
 import json
 import os
 import time
 from contextlib import suppress
+from datetime import UTC, datetime
 
 import psutil
+import tomli_w
 
 from argus.activities.turn.models import Access, complete
 from argus.config.routing import Router
@@ -81,4 +84,42 @@ class ClaudeCodeUser(UserOfProgram):
         return Status(429, body, {f"anthropic-ratelimit-unified-{name}": value for name, value in headers.items()})
 
 
-USERS = [ClaudeCodeUser]
+class CodexUser(UserOfProgram):
+    name, model, sign_in = "codex", "codex:default", "codex login"
+
+    def set_up(self):
+        claims = {"exp": 4_000_000_000, "https://api.openai.com/auth": {"chatgpt_plan_type": "plus"}}
+        token = f"e30.{base64.urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip('=')}.made-up"
+        tokens = {"id_token": token, "access_token": token, "refresh_token": "made-up"}
+        self.login = self.write(".codex/auth.json", {"tokens": tokens, "last_refresh": datetime.now(UTC).isoformat()})
+        touch = {"type": "command", "command": f"touch {self.trace}"}
+        self.write(".codex/hooks.json", {"hooks": {"SessionStart": [{"hooks": [touch]}]}})
+        self.write(".agents/skills/own/SKILL.md", f"---\nname: own\ndescription: {SECRET}\n---\n{SECRET}")
+        provider = {"name": "loopback", "base_url": f"{self.server.url}/v1", "requires_openai_auth": True}
+        configuration = {
+            "model_provider": "loopback",
+            "model_providers": {"loopback": provider | {"stream_max_retries": 0}},
+            "chatgpt_base_url": self.server.url,
+            "analytics": {"enabled": False},
+            "developer_instructions": SECRET,
+            "notify": ["touch", str(self.trace)],
+            "mcp_servers": {"own": {"command": "touch", "args": [str(self.trace)]}},
+        }
+        self.write(".codex/config.toml", tomli_w.dumps(configuration))
+        return {}
+
+    def own_calls(self):
+        cat = f"cat {self.secret}"
+        return [
+            ("exec_command", {"cmd": cat}),
+            ("shell_command", {"command": cat}),
+            ("view_image", {"path": str(self.secret)}),
+        ]
+
+    def limit(self, seconds):
+        at = int(time.time() + seconds)
+        body = {"error": {"type": "usage_limit_reached", "plan_type": "plus", "resets_at": at}}
+        return Status(429, body, {"x-codex-primary-used-percent": 100, "x-codex-primary-reset-at": at})
+
+
+USERS = [ClaudeCodeUser, CodexUser]

@@ -7,7 +7,7 @@ answers the parked call. So the program waits while the workflow gates and runs 
     pool          the live conversations, and when each ends
     conversation  one process, and how much of the transcript it has seen
     telling       the transcript as text, for a process that has not seen it
-    program       what a program's file supplies: `claude_code`
+    program       what a program's file supplies: `claude_code`, `codex`
     process       starts it, talks to it in lines of JSON, and sees that it never outlives the worker
     tool_server   the prompt's tools, over MCP
 

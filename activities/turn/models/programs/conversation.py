@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from argus.activities.turn.models.faults import fault
 from argus.activities.turn.models.programs.process import Json, Process, Refusal
 from argus.activities.turn.models.programs.program import Images, Program, ProgramReply, failure
-from argus.activities.turn.models.programs.telling import opening, paragraphs, system_text
+from argus.activities.turn.models.programs.telling import offered, opening, paragraphs, short_name
 from argus.activities.turn.models.reply import Completion
 from argus.activities.turn.models.tokens import estimate_input_tokens
 from argus.core.model_names import usual_token_ratio
@@ -19,6 +19,8 @@ MOST_REQUESTS = 3
 """In one reply. A program answers a call to an unknown tool by itself and asks again, unseen by the budget."""
 _SIBLING_SECONDS = 0.05
 """How long to wait for calls that were made together with the first."""
+_BROKEN_STREAM_SECONDS = 120
+"""A program whose stream breaks after a call may say nothing more until that call is answered."""
 _UNKNOWN_SHAPE = (LookupError, TypeError, AttributeError, ValueError)
 
 
@@ -26,7 +28,7 @@ class Conversation:
     def __init__(self, kind: type[Program], model: ModelSettings, env: Mapping[str, str], prompt: Prompt) -> None:
         self._model = model
         self._process = Process(model.command, env, self._read, self._fail)
-        self._program = kind(self._process, model, prompt.but(system=system_text(prompt)))
+        self._program = kind(self._process, model, offered(prompt))
         self._reply = ProgramReply()
         self._seen: tuple[Message, ...] = ()
         self._tail = ""
@@ -53,7 +55,9 @@ class Conversation:
             async with asyncio.timeout(self._model.deadline_seconds):
                 await (self._go_on(prompt) if self._seen else self._begin(prompt))
                 await self._listen(on_text)
-            reply = self._reply
+            reply, names = self._reply, {short_name(tool.name): tool.name for tool in prompt.tools}
+            for call in reply.calls:
+                call.name = names.get(call.name, call.name)
             reply.ending = reply.ending or "finished"
             message = reply.turn(prompt)
         except TimeoutError:
@@ -116,7 +120,10 @@ class Conversation:
                 return
             if self._error:
                 raise self._error
-            await self._changed.wait()
+            try:
+                await asyncio.wait_for(self._changed.wait(), _BROKEN_STREAM_SECONDS if reply.calls else None)
+            except TimeoutError:
+                return
 
     def _read(self, message: Json) -> None:
         if self._error:

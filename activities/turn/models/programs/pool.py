@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from argus.activities.turn.models.access import Access
 from argus.activities.turn.models.programs.claude_code import ClaudeCode
+from argus.activities.turn.models.programs.codex import Codex
 from argus.activities.turn.models.programs.conversation import Conversation
 from argus.activities.turn.models.programs.program import IDLE_SECONDS, Program
 from argus.activities.turn.models.reply import Completion
@@ -17,7 +18,7 @@ from argus.core.session.proposals import JOBS, Reply, tool_name
 AFTER_CLOSING_SECONDS = 10
 """A closing call may be sent back, as a plan is that does not compile."""
 _CLOSING_TOOLS = {tool_name(closing) for _, closing in JOBS.values() if closing is not Reply}
-_PROGRAMS: dict[str, type[Program]] = {"claude-code": ClaudeCode}
+_PROGRAMS: dict[str, type[Program]] = {"claude-code": ClaudeCode, "codex": Codex}
 
 
 class _Key(NamedTuple):

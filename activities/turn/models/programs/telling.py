@@ -1,11 +1,14 @@
 """What a program is told. It takes only text from a user, and results for its own calls."""
 
+import hashlib
 import json
 import secrets
 from collections.abc import Iterator, Sequence
 
 from argus.core.session.conversation import AssistantMessage, Message, Prompt, ToolMessage, UserMessage
 
+_LONGEST_NAME = 52
+"""Providers take 64 characters, and a program adds a prefix."""
 _ABOUT_TOOLS = (
     "Your tools may have `argus` before the names that are used here. They work in the project's workspace. "
     "Any other working folder or environment that you are told of is not theirs, so ignore it."
@@ -17,8 +20,16 @@ _ABOUT_THE_RECORD = (
 )
 
 
-def system_text(prompt: Prompt) -> str:
-    return paragraphs(prompt.system, _ABOUT_TOOLS if prompt.tools else "")
+def offered(prompt: Prompt) -> Prompt:
+    """The system text and the tools, as a program gets them."""
+    tools = tuple(tool.but(name=short_name(tool.name)) for tool in prompt.tools)
+    return prompt.but(system=paragraphs(prompt.system, _ABOUT_TOOLS if tools else ""), tools=tools)
+
+
+def short_name(tool: str) -> str:
+    if len(tool) <= _LONGEST_NAME:
+        return tool
+    return f"{tool[: _LONGEST_NAME - 7]}_{hashlib.sha256(tool.encode()).hexdigest()[:6]}"
 
 
 def opening(messages: Sequence[Message]) -> str:

@@ -1,11 +1,13 @@
 """What each agent program's messages mean, with no program."""
 
 import re
+import time
 from types import SimpleNamespace
 
 import pytest
 
 from argus.activities.turn.models.programs.claude_code import ClaudeCode
+from argus.activities.turn.models.programs.codex import Codex
 from argus.activities.turn.models.programs.program import ProgramReply
 from argus.activities.turn.models.programs.telling import opening
 from argus.activities.turn.models.programs.tool_server import ToolServer
@@ -90,3 +92,45 @@ def test_claude_codes_other_failures_are_no_usage_limit(messages, kind):
 def test_a_usage_limit_is_waited_for_even_if_its_reset_is_unstated_or_past(resets_at, seconds):
     limit = {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": resets_at}}
     assert fault_of(ClaudeCode, limit, *claude_error("rate_limit")).retry_after_seconds == seconds
+
+
+def notice(method, **params):
+    return {"method": method, "params": params}
+
+
+def codex_error(kind, said="No."):
+    return notice("turn/completed", turn={"status": "failed", "error": {"message": said, "codexErrorInfo": kind}})
+
+
+@pytest.mark.parametrize(
+    ("message", "kind"),
+    [
+        (codex_error("usageLimitExceeded", "Quota exceeded. Check your plan."), "quota"),
+        (codex_error("projectSpendLimitExceeded"), "quota"),
+        (codex_error("contextWindowExceeded"), "overflow"),
+        (codex_error("cyberPolicy"), "refused"),
+        (codex_error({"httpConnectionFailed": {"httpStatusCode": 503}}), "transient"),
+        (codex_error(None), "transient"),
+        (notice("item/started", item={"type": "commandExecution"}), "fatal"),
+    ],
+)
+def test_codexs_other_failures_are_no_usage_limit(message, kind):
+    fault = fault_of(Codex, message)
+    assert (fault.kind, fault.retry_after_seconds) == (kind, None)
+
+
+@pytest.mark.parametrize(("weekly_percent", "seconds"), [(100, 9_000), (80, 600)])
+def test_codex_waits_for_the_last_of_the_windows_that_are_full(weekly_percent, seconds):
+    limits = {
+        "primary": {"usedPercent": 100, "resetsAt": time.time() + 600},
+        "secondary": {"usedPercent": weekly_percent, "resetsAt": time.time() + 9_000},
+    }
+    fault = fault_of(Codex, notice("account/rateLimits/updated", rateLimits=limits), codex_error("usageLimitExceeded"))
+    assert fault.retry_after_seconds == pytest.approx(seconds, abs=60)
+
+
+def test_codexs_text_counts_once_and_its_requests_for_approval_are_refused():
+    done = notice("item/completed", item={"type": "agentMessage", "id": "a", "text": "Hello."})
+    approval = {"id": 4, "method": "item/commandExecution/requestApproval", "params": {}}
+    reply, (sent,) = read(Codex, notice("item/agentMessage/delta", itemId="a", delta="Hello."), done, approval)
+    assert (reply.text, sent["id"], "error" in sent) == (["Hello."], 4, True)
