@@ -53,7 +53,12 @@ def _facts(view: CampaignView) -> Iterator[tuple[str, str]]:
     yield "Campaign", f"{view.name}: {view.status}"
     yield "Intent", headline(view.intent, 300)
     yield "Repository", view.repo
-    yield "Branch", f"{view.branch} at {view.commit[:10]}" + (f", merging {view.upstream}" if view.upstream else "")
+    if view.issues:
+        followed = [each.id for wave in view.waves for each in wave.missions if each.is_followed]
+        yield "Issues", f"Those labelled {view.issues}, each with a pull request to {view.upstream}"
+        yield "Open requests", ", ".join(followed) or "none"
+    else:
+        yield "Branch", f"{view.branch} at {view.commit[:10]}" + (f", merging {view.upstream}" if view.upstream else "")
     yield "Schedule", f"{times} ({schedule.time_zone})" + (f", until {_when(schedule.until)}" if schedule.until else "")
     yield "Next wave", _next_wave(view)
     yield "Today", _spending(budget.spent_today, budget.daily)

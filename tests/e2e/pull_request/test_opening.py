@@ -2,6 +2,7 @@ import pytest
 
 from argus import InputError
 from support.campaigns import job
+from support.dashboard import serving
 from support.home import eventually
 from support.hosted import FIX
 
@@ -71,8 +72,16 @@ def test_the_user_is_asked_before_their_own_work_or_a_ci_file_is_published(hoste
     argus.deny(wait.id)
     assert hosted.when(view.id, lambda now: not now.awaits_request).status == "verified"
     assert [each["name"] for each in hosted.api("branches")] == ["main"]
-    argus.approve(argus.pull_request(view.id).waits[0].id)
-    assert argus.follow(view.id).pull_request.state == "open"
+    argus.pull_request(view.id)
+    with serving(argus.path) as dashboard:
+        assert [each["id"] for each in dashboard.page("/").select(f"section:has(a[href$='{view.id}'])")] == [
+            "group-needs-you"
+        ]
+        dashboard.answer(dashboard.wait_of(view.id), "approve").raise_for_status()
+        request = argus.follow(view.id).pull_request
+        assert (
+            dashboard.page(f"/missions/{view.id}").find("a", href=request.url).text.startswith("pull request 1, open")
+        )
     assert hosted.head(view.branch) == view.commit
 
 
