@@ -101,11 +101,11 @@ def test_kills_repeat_nothing_on_the_forge_and_lose_no_comment(
     view, comments = hosted.when(mission, lambda now: now.pull_request), 0
     while not comments or killer.kills < KILLS - 10:
         comments += 1
-        hosted.review(view, (comments % 6 + 1, job(f"echo once >> comment-{comments}")))
+        hosted.review(view, (comments % 6 + 1, job(f"echo once | tee -a comment-{comments}")))
         hosted.replies(view, comments)
     hosted.api(
         f"statuses/{hosted.head(view.branch)}",
-        {"state": "failure", "context": "ci", "description": job("echo once >> ci")},
+        {"state": "failure", "context": "ci", "description": job("echo once | tee -a ci")},
     )
     hosted.replies(view, comments + 1)
     if KILLS:

@@ -34,7 +34,7 @@ def test_a_review_is_addressed_on_top_of_peoples_commits_and_answered_in_its_thr
     spent = view.usage.input_tokens + view.usage.output_tokens
     assert argus.mission(round_id).limits.tokens == view.limits.tokens - spent
 
-    hosted.review(view, (6, f"Then say so. {job('echo more >> NOTES.md')}"))
+    hosted.review(view, (6, f"Then say so. {job('echo more | tee -a NOTES.md')}"))
     hosted.replies(view, 3)
     assert "> writer: Why this divisor?\n> Argus: It is `len`" in hosted.model.briefs[-1][1]
 
