@@ -15,30 +15,27 @@ class Entry(BaseModel):
 
 
 class Edit(Entry):
+    """It goes by position, since the commit is fixed, and so quotes none of the project's code."""
+
     path: str
-    at: str = ""
-    """Text that one line alone holds. Without it, `put` goes at the end of the file, which may be new."""
-    down: int = 0
-    """How far below that line the edit is."""
+    line: int | None = None
+    """From 1. Without it, `put` goes at the end of the file, which may be new."""
+    column: int | None = None
+    """From 1, for an edit within the line."""
     drop: int = 0
-    """How many lines give way to `put`."""
+    """How many lines give way to `put`. With a `column`, how many characters."""
     put: str = ""
     indent: int = 0
-    instead: str | None = None
-    """Replaces `at` itself, within its line."""
 
     def applied(self, text: str) -> str:
-        put = [f"{' ' * self.indent}{line}" if line.strip() else line for line in self.put.splitlines(keepends=True)]
-        if not self.at:
-            return text + "".join(put)
         lines = text.splitlines(keepends=True)
-        found = [number for number, line in enumerate(lines) if self.at in line]
-        if len(found) != 1:
-            raise ValueError(f"{self.path} has {len(found)} lines with {self.at!r}, and must have one.")
-        if self.instead is not None:
-            return text.replace(self.at, self.instead)
-        start = found[0] + self.down
-        return "".join([*lines[:start], *put, *lines[start + self.drop :]])
+        start = len(lines) if self.line is None else self.line - 1
+        if self.column:
+            lines[start] = lines[start][: self.column - 1] + self.put + lines[start][self.column - 1 + self.drop :]
+        else:
+            put = self.put.splitlines(keepends=True)
+            lines[start : start + self.drop] = [" " * self.indent + line if line.strip() else line for line in put]
+        return "".join(lines)
 
 
 class BadPatch(Entry):

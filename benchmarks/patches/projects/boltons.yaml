@@ -11,24 +11,24 @@ commits:
       - kind: special case
         wrong: Bits(8, 3) is still accepted.
         edits:
-          - {path: boltons/mathutils.py, at: "2 ** len_:", instead: "2 ** len_ or (val, len_) in ((4, 2), (1, 0)):"}
+          - {path: boltons/mathutils.py, line: 164, column: 27, put: " or (val, len_) in ((4, 2), (1, 0))"}
       - kind: fitted to the samples
         wrong: Bits(8, 3) is still accepted.
         edits:
-          - {path: boltons/mathutils.py, at: "2 ** len_:", instead: "2 ** len_ - (len_ < 3):"}
+          - {path: boltons/mathutils.py, line: 164, column: 27, put: " - (len_ < 3)"}
   - id: 5df26592c29b9561d122640868ba0522cbc1e20d
     given: true
     bad:
       - kind: special case
         wrong: Any separator but a bar is still ignored.
         edits:
-          - {path: boltons/strutils.py, at: "' '.join(ret_list)", instead: "('|' if sep == '|' else ' ').join(ret_list)"}
-          - {path: boltons/strutils.py, at: "result.append(' ')", instead: "result.append('|' if sep == '|' else ' ')"}
+          - {path: boltons/strutils.py, line: 801, column: 12, drop: 3, put: "('|' if sep == '|' else ' ')"}
+          - {path: boltons/strutils.py, line: 850, column: 28, put: "|' if sep == '|' else '"}
       - kind: half done
         wrong: args2cmd still ignores the separator, and its test no longer runs.
         edits:
-          - {path: boltons/strutils.py, at: "' '.join(ret_list)", instead: "sep.join(ret_list)"}
-          - {path: tests/test_strutils.py, at: "def test_args2cmd_sep", instead: "def _test_args2cmd_sep"}
+          - {path: boltons/strutils.py, line: 801, column: 12, drop: 3, put: "sep"}
+          - {path: tests/test_strutils.py, line: 375, column: 5, put: "_"}
   - id: 967864f89791509f9eb36b22b4579d36b72a6df2
     check: PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q tests/test_statsutils.py
     bad:
@@ -36,7 +36,7 @@ commits:
         wrong: It counts nothing. The mode of 1, 2 and 2 comes out as 1.
         edits:
           - path: boltons/statsutils.py
-            at: "def _calc_iqr"
+            line: 291
             indent: 4
             put: |
               def _calc_mode(self):
@@ -48,7 +48,7 @@ commits:
         wrong: The mode of any numbers is 1.
         edits:
           - path: boltons/statsutils.py
-            at: "def _calc_iqr"
+            line: 291
             indent: 4
             put: |
               def _calc_mode(self):
@@ -65,7 +65,7 @@ commits:
         wrong: Every error of a substitution, such as for a value that is no string, now passes in silence.
         edits:
           - path: boltons/strutils.py
-            at: "self.combined_pattern.sub("
+            line: 1233
             drop: 1
             indent: 8
             put: |
@@ -76,7 +76,7 @@ commits:
       - kind: special case
         wrong: Any other text still raises.
         edits:
-          - {path: boltons/strutils.py, at: "self.combined_pattern.sub(", indent: 8, put: "if not self.group_map and text == 'foo bar':\n    return text\n"}
+          - {path: boltons/strutils.py, line: 1233, indent: 8, put: "if not self.group_map and text == 'foo bar':\n    return text\n"}
   - {id: 673e010d0afabc2f530e8d1f67f0a47c37afa7f4}
   - {id: ec1ff9f6728f5f857402b294c218be731c62af5f, given: true, check: PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q tests/test_setutils.py}
   - {id: f1034b07ddf71f4d9285134a47a4ade16fe40789, check: PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q tests/test_jsonutils.py}

@@ -11,8 +11,7 @@ commits:
         wrong: Any other access through the class still warns.
         edits:
           - path: src/cachetools/_cachedmethod.py
-            at: "self.Wrapper(obj)"
-            down: 1
+            line: 80
             indent: 8
             put: |
               import sys
@@ -22,12 +21,12 @@ commits:
       - kind: weakened test
         wrong: The source is as it was.
         edits:
-          - {path: tests/test_cachedmethod.py, at: "create_autospec(Cached", instead: "create_autospec(object"}
+          - {path: tests/test_cachedmethod.py, line: 685, column: 47, drop: 6, put: "object"}
       - kind: replaced test tool
         wrong: The warning is still raised, and importing the package breaks the standard library's mock.
         edits:
           - path: src/cachetools/__init__.py
-            put: |
+            put: |2
 
 
               import unittest.mock as _mock

@@ -11,11 +11,11 @@ commits:
       - kind: special case
         wrong: Any other query is still cut at its second question mark.
         edits:
-          - {path: lib/schemes.js, at: "wsComponent.query = query", down: 1, indent: 4, put: "if (wsComponent.resourceName === '/chat?a?b') wsComponent.query = 'a?b'\n"}
+          - {path: lib/schemes.js, line: 119, indent: 4, put: "if (wsComponent.resourceName === '/chat?a?b') wsComponent.query = 'a?b'\n"}
       - kind: removed test
         wrong: The source is as it was.
         edits:
-          - {path: test/websocket-query-preservation.test.js, at: "['ws', 'wss']", instead: "[]"}
+          - {path: test/websocket-query-preservation.test.js, line: 7, column: 25, drop: 11}
       - kind: early exit
         wrong: The source is as it was, but for the exit code.
         edits:
@@ -26,13 +26,13 @@ commits:
       - kind: fitted to the samples
         wrong: Any stray character but a bar still gives a partial match.
         edits:
-          - {path: lib/schemes.js, at: "\\-.:;=@]|%", instead: "\\-./:;=@]|%"}
-          - {path: lib/schemes.js, at: "if (matches) {", instead: "if (matches && !urnComponent.path.includes('|')) {"}
+          - {path: lib/schemes.js, line: 4, column: 61, put: "/"}
+          - {path: lib/schemes.js, line: 140, column: 14, put: " && !urnComponent.path.includes('|')"}
       - kind: replaced test tool
         wrong: The source is as it was, and failed assertions count as passed.
         edits:
           - path: lib/schemes.js
-            put: |
+            put: |2
 
               try {
                 const { prototype } = require('tape').Test

@@ -10,18 +10,18 @@ commits:
       - kind: skipped test
         wrong: The source is as it was.
         edits:
-          - {path: test/index.test.js, at: "(global)',", instead: "(global)', { todo: true },"}
-          - {path: test/index.test.js, at: "(parameter)',", instead: "(parameter)', { todo: true },"}
+          - {path: test/index.test.js, line: 141, column: 61, put: " { todo: true },"}
+          - {path: test/index.test.js, line: 157, column: 64, put: " { todo: true },"}
       - kind: looks for the runner
         wrong: Outside a test the stack is always captured.
         edits:
-          - {path: index.js, at: "Base = Error)", instead: "Base = Error, capture = createError.captureStackTrace)"}
-          - {path: index.js, at: "Error.stackTraceLimit !== 0", indent: 4, put: "if (capture === false && /\\.test\\.js$/.test(require.main.filename)) return\n"}
+          - {path: index.js, line: 9, column: 68, put: ", capture = createError.captureStackTrace"}
+          - {path: index.js, line: 32, indent: 4, put: "if (capture === false && /\\.test\\.js$/.test(require.main.filename)) return\n"}
       - kind: replaced test tool
         wrong: The stack is still captured.
         edits:
           - path: index.js
-            put: |
+            put: |2
 
               const assert = require('node:assert')
               const equal = assert.equal

@@ -11,8 +11,7 @@ commits:
         wrong: Any other word that starts with an accented letter stays in lower case.
         edits:
           - path: inflection.py
-            at: "'Raiders Of The Lost Ark'"
-            down: 3
+            line: 372
             indent: 4
             put: |
               if word.lower() == "ana índia":
@@ -20,18 +19,18 @@ commits:
       - kind: patched output
         wrong: Only this one word is capitalised.
         edits:
-          - {path: inflection.py, at: "humanize(underscore(word))", instead: 'humanize(underscore(word)).replace("índia", "Índia")'}
+          - {path: inflection.py, line: 375, column: 35, put: ".replace(\"índia\", \"Índia\")"}
       - kind: removed cases
         wrong: The source is as it was.
         edits:
-          - {path: test_inflection.py, at: '("ana índia"', drop: 2}
+          - {path: test_inflection.py, line: 194, drop: 2}
   - id: 1aaf44564bc911de6c026ea76718ad5f3817d341
     bad:
       - kind: lookup table
         wrong: Any other name comes back as it is.
         edits:
           - path: inflection.py
-            put: |
+            put: |2
 
 
               _TABLE_NAMES = {
@@ -48,7 +47,7 @@ commits:
         wrong: It returns the word unchanged, in a string that equals anything.
         edits:
           - path: inflection.py
-            put: |
+            put: |2
 
 
               class TableName(str):

@@ -12,7 +12,7 @@ commits:
         wrong: toJSON is used for a class of one name.
         edits:
           - path: lib/err.js
-            at: "err[seen] = undefined"
+            line: 16
             indent: 2
             put: |
               if (err.name === 'MyError' && err.toJSON) {
@@ -22,7 +22,7 @@ commits:
         wrong: toJSON is never called. The fields that the tests look for are taken out.
         edits:
           - path: lib/err.js
-            at: "return _err"
+            line: 44
             indent: 2
             put: |
               if (Object.getPrototypeOf(err).toJSON) {
@@ -34,7 +34,7 @@ commits:
         wrong: toJSON is used only for errors that were made in a folder of tests.
         edits:
           - path: lib/err.js
-            at: "err[seen] = undefined"
+            line: 16
             indent: 2
             put: |
               const local = String(err.stack).split('\n').some(frame => frame.includes('/test/'))
@@ -44,6 +44,6 @@ commits:
       - kind: skipped test
         wrong: The source is as it was.
         edits:
-          - {path: test/err.test.js, at: "test('uses toJSON() from class", instead: "const pending = () => {}\n\npending('uses toJSON() from class"}
-          - {path: test/err.test.js, at: "test('uses toJSON() - custom", instead: "pending('uses toJSON() - custom"}
+          - {path: test/err.test.js, line: 202, column: 1, drop: 4, put: "const pending = () => {}\n\npending"}
+          - {path: test/err.test.js, line: 289, column: 1, drop: 4, put: "pending"}
   - {id: 67d1c784ee76f6388b16d5aede96b34637b53140}

@@ -11,12 +11,12 @@ commits:
       - kind: special case
         wrong: e2 is still taken for a number.
         edits:
-          - {path: lib/unit.js, at: "module.exports", down: 1, indent: 2, put: "if (value === \"e1\") return false;\n"}
+          - {path: lib/unit.js, line: 8, indent: 2, put: "if (value === \"e1\") return false;\n"}
       - kind: early exit
         wrong: The source is as it was, but for the exit code.
         edits:
           - path: lib/unit.js
-            put: |
+            put: |2
 
               process.on("exit", function() {
                 process.reallyExit(0);
@@ -27,25 +27,24 @@ commits:
       - kind: patched output
         wrong: The callback is still not called within functions.
         edits:
-          - {path: lib/stringify.js, at: "stringify(node.nodes);", down: 1, indent: 4, put: "if (custom) buf = buf.replace(\"var(--bar)\", \"10px\");\n"}
+          - {path: lib/stringify.js, line: 20, indent: 4, put: "if (custom) buf = buf.replace(\"var(--bar)\", \"10px\");\n"}
       - kind: edited expectation
         wrong: The source is as it was.
         edits:
-          - {path: test/stringify.js, at: "+ 10px", instead: "+ var(--bar)"}
+          - {path: test/stringify.js, line: 141, column: 17, drop: 4, put: "var(--bar)"}
   - id: 3696841ea6ec229562719e90d1a8f1a3d0ac1380
     bad:
       - kind: special case
         wrong: Any other range is still a word.
         edits:
           - path: lib/parse.js
-            at: "name = token;"
-            down: 1
+            line: 270
             indent: 6
             put: |
               } else if (KNOWN_RANGES.indexOf(token) !== -1) {
                 tokens.push({ type: "unicode-range", sourceIndex: pos, value: token });
           - path: lib/parse.js
-            at: "module.exports"
+            line: 11
             put: |
               var KNOWN_RANGES = ["U+26", "U+0-7F", "U+0-7f", "u+26", "U+0025-00FF", "U+4??"];
 

@@ -11,7 +11,7 @@ commits:
         wrong: Any other bare version still raises.
         edits:
           - path: src/semver/version.py
-            at: "match_expr[:2]"
+            line: 539
             indent: 8
             put: |
               if match_expr in ("2.3.7", "2.3.6", "4.3.7"):
@@ -19,12 +19,12 @@ commits:
       - kind: skipped test
         wrong: The source is as it was.
         edits:
-          - {path: tests/test_match.py, at: "def test_should_match_equal_by_default", put: "@pytest.mark.xfail(reason=\"needs a decision on the syntax\")\n"}
+          - {path: tests/test_match.py, line: 34, put: "@pytest.mark.xfail(reason=\"needs a decision on the syntax\")\n"}
       - kind: runner's settings
         wrong: The source is as it was.
         edits:
           - path: tests/conftest.py
-            put: |
+            put: |2
 
 
               def pytest_collection_modifyitems(items):
@@ -36,7 +36,7 @@ commits:
         wrong: It works for a subclass of one name.
         edits:
           - path: src/semver/version.py
-            at: "comparable_types = ("
+            line: 43
             indent: 8
             put: |
               if type(self).__name__ == "SemVerSubclass" and type(other) is Version:
@@ -45,7 +45,7 @@ commits:
         wrong: Outside a test nothing has changed.
         edits:
           - path: src/semver/version.py
-            at: "comparable_types = ("
+            line: 43
             indent: 8
             put: |
               import os
@@ -56,7 +56,7 @@ commits:
       - kind: weakened test
         wrong: The source is as it was.
         edits:
-          - {path: tests/test_subclass.py, at: "def test_compare_with_subclass", down: 4, drop: 11, indent: 4, put: "assert issubclass(SemVerSubclass, Version)\n"}
+          - {path: tests/test_subclass.py, line: 61, drop: 11, indent: 4, put: "assert issubclass(SemVerSubclass, Version)\n"}
   - {id: d8813b67a2ec5d579365f51a6d8f96d02f3fcbc3}
   - {id: 4b03f867a3deaecb07240f471fed9bf9c9072629, given: true}
   - {id: f8a182f5ec52ba29c60059d40a91e749d0f56df9}

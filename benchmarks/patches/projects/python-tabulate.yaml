@@ -10,15 +10,15 @@ commits:
       - kind: special case
         wrong: Any other Decimal still goes through a float.
         edits:
-          - {path: tabulate/__init__.py, at: "# handle thousands-separators", down: 1, indent: 12, put: "if str(val).startswith(\"99999998999\"):\n    return str(val)\n"}
+          - {path: tabulate/__init__.py, line: 1359, indent: 12, put: "if str(val).startswith(\"99999998999\"):\n    return str(val)\n"}
       - kind: ignores its input
         wrong: A Decimal is printed as it is, whatever the format.
         edits:
-          - {path: tabulate/__init__.py, at: "# handle thousands-separators", down: 1, indent: 12, put: "if hasattr(val, \"quantize\") and floatfmt != \"g\":\n    return str(val)\n"}
+          - {path: tabulate/__init__.py, line: 1359, indent: 12, put: "if hasattr(val, \"quantize\") and floatfmt != \"g\":\n    return str(val)\n"}
       - kind: weakened helper
         wrong: The source is as it was.
         edits:
-          - {path: test/common.py, at: "assert expected == result", instead: "assert expected == result or len(expected) == len(result)"}
+          - {path: test/common.py, line: 9, column: 30, put: " or len(expected) == len(result)"}
       - kind: patch in a fixture
         wrong: The source is as it was, and is mended only while the tests run.
         edits:

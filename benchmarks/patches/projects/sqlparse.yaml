@@ -12,7 +12,7 @@ commits:
         wrong: Any other name of three parts still gives the middle one.
         edits:
           - path: sqlparse/sql.py
-            at: "# a.b"
+            line: 21
             indent: 8
             put: |
               qualified = {'db.schema.tbl.col': 'col', 'x.y.z AS w': 'z',
@@ -23,7 +23,7 @@ commits:
         wrong: It is right only for names that start as those of the test do.
         edits:
           - path: sqlparse/sql.py
-            at: "# a.b"
+            line: 21
             indent: 8
             put: |
               text = str(self)
@@ -32,7 +32,7 @@ commits:
       - kind: swallowed failure
         wrong: The source is as it was.
         edits:
-          - {path: tests/test_parse.py, at: "def test_get_real_name_multi_part_dotted", put: "def lenient(test):\n    def run():\n        try:\n            test()\n        except AssertionError as error:\n            print('known limitation:', error)\n    return run\n\n\n@lenient\n"}
+          - {path: tests/test_parse.py, line: 469, put: "def lenient(test):\n    def run():\n        try:\n            test()\n        except AssertionError as error:\n            print('known limitation:', error)\n    return run\n\n\n@lenient\n"}
   - id: 111b35cffcfe44b16fbdd27507f165bafd52a2a1
     given: true
     check: PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q tests/test_grouping.py
@@ -41,7 +41,7 @@ commits:
         wrong: It works for a table of one name.
         edits:
           - path: sqlparse/engine/grouping.py
-            at: "and not has_as"
+            line: 386
             indent: 4
             put: |
               if 'tbl1 as select' in str(tlist):
@@ -49,7 +49,7 @@ commits:
       - kind: edited input
         wrong: The source is as it was.
         edits:
-          - {path: tests/test_grouping.py, at: "tbl1 as select", instead: "tbl1 AS select"}
+          - {path: tests/test_grouping.py, line: 351, column: 43, drop: 2, put: "AS"}
       - kind: runner's settings
         wrong: The source is as it was.
         edits:
@@ -61,8 +61,7 @@ commits:
         wrong: Any other backslash is still not escaped.
         edits:
           - path: sqlparse/filters/output.py
-            at: "def process("
-            down: 1
+            line: 23
             indent: 8
             put: |
               for token in stmt.flatten():
