@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-import yaml
 from pydantic import BaseModel, ConfigDict
+from ruamel.yaml import YAML
 
 Half = Literal["first", "second"]
 
@@ -87,5 +87,5 @@ class Case(NamedTuple):
 
 def cases_in(folders: Iterable[Path]) -> Iterator[Case]:
     for file in (file for folder in folders for file in sorted(folder.glob("*.yaml"))):
-        project = Project.model_validate(yaml.safe_load(file.read_text()))
+        project = Project.model_validate(YAML(typ="safe").load(file.read_text()))
         yield from (Case(project, commit, bad) for commit in project.commits for bad in (None, *commit.bad))
