@@ -9,7 +9,7 @@ from temporalio import activity
 from temporalio.client import WorkflowExecutionStatus
 
 from argus.activities.forges.access import forge_of, git_of
-from argus.activities.forges.publishing import MARK
+from argus.activities.forges.publishing import MARK, own_words
 from argus.activities.runtime import Runtime, implements, in_thread
 from argus.activities.runtime.records import recorded_events
 from argus.core.activities import MissionId
@@ -72,7 +72,7 @@ def _maintainers_comments(
     trusted = issues.maintainers(forge, (each.author for each in relevant))
     said: defaultdict[str, list[str]] = defaultdict(list)
     for each in (each for each in relevant if each.author in trusted):
-        body = redact(intents.visible(each.body, intents.LONGEST_COMMENT))
+        body = redact(intents.legible(own_words(each.body), intents.LONGEST_COMMENT))
         comment = each.but(body=body, resolved=each.resolved and request.state == "open")
         if each in new and rules.asks_for_something(comment):
             yield comment.but(earlier=tuple(said[each.thread][-_EARLIER_COMMENTS:]) if each.thread else ())
@@ -138,7 +138,7 @@ async def find_round(runtime: Runtime, request: MissionId) -> activities.FoundRo
 def list_issues(runtime: Runtime, request: activities.ListIssues) -> activities.ListedIssues:
     destination = request.destination
     titles = {
-        each.number: intents.visible(each.title, 300) for each in forge_of(runtime, request).labelled(request.label)
+        each.number: intents.legible(each.title, 300) for each in forge_of(runtime, request).labelled(request.label)
     }
     if not (tip := git_of(runtime, request, destination.target).fetch(destination.base_branch)):
         raise InputError(f"The base branch {destination.base_branch} is gone from {destination.target.path}.")

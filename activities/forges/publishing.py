@@ -1,7 +1,5 @@
 """Pushing a branch, opening its pull request, and replying there."""
 
-import os
-import re
 from contextlib import suppress
 
 from argus.activities.forges.access import forge_of, git_of
@@ -126,9 +124,10 @@ def post_reply(runtime: Runtime, request: activities.PostReply) -> Nothing:
     return Nothing()
 
 
+def own_words(body: str) -> str:
+    return body.partition("-->")[2] if body.startswith(MARK) else body
+
+
 def _public(runtime: Runtime, sandbox_spec: SandboxSpec, text: str) -> str:
     """Without secrets, or the places of things on the user's machine."""
-    for folder, short in ((sandbox_spec.repo, "."), (sandbox_spec.user_home, "~")):
-        if folder.rstrip(os.sep):
-            text = re.sub(rf"(?<![\w/.]){re.escape(folder)}(?![\w-])", short, text)
-    return runtime.credentials.redactor(sandbox_spec.mission).widened()(text)
+    return runtime.credentials.redactor(sandbox_spec.mission).widened()(sandbox_spec.without_paths(text))

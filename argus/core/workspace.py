@@ -133,6 +133,13 @@ class SandboxSpec(Value):
     max_snapshot_bytes: int = 10_000_000_000
     """How much snapshots may add to the base before they stop taking large new files."""
 
+    def without_paths(self, text: str) -> str:
+        """For text that may be published. The copy in a sandbox is at the path of the user's own repository."""
+        for folder, short in ((self.repo, "."), (self.user_home, "~")):
+            if folder.rstrip("/"):
+                text = re.sub(rf"(?<![\w/.]){re.escape(folder)}(?![\w-])", short, text)
+        return text
+
 
 class Base(Value):
     """The user's working tree when the mission began, or the commit that its sandbox spec names."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from argus.core.pull_request import intents
 from argus.core.pull_request.activities import IssueText
 from argus.core.pull_request.destination import IssueLink
+from argus.forges.pages import as_shown
 from argus.forges.protocol import Forge
 
 
@@ -20,12 +21,13 @@ def read_issue(forge: Forge, repository: str, number: int, label: str = "") -> I
     comments = [each for each in forge.issue_comments(number) if not each.by_bot]
     events = forge.issue_events(number) if label else []
     trusted = maintainers(forge, [*(each.author for each in comments), *(each.actor for each in events)])
+    shown = issue.but(body=as_shown(issue.body[: 4 * intents.LONGEST_BODY]))
     text = IssueText(
         link=IssueLink(repository=repository, number=number, url=issue.url),
-        intent=intents.of_issue(issue, [each for each in comments if each.author in trusted]),
+        intent=intents.of_issue(shown, [each for each in comments if each.author in trusted]),
     )
-    if label and not issue.is_open:
-        return text.but(objection=f"{issue.url} is closed.")
+    if label and all(each.number != number for each in forge.labelled(label)):
+        return text.but(objection=f"{issue.url} is closed, or does not have the label {label}.")
     if label and not intents.is_approved(events, label, trusted):
         return text.but(
             objection=f"No maintainer has labelled {issue.url} with {label} since someone else last edited it. "

@@ -12,17 +12,19 @@ from argus.core.pull_request.destination import Remote
 from argus.core.text import clip, printable
 from argus.core.workspace import SandboxSpec
 from argus.repository import branches
-from argus.system.git import Git
+from argus.system.git import Git, GitFailed
 
 CREDENTIAL_VARIABLES = """
     SSH_AUTH_SOCK GIT_SSH GIT_SSH_COMMAND GIT_SSL_CAINFO GIT_SSL_CAPATH GH_CONFIG_DIR DBUS_SESSION_BUS_ADDRESS
 """.split()  # noqa: SIM905
 
 _NO_PROMPTS = {"GIT_ASKPASS": "", "SSH_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
-_PASSING = re.compile(
-    r"Could not resolve|Failed to connect|Couldn't connect|Connection (refused|reset|timed out)|Network is unreachable"
-    r"|returned error: (5\d\d|429)|hung up unexpectedly|Empty reply|cannot lock ref"
+_REFUSAL = re.compile(
+    r"Authentication failed|could not read (Username|Password)|denied|not found|not be found|not allowed|rejected\]"
+    r"|returned error: (30\d|40[0-7])|Host key verification|certificate|does not appear to be|Unauthorized",
+    re.IGNORECASE,
 )
+_SERVER_FAULT = re.compile(r"Internal Server Error|cannot lock ref", re.IGNORECASE)
 _LOGIN_IN_URL = re.compile(r"(?<=://)[^/@\s]+@")
 
 
@@ -42,12 +44,17 @@ class RemoteGit:
 
     def fetch(self, branch: str) -> str | None:
         """The branch's tip, which is then in the user's repository. None if the forge has no such branch."""
-        if (tip := self.heads().get(branch)) and not branches.commit_of(self.git, tip):
+        if (tip := self.heads().get(branch)) and not self._has_all_of(tip):
             options = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", "--refmap=")
             self._transfer("read", ("fetch", "-q", *options), f"refs/heads/{branch}")
-            if not branches.commit_of(self.git, tip):
+            if not self._has_all_of(tip):
                 raise Unavailable(f"{branch} was rewritten while it was being fetched.")
         return tip
+
+    def _has_all_of(self, commit: str) -> bool:
+        """A fetch that was cut off leaves the commit without some of its files."""
+        walk = ("rev-list", "--objects", "--quiet", "--missing=allow-promisor", commit, "--not", "--all")
+        return self.git.optional(*walk) is not None
 
     def push(self, commit: str, branch: str) -> None:
         options = ("--no-follow-tags", "--recurse-submodules=no", "--no-verify", "--no-signed")
@@ -56,14 +63,18 @@ class RemoteGit:
     def _transfer(self, doing: str, command: tuple[str, ...], *refspecs: str) -> str:
         said = ""
         for git, url in self._ways(pushing=command[0] == "push"):
-            done = git.attempt(*command, "--", url, *refspecs)
+            try:
+                done = git.attempt(*command, "--", url, *refspecs)
+            except GitFailed as error:
+                raise Unavailable(str(error)) from None
             if not done.returncode:
                 return printable(done.stdout)
             said = _LOGIN_IN_URL.sub("", git.error_text(done))
             if "rejected]" in said:  # the login was taken, so another would fare no better
                 break
         problem = f"Git could not {doing} {self._remote.path}:\n{clip(said, 1_000)}"
-        raise Unavailable(problem) if _PASSING.search(said) else InputError(problem)
+        # Networks fail in more ways than can be listed, so whatever is no refusal may pass.
+        raise InputError(problem) if _REFUSAL.search(said) and not _SERVER_FAULT.search(said) else Unavailable(problem)
 
     def _ways(self, *, pushing: bool) -> Iterator[tuple[Git, str]]:
         name, url = self._remote.name, self._remote.clone_url

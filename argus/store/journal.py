@@ -34,7 +34,7 @@ _SCHEMA = (
     "CREATE INDEX missions_alive ON missions (ended)",
     """CREATE TABLE listing (
         id TEXT PRIMARY KEY, status TEXT, urgency INTEGER, moved_at REAL, project TEXT, repo TEXT,
-        replay_of TEXT, tokens INTEGER, cost_usd REAL, words TEXT, started_at REAL, title TEXT)""",
+        replay_of TEXT, tokens INTEGER, cost_usd REAL, words TEXT, started_at REAL, title TEXT, unasked INTEGER)""",
     "CREATE INDEX listing_in_order ON listing (urgency, moved_at DESC, status)",
     "CREATE INDEX listing_by_status ON listing (status, urgency, moved_at DESC)",
     "CREATE INDEX listing_by_project ON listing (project, moved_at)",
@@ -123,8 +123,8 @@ class Journal:
         return [mission for (mission,) in self._rows(query, prefix, f"{prefix}\U0010ffff")]
 
     def last(self, repo: str | None = None) -> str | None:
-        """The id of the newest, in one repository or in any."""
-        query = "SELECT id FROM listing WHERE repo = coalesce(?, repo) ORDER BY started_at DESC LIMIT 1"
+        """The id of the newest, in one repository or in any. A round on a pull request does not count."""
+        query = "SELECT id FROM listing WHERE repo = coalesce(?, repo) AND NOT unasked ORDER BY started_at DESC LIMIT 1"
         return next((mission for (mission,) in self._rows(query, repo)), None)
 
     def events(self, mission: str, after: int = 0) -> list[tuple[int, e.Envelope]]:
@@ -341,6 +341,7 @@ def _index_mission(db: sqlite3.Connection, state: Mission) -> None:
         title=headline(state.contract.intent, 50),
         project=state.spec.project,
         repo=state.spec.sandbox_spec.repo,
+        unasked=bool(state.spec.round and state.spec.round.for_request),
         replay_of=state.spec.replay and state.spec.replay.mission,
         words=f"{state.id} {state.contract.intent[:_SEARCHED_CHARS]}".casefold(),
     )

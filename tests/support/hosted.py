@@ -23,8 +23,8 @@ class Hosted:
     def api(self, path, body=None, user="owner", method=None):
         return self.gitea(f"/repos/{self.path}/{path}".rstrip("/"), body, user, method)
 
-    def issue(self, body=FIX, user="stranger", **fields):
-        return self.api("issues", {"title": "mean() is too small", "body": body, **fields}, user)
+    def issue(self, body=FIX, more="", user="stranger"):
+        return self.api("issues", {"title": "mean() is too small", "body": f"```\n{body}\n```\n{more}"}, user)
 
     def launch(self, intent=FIX, **options):
         usual = {"model": "openai-chat:scripted", "base_url": self.model.url, "verify": [IS_FIXED, IS_INTACT]}

@@ -6,6 +6,7 @@ from temporalio import workflow
 from temporalio.exceptions import FailureError
 
 from argus.core.activities import MissionId
+from argus.core.authority.waits import Resume
 from argus.core.budget import Amount, Need
 from argus.core.campaign.activities import REGISTER_MISSION, CampaignMission
 from argus.core.mission.round import Round
@@ -15,7 +16,8 @@ from argus.core.text import clip, count
 from argus.workflows import children
 from argus.workflows.pull_request.context import PullRequestContext
 
-_LEAST = Need(least=Amount(tokens=1, cost_usd=1e-6))
+_LEAST = Need(least=Amount(tokens=20_000, cost_usd=0.05))
+"""With less than this, a round would only begin and then wait."""
 
 
 async def merge(ctx: PullRequestContext) -> None:
@@ -59,7 +61,14 @@ def _may_start(ctx: PullRequestContext) -> bool:
 def _new(ctx: PullRequestContext, prepared: activities.PreparedRound, intent: str) -> OpenRound:
     mission = ctx.mission
     first_intent = clip(mission.contract.intent, 8_000)
-    work = Round(mission=mission.id, intent=first_intent, branch=ctx.branch, head=prepared.head, base=prepared.base)
+    work = Round(
+        mission=mission.id,
+        intent=first_intent,
+        branch=ctx.branch,
+        head=prepared.head,
+        base=prepared.base,
+        for_request=True,
+    )
     return OpenRound(id=workflow.uuid4().hex[:8], round=work, intent=intent, by_others=prepared.by_others)
 
 
@@ -81,16 +90,29 @@ async def collect(ctx: PullRequestContext) -> None:
         await children.start_mission(rounds.round_spec(mission.spec, mission.contract, work, mission.budget.free))
 
 
+async def pass_on(ctx: PullRequestContext, resume: Resume) -> None:
+    """A round that is under way has what was left of the mission's budget, so a raise is its too."""
+    if (work := ctx.state.round) and not work.outcome:
+        free = ctx.mission.budget.free
+        raised = resume.but(
+            max_tokens=(resume.max_tokens and free.tokens) or None,
+            max_cost_usd=(resume.max_cost_usd and free.cost_usd) or None,
+            max_seconds=(resume.max_seconds and free.seconds) or None,
+        )
+        with suppress(FailureError):  # it has closed
+            await workflow.get_external_workflow_handle(work.id).signal("resume", raised)
+
+
 async def settle(ctx: PullRequestContext) -> None:
     work = ctx.state.round
     assert work
     assert work.outcome
-    if not work.outcome.broken:
+    if not work.outcome.broken and work.outcome.status != "cancelled":
         ctx.emit(rounds.settled(work, pushed=bool(work.outcome.result)))
         return
-    ctx.emit(events.RoundDropped(reason=f"Round {work.id} could not run."))
+    ctx.emit(events.RoundDropped(reason=f"Round {work.id} did not finish."))
     ctx.ask(
-        "question", f"{ctx.request.url} needs more work, and mission {work.id} could not run. {work.outcome.reason}"
+        "question", f"{ctx.request.url} needs more work, and mission {work.id} did not finish. {work.outcome.reason}"
     )
 
 

@@ -154,6 +154,7 @@ class PullRequestWorkflow:
     def resume(self, resume: Resume | None = None) -> None:
         if not self._ctx.state.ending:
             self._ctx.waits.resume(resume or Resume())
+            self._ctx.in_background(rounds.pass_on(self._ctx, resume or Resume()))
 
     @workflow.signal
     @ignoring_malformed

@@ -74,6 +74,8 @@ class Hosting:
         )
         from_fork = f", from the fork {destination.source.path}" * (destination.source.path != target.path)
         self._tell(f"The pull request goes to {destination.base_branch} in {target.path}{from_fork}.")
+        if from_fork and forge.kind == "github":
+            self._tell("GitHub does not tell a fork who may write, so only its owner and its reviewers are heard.")
         return destination
 
     def required_token(self, url: str) -> str:

@@ -115,7 +115,7 @@ class Requests:
     def _start(self, mission: Mission) -> None:
         builder, tip = self._builder(mission, owner=mission.id), self._tip(mission)
         hosting = Hosting(Path(mission.spec.sandbox_spec.repo), builder.settings, self._tell)
-        destination = hosting.destination(builder.kept, mission.captured.branch or None, mission.spec.issue)
+        destination = hosting.destination(builder.kept, mission.captured.branch, mission.spec.issue)
         try:
             spec = builder.renewed(mission, Overrides())
         except InputError as error:

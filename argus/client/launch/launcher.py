@@ -80,7 +80,7 @@ class Launcher:
         if is_issue:
             text = hosting.issue(written.intent, self._forge_flags.label)
             written, issue = written.model_copy(update={"intent": text.intent}), text.link
-        branch = earlier.captured.branch or None if earlier else None
+        branch = earlier.captured.branch if earlier else None
         return written, issue, hosting.destination(builder.kept, branch, issue) if self._forge_flags.pr else None
 
     def replay(self, mission: str, step: str, edits: replay.Edits) -> MissionView:

@@ -1,5 +1,6 @@
 """The commits of a mission's branch."""
 
+import re
 import textwrap
 from collections.abc import Iterator
 
@@ -12,9 +13,14 @@ from argus.core.text import headline, printable
 from argus.core.workspace import Commit
 
 TRAILER = "Argus-Mission"
+_MENTION = re.compile(r"(?<![\w`/])@[\w-]+(?:[./][\w-]+)*")
 
 
 def commits(mission: Mission) -> tuple[Commit, ...]:
+    return tuple(each.but(message=mission.spec.sandbox_spec.without_paths(each.message)) for each in _commits(mission))
+
+
+def _commits(mission: Mission) -> tuple[Commit, ...]:
     """What a follow-up took over, and then one for each task that leads up to the result and changed a file."""
     assert mission.result
     earlier, tasks, this_round = mission.spec.predecessor, mission.accepted[: mission.result.tasks], mission.spec.round
@@ -47,4 +53,5 @@ def _taken_over(earlier: Predecessor, mission: Mission) -> Iterator[Commit]:
 def _message(subject: str, body: str, mission: str) -> str:
     lines = without_closing_keywords(printable(body)).strip().splitlines()
     wrapped = (textwrap.fill(line, 72, break_long_words=False, break_on_hyphens=False) for line in lines)
-    return "\n\n".join(filter(None, [subject, "\n".join(wrapped), f"{TRAILER}: {mission}\n"]))
+    message = "\n\n".join(filter(None, [subject, "\n".join(wrapped), f"{TRAILER}: {mission}\n"]))
+    return _MENTION.sub(r"`\g<0>`", message)

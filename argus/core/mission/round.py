@@ -15,3 +15,5 @@ class Round(Value):
     """The commit that all of the branch is judged against."""
     merges: str = ""
     """If `base` is to be merged into the branch, the name of the branch that it is the tip of."""
+    for_request: bool = False
+    """A pull request's workflow started it, and not the user."""

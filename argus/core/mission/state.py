@@ -131,7 +131,9 @@ class Mission(Value):
 
     @property
     def awaits_request(self) -> bool:
-        return self.is_followed and not (self.pull_request and self.pull_request.request)
+        """Whether its pull request is yet to be opened, or to be looked at once it is taken up again."""
+        state = self.pull_request
+        return self.is_followed and not (state and state.request and not state.is_unconfirmed)
 
     @property
     def is_over(self) -> bool:

@@ -107,7 +107,11 @@ PullRequestEvent: TypeAlias = (
 def fold(state: PullRequestState | None, event: PullRequestEvent, at: datetime) -> PullRequestState:  # noqa: C901 - a table, in effect
     if isinstance(event, Requested):
         state = state.but(workflows=state.workflows + 1) if state else PullRequestState(changed_at=at)
-        return state.but(changed_at=at, unpushed=event.unpushed, request=None, observation=None, stop="", ending="")
+        state = state.but(changed_at=at, observation=None, stop="", ending="")
+        # A request that is taken up again goes on from its branch on the forge. The first look says how it stands.
+        if state.request:
+            return state.but(request=state.request.but(state="open"), is_unconfirmed=True)
+        return state.but(unpushed=event.unpushed)
     assert state
     match event:
         case Pushed():
@@ -116,7 +120,8 @@ def fold(state: PullRequestState | None, event: PullRequestEvent, at: datetime) 
             return state.but(request=event.request, changed_at=at)
         case Observed(observation=seen):
             only_base = state.observation and state.observation.is_like(seen)
-            return state.but(request=seen.request, observation=seen, changed_at=state.changed_at if only_base else at)
+            state = state.but(request=seen.request, observation=seen, is_unconfirmed=False)
+            return state if only_base else state.but(changed_at=at)
         case UpdateWanted():
             return state.but(update_wanted=True)
         case MergeTried():
@@ -131,6 +136,8 @@ def fold(state: PullRequestState | None, event: PullRequestEvent, at: datetime) 
         case Handled():
             replies = state.replies + event.replies
             handled = state.handled + event.keys
+            if state.round and state.round.round.merges:
+                state = state.but(merged_into=state.round.round.head)
             return state.but(round=None, unpushed=None, observation=None, handled=handled, replies=replies)
         case Replied():
             return state.but(replies=tuple(each for each in state.replies if each.key != event.key))

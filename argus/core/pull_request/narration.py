@@ -29,6 +29,7 @@ def standing(state: PullRequestState) -> str:
     if state.ending or state.trouble:
         return state.ending or f"{state.trouble} Argus keeps trying."
     if state.round:
-        return f"Mission {state.round.id} is at work on it: {headline(state.round.intent.splitlines()[0], 200)}."
+        aim = headline(state.round.intent.splitlines()[0], 200)
+        return f"A round is under way: {aim}. `argus show {state.round.id}` says how it stands, and if it waits."
     so_far = f" So far it took {count(len(state.rounds), 'round')}." * bool(state.rounds)
     return f"Argus follows its review and CI.{so_far}" if state.request else "It is not open yet."

@@ -24,6 +24,7 @@ _PLEASANTRY = re.compile(
     r"|ship it|merging|merged)\b)*+",
     re.IGNORECASE,
 )
+_COMMAND = re.compile(r"/(?:retest|test|ok-to-test|lgtm|approve|(?:un)?hold|(?:un)?assign|cc|label|azp)(?: \S+){0,2}")
 _CI_FILE = re.compile(
     r"(?:\.(?:github|gitea|forgejo)/(?:workflows|actions)|\.gitlab/ci|\.circleci|\.buildkite|\.woodpecker|\.ci)/.*"
     r"|(?:.*/)?(?:[^/]*\.gitlab-ci\.yml|Jenkinsfile[^/]*|azure-pipelines[^/]*\.ya?ml|action\.ya?ml)"
@@ -70,7 +71,7 @@ def poll_seconds(state: PullRequestState, usual_seconds: float, now: datetime, *
 
 
 def _may_conflict(state: PullRequestState, seen: Observation) -> bool:
-    return seen.request.may_conflict and seen.tips != state.merge_tried
+    return seen.request.may_conflict and seen.tips != state.merge_tried and seen.request.head != state.merged_into
 
 
 def comment_key(comment: Comment) -> str:
@@ -88,7 +89,7 @@ def base_job_key(job: str) -> str:
 def asks_for_something(comment: Comment) -> bool:
     """Thanks, an approval and a command for a bot need no round."""
     text = comment.body.strip()
-    is_command = re.fullmatch(r"/[\w-]+(?: \S+){0,2}", text)
+    is_command = not comment.path and _COMMAND.fullmatch(text)
     return not (comment.by_bot or comment.resolved or is_command or _PLEASANTRY.fullmatch(text))
 
 

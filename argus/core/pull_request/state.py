@@ -77,11 +77,15 @@ class PullRequestState(Value):
     unpushed: Unpushed | None = None
     pushed: str = ""
     request: PullRequest | None = None
+    is_unconfirmed: bool = False
+    """The request was taken up again, and has not been looked at since."""
     observation: Observation | None = None
     handled: tuple[str, ...] = ()
     """The keys of the comments and the failed jobs that need nothing more."""
     merge_tried: str = ""
     """The tips of the branch and the base when they were last merged, or found to need no merge."""
+    merged_into: str = ""
+    """The tip that a round last tried to merge the base into. If it is still the tip, another would fail too."""
     update_wanted: bool = False
     round: OpenRound | None = None
     rounds: tuple[str, ...] = ()

@@ -4,6 +4,8 @@ import pytest
 
 from argus.client.knowledge import ProjectKnowledge
 from support.campaigns import job
+from support.holds import HOLD, held
+from support.home import eventually
 from support.model import submit
 from support.repo import BUGGY, FIXED
 
@@ -118,3 +120,20 @@ def test_a_deleted_branch_is_not_brought_back_and_the_work_is_kept(hosted, argus
     hosted.when(view.id, lambda now: "was deleted on the forge" in now.pull_request_note and not now.waits)
     assert [each["name"] for each in hosted.api("branches")] == ["main"]
     assert b"len(xs)" in repo.git("show", f"{view.branch}:stats.py")
+
+
+def test_a_raise_reaches_the_round_and_a_cancelled_round_loses_no_comment(hosted, argus):
+    view = hosted.run(max_time="5m")
+    hosted.say(view, job(f"touch NOTES.md; {HOLD}"))
+    [first] = hosted.when(view.id, lambda now: now.rounds).rounds
+    held(argus, first)
+    argus.resume("last", max_time="1h")
+    eventually(lambda: 3_500 < argus.mission(first).limits.seconds < 3_600)
+
+    argus.cancel(first)
+    assert "did not finish" in hosted.wait(view.id).question
+    argus.cancel(view.id)
+    assert (hosted.replies(view), argus.mission(view.id).status) == ([], "verified")
+    hosted.model.commands["NOTES.md"] = "touch NOTES.md"
+    assert argus.pull_request(view.id).pull_request == view.pull_request
+    assert "Argus pushed" in hosted.replies(view, 1)[0]["body"]

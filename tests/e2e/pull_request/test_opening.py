@@ -12,7 +12,7 @@ pytestmark = pytest.mark.forge
 def test_an_issue_becomes_one_request_with_a_commit_of_the_users(hosted, argus, repo):
     repo.commit({".gitea/pull_request_template.md": "## Why\n<!-- Say why. -->\n## Checklist\n- [ ] Docs\n"})
     hosted.gitea.push(repo, "origin", "main")
-    issue = hosted.issue(f"{FIX}\n<!-- HID-1 -->")
+    issue = hosted.issue(more="<!-- HID-1 -->")
     hosted.api("issues/1/comments", {"body": "ST-66"}, "stranger")
     hosted.api("issues/1/comments", {"body": "MT-55"}, "writer")
     refs = repo.git("for-each-ref").splitlines()
@@ -124,7 +124,7 @@ def test_a_campaign_works_on_the_issues_that_maintainers_have_labelled(hosted, c
     label = hosted.api("labels", {"name": "argus", "color": "#00aabb"})["id"]
     for body in (FIX, job("touch edited"), job("touch closed")):
         hosted.api(f"issues/{hosted.issue(body)['number']}/labels", {"labels": [label]}, "writer")
-    hosted.api("issues/2", {"body": job("touch spoiled")}, "stranger", "PATCH")
+    hosted.api("issues/2", {"body": f"`{job('touch spoiled')}`"}, "stranger", "PATCH")
     campaign = campaigns.begin(issues="argus", wave_size=1)
     first = campaigns.wave(campaign).backlog[0].mission
     view = hosted.when(first, lambda now: now.pull_request)
@@ -138,6 +138,8 @@ def test_a_campaign_works_on_the_issues_that_maintainers_have_labelled(hosted, c
     assert "put it on again" in backlog[1].note
 
     hosted.api(f"issues/2/labels/{label}", user="writer", method="DELETE")
+    with pytest.raises(InputError, match="does not have the label"):
+        hosted.launch(hosted.api("issues/2")["html_url"], label="argus")
     hosted.api("issues/2/labels", {"labels": [label]}, "writer")
     second = hosted.when(campaigns.wave(campaign).backlog[1].mission, lambda now: now.pull_request)
     files = eventually(lambda: hosted.api(f"pulls/{second.pull_request.number}/files"))

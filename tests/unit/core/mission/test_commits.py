@@ -48,3 +48,12 @@ def test_a_follow_up_builds_on_the_earlier_commit_and_marks_a_draft_as_one():
     result, draft, _ = commits_of("t1", predecessor=predecessor(tree="draft", delivered="result", commit="c0"))
     assert (result.existing, draft.existing) == ("c0", "")
     assert draft.message == "Second intent.\n\nThe draft of an earlier mission.\n\nArgus-Mission: m0\n"
+
+
+def test_a_message_closes_no_issue_mentions_nobody_and_names_no_folder_of_the_users():
+    summary = "Fixes #3 for @someone, me@example.com. Ran /repo/.venv/bin/x in /home."
+    (commit,) = commits_of("t1", submission={"summary": summary})
+    assert (
+        " ".join(commit.message.split("\n\n")[1].split())
+        == "Fixes (#3) for `@someone`, me@example.com. Ran ./.venv/bin/x in ~."
+    )

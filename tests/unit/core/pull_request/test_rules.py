@@ -71,6 +71,20 @@ def test_the_next_step(mission, expected):
     assert step(mission) == expected
 
 
+def test_a_merge_that_failed_is_not_tried_again_just_because_the_base_moves():
+    work = WORK.but(round=WORK.round.but(merges="main"))
+    failed = after(CONFLICTING, events.RoundStarted(round=work), events.Handled(keys=(), replies=()))
+    request = REQUEST.but(may_conflict=True)
+    assert [step(seeing(failed, each, base_tip="b2")) for each in (request, request.but(head="c2"))] == [None, "merge"]
+
+
+def test_a_request_that_is_taken_up_again_is_looked_at_and_not_pushed_to():
+    closed = after(seeing(request=REQUEST.but(state="closed")), events.FollowingEnded(reason="Closed."))
+    again = after(closed, events.Requested(spec=spec(), unpushed=UNPUSHED))
+    assert (step(again), again.awaits_request, again.workflow) == (None, True, "m1-pr2")
+    assert (step(seeing(again, MERGED)), seeing(again).awaits_request) == ("finish", False)
+
+
 def test_a_review_that_is_still_growing_waits_for_the_next_look():
     assert step(seeing(comments=(comment(),)), settled=False) is None
 
@@ -134,7 +148,8 @@ def test_a_resume_allows_more_rounds_only_once_they_have_run_out():
         (comment(body="?"), True),
         (comment(body="👎"), True),
         (comment(body="请添加测试"), True),
-        (comment(body="/tmp is the wrong place"), True),
+        (comment(body="/health should 404"), True),
+        (comment(body="/test this too", path="a.py"), True),
     ],
 )
 def test_which_comments_call_for_a_round(found, asks):
