@@ -54,7 +54,8 @@ class RemoteGit:
     def _has_all_of(self, commit: str) -> bool:
         """A fetch that was cut off leaves the commit without some of its files."""
         walk = ("rev-list", "--objects", "--quiet", "--missing=allow-promisor", commit, "--not", "--all")
-        return self.git.optional(*walk) is not None
+        # Newer versions of git let the walk pass when the commit itself is missing.
+        return bool(branches.commit_of(self.git, commit)) and self.git.optional(*walk) is not None
 
     def push(self, commit: str, branch: str) -> None:
         options = ("--no-follow-tags", "--recurse-submodules=no", "--no-verify", "--no-signed")
