@@ -62,7 +62,9 @@ def short_report(entry: MissionEntry) -> str:
         f"It waits: {markdown.text(each.question, 300)} {' or '.join(map(markdown.code, each.commands))}"
         for each in view.waits[:1]
     ]
-    lead = " ".join(filter(None, [place, link, *asks, f"`argus report {view.id} --full` has the rest."]))
+    questions = list(_open_questions(mission, view))
+    rest = f", with {count(len(questions), 'open question')}" if questions else ""
+    lead = " ".join(filter(None, [place, link, *asks, f"`argus report {view.id} --full` has the rest{rest}."]))
     body = description(mission, most_lines=MOST_LINES - 4)
     return Redactor({}).widened()(f"# {markdown.text(title_of(mission))}\n\n{lead}\n\n{body}")
 

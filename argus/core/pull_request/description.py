@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from argus.core import markdown
 from argus.core.mission.commit_style import styled
 from argus.core.mission.commits import subject_of
-from argus.core.mission.evidence import Evidence
+from argus.core.mission.evidence import Evidence, Names
 from argus.core.mission.narration import patch_line
 from argus.core.mission.state import Mission
 from argus.core.pull_request import templates
@@ -61,7 +61,7 @@ def description(mission: Mission, template: str = "", *, most_lines: int = MOST_
         for each in account.changed_tests.first[:_MOST_FOLDED]
     ]
     undone = (f"- Not done: {markdown.prose(each, 400)}" for each in account.left_undone)
-    rows, tests = list(_check_rows(mission)), first(changed, _LISTED)
+    rows, tests = list(_check_rows(mission)), [*first(changed, _LISTED), *first(_not_passing(mission), _LISTED)]
     if len(rows) > _CHECK_ROWS:
         folded += [*_table(mission, rows), ""]
     filling: dict[Topic, list[list[str]]] = {
@@ -100,6 +100,16 @@ def _check_rows(mission: Mission) -> Iterator[str]:
         name = "A held-out check" if check.held_out else markdown.code(check.name)
         was, became = (cell(each.get(check.name), check.held_out) for each in (before, now))
         yield f"| {name} | {was} | {became} |"
+
+
+def _not_passing(mission: Mission) -> Iterator[str]:
+    held_out = {check.name for check in mission.contract.all_checks if check.held_out}
+    for each in mission.latest_evidence:
+        kinds = {"Fails": each.failing, "Failed before, and still fails": each.tolerated, "Flaky": each.flaky}
+        for kind, names in kinds.items():
+            if names and names.first != (each.check,) and each.check not in held_out:
+                some = Names(total=names.total, first=names.first[:_LISTED])
+                yield f"- {kind}: {markdown.code(str(some))}"
 
 
 def _table(mission: Mission, rows: list[str]) -> list[str]:

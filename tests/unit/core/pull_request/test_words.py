@@ -16,7 +16,7 @@ from argus.core.pull_request import intents, templates
 from argus.core.pull_request.description import description, title_of
 from argus.core.pull_request.destination import IssueLink
 from argus.core.pull_request.forge import Issue, IssueEvent
-from support.missions import NOW, PROVEN, accepted, after, ended, inspected, planned, reviewed, submitted
+from support.missions import NOW, PROVEN, accepted, after, ended, evidence, inspected, planned, reviewed, submitted
 
 ISSUE = IssueLink(repository="o/r", number=12, url="")
 TEMPLATE = """\
@@ -36,9 +36,9 @@ Fixes #(issue)
 """
 
 
-def result(status="verified", *, spec=None, found=None, **submission):
+def result(status="verified", *, spec=None, found=None, proof=PROVEN, **submission):
     mission = submitted(planned(issue=ISSUE, **spec or {}), **submission)
-    mission = accepted(reviewed(inspected(mission, PROVEN, **found or {})))
+    mission = accepted(reviewed(inspected(mission, proof, **found or {})))
     return ended(after(mission, e.ResultReached(result=MissionResult(status=status, reason="So.", tasks=1))), status)
 
 
@@ -76,6 +76,7 @@ def test_however_much_there_is_it_stays_under_forty_lines_and_loses_nothing(temp
         "partial",
         spec={"contract": {"checks": tuple(Check(name=f"check-{n}") for n in range(9))}},
         found={"changed_tests": ChangedTests(first=changed, total=9)},
+        proof=evidence(check="check-0", failing=["a"], tolerated=["b"], flaky=["c"]),
         summary="\n".join(f"Line {n}." for n in range(50)),
         left_undone=[f"Item {n}" for n in range(9)],
     )
@@ -86,8 +87,16 @@ def test_however_much_there_is_it_stays_under_forty_lines_and_loses_nothing(temp
     assert body.count("A rule") == template.count("A rule")
 
 
-def test_a_held_out_check_is_not_named():
-    assert "secret" not in description(result(spec={"contract": {"checks": (Check(name="secret", held_out=True),)}}))
+def test_tests_that_do_not_pass_are_named():
+    lines = shown(description(result(proof=evidence(tolerated=["a", "b", "c", "d"], flaky=["test_net"]))))
+    assert "- Failed before, and still fails: `a, b, c and 1 more`" in lines
+    assert "- Flaky: `test_net`" in lines
+
+
+def test_a_held_out_check_is_not_named_and_nor_are_its_tests():
+    contract = {"checks": (Check(name="secret", held_out=True),)}
+    proof = evidence(check="secret", tolerated=["test_secret"])
+    assert "secret" not in description(result(spec={"contract": contract}, proof=proof))
 
 
 def test_the_title_is_the_engineers_or_else_the_intents_first_sentence():
