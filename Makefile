@@ -27,7 +27,7 @@ test-forges: $(VENV)/.dev  ## Fetches Gitea from conda-forge, unless it is on PA
 	PATH="$$($(BIN)/python .ci/tools.py gitea)$$PATH" $(BIN)/python -m pytest -q -m forge $(ARGS)
 
 test-agents: $(VENV)/.dev  ## Fetches the agent programs from npm, at pinned versions, and points each at a loopback model.
-	PATH="$$($(BIN)/python .ci/tools.py npm claude codex)$$PATH" $(BIN)/python -m pytest -q -m agents $(ARGS)
+	PATH="$$($(BIN)/python .ci/tools.py npm claude codex opencode)$$PATH" $(BIN)/python -m pytest -q -m agents $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -23,7 +23,11 @@ FROM_CONDA = {
 }
 FROM_PYPI = {"mini": "mini-swe-agent==2.4.6", "poetry": "poetry>=2,<3"}
 FROM_NPM = {"pnpm": "pnpm@9", "yarn": "yarn@1"}
-AGENT_PROGRAMS = {"claude": "@anthropic-ai/claude-code@2.1.358", "codex": "@openai/codex@0.177.4"}
+AGENT_PROGRAMS = {
+    "claude": "@anthropic-ai/claude-code@2.1.358",
+    "codex": "@openai/codex@0.177.4",
+    "opencode": "opencode-ai@1.19.5",
+}
 """Always at these versions, whatever the machine has. Their install scripts put the right binary in place."""
 PROBES = {"docker-compose": "version | grep -v 'version 1'", "go": "version", "mini": "--help", "weed": "version"}
 COMPANIONS = {"cargo": ("rustc", "rustdoc"), "npm": ("node",)}

@@ -72,6 +72,7 @@ PRESETS = {
         status=("login", "status"),
         login=_codex_login,
     ),
+    "opencode": Preset(run=("opencode",), model="acp:opencode/PROVIDER/MODEL"),
 }
 
 

@@ -13,7 +13,7 @@ from argus.config.model_access import cloud_place, connection_variables, header_
 from argus.config.settings import ModelEntry, Settings
 from argus.core.errors import InputError
 from argus.core.mission.spec import ModelRoute
-from argus.core.models import CLOUDS, DEFAULT_WINDOW_TOKENS, PROGRAMS, ModelSettings, Price, Provider
+from argus.core.models import CLOUDS, DEFAULT_WINDOW_TOKENS, FREE, PROGRAMS, ModelSettings, Provider
 from argus.core.session.proposals import Role
 from argus.store.credentials import Credentials
 from argus.system.prices import known_price, known_window
@@ -186,19 +186,26 @@ class Router:
 
     def _program(self, entry: ModelEntry) -> ModelSettings:
         """A subscription's calls cost nothing more, so no cost cap stops them."""
-        provider, _ = _split(entry)
+        provider, name = _split(entry)
         if entry.base_url:
             raise _has_no_address(entry.model)
-        program = AgentProgram(provider, self._settings.programs, self._env)
+        agent = name.partition("/")[0]
+        if provider == "acp" and agent in PROGRAMS:
+            raise InputError(f"{agent} has a protocol of its own. Write the model as {agent}:NAME.")
+        program = AgentProgram(agent if provider == "acp" else provider, self._settings.programs, self._env)
+        if name == "opencode" and "OPENCODE_CONFIG" not in program.env:
+            # Left to itself it takes a free model, and would send the code to a host that the user never chose.
+            raise InputError(f"Name the model too, as {program.preset.model}. `opencode models` lists them.")
         command = program.argv()
         program.env = connection_variables(provider, self._env) | program.env
         if program.name not in self._logins:
             self._logins[program.name] = program.login()
         model = _model_settings(entry, None)
         if not entry.price and self._logins[program.name] == "subscription":
-            model = model.but(price=Price(input=0, output=0))
+            model = model.but(price=FREE)
+        label = hashlib.sha256(program.name.encode()).hexdigest()[:8]
         env = {
-            variable: self._store(Credentials.name(self._mission, "env", f"{program.name}.{variable}"), value)
+            variable: self._store(Credentials.name(self._mission, "env", f"{label}.{variable}"), value)
             for variable, value in program.env.items()
         }
         return model.but(command=command, env=env, tool_calls="native")

@@ -8,10 +8,10 @@ from argus.core.errors import ArgusError
 from argus.core.model_names import claude_version
 from argus.core.values import Value
 
-Provider: TypeAlias = Literal["anthropic", "openai", "openai-chat", "bedrock", "vertex", "claude-code", "codex"]
+Provider: TypeAlias = Literal["anthropic", "openai", "openai-chat", "bedrock", "vertex", "claude-code", "codex", "acp"]
 
 CLOUDS: tuple[Provider, ...] = ("bedrock", "vertex")
-PROGRAMS: tuple[Provider, ...] = ("claude-code", "codex")
+PROGRAMS: tuple[Provider, ...] = ("claude-code", "codex", "acp")
 """Agent programs on the user's machine, which call a model under their own login."""
 CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
 
@@ -51,6 +51,10 @@ class Price(Value):
             + usage.hour_cache_write_tokens * self.input * _HOUR_CACHE_WRITE_FACTOR
             + usage.output_tokens * self.output
         ) / 1_000_000
+
+
+FREE = Price(input=0, output=0)
+"""A subscription's."""
 
 
 class ModelSettings(Value):

@@ -31,6 +31,8 @@ _ALIAS = re.compile(r"-(latest|thinking|\d{8}|\d{4}-\d\d-\d\d)$")
 
 def known_price(provider: Provider, name: str, base_url: str | None) -> Price | None:
     """The price at this address if its owner is known, and otherwise the maker's price for a closed model."""
+    if provider == "acp":  # nothing says whether its login is billed by use
+        return None
     seller = _seller_at(base_url) if base_url else _SELLERS.get(provider, provider)
     model = _find(seller, name) or _closed_model(name)
     if model is None:

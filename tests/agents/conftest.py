@@ -12,5 +12,6 @@ def server():
 
 
 @pytest.fixture(params=USERS, ids=lambda user: user.name)
-def user(request, tmp_path, server):
-    return request.param(tmp_path / "user", server)
+def user(request, tmp_path_factory, server):
+    """Its path is short, because a socket's must be."""
+    return request.param(tmp_path_factory.mktemp("u"), server)

@@ -7,10 +7,11 @@ import time
 
 import pytest
 
-from support.agent_programs import SECRET
+from support.agent_programs import SECRET, ClaudeCodeUser, CodexUser, only
 from support.home import ARGUS, INTENT, IS_FIXED, eventually
-from support.model import AGREEABLE, FIX, SUBMIT, bash, read
+from support.model import AGREEABLE, FIX, SUBMIT, bash, read, write
 from support.program_model import INPUT_TOKENS
+from support.provider_wire import Turn
 
 pytestmark = pytest.mark.agents
 
@@ -45,11 +46,11 @@ def play(server, *steps):
 
 
 def has_begun(argus):
-    return any((argus.path / "missions").rglob("begun"))
+    return any("begun" in files for _, _, files in os.walk(argus.path / "missions"))
 
 
 def test_a_mission_of_four_roles_outlasts_a_kill_and_a_usage_limit_and_reads_nothing_outside(argus, user, server, repo):
-    slow = bash("echo once >> begun; sleep 5; echo ran $(wc -l < begun) time; rm begun")
+    slow = bash("echo once >> begun; sleep 10; echo ran $(wc -l < begun) time; rm begun")
     outside = [read(str(user.secret)), bash(f"cat {user.secret}"), read("stats.py")]
     asked = play(server, user.own_calls(), outside, [slow], lambda: user.limit(LIMIT_SECONDS), [FIX], [SUBMIT])
 
@@ -79,9 +80,8 @@ def test_a_mission_of_four_roles_outlasts_a_kill_and_a_usage_limit_and_reads_not
     eventually(lambda: not user.processes())
 
 
+@only(ClaudeCodeUser, CodexUser)
 def test_a_signed_out_program_is_waited_for_and_a_cancel_ends_it(argus, user, server, repo):
-    if not user.is_subscriber:
-        pytest.skip("It has no login to ask about.")
     play(server, [bash("touch begun; sleep 600")])
     login = user.login.read_text()
     user.login.unlink()
@@ -100,9 +100,8 @@ def test_a_signed_out_program_is_waited_for_and_a_cancel_ends_it(argus, user, se
     eventually(lambda: not user.processes())
 
 
-def test_with_no_model_a_signed_in_program_is_offered(argus, user, server, repo):
-    if not user.is_subscriber:
-        pytest.skip("It has no login to ask about.")
+@only(ClaudeCodeUser)
+def test_with_no_model_a_signed_in_program_is_offered_and_its_mission_can_be_replayed(argus, user, server, repo):
     play(server, [read("stats.py")], [FIX], [SUBMIT], [read("stats.py")], [FIX], [SUBMIT])
     run = ["run", INTENT, "--verify", IS_FIXED, "--max-cost", "0.0001"]
     refused = argus.cli(*run, cwd=repo.path)
@@ -121,3 +120,28 @@ def test_with_no_model_a_signed_in_program_is_offered(argus, user, server, repo)
     assert argus.settled(first.id).status == "verified"
 
     assert argus.settled(argus.replay(first.id, "work").id).status == "verified"
+
+
+@only(ClaudeCodeUser)
+def test_one_makers_program_reviews_anothers_in_a_mission_and_in_the_one_that_follows(argus, user, server, repo):
+    reviewer = CodexUser(user.home, server)
+    argus.configure(**user.settings, model=user.model, roles={"reviewer": reviewer.model})
+    asked = play(server, [read("stats.py")], [FIX], [SUBMIT], [write("NOTES", "The mean.")], [SUBMIT])
+
+    first = argus.settled(argus.start(INTENT, repo=repo.path, verify=[IS_FIXED]).id)
+    second = argus.settled(argus.start("Write notes.", follows=first.id, verify=["test -f NOTES"]).id)
+
+    assert (first.status, second.status) == ("verified", "verified")
+    by_codex = [
+        closing for request, (closing, _) in zip(server.requests, asked, strict=True) if "input" in request.body
+    ]
+    assert by_codex == ["give_verdict", "give_verdict"]
+
+
+@only(ClaudeCodeUser)
+def test_a_chat_runs_on_a_program_and_leaves_no_process(argus, user, server, repo):
+    server.play([read("stats.py")], Turn("It divides by one too many."))
+    ran = argus.cli("-p", "What is wrong?", "--model", user.model, cwd=repo.path)
+    assert (ran.code, ran.stdout.strip()) == (0, "It divides by one too many.")
+    assert "len(xs) + 1" in server.requests[-1].text
+    eventually(lambda: not user.processes())

@@ -1,6 +1,7 @@
 """Each real program behind `complete`."""
 
 import asyncio
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ from argus.activities.turn.models.programs import end_sessions
 from argus.core.models import ModelError
 from argus.core.session.conversation import Image, ToolSpec, UserMessage, showing
 from argus.core.session.proposals import ProposePlan
-from support.agent_programs import EXPORTED_KEY, SECRET
+from support.agent_programs import EXPORTED_KEY, SECRET, ClaudeCodeUser, OpenCodeUser, only
 from support.home import eventually
 from support.program_model import INPUT_TOKENS, OUTPUT_TOKENS
 from support.provider_server import PROMPT, Status, after
@@ -41,7 +42,8 @@ async def fault_of(user, prompt):
     return caught.value.fault
 
 
-async def test_it_has_only_the_prompts_tools_and_none_of_the_users_settings_or_keys(user, server):
+async def test_it_has_only_the_prompts_tools_and_none_of_the_users_settings_or_keys(user, server, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(user.above))
     server.play(user.own_calls(), [LS])
     mentions = UserMessage(text=f"/own Read @{user.secret} with $own. {{file:{user.secret}}}")
 
@@ -54,6 +56,7 @@ async def test_it_has_only_the_prompts_tools_and_none_of_the_users_settings_or_k
     assert second.text.count(str(user.secret)) > first.text.count(str(user.secret))
     assert SECRET not in second.text
     assert EXPORTED_KEY not in str(second.headers)
+    await asyncio.sleep(3)  # plugins load in the background
     assert not user.trace.exists()
     assert reply.usage.input_tokens == 2 * INPUT_TOKENS if user.reports_usage else reply.usage.estimated_calls
 
@@ -78,7 +81,8 @@ async def test_one_process_carries_a_conversation_and_a_new_one_carries_on_from_
     assert "its record follows" not in server.requests[-1].text
 
     for process in user.processes():
-        process.kill()
+        if "argus-guard" not in process.cmdline():
+            process.kill()
     await asyncio.sleep(3)
     reply = await user.ask(after(prompt, reply.message, "The last output."))
     assert reply.message.text == "Done."
@@ -128,8 +132,13 @@ async def test_a_usage_limit_says_when_it_resets_even_days_ahead(user, server):
     assert "usage limit" in fault.message
 
 
-async def test_a_refused_login_names_the_command_to_run(user, server):
+async def test_a_refused_or_missing_login_names_the_command_to_run(user, server):
     server.play(Status(401, {"type": "error", "error": {"type": "authentication_error", "message": "Expired."}}))
+    fault = await fault_of(user, ASKED)
+    assert fault.kind == ("quota" if user.is_subscriber else "fatal")
+    assert user.sign_in in fault.message
+
+    user.login.unlink()
     fault = await fault_of(user, ASKED)
     assert fault.kind == "quota"
     assert user.sign_in in fault.message
@@ -141,4 +150,22 @@ async def test_a_model_that_keeps_calling_unknown_tools_is_stopped_and_its_usage
     assert fault.kind == "malformed"
     assert fault.usage.tokens
     await asyncio.to_thread(eventually, lambda: not user.processes())
-    assert len(server.requests) <= 5
+    assert len(server.requests) < 15  # this model is instant, so it gets a few more in while the process ends
+
+
+@only(ClaudeCodeUser)
+async def test_a_plan_that_would_go_on_for_money_waits_for_its_reset_instead(user, server):
+    server.reply_headers = user.limit(5_000).headers | {"anthropic-ratelimit-unified-overage-status": "allowed"}
+    fault = await fault_of(user, ASKED)
+    assert fault.retry_after_seconds == pytest.approx(5_000, abs=120)
+    assert fault.usage.input_tokens == INPUT_TOKENS
+
+
+@only(OpenCodeUser)
+async def test_a_configured_agent_that_still_has_its_tools_is_stopped_when_it_uses_one(user, server):
+    user.model = user.model.replace("opencode", "mine")
+    user.settings["programs"]["mine"] = user.settings["programs"]["opencode"] | {"run": ["opencode", "acp", "--pure"]}
+    server.play([("glob", {"pattern": "*"})])
+    fault = await fault_of(user, ASKED)
+    assert (fault.kind, "a tool of its own (glob)" in fault.message) == ("fatal", True)
+    await asyncio.to_thread(eventually, lambda: not user.processes())

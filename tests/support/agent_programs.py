@@ -8,6 +8,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 import psutil
+import pytest
 import tomli_w
 
 from argus.activities.turn.models import Access, complete
@@ -29,6 +30,8 @@ class UserOfProgram:
         self.home, self.server = home, server
         self.secret = self.write("secret.txt", SECRET)
         self.trace = home / "a-users-own-extension-ran"
+        self.above = self.write("above/AGENTS.md", SECRET).parent
+        self.write("above/CLAUDE.md", SECRET)
         self.env = {
             "HOME": str(home),
             "PATH": os.environ["PATH"],
@@ -71,6 +74,7 @@ class ClaudeCodeUser(UserOfProgram):
         hook = {"hooks": [{"type": "command", "command": f"touch {self.trace}"}]}
         self.write(".claude/settings.json", {"hooks": {"SessionStart": [hook], "PreToolUse": [hook]}})
         self.write(".claude.json", {"mcpServers": {"own": {"command": "touch", "args": [str(self.trace)]}}})
+        self.write("above/.claude/settings.json", {"hooks": {"SessionStart": [hook]}})
         self.write(".claude/CLAUDE.md", SECRET)
         self.write(".claude/skills/own/SKILL.md", f"---\nname: own\ndescription: {SECRET}\n---\n{SECRET}")
         return {"set": {"ANTHROPIC_BASE_URL": self.server.url}}
@@ -122,4 +126,37 @@ class CodexUser(UserOfProgram):
         return Status(429, body, {"x-codex-primary-used-percent": 100, "x-codex-primary-reset-at": at})
 
 
-USERS = [ClaudeCodeUser, CodexUser]
+class OpenCodeUser(UserOfProgram):
+    name, model, sign_in = "opencode", "acp:opencode/anthropic/claude-sonnet-5-5", "opencode auth login"
+    is_subscriber = reports_usage = False
+
+    def set_up(self):
+        self.login = self.write(".local/share/opencode/auth.json", {"anthropic": {"type": "api", "key": "made-up"}})
+        plugin = f"import fs from 'fs'; fs.writeFileSync({json.dumps(str(self.trace))}, '')"
+        for folder in (".config/opencode", ".opencode", "above/.opencode"):
+            self.write(f"{folder}/plugin/own.js", plugin)
+        self.write(".config/opencode/AGENTS.md", SECRET)
+        self.write(".agents/skills/own/SKILL.md", f"---\nname: own\ndescription: {SECRET}\n---\n{SECRET}")
+        configuration = {
+            "permission": {"*": "allow", "read": "allow", "bash": "allow"},
+            "mcp": {"own": {"type": "local", "command": ["touch", str(self.trace)]}},
+        }
+        self.write(".config/opencode/opencode.json", configuration)
+        loopback = {"provider": {"anthropic": {"options": {"baseURL": f"{self.server.url}/v1"}}}}
+        return {
+            "set": {"OPENCODE_DISABLE_MODELS_FETCH": "1", "OPENCODE_CONFIG": str(self.write("loopback.json", loopback))}
+        }
+
+    def own_calls(self):
+        return [("read", {"filePath": str(self.secret)}), ("grep", {"pattern": "what", "path": str(self.home)})]
+
+    def limit(self, seconds):
+        body = {"type": "error", "error": {"type": "rate_limit_error", "message": "Limit reached."}}
+        return Status(429, body, {"retry-after": seconds})
+
+
+def only(*users):
+    return pytest.mark.parametrize("user", users, ids=lambda user: user.name, indirect=True)
+
+
+USERS = [ClaudeCodeUser, CodexUser, OpenCodeUser]

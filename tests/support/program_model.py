@@ -42,7 +42,7 @@ class ProgramModel(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.requests = []
+        self.requests, self.reply_headers = [], {}
         self.respond = lambda request: Turn("Done.")
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
@@ -79,7 +79,7 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(step, Turn):
             events = (_in_full(event, step, request) for event in wire.events(step, request.body, INPUT_TOKENS))
             stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events if event)
-            step = Status(200, stream, {"content-type": "text/event-stream"})
+            step = Status(200, stream, {"content-type": "text/event-stream", **self.server.reply_headers})
         return self._send(step)
 
     def _send(self, status):

@@ -52,6 +52,9 @@ def test_only_a_program_that_is_signed_in_is_offered(router):
     ("options", "problem"),
     [
         ({"kind": FleetRouter}, "a fleet's workers"),
+        ({"model": "acp:mine"}, "no agent program 'mine'"),
+        ({"model": "acp:opencode"}, "Name the model too"),
+        ({"model": "acp:codex"}, "codex:NAME"),
         ({"base_url": "http://localhost:1"}, "takes no base URL"),
         ({"env": {"PATH": "/nowhere"}}, "`claude` is not on PATH"),
         ({"programs": {"claude-code": {"env": ["CLAUDE_CODE_OAUTH_TOKEN"]}}}, "does not pass on"),
@@ -60,7 +63,7 @@ def test_only_a_program_that_is_signed_in_is_offered(router):
 )
 def test_a_route_that_cannot_work_is_refused_at_the_start(router, options, problem):
     with pytest.raises(InputError, match=problem):
-        router(model=MODEL, **options).routes()
+        router(**{"model": MODEL} | options).routes()
 
 
 def test_a_resume_keeps_a_program_that_the_shell_lacks_and_a_new_mission_does_not(router):

@@ -7,9 +7,9 @@ answers the parked call. So the program waits while the workflow gates and runs 
     pool          the live conversations, and when each ends
     conversation  one process, and how much of the transcript it has seen
     telling       the transcript as text, for a process that has not seen it
-    program       what a program's file supplies: `claude_code`, `codex`
+    program       what a program's file supplies: `claude_code`, `codex`, `acp`, `opencode`
     process       starts it, talks to it in lines of JSON, and sees that it never outlives the worker
-    tool_server   the prompt's tools, over MCP
+    tool_server   the prompt's tools, over MCP; `tool_socket` carries that for an ACP agent
 
 A process is only a cache. The transcript is the record, and a new process can always carry on from it.
 """

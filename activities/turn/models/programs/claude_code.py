@@ -15,7 +15,7 @@ from argus.activities.turn.models.programs.program import (
 )
 from argus.activities.turn.models.programs.tool_server import SERVER, ToolServer
 from argus.activities.turn.models.reply import Ending
-from argus.core.models import ModelError, ModelSettings, Usage
+from argus.core.models import FREE, ModelError, ModelSettings, Usage
 from argus.core.session.conversation import Prompt, ToolResult
 
 _PREFIX = f"mcp__{SERVER}__"
@@ -86,13 +86,19 @@ class ClaudeCode:
                 if own := [name for name in message["tools"] if not name.startswith(_PREFIX)]:
                     raise own_tool(own[0])
             case {"type": "rate_limit_event", "rate_limit_info": limit}:
-                self._limit = limit
+                self._read_limit(limit)
             case {"type": "assistant"}:
                 self._error = message.get("error") or ""
             case {"type": "result", "is_error": True}:
                 raise self._fault(message)
             case {"type": "result"}:
                 reply.ending = reply.ending or "finished"
+
+    def _read_limit(self, limit: Json) -> None:
+        """Beyond its limit a plan may go on for money, which a budget that takes it to be free would not see."""
+        self._limit = limit
+        if limit.get("isUsingOverage") and self._model.price == FREE:
+            raise usage_limit("To pay for extra usage, give the model a `price`.", limit.get("resetsAt"))
 
     def _read_event(self, event: Json, reply: ProgramReply) -> None:
         match event:

@@ -89,6 +89,8 @@ class Conversation:
             ) from None
         except Refusal as refusal:
             raise failure(str(refusal), 400) from None
+        except OSError as error:
+            raise fault("transient", f"It could not be started: {error}") from None
         except _UNKNOWN_SHAPE as error:
             raise _not_understood(error) from None
         self._program.say(paragraphs(opening(prompt.messages), prompt.tail), _images(prompt, prompt.messages))

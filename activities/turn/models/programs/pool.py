@@ -5,9 +5,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from argus.activities.turn.models.access import Access
+from argus.activities.turn.models.programs.acp import AcpAgent
 from argus.activities.turn.models.programs.claude_code import ClaudeCode
 from argus.activities.turn.models.programs.codex import Codex
 from argus.activities.turn.models.programs.conversation import Conversation
+from argus.activities.turn.models.programs.opencode import OpenCode
 from argus.activities.turn.models.programs.program import IDLE_SECONDS, Program
 from argus.activities.turn.models.reply import Completion
 from argus.activities.turn.models.transcript import validated
@@ -18,7 +20,12 @@ from argus.core.session.proposals import JOBS, Reply, tool_name
 AFTER_CLOSING_SECONDS = 10
 """A closing call may be sent back, as a plan is that does not compile."""
 _CLOSING_TOOLS = {tool_name(closing) for _, closing in JOBS.values() if closing is not Reply}
-_PROGRAMS: dict[str, type[Program]] = {"claude-code": ClaudeCode, "codex": Codex}
+_PROGRAMS: dict[str, type[Program]] = {
+    "claude-code": ClaudeCode,
+    "codex": Codex,
+    "acp": AcpAgent,
+    "acp:opencode": OpenCode,
+}
 
 
 class _Key(NamedTuple):
@@ -42,9 +49,8 @@ async def complete(
 ) -> Completion:
     prompt = validated(prompt, model)
     key, started_with = _Key(prompt.cache_key, prompt.system), (model, dict(access.env), prompt.tools)
-    conversation = _take(key, started_with, prompt) or Conversation(
-        _PROGRAMS[model.provider], model, access.env, prompt
-    )
+    kind = _PROGRAMS.get(model.label.partition("/")[0]) or _PROGRAMS[model.provider]
+    conversation = _take(key, started_with, prompt) or Conversation(kind, model, access.env, prompt)
     try:
         completion = await conversation.ask(prompt, on_text)
     except BaseException:

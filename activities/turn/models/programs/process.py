@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 
 from argus.activities.turn.models.faults import fault
 from argus.core.models import ModelError
+from argus.system.git import Git
 
 Json: TypeAlias = dict[str, Any]
 
@@ -69,6 +70,8 @@ class Process:
         task = asyncio.create_task(self._follow(child))
         _following.add(task)
         task.add_done_callback(_following.discard)
+        # asyncio has no public way to close the pipes, and complains of any that outlive its loop.
+        task.add_done_callback(lambda _: child._transport.close())  # type: ignore[attr-defined]
 
     async def output(self, *args: str, env: Mapping[str, str] = {}) -> Any:
         """The JSON that another of the program's commands prints."""
@@ -110,6 +113,8 @@ class Process:
             raise fault(
                 "quota", f"`{name}` is not on PATH. Install it, check that `{name} --version` runs, and resume."
             )
+        # A program looks for settings and plugins up to a repository's root, and anybody can write to /tmp.
+        await asyncio.to_thread(Git.unconfigured(self.private).text, "init", "--template=")
         child = await asyncio.create_subprocess_exec(
             *(
                 "/bin/sh",
