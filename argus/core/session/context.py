@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from argus.core.mission.spec import ContextPolicy
 from argus.core.model_names import is_claude, output_limit, usual_token_ratio
-from argus.core.models import ModelSettings
+from argus.core.models import PROGRAMS, ModelSettings
 from argus.core.session.conversation import (
     AssistantMessage,
     Image,
@@ -33,8 +33,8 @@ _MOST_TURNS_KEPT = 10
 _SHORT_CHARS = 200
 _LONG_ARGUMENT_CHARS = 2_000
 _OBSERVATION_TOKENS = 24_000
-_CLAUDE_OBSERVATION_TOKENS = 120_000
-"""A drop voids Claude's later thinking blocks, and its cache costs twenty times more to write than to read."""
+_COSTLY_DROP_OBSERVATION_TOKENS = 120_000
+"""A drop restarts an agent program, and voids Claude's thinking blocks and its cache, which is costly to write."""
 _FIRST_REPLY_TOKENS = 64_000
 """The whole limit is reserved from the budget, and providers count it against their rate limits."""
 _UNKNOWN_MODEL_REPLY_TOKENS = 16_000
@@ -63,7 +63,8 @@ class ContextLimits(NamedTuple):
         room = int((model.window_tokens - reply) / (token_ratio or usual_token_ratio(model.name)))
         prompt = min(room, cap or room)
         drop = int(prompt * policy.drop_at)
-        usual = _CLAUDE_OBSERVATION_TOKENS if is_claude(model.name) else _OBSERVATION_TOKENS
+        drop_is_costly = is_claude(model.name) or model.provider in PROGRAMS
+        usual = _COSTLY_DROP_OBSERVATION_TOKENS if drop_is_costly else _OBSERVATION_TOKENS
         return cls(reply, prompt, min(policy.observation_tokens or usual, drop), drop, int(prompt * policy.compact_at))
 
 

@@ -102,6 +102,11 @@ def test_the_window_that_a_server_names_bounds_prompt_and_reply():
     assert (found.prompt, found.reply) == (6_144, 2_048)
 
 
+def test_an_agent_program_keeps_old_output_longer():
+    model = session("sonnet", window_tokens=1_000_000).model.but(provider="claude-code")
+    assert ContextLimits.of(model, ContextPolicy()).observations == 120_000
+
+
 def test_claude_keeps_old_output_longer_and_its_window_holds_fewer_bytes():
     claude, other = (session(name, window_tokens=1_000_000).model for name in ("claude-sonnet-5-5", "m"))
     assert [ContextLimits.of(each, ContextPolicy()).observations for each in (claude, other)] == [120_000, 24_000]

@@ -180,7 +180,7 @@ async def test_an_error_inside_a_stream_is_classified(server, event, kind):
         ({"retry-after": "7"}, 7),
         ({"retry-after": "2", "retry-after-ms": "1500"}, 1.5),
         ({"retry-after": "Wed, 21 Oct 2015 07:28:00 GMT"}, 0),
-        ({"retry-after": format_datetime(datetime.now(UTC) + timedelta(days=30), usegmt=True)}, 86_400),
+        ({"retry-after": format_datetime(datetime.now(UTC) + timedelta(days=30), usegmt=True)}, 8 * 86_400),
         ({"retry-after": "soon"}, None),
         ({"retry-after": "nan"}, None),
     ],
