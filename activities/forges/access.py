@@ -7,6 +7,7 @@ from argus.core.pull_request.destination import Remote
 from argus.forges.protocol import Forge
 from argus.repository import ancestry
 from argus.repository.remotes import RemoteGit
+from argus.store.credentials import Redactor
 
 
 def forge_of(runtime: Runtime, request: OnForge, remote: Remote | None = None) -> Forge:
@@ -19,3 +20,7 @@ def git_of(runtime: Runtime, request: OnForge, remote: Remote) -> RemoteGit:
     found = RemoteGit(request.sandbox_spec, remote, env, forge_of(runtime, request).git_login())
     ancestry.require_repository(found.git)
     return found
+
+
+def redactor_of(runtime: Runtime, request: OnForge) -> Redactor:
+    return runtime.credentials.redactor(request.sandbox_spec.mission).widened()

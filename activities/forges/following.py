@@ -8,7 +8,7 @@ from contextlib import suppress
 from temporalio import activity
 from temporalio.client import WorkflowExecutionStatus
 
-from argus.activities.forges.access import forge_of, git_of
+from argus.activities.forges.access import forge_of, git_of, redactor_of
 from argus.activities.forges.publishing import MARK, own_words
 from argus.activities.runtime import Runtime, implements, in_thread
 from argus.activities.runtime.records import recorded_events
@@ -26,7 +26,6 @@ from argus.forges.protocol import Forge
 from argus.repository import branches, remotes
 from argus.store.content import ref_of
 from argus.store.credentials import Redactor
-from argus.system.git import GitFailed
 from argus.temporal.errors import suppress_not_found
 
 _EARLIER_COMMENTS = 4
@@ -35,7 +34,7 @@ _EARLIER_COMMENTS = 4
 @implements(activities.OBSERVE)
 @in_thread
 def observe(runtime: Runtime, request: activities.Observe) -> activities.Change:
-    forge, redact = forge_of(runtime, request), _redactor(runtime, request)
+    forge, redact = forge_of(runtime, request), redactor_of(runtime, request)
     found = forge.request(request.number)
     comments = tuple(_maintainers_comments(forge, found, () if found.state == "merged" else request.handled, redact))
     seen = Observation(request=found, comments=comments)
@@ -79,10 +78,6 @@ def _maintainers_comments(
         said[each.thread].append(f"{'Argus' if each.body.startswith(MARK) else each.author}: {clip(body, 1_000)}")
 
 
-def _redactor(runtime: Runtime, request: activities.OnForge) -> Redactor:
-    return runtime.credentials.redactor(request.sandbox_spec.mission).widened()
-
-
 @implements(activities.PREPARE_ROUND)
 @in_thread
 def prepare_round(runtime: Runtime, request: activities.PrepareRound) -> activities.PreparedRound:
@@ -98,12 +93,9 @@ def prepare_round(runtime: Runtime, request: activities.PrepareRound) -> activit
         raise InputError(f"{request.branch} shares no history with {request.base_branch} here. Is the clone shallow?")
     prepared = activities.PreparedRound(head=head, base=base, by_others=remotes.changed_by_others(git, head, tip))
     if request.merge and base != tip:
-        try:
-            conflicts = branches.merged_tree(git, head, tip)[1]
-        except GitFailed as error:
-            raise InputError(str(error)) from None
+        conflicts = branches.conflicts_between(git, head, tip)
         return prepared.but(base=tip, is_behind=True, conflicts=None if conflicts is None else tuple(conflicts))
-    forge, redact, logs = forge_of(runtime, request), _redactor(runtime, request), {}
+    forge, redact, logs = forge_of(runtime, request), redactor_of(runtime, request), {}
     for job in request.jobs:
         with suppress(InputError):  # a token may lack the right to read logs
             logs[job.name] = intents.around_the_error(redact(forge.log(job)), len(request.jobs))
@@ -149,4 +141,4 @@ def list_issues(runtime: Runtime, request: activities.ListIssues) -> activities.
 @in_thread
 def read_issue(runtime: Runtime, request: activities.ReadIssue) -> activities.IssueText:
     text = issues.read_issue(forge_of(runtime, request), request.destination.target.path, request.number, request.label)
-    return text.but(intent=_redactor(runtime, request)(text.intent))
+    return text.but(intent=redactor_of(runtime, request)(text.intent))

@@ -2,14 +2,13 @@
 
 from contextlib import suppress
 
-from argus.activities.forges.access import forge_of, git_of
+from argus.activities.forges.access import forge_of, git_of, redactor_of
 from argus.activities.runtime import Runtime, implements, in_thread
 from argus.core.activities import MissionId, Nothing
 from argus.core.errors import InputError
 from argus.core.markdown import ZERO_WIDTH_SPACE
 from argus.core.pull_request import activities, description, rules, templates
 from argus.core.pull_request.forge import Comment, NewPullRequest, PullRequest
-from argus.core.workspace import SandboxSpec
 from argus.repository import branches, remotes
 from argus.repository.history import UNCOMMITTED
 from argus.repository.remotes import RemoteGit
@@ -84,10 +83,8 @@ def open_request(runtime: Runtime, request: activities.OpenRequest) -> PullReque
         head_repository=destination.source.path,
         branch=branch,
         base_branch=destination.base_branch,
-        title=_public(runtime, request.sandbox_spec, description.title_of(mission)).replace(
-            "@", f"@{ZERO_WIDTH_SPACE}"
-        ),
-        body=_public(runtime, request.sandbox_spec, description.description(mission, template)),
+        title=_public(runtime, request, description.title_of(mission)).replace("@", f"@{ZERO_WIDTH_SPACE}"),
+        body=_public(runtime, request, description.description(mission, template)),
         draft=bool(mission.result and mission.result.status == "partial"),
     )
     try:
@@ -110,7 +107,7 @@ def _template(remote: RemoteGit, base_branch: str) -> str:
 @in_thread
 def post_reply(runtime: Runtime, request: activities.PostReply) -> Nothing:
     forge, reply, mark = forge_of(runtime, request), request.reply, f"{MARK}{request.reply.key} -->"
-    body = f"{mark}\n\n{_public(runtime, request.sandbox_spec, reply.body)}"
+    body = f"{mark}\n\n{_public(runtime, request, reply.body)}"
 
     def post(to: Comment | None) -> None:
         if not any(each.body.startswith(mark) for each in forge.request_comments(request.number)):
@@ -128,6 +125,6 @@ def own_words(body: str) -> str:
     return body.partition("-->")[2] if body.startswith(MARK) else body
 
 
-def _public(runtime: Runtime, sandbox_spec: SandboxSpec, text: str) -> str:
+def _public(runtime: Runtime, request: activities.OnForge, text: str) -> str:
     """Without secrets, or the places of things on the user's machine."""
-    return runtime.credentials.redactor(sandbox_spec.mission).widened()(sandbox_spec.without_paths(text))
+    return redactor_of(runtime, request)(request.sandbox_spec.without_paths(text))

@@ -46,6 +46,14 @@ def merged_tree(git: Git, ours: str, theirs: str) -> tuple[str, list[str] | None
     return tree, conflicts if done.returncode else None
 
 
+def conflicts_between(git: Git, ours: str, theirs: str) -> list[str] | None:
+    """None if the merge is clean. A merge that git cannot try is the user's to mend."""
+    try:
+        return merged_tree(git, ours, theirs)[1]
+    except GitFailed as error:
+        raise InputError(str(error)) from None
+
+
 def create(user: Git, branch: str, tip: str) -> None:
     ref = f"refs/heads/{branch}"
     created = user.attempt("update-ref", "--no-deref", ref, tip, "")

@@ -26,7 +26,7 @@ from argus.core.pull_request.state import OpenRound
 from argus.core.text import clip, headline
 from argus.repository import branches, remotes
 from argus.store import pull_requests
-from argus.system.git import Git, GitFailed
+from argus.system.git import Git
 
 
 class Requests:
@@ -55,10 +55,7 @@ class Requests:
             raise InputError(f"There is no base {headline(base)!r} to merge into {branch}. Name one with --base.")
         if branches.leads_to(git, tip, head):
             return None
-        try:
-            conflicts = branches.merged_tree(git, head, tip)[1]
-        except GitFailed as error:
-            raise InputError(str(error)) from None
+        conflicts = branches.conflicts_between(git, head, tip)
         builder, intent = self._builder(mission), clip(mission.contract.intent, 8_000)
         spec = builder.renewed(mission, Overrides())
         work = OpenRound(
