@@ -31,6 +31,7 @@ from argus.system.home import Home
 from argus.system.processes import BackgroundProcess
 from argus.system.release import fingerprint
 from argus.temporal import relay
+from argus.temporal.relay import protection
 
 _START_SECONDS = 90
 _PORT_SECONDS = 3
@@ -184,15 +185,15 @@ class Local:
         argv += [word for setting in _SERVER_SETTINGS for word in ("--dynamic-config-value", setting)]
         for attribute in (names.PROJECT_ATTRIBUTE, names.STATUS_ATTRIBUTE):
             argv += ["--search-attribute", f"{attribute}=Keyword"]
-        env = {"HOME": str(self._home.temporal), "TEMPORAL_VERSION_CHECK_DISABLED": "1"}
+        relay_argv = [sys.executable, "-P", "-m", relay.__name__, protection.required(self._home)]
         with _listen(last.port if last else 0) as grpc, _listen(last.ui_port if last else 0) as ui:
             port, ui_port, sockets = grpc.getsockname()[1], ui.getsockname()[1], (grpc.fileno(), ui.fileno())
             if last and port != last.port:
                 for worker in self.workers():  # they would go on calling the old port
                     worker.resident.stop(grace_seconds=1)
-            argv = [sys.executable, "-I", relay.__file__, *map(str, sockets), *argv]
+            argv = [*relay_argv, *map(str, sockets), *argv]
             resident = BackgroundProcess.spawn(
-                argv, log=self._log("server"), env=env, cwd=self._home.temporal, pass_fds=sockets
+                argv, log=self._log("server"), env=inherited(), cwd=self._home.temporal, pass_fds=sockets
             )
         server = Process(resident=resident, ready=False, port=port, ui_port=ui_port, relayed=True)
         _write(self._server, server)

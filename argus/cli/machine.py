@@ -24,6 +24,9 @@ def up(
     install: Annotated[
         bool, typer.Option("--install", help="Also write a service that does this after a reboot.")
     ] = False,
+    trust_local_users: Annotated[
+        bool, typer.Option("--trust-local-users", help="From now on, start where other users cannot be kept out.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Start the embedded Temporal server and a background worker."""
@@ -33,6 +36,9 @@ def up(
     service = services.install(records().home, inherited()) if install else None
     if (found := records()).home.cluster:
         found.remote.prepare()
+    if trust_local_users:
+        found.home.create()
+        found.home.local_users_trusted.touch()
     client().up()
     processes, words = _processes()
     if service:

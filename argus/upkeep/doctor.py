@@ -23,9 +23,9 @@ from argus.store.s3 import S3
 from argus.system import programs
 from argus.system.git import Git
 from argus.system.home import Home
-from argus.temporal import relay
 from argus.temporal.cluster import ATTRIBUTES, WANTED_RETENTION
 from argus.temporal.local import Local
+from argus.temporal.relay import protection
 from argus.verifiers.watch import embeddings
 
 _LOW_DISK_BYTES = 2_000_000_000
@@ -126,11 +126,7 @@ def _sandbox(home: Home) -> str:
 def _temporal(home: Home) -> str:
     if (home := located(home.path)).cluster:
         return _cluster(home)
-    if not relay.can_isolate():
-        raise _Note(
-            "This system gives Temporal no network namespace, so other users of this machine can reach it, and act as "
-            "you. On a machine that you share, allow user namespaces or use a cluster."
-        )
+    protection.required(home)
     if server := Local(home).server():
         return f"Running at {server.address}, with its UI at {server.ui}"
     if program := programs.find("temporal"):

@@ -6,26 +6,31 @@ import socket
 import subprocess
 import sys
 from contextlib import ExitStack
-from pathlib import Path
 
 import psutil
 import pytest
 from playwright.sync_api import Error, sync_playwright
 
+from argus import ArgusError
 from argus.system.processes import BackgroundProcess
 from argus.temporal import relay
+from argus.temporal.relay import protection
+from argus.temporal.relay.__main__ import port_closed_to_browsers
+from argus.temporal.relay.connections import names_loopback
+from argus.temporal.relay.peers import Peers
 from support import need
 from support.home import eventually
 from support.model import FIX, SUBMIT
 
 NOBODY = 65_534
+GRPC = "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
 ASKS = """
 import os, socket, sys
 os.setuid(int(sys.argv[1]))
 with socket.socket() as connection:
-    connection.connect((b"127.0.0.1", int(sys.argv[2])))
+    connection.connect((sys.argv[2].encode(), int(sys.argv[3])))
     try:
-        connection.sendall(sys.argv[3].encode())
+        connection.sendall(sys.argv[4].encode())
         print(len(connection.recv(99)))
     except ConnectionError:
         print(0)
@@ -54,7 +59,7 @@ def server(argus):
     ],
 )
 def test_a_request_must_name_a_loopback_host_and_no_other(headers, fits):
-    assert relay.names_loopback(f"GET / HTTP/1.1\r\n{headers}\r\n\r\n".encode()) is fits
+    assert names_loopback(f"GET / HTTP/1.1\r\n{headers}\r\n\r\n".encode()) is fits
 
 
 @pytest.mark.parametrize(("host", "status"), [("localhost", 200), ("rebound.example", 403)])
@@ -69,25 +74,22 @@ def test_an_owner_whose_socket_is_ipv6_is_known_too():
     with socket.create_server((relay.LOOPBACK, 0)) as listener, socket.socket(socket.AF_INET6) as client:
         client.connect(("::ffff:127.0.0.1", listener.getsockname()[1]))
         with listener.accept()[0] as accepted:
-            assert relay.Peers().is_owner(accepted)
+            assert Peers().is_owner(accepted)
+
+
+def answered(uid, port, request, host=relay.LOOPBACK):
+    if os.getuid():
+        pytest.skip("becoming another user takes root")
+    return int(subprocess.check_output([sys.executable, "-c", ASKS, str(uid), host, str(port), request])) > 0
 
 
 def test_another_user_gets_no_answer_on_either_port(server):
-    if os.getuid():
-        pytest.skip("becoming another user takes root")
-
-    def answered(uid, port, request):
-        return int(subprocess.check_output([sys.executable, "-c", ASKS, str(uid), str(port), request])) > 0
-
-    asks = [
-        (server.port, "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"),
-        (server.ui_port, "GET / HTTP/1.1\r\nHost: localhost\r\n\r\n"),
-    ]
+    asks = [(server.port, GRPC), (server.ui_port, "GET / HTTP/1.1\r\nHost: localhost\r\n\r\n")]
     assert [answered(uid, *ask) for uid in (0, NOBODY) for ask in asks] == [True, True, False, False]
 
 
 def test_the_servers_own_ports_are_not_on_this_machines_network(server):
-    if not relay.can_isolate():
+    if protection.available() != "namespace":
         unless_in_ci("this system allows no network namespace")
     (temporal,) = psutil.Process(server.resident.pid).children()
     assert os.readlink(f"/proc/{temporal.pid}/ns/net") != os.readlink("/proc/self/ns/net")
@@ -103,12 +105,11 @@ def test_the_server_ends_with_its_relay_so_that_two_never_share_the_database(own
 
 
 @pytest.fixture
-def no_namespaces(own_home, tmp_path, monkeypatch):
-    """The server's own process, as on a system that has no network namespaces."""
-    source = Path(relay.__file__).read_text()
-    assert "    if can_isolate():" in source
-    (without := tmp_path / "relay.py").write_text(source.replace("    if can_isolate():", "    if False:"))
-    monkeypatch.setattr(relay, "__file__", str(without))
+def no_namespaces(own_home, monkeypatch):
+    """The server's own process, as on a Linux that forbids user namespaces."""
+    if subprocess.run([sys.executable, "-m", f"{relay.__name__}.accept_filter"]).returncode:
+        unless_in_ci("this system cannot filter a child's connections")
+    monkeypatch.setattr(protection, "available", lambda: "accept_filter")
     own_home.up()
     (temporal,) = psutil.Process(own_home.pids("server")[0]).children()
     assert os.readlink(f"/proc/{temporal.pid}/ns/net") == os.readlink("/proc/self/ns/net")
@@ -118,6 +119,28 @@ def no_namespaces(own_home, tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_where_no_namespace_can_be_made_missions_run_all_the_same(no_namespaces, own_home, repo, model):
     assert own_home.run(repo, model(FIX, SUBMIT)).status == "verified"
+
+
+@pytest.mark.slow
+def test_where_no_namespace_can_be_made_no_port_of_the_server_answers_another_user(no_namespaces):
+    ports = [each.laddr for each in no_namespaces.net_connections() if each.status == psutil.CONN_LISTEN]
+    assert len(ports) > 4, "the frontend, its inner services, the HTTP API, the metrics and the UI"
+    assert {(answered(0, port, GRPC, host), answered(NOBODY, port, GRPC, host)) for host, port in ports} == {
+        (True, False)
+    }
+
+
+@pytest.mark.slow
+def test_a_server_that_other_users_could_reach_starts_only_if_they_are_trusted(own_home, monkeypatch):
+    monkeypatch.setattr(protection, "available", lambda: "none")
+    monkeypatch.setattr(protection, "other_users", lambda *_: ["guest"])
+    with pytest.raises(ArgusError, match=r"other users \(guest\).*--trust-local-users"):
+        own_home.up()
+    assert not own_home.pids("server")
+    own_home.cli("up", "--trust-local-users")
+    own_home.down()
+    own_home.up()
+    assert own_home.pids("server")
 
 
 @pytest.mark.slow
@@ -137,13 +160,22 @@ def test_the_ui_is_never_put_on_a_port_that_a_browser_would_open():
     host = "127.45.67.89" if sys.platform == "linux" else relay.LOOPBACK
     with ExitStack() as held, pytest.raises(SystemExit, match="are all in use"):  # noqa: PT012
         for _ in range(100):
-            held.enter_context(socket.create_server((host, relay.port_closed_to_browsers(host))))
+            held.enter_context(socket.create_server((host, port_closed_to_browsers(host))))
 
 
 def test_a_server_that_still_holds_the_database_is_ended_before_another_starts(tmp_path):
     def start():
         with socket.create_server((relay.LOOPBACK, 0)) as listener:
-            argv = [sys.executable, "-I", relay.__file__, *[str(listener.fileno())] * 2, "sh", "-c", "exec sleep 500"]
+            argv = [
+                sys.executable,
+                "-m",
+                relay.__name__,
+                "none",
+                *[str(listener.fileno())] * 2,
+                "sh",
+                "-c",
+                "exec sleep 500",
+            ]
             return subprocess.Popen(argv, cwd=tmp_path, pass_fds=[listener.fileno()])
 
     def holder():
