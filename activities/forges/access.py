@@ -2,6 +2,7 @@
 
 from argus import forges
 from argus.activities.runtime import Runtime
+from argus.core.errors import InputError
 from argus.core.pull_request.activities import OnForge
 from argus.core.pull_request.destination import Remote
 from argus.forges.protocol import Forge
@@ -24,3 +25,9 @@ def git_of(runtime: Runtime, request: OnForge, remote: Remote) -> RemoteGit:
 
 def redactor_of(runtime: Runtime, request: OnForge) -> Redactor:
     return runtime.credentials.redactor(request.sandbox_spec.mission).widened()
+
+
+def deleted(branch: str, repository: str) -> InputError:
+    return InputError(
+        f"The branch {branch} in {repository} was deleted, and Argus does not bring it back. Restore it to go on."
+    )

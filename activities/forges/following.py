@@ -8,7 +8,7 @@ from contextlib import suppress
 from temporalio import activity
 from temporalio.client import WorkflowExecutionStatus
 
-from argus.activities.forges.access import forge_of, git_of, redactor_of
+from argus.activities.forges.access import deleted, forge_of, git_of, redactor_of
 from argus.activities.forges.publishing import MARK, own_words
 from argus.activities.runtime import Runtime, implements, in_thread
 from argus.activities.runtime.records import recorded_events
@@ -85,10 +85,10 @@ def prepare_round(runtime: Runtime, request: activities.PrepareRound) -> activit
     destination = request.destination
     source, target = (git_of(runtime, request, each) for each in (destination.source, destination.target))
     git, head, tip = source.git, source.fetch(request.branch), target.fetch(request.base_branch)
-    if not (head and tip):
-        gone = f"{request.base_branch} in {destination.target.path}"
-        gone = gone if head else f"{request.branch} in {destination.source.path}"
-        raise InputError(f"The branch {gone} was deleted, and Argus does not bring it back. Restore it to go on.")
+    if not head:
+        raise deleted(request.branch, destination.source.path)
+    if not tip:
+        raise deleted(request.base_branch, destination.target.path)
     if not (base := git.optional("merge-base", head, tip)):
         raise InputError(f"{request.branch} shares no history with {request.base_branch} here. Is the clone shallow?")
     prepared = activities.PreparedRound(head=head, base=base, by_others=remotes.changed_by_others(git, head, tip))

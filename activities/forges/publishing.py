@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from argus.activities.forges.access import forge_of, git_of, redactor_of
+from argus.activities.forges.access import deleted, forge_of, git_of, redactor_of
 from argus.activities.runtime import Runtime, implements, in_thread
 from argus.core.activities import MissionId, Nothing
 from argus.core.errors import InputError
@@ -60,7 +60,7 @@ def _without_pushing(remote: RemoteGit, request: activities.Push) -> activities.
     """None if the push is still to be made."""
     tip, place = remote.fetch(request.branch), f"{request.branch} in {request.destination.source.path}"
     if not tip and not request.is_first:
-        raise InputError(f"The branch {place} was deleted, and Argus does not bring it back. Restore it to go on.")
+        raise deleted(request.branch, request.destination.source.path)
     if tip and branches.leads_to(remote.git, request.commit, tip):
         return activities.PushResult()
     if not tip or branches.leads_to(remote.git, tip, request.commit):

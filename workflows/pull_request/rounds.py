@@ -12,7 +12,7 @@ from argus.core.campaign.activities import REGISTER_MISSION, CampaignMission
 from argus.core.mission.round import Round
 from argus.core.pull_request import activities, events, intents, rounds, rules
 from argus.core.pull_request.state import OpenRound
-from argus.core.text import clip, count
+from argus.core.text import count
 from argus.workflows import children
 from argus.workflows.pull_request.context import PullRequestContext
 
@@ -60,10 +60,9 @@ def _may_start(ctx: PullRequestContext) -> bool:
 
 def _new(ctx: PullRequestContext, prepared: activities.PreparedRound, intent: str) -> OpenRound:
     mission = ctx.mission
-    first_intent = clip(mission.contract.intent, 8_000)
     work = Round(
         mission=mission.id,
-        intent=first_intent,
+        intent=mission.contract.short_intent,
         branch=ctx.branch,
         head=prepared.head,
         base=prepared.base,

@@ -23,7 +23,7 @@ from argus.core.pull_request import intents
 from argus.core.pull_request.rounds import round_spec
 from argus.core.pull_request.start import first_input
 from argus.core.pull_request.state import OpenRound
-from argus.core.text import clip, headline
+from argus.core.text import headline
 from argus.repository import branches, remotes
 from argus.store import pull_requests
 from argus.system.git import Git
@@ -56,7 +56,7 @@ class Requests:
         if branches.leads_to(git, tip, head):
             return None
         conflicts = branches.conflicts_between(git, head, tip)
-        builder, intent = self._builder(mission), clip(mission.contract.intent, 8_000)
+        builder, intent = self._builder(mission), mission.contract.short_intent
         spec = builder.renewed(mission, Overrides())
         work = OpenRound(
             id=spec.id,

@@ -75,7 +75,7 @@ def _predecessor(earlier: Mission) -> Predecessor:
     assert earlier.ending
     before, work = earlier.spec.predecessor, earlier.work
     tree = work.tree if work else earlier.first_tree
-    intents = (*(before.intents if before else ()), clip(earlier.contract.intent, 8_000))
+    intents = (*(before.intents if before else ()), earlier.contract.short_intent)
     return Predecessor(
         mission=earlier.id,
         base=earlier.captured,

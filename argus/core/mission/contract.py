@@ -9,6 +9,7 @@ from pydantic import JsonValue
 
 from argus.core.authority.effects import Effect
 from argus.core.errors import InputError
+from argus.core.text import clip
 from argus.core.values import Ref, Value
 
 
@@ -59,6 +60,11 @@ class Contract(Value):
     provisional: tuple[str, ...] = ()
     """Globs that are treated as released while the work goes on. The operator is asked before it is delivered."""
     effects: dict[str, Effect] = {}
+
+    @property
+    def short_intent(self) -> str:
+        """As much of it as a later mission is told."""
+        return clip(self.intent, 8_000)
 
     @property
     def all_checks(self) -> tuple[Check, ...]:

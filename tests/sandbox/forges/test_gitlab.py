@@ -1,6 +1,7 @@
 import pytest
 
-from support.forges import BRANCH, new_request, open_request
+from support.forges import BRANCH, gitlab_schema, new_request, open_request
+from support.forges.server import Answer, Request
 
 
 def states(forge, commit):
@@ -82,3 +83,25 @@ def test_a_pipeline_in_the_fork_counts(on_gitlab):
 def test_a_project_without_ci_has_no_jobs(on_gitlab):
     on_gitlab.has_ci = False
     assert on_gitlab.connect().jobs(on_gitlab.push(BRANCH)) == []
+
+
+@pytest.mark.parametrize(
+    ("query", "item", "fault"),
+    [
+        ({"state": "open"}, {}, "the query cannot have state=open"),
+        ({"label": "a"}, {}, "the query cannot have label=a"),
+        ({}, {"number": 1}, "reply[] has no number"),
+        ({}, {"iid": "1"}, "reply[].iid is not of type integer"),
+    ],
+)
+def test_an_exchange_that_a_description_does_not_allow_is_named(query, item, fault):
+    listing = {
+        "parameters": [{"name": "state", "in": "query", "enum": ["opened"]}],
+        "responses": {"200": {"schema": {"$ref": "#/definitions/Issue"}}},
+    }
+    api = {
+        "paths": {"/api/v4/issues": {"get": listing}},
+        "definitions": {"Issue": {"properties": {"iid": {"type": "integer"}}}},
+    }
+    exchange = Request("GET", "", {"state": "opened"} | query, {}, None), Answer(200, [{"iid": 1} | item])
+    assert list(gitlab_schema.exchange_faults(api, ("GET", "/issues"), *exchange)) == [fault]

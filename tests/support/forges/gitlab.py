@@ -2,6 +2,7 @@
 
 from types import SimpleNamespace as Record
 
+from support.forges import gitlab_schema
 from support.forges.loopback import Loopback, route
 from support.forges.server import Answer
 
@@ -60,7 +61,9 @@ class GitLab(Loopback):
         if (request.method == "POST" and self.archived) or ("/pipelines" in request.path and not self.has_ci):
             return Answer(403, {"message": "403 Forbidden"})
         answer = handler(request, *parameters.values())
-        return answer if isinstance(answer, Answer) else Answer(201 if request.method == "POST" else 200, answer)
+        answer = answer if isinstance(answer, Answer) else Answer(201 if request.method == "POST" else 200, answer)
+        gitlab_schema.check(handler.route, request, answer)
+        return answer
 
     @route("GET", "/user")
     def get_user(self, request):

@@ -43,7 +43,7 @@ class Server:
     def close(self):
         self._http.shutdown()
         self._http.server_close()
-        assert not self.mistakes
+        assert not self.mistakes, self.mistakes
 
     def answer(self, request):
         return Answer(404, {"message": "Not Found"})
