@@ -8,7 +8,7 @@ from argus.core.values import Value
 
 BYTES_PER_TOKEN = 4
 """What an estimate assumes."""
-_UNCOUNTED_RATIO = 2
+_LEAST_RATIO_AFTER_SHORTENING = 2
 _MARGIN = 1.25
 
 
@@ -30,6 +30,8 @@ def token_ratio(model: ModelSettings, count: TokenCount | None) -> float:
 
 def most_tokens(model: ModelSettings, count: TokenCount | None, estimated: int) -> int:
     """What to reserve for a prompt: the part that was counted, and a token for each byte that is new."""
-    if count and count.is_prefix and count.model == model.label:
+    if count is None or count.model != model.label:
+        return estimated * BYTES_PER_TOKEN
+    if count.is_prefix:
         return max(estimated, count.reported + max(0, estimated - count.estimated) * BYTES_PER_TOKEN)
-    return math.ceil(estimated * max(token_ratio(model, count) * _MARGIN, _UNCOUNTED_RATIO))
+    return math.ceil(estimated * max(token_ratio(model, count) * _MARGIN, _LEAST_RATIO_AFTER_SHORTENING))

@@ -60,8 +60,8 @@ def begin(runtime, *messages):
     return Thread(head=runtime.transcripts.begin(transcript))
 
 
-async def test_the_first_call_reserves_for_a_tokenizer_that_is_twice_as_dense(runtime, server, call):
-    assert (await call(begin(runtime), "s/0", tokens=4_500)).need.least.tokens > 2 * len(BRIEF.text) / 4
+async def test_the_first_call_reserves_a_token_for_each_byte(runtime, server, call):
+    assert (await call(begin(runtime), "s/0", tokens=4_500)).need.least.tokens > len(BRIEF.text)
     assert not server.seen
 
 
