@@ -211,6 +211,7 @@ class _BriefBuilder:
             reviewer_tests=mission.tests_for(mission.attempt) if mission.attempt else (),
             hidden=[each.name for each in mission.contract.all_checks if each.held_out],
             intent=self._excerpt("intent", mission.contract.intent, self._longest_intent),
+            background=self._excerpt("background", mission.contract.background, self._longest_intent // 2),
             layout=_layout(self._paths, int(_MOST_PATHS * max(self._scale, 0.25))),
             guidance=self._guidance,
             protection=describe_protection(mission.contract),

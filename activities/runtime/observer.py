@@ -17,6 +17,9 @@ class Edit(NamedTuple):
 class Observer:
     """None of this is durable, and a retry may show a thing twice."""
 
+    shows_output = False
+    """Whether a command's output is to be fetched while it runs."""
+
     def reply_begins(self, *, aside: bool) -> None:
         """`aside` says that a sub-agent speaks."""
 
@@ -25,6 +28,9 @@ class Observer:
 
     def call_begins(self, call: GatedCall) -> None:
         pass
+
+    def output(self, lines: str) -> None:
+        """Whole lines from the command that is running. The result will hold them again."""
 
     def call_ends(self, call: GatedCall, result: str, *, failed: bool, edits: Sequence[Edit] = ()) -> None:
         pass

@@ -28,7 +28,7 @@ from argus.core.errors import InputError
 from argus.system import programs, secret_files
 from argus.system.processes import BackgroundProcess
 
-_ISOLATION = ("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--as-pid-1")
+_ISOLATION = ("--unshare-all", "--unshare-user", "--cap-drop", "ALL")
 _HARDWARE = ("/sys/devices/system/cpu", "/sys/devices/system/node")
 _APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _CHOICES = "or pass `--sandbox docker`, or `--sandbox host` to run with no isolation at all."
@@ -95,9 +95,19 @@ class Bubblewrap:
         supervisor.stop(grace_seconds=0)
 
 
+def one_command(instance: SandboxInstance, folder: Path, command: str) -> list[str]:
+    """What runs a shell command in a sandbox of its own, which ends with it."""
+    options = [*_options(instance), "--die-with-parent", "--chdir", str(folder), "--setenv", "TMPDIR", "/tmp"]
+    return [str(programs.ensure("bwrap")), *options, "--", "bash", "-c", command]
+
+
+def _options(instance: SandboxInstance) -> list[str]:
+    return [*_ISOLATION, *_in_mount_order(_file_system(instance)), "--remount-ro", "/"]
+
+
 def _spawn(instance: SandboxInstance, inherited: list[int], *arguments: str) -> BackgroundProcess:
     supervisor = [*command_line("server", python=PYTHON, package=SUPERVISOR), *map(str, inherited), *arguments]
-    options = [*_ISOLATION, *_in_mount_order(_file_system(instance)), "--remount-ro", "/", "--chdir", instance.repo]
+    options = [*_options(instance), "--as-pid-1", "--chdir", instance.repo]
     info_reader, info_writer = os.pipe()
     with open(info_reader, "rb") as info:
         with open(info_writer, "wb"):
@@ -166,7 +176,7 @@ def _file_system(instance: SandboxInstance) -> list[_MountStep]:
     steps = [*_system()]
     for at, name in private.items():
         if at != Path("/") and (at.is_dir() or not any(map(at.is_relative_to, toolchains.SYSTEM))):
-            (instance.folder / name).mkdir()
+            (instance.folder / name).mkdir(exist_ok=True)
             steps.append(_step(at, "--bind", instance.folder / name))
     user_home = instance.sandbox_spec.user_home
     links = found.links | ({Path(user_home): str(home)} if os.path.islink(user_home) else {})

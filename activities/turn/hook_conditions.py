@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from urllib.parse import urlsplit
 
 from argus.activities.workspace.programs import simple_commands
-from argus.core.authority.allow_rules import command_parts
+from argus.core.authority.shell import command_parts
 from argus.core.plan.outputs import Values
 from argus.verifiers import globs
 

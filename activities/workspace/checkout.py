@@ -1,4 +1,4 @@
-"""The user's own checkout as a workspace, for chat. Nothing is copied and nothing is isolated.
+"""The user's own checkout as a workspace, for chat. Nothing is copied.
 
 Snapshots go to a repository of Argus's own, as raw bytes. Each change is recorded as the snapshots on either
 side of it, so it can be taken back by a merge that leaves every other change, the user's above all, as it is.
@@ -25,6 +25,7 @@ from argus.activities.sandbox.supervisor import files
 from argus.activities.sandbox.supervisor.launch import command_line
 from argus.activities.sandbox.supervisor.wire import RequestRefused, portable
 from argus.activities.workspace import build_once, channel
+from argus.activities.workspace.confinement import Confinement
 from argus.activities.workspace.launcher import UNATTENDED
 from argus.activities.workspace.live import LiveWorkspace
 from argus.activities.workspace.snapshots import Snapshots
@@ -217,9 +218,16 @@ class Checkout(Workspaces):
     """`folder` is the chat's own. `recorders` is shared by every chat, so only what has changed is read again."""
 
     def __init__(
-        self, folder: Path, recorders: Path, sandbox_spec: SandboxSpec, cwd: Path, env: Mapping[str, str]
+        self,
+        folder: Path,
+        recorders: Path,
+        sandbox_spec: SandboxSpec,
+        cwd: Path,
+        env: Mapping[str, str],
+        confinement: Confinement,
     ) -> None:
         super().__init__(folder, sandbox_spec, {})
+        self.confinement = confinement
         shared = recorders / sha256(os.fsencode(sandbox_spec.repo)).hexdigest()[:12]
         self.recorder, self.cwd, self._env = CheckoutSnapshots(sandbox_spec, shared), cwd, env
         self.snapshots = Snapshots(self.recorder.git, shared)
@@ -230,6 +238,7 @@ class Checkout(Workspaces):
         async def build(draft: Path) -> None:
             await to_thread(self._start, draft)
             env = {**UNATTENDED, "HOME": self.sandbox_spec.user_home, "PATH": self.sandbox_spec.path, **self._env}
+            env.setdefault("PYTHONUNBUFFERED", "1")  # or its output could not be shown as it comes
             env |= {name: UNATTENDED[name] for name in ("TERM", "PAGER", "GIT_PAGER", "EDITOR", "GIT_EDITOR")}
             scratch = str(draft / "scratch")
             await channel.ask(draft, "configure", env=env, frozen={}, scratch=scratch, services=[], timeout_seconds=0)
@@ -278,6 +287,9 @@ class InPlace(LiveWorkspace):
     @property
     def unrecorded(self) -> LiveWorkspace:
         return InPlace(self._checkout, self._instance, self._origin, recorded=False)
+
+    def confined(self, command: str) -> str:
+        return self._checkout.confinement.around(command, self._checkout.cwd)
 
     async def run(
         self,

@@ -80,6 +80,15 @@ class LiveWorkspace:
         )
         return _result(reply)
 
+    async def peek(self, after: int) -> tuple[bytes, int]:
+        """The end of what the running command has printed past a place, and the place to go on from."""
+        reply = await self._ask("peek", None, after=after)
+        return reply.body, reply.fields["size"]
+
+    def confined(self, command: str) -> str:
+        """The command, made to run in a sandbox. This workspace is in one already."""
+        return command
+
     async def interrupt(self) -> None:
         """End the commands that are being waited for, and leave the jobs alone."""
         await self._ask("interrupt", None)

@@ -4,9 +4,10 @@ import asyncio
 import os
 import shutil
 from asyncio import to_thread
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from datetime import UTC, datetime
+from pathlib import Path
 from secrets import token_hex
 from typing import Any, Literal
 
@@ -19,6 +20,8 @@ from argus.activities.turn.mcp import Catalogue
 from argus.activities.turn.models import estimate_input_tokens, warm_up
 from argus.activities.workspace import LiveWorkspace
 from argus.activities.workspace.checkout import Checkout, RecordedChange, Undone
+from argus.chat import attachments
+from argus.chat.background import background_of
 from argus.chat.setup import ChatSetup
 from argus.chat.worker import ChatRuntime, hosting
 from argus.config.limits import LONGEST_CHAT_PROMPT
@@ -28,7 +31,7 @@ from argus.core.errors import InputError, WorkspaceLost
 from argus.core.mission.attempts import Thread
 from argus.core.mission.events import Event, SessionNoted, TurnTaken
 from argus.core.models import Usage
-from argus.core.session.conversation import AssistantMessage
+from argus.core.session.conversation import AssistantMessage, Image
 from argus.core.session.ledger import Ledger, TreeChanged
 from argus.core.session.proposals import Reply
 from argus.core.session.state import Directive, Session, SessionResult
@@ -64,7 +67,7 @@ class Conversation:
         self.setup, self._listener, self._source = setup, listener, source
         home, self._folder = setup.home, setup.home.chats / setup.chat.id
         self._checkout = Checkout(
-            self._folder, home.projects / setup.project, setup.sandbox_spec, setup.folder, os.environ
+            self._folder, home.projects / setup.project, setup.sandbox_spec, setup.folder, os.environ, setup.confinement
         )
         self.runtime = ChatRuntime(home, self._checkout, setup.held, listener, self._on_event)
         self.catalogue, self.context_tokens = Catalogue(), 0
@@ -116,10 +119,14 @@ class Conversation:
             yield
             await asyncio.gather(warming, return_exceptions=True)
 
-    async def say(self, prompt: str) -> ChatAnswer:
+    def background(self) -> str:
+        thread = self.chat.thread
+        return background_of(self.runtime.transcripts.load(thread.head).saying(thread.pending)) if thread else ""
+
+    async def say(self, prompt: str, image_files: Sequence[Path] = ()) -> ChatAnswer:
         if len(prompt) > LONGEST_CHAT_PROMPT:
             raise InputError(f"A prompt can be {LONGEST_CHAT_PROMPT:,} characters, and this one is {len(prompt):,}.")
-        prompt = self._clean(prompt)
+        prompt, images = self._clean(prompt), await to_thread(attachments.kept, self.runtime.store, image_files)
         if (planning := self.setup.mode == "planning") != self._planning:
             self.tell(_PLANNING[planning])
             self._planning = planning
@@ -127,7 +134,7 @@ class Conversation:
             body = found.skill.body.replace("$ARGUMENTS", "".join(prompt.split(maxsplit=1)[1:]))
             self.tell(self._clean(f"The user calls the skill {found.skill.name}, in {found.folder}:\n{body}"))
         self._update(title=self.chat.title or headline(prompt), last_prompt=clip(prompt, _LONGEST_RECALLED))
-        return await self._session("chat", prompt)
+        return await self._session("chat", prompt, images)
 
     async def compact(self) -> ChatAnswer:
         if not self.chat.turns:
@@ -191,7 +198,9 @@ class Conversation:
             stopped.cancel()
         return work.done()
 
-    async def _session(self, job: Literal["chat", "compact"], prompt: str) -> ChatAnswer:
+    async def _session(
+        self, job: Literal["chat", "compact"], prompt: str, images: tuple[Image, ...] = ()
+    ) -> ChatAnswer:
         setup, tree = self.setup, await to_thread(self._checkout.recorder.take)
         if self._stop.is_set():
             self._stop.clear()
@@ -215,6 +224,8 @@ class Conversation:
             hooked=setup.extensions.events,
             source=self._source,
             prompt=prompt,
+            prompt_images=images,
+            confined=setup.confined,
             room=Slice(amount=setup.settings.limits, last=True),
             allowance=setup.settings.limits,
         )
@@ -299,6 +310,7 @@ class Conversation:
         if not self.chat.in_flight:
             await self._checkout.close(self.chat.workspace)
             self._update(workspace=self.chat.workspace.next_epoch())
+            shutil.rmtree(self._folder / "sandbox", ignore_errors=True)
         if not self.chat.sessions:
             shutil.rmtree(self._folder, ignore_errors=True)
 

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Literal, TypeAlias
 
 from argus.activities.runtime.observer import Edit
@@ -25,6 +26,7 @@ _DENIED = "Not run: it needs the user's leave, and nobody is there to ask. Do wh
 class _Reporter(Listener):
     def __init__(self, form: Format) -> None:
         self._streams, self._aside = form == "stream-json", False
+        self.shows_output = self._streams
         self.denied: list[str] = []
         self.on_hang_up: Callable[[], None] = lambda: None
 
@@ -53,6 +55,9 @@ class _Reporter(Listener):
     def call_begins(self, call: GatedCall) -> None:
         self.emit("tool_call", call.summary, id=call.id, summary=call.summary)
 
+    def output(self, lines: str) -> None:
+        self.emit("tool_output", text=lines)
+
     def call_ends(self, call: GatedCall, result: str, *, failed: bool, edits: Sequence[Edit] = ()) -> None:
         self.emit("tool_result", id=call.id, text=result, failed=failed)
 
@@ -62,7 +67,7 @@ class _Reporter(Listener):
         return Response(granted=False, text=_DENIED)
 
 
-async def run(setup: ChatSetup, prompt: str, form: Format) -> int:
+async def run(setup: ChatSetup, prompt: str, image_files: Sequence[Path], form: Format) -> int:
     reporter = _Reporter(form)
     conversation = Conversation(setup, reporter, "resume" if setup.chat.sessions else "startup")
     about = {"chat": setup.chat.id, "agent": setup.agent.name, "model": setup.route[0].label}
@@ -73,7 +78,7 @@ async def run(setup: ChatSetup, prompt: str, form: Format) -> int:
     async with conversation.opened():
         answer = await conversation.rejoin() if setup.chat.in_flight else None
         if answer is None or (prompt and answer.status != "interrupted"):
-            answer = await conversation.say(prompt)
+            answer = await conversation.say(prompt, image_files)
     result = {
         **about,
         "status": answer.status,

@@ -14,6 +14,7 @@ from argus.activities.mission.briefs import render
 from argus.activities.turn.guidance import Guidance, checkout_reader, folders_down_to
 from argus.activities.turn.mcp import Catalogue
 from argus.activities.turn.tools import TOOLS, plugins, tool_spec
+from argus.activities.workspace.confinement import Confinement
 from argus.chat.worker import MemoryCredentials
 from argus.client import repository
 from argus.client.deployment.local import LocalDeployment
@@ -51,6 +52,7 @@ class ChatOptions:
     max_turns: int | None = None
     resume: str | None = None
     """A chat's id, or nothing for the latest in this folder."""
+    confined: bool | None = None
 
 
 def _keys(written: object) -> Iterator[str]:
@@ -82,6 +84,9 @@ class ChatSetup:
         self.held.secrets |= {f"config/key.configured.{number}": key for number, key in enumerate(written)}
         self.notes = Notes(home.projects / self.project / "notes.md")
         self._load_extensions()
+        sandbox = home.chats / self.chat.id / "sandbox"
+        self.confinement = Confinement(self.sandbox_spec, home.path, sandbox, self.extensions.scripts)
+        self.confine(self.settings.sandbox_commands if options.confined is None else options.confined)
         agent = options.agent or self.chat.agent or self.settings.default_agent
         self.choose(agent, self._resumed(options.choice) if agent == self.chat.agent else options.choice)
         self.notices += filter(None, [unpriced_notice([self.route])])
@@ -107,6 +112,12 @@ class ChatSetup:
 
     def set_mode(self, written: str, source: str) -> None:
         self.mode = validated(ChatSettings, {"permission_level": written}, source, named=False).permission_level
+
+    def confine(self, wanted: bool) -> None:
+        """Whether every command runs in the sandbox."""
+        if wanted and self.confinement.problem:
+            raise InputError(self.confinement.problem)
+        self.confined = wanted
 
     @property
     def sandbox_spec(self) -> SandboxSpec:

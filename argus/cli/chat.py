@@ -53,6 +53,10 @@ def chat(
             "--permission-mode", "--permission_mode", metavar="MODE", help="locked, edit-only, planning, yolo."
         ),
     ] = None,
+    confined: Annotated[
+        bool | None, typer.Option("--sandbox-commands/--no-sandbox-commands", help="Run commands in the sandbox.")
+    ] = None,
+    image: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Goes with -p. May be repeated.")] = None,
     max_turns: Annotated[
         int | None, typer.Option("--max-turns", "--max_turns", metavar="N", min=1, help="For each prompt.")
     ] = None,
@@ -86,7 +90,9 @@ def chat(
     resume = _choose_chat(interactive) if resume == "" else "" if latest and not resume else resume
     if not (interactive or said or resume is not None):
         raise InputError('There is no prompt. Run `argus` in a terminal, or `argus -p "..."`. See `argus --help`.')
-    options = ChatOptions(config, agent, Choice(model, api_key, base_url), mode, max_turns, resume)
+    if image and not said:
+        raise InputError("--image goes with a prompt of -p. In the terminal, name an image with @.")
+    options = ChatOptions(config, agent, Choice(model, api_key, base_url), mode, max_turns, resume, confined)
     setup = ChatSetup(Home(), options)
     if not (interactive or said or setup.chat.in_flight):
         raise InputError(f"{setup.chat.id} has nothing left to finish. Give it a prompt with -p.")
@@ -95,9 +101,10 @@ def chat(
         from argus.chat.terminal import loop
 
         return asyncio.run(loop.run(setup, options))
-    from argus.chat import headless
+    from argus.chat import attachments, headless
 
-    raise typer.Exit(asyncio.run(headless.run(setup, said, form)))  # type: ignore[arg-type]
+    images = [*(image or ()), *attachments.mentioned(prompt or "", setup.folder)]
+    raise typer.Exit(asyncio.run(headless.run(setup, said, images, form)))  # type: ignore[arg-type]
 
 
 def _read_stdin(*, wait: bool) -> str:

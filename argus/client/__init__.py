@@ -98,6 +98,7 @@ class Client:
         intent: str | None = None,
         *,
         repo: str | os.PathLike[str] | None = None,
+        background: str | None = None,
         follows: str | None = None,
         pr: bool = False,
         label: str | None = None,
@@ -144,6 +145,7 @@ class Client:
         written = contract_file.load(
             file,
             intent=intent,
+            background=background,
             verify=verify,
             must_pass=must_pass,
             may_change=may_change,

@@ -104,6 +104,7 @@ class ChatSettings(Section):
     default_agent: Annotated[str, AnyCase] = "argus"
     agents: Annotated[tuple[AgentEntry, ...], Listed, _named("agent_name")] = ()
     permission_level: Mode = "locked"
+    sandbox_commands: bool = False
     max_turns: Annotated[int, Number, Field(gt=0)] | None = None
     enable_logging: bool = True
     memory_monitor: MemoryMonitor = MemoryMonitor()

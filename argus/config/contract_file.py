@@ -13,6 +13,7 @@ from argus.core.text import sendable
 
 class ContractFile(Bounds, Terms):
     intent: str = ""
+    background: str = ""
     resources: ResourcesEntry = ResourcesEntry()
 
     _typed: frozenset[str] = frozenset()
@@ -31,6 +32,7 @@ def load(
     file: Path | None,
     *,
     intent: str | None = None,
+    background: str | None = None,
     verify: Sequence[str] = (),
     must_pass: Sequence[str] = (),
     may_change: Sequence[str] = (),
@@ -40,11 +42,13 @@ def load(
 ) -> ContractFile:
     """The file, if there is one, with what the flags give in place of its own."""
     require_fit_for_an_intent(intent, "The intent")
+    require_fit_for_an_intent(background, "The background")
     written = validated(ContractFile, read(file), str(file)) if file else ContractFile()
     commands, tests = ([each] if isinstance(each, str) else each for each in (verify, must_pass))
     lists = from_flags(Terms, may_change=may_change, network=network)
     flags = {
         "intent": sendable(intent or ""),
+        "background": sendable(background or ""),
         "verify": tuple(CheckEntry(run=sendable(command)) for command in commands),
         "must_pass": tuple(map(sendable, tests)),
         "may_change": tuple(map(sendable, lists.may_change)),

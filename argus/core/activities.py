@@ -155,6 +155,8 @@ class TurnContext(Value):
     seconds_left: float
     updated: dict[str, Values] = {}
     """By call id, arguments that a hook has put in place of the model's."""
+    confined: bool = False
+    """In a chat: commands run in the sandbox."""
 
 
 class RunTools(Value):

@@ -8,10 +8,11 @@ from datetime import timedelta
 from temporalio import workflow
 
 from argus.core import activities
-from argus.core.authority.allow_rules import command_parts, uncovered
+from argus.core.authority.allow_rules import uncovered
 from argus.core.authority.effects import Action, Effect, EffectResult
 from argus.core.authority.leases import Grant, Lease, standing
 from argus.core.authority.permissions import RULINGS
+from argus.core.authority.shell import command_parts
 from argus.core.authority.waits import Answer, ApprovalEvidence, Wait
 from argus.core.errors import InputError
 from argus.core.mission import events as e

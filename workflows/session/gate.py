@@ -91,7 +91,7 @@ class Gate:
         if (hook_result.ruling or self._ruling(call)) == "allow" or isinstance(call.proposal, RequestCall):
             return call
         if (response := await self._ctx.host.permit(call, self._updated)).granted:
-            return call
+            return call.but(confined=response.confined)
         self._answer(call, response.text or _NOT_ALLOWED, failed=True)
         return None
 
@@ -155,10 +155,12 @@ class Gate:
             return
         await ctx.wait(lambda: not ctx.state.paused)
         self._begun.update(call.id for call in calls)
+        confined = ctx.state.confined or any(call.confined for call in calls)
         tools_result = await ctx.in_workspace(
             activities.RUN_TOOLS,
             lambda turn_context: activities.RunTools(
-                turn_context=turn_context.but(updated=self._updated), calls=tuple(call.id for call in calls)
+                turn_context=turn_context.but(updated=self._updated, confined=confined),
+                calls=tuple(call.id for call in calls),
             ),
             "; ".join(call.summary for call in calls),
             repeatable=ctx.host.restores_workspace or calls[0].access == "read",

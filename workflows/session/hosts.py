@@ -84,7 +84,8 @@ class ChatHost:
         self._ctx = ctx
 
     def accept_prompt(self, prompt: str) -> None:
-        self._ctx.update(thread=self._ctx.state.thread.asked(prompt))
+        state = self._ctx.state
+        self._ctx.update(thread=state.thread.asked(prompt, state.prompt_images), prompt_images=())
 
     async def ask(self, request: Request, otherwise: str = "") -> Response:
         raise Halted(otherwise or "Only a mission can grant that.")

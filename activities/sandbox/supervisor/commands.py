@@ -13,6 +13,7 @@ from .wire import Message
 
 _HEAD_BYTES = 256 * 1024
 _TAIL_BYTES = 768 * 1024
+_PEEK_BYTES = 64 * 1024
 _FULLEST_PIPE_BYTES = 1024 * 1024
 
 
@@ -31,6 +32,10 @@ class OutputBuffer:
         excess = max(0, len(self.tail) - _TAIL_BYTES)
         del self.tail[:excess]
         self.dropped_bytes += excess
+
+    @property
+    def size(self) -> int:
+        return len(self.head) + self.dropped_bytes + len(self.tail)
 
     def __bytes__(self) -> bytes:
         gap = f"\n[... {self.dropped_bytes:,} bytes left out ...]\n" if self.dropped_bytes else ""
@@ -94,6 +99,12 @@ class RunningCommand:
     def end(self) -> None:
         descendants.end(self.processes)
         self.wait(1)
+
+    def peek(self, after: int) -> Message:
+        """The end of what it has printed past a place. The report will hold that too."""
+        with self._changed:
+            new = min(self._output.size - after, _PEEK_BYTES)
+            return Message({"size": self._output.size}, bytes(self._output)[-new:] if new > 0 else b"")
 
     def report(self) -> Message:
         """Its state, and its output since the last report."""

@@ -109,6 +109,11 @@ class Operations:
         fields, output = started.report()
         return Message({**fields, "exit_code": None}, output)
 
+    def peek(self, after: int) -> Message:
+        """For a workspace that runs one command at a time."""
+        running = list(self._foreground)
+        return running[0].peek(after) if running else Message({"size": after})
+
     def interrupt(self) -> Message:
         for command in self._foreground.copy():
             command.end()

@@ -25,6 +25,7 @@ from argus.core.values import Value
 from argus.core.workspace import SandboxSpec
 from argus.store.content import Store
 from argus.store.credentials import Credentials
+from argus.store.images import LARGEST_BYTES
 from argus.system.home import Home
 
 if TYPE_CHECKING:
@@ -35,8 +36,6 @@ _MOST_TOOLS = 100
 _START_SECONDS = 60
 _LONGEST_RESULT = 1_000_000
 _MOST_IMAGES = 4
-_LARGEST_IMAGE_CHARS = 5_000_000
-"""In base64."""
 _CUT_OFF = "The call may or may not have taken effect, and was not made again."
 
 Stage = Callable[[McpLaunch, SandboxSpec, Path], McpLaunch]
@@ -198,7 +197,7 @@ def _among(name: str, patterns: Sequence[str]) -> bool:
 
 def _picture(block: Any) -> bytes | None:
     """Only what every provider takes."""
-    if block.type == "image" and block.mime_type in IMAGE_TYPES and len(block.data) <= _LARGEST_IMAGE_CHARS:
+    if block.type == "image" and block.mime_type in IMAGE_TYPES and len(block.data) * 3 <= LARGEST_BYTES * 4:
         with suppress(ValueError):
             return base64.b64decode(block.data)
     return None

@@ -2,6 +2,7 @@
 
 import re
 from abc import abstractmethod
+from asyncio import to_thread
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar
@@ -13,11 +14,14 @@ from argus.activities.turn.tools.splice import rewrite, splice
 from argus.activities.turn.tools.tool import Outcome, Refusal, Tool, Use
 from argus.activities.workspace import FileProblem
 from argus.activities.workspace.checkout import link_and_target
+from argus.activities.workspace.confinement import RUN_AUTOMATICALLY
 from argus.core.authority.allow_rules import CallPart
 from argus.core.authority.permissions import Access
+from argus.core.errors import InputError
 from argus.core.session.ledger import Fact, FileSeen, version_of
 from argus.core.session.transcript import Opening
 from argus.core.text import count, sendable
+from argus.store import images
 from argus.store.credentials import MASK
 
 _LONGEST_LINE = 2_000
@@ -26,9 +30,7 @@ _PAGE_SCALE = 3
 _SUBSTANTIAL_LINES = 60
 _DRASTIC_SHARE = 0.2
 _MOST_FILES_AT_ONCE = 30
-_RUN_AUTOMATICALLY = re.compile(
-    r"(^|/)(\.git|\.argus|\.mcp\.json|argus_config\.yaml|\.envrc|\.husky)(/|$)", re.IGNORECASE
-)
+_RUN_AUTOMATICALLY = re.compile(rf"(^|/)({'|'.join(map(re.escape, RUN_AUTOMATICALLY))})(/|$)", re.IGNORECASE)
 
 
 def page(content: bytes, first: int, most_lines: int, most_chars: int) -> str:
@@ -50,7 +52,7 @@ def page(content: bytes, first: int, most_lines: int, most_chars: int) -> str:
 
 
 class ReadFile(Tool):
-    """Read a text file. Each line comes after its number and a tab, which are not part of the file."""
+    """Read a text file or an image. Each line comes after its number and a tab, which are not part of the file."""
 
     tool_name: ClassVar[str] = "read_file"
     known_as: ClassVar[tuple[str, ...]] = ("Read",)
@@ -65,6 +67,13 @@ class ReadFile(Tool):
     async def run(self, use: Use) -> Outcome:
         content = await use.workspace.read(use.id, self.path)
         knows = (FileSeen(path=use.relative(self.path), version=version_of(content)),)
+        if images.media_type(content):
+            try:
+                return Outcome(
+                    "An image.", facts=knows, images=(await to_thread(images.keep, use.store, content, self.path),)
+                )
+            except InputError as error:
+                raise Refusal(str(error)) from None
         if b"\0" in content[:8_000]:
             return Outcome(f"This is a binary file of {count(len(content), 'byte')}.", facts=knows)
         if not content:
@@ -95,9 +104,9 @@ class ReadManyFiles(Tool):
                 read = await ReadFile(path=path).run(
                     replace(use, id=f"{use.id}/{number}", turn_context=use.turn_context.but(context=share))
                 )
-            except FileProblem as problem:
+            except (FileProblem, Refusal) as problem:
                 read = Outcome(str(problem))
-            shown.append(f"==> {sendable(path)} <==\n{read.text}")
+            shown.append(f"==> {sendable(path)} <==\n{read.text}" + " Use read_file to see it." * bool(read.images))
             facts += read.facts
         return Outcome("\n\n".join(shown), facts=tuple(facts))
 
@@ -141,6 +150,8 @@ class FileChangeTool(Tool):
         await use.workspace.write(key, path, content)
 
     async def run(self, use: Use) -> Outcome:
+        if use.turn_context.confined and self.access_in(use.transcript.opening) == "command":
+            raise Refusal("The sandbox is on, so only the project's ordinary files can be written.")
         edits, done = await self.edits(use), list[str]()
         if any(old and len(MASK.findall(new or b"")) > len(MASK.findall(old)) for _, old, new in edits):
             raise Refusal("`[secret]` only masks a value for you, and is not in the file. Edit around it.")

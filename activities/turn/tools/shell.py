@@ -1,20 +1,35 @@
 """Commands, in the foreground and the background."""
 
+import asyncio
 import hashlib
+import os
 import shlex
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 from typing import ClassVar
 
 from pydantic import Field, field_validator
 
 from argus.activities.turn.tools.tool import Outcome, Refusal, Tool, Use
-from argus.core.authority.allow_rules import CallPart, command_parts
+from argus.activities.workspace import FileProblem
+from argus.core.authority.allow_rules import CallPart
 from argus.core.authority.permissions import Access
+from argus.core.authority.read_only import reading_programs
+from argus.core.authority.shell import command_parts
+from argus.core.errors import WorkspaceLost
 from argus.core.session.ledger import CommandRan
-from argus.core.text import clip
+from argus.core.session.transcript import Opening
+from argus.core.text import clip, printable
 from argus.core.units import format_seconds
-from argus.core.workspace import CommandResult
+from argus.core.workspace import CommandResult, SandboxSpec
 
 _SHORTEST_DEADLINE_SECONDS = 5
+_PEEK_SECONDS = 0.2
+_LONGEST_UNFINISHED_LINE = 10_000
+_ONLY_READING = {"GIT_OPTIONAL_LOCKS": "0", "GIT_CONFIG_PARAMETERS": "'safe.bareRepository=explicit'"}
+"""Git would refresh its index, and would obey a `config` that an agent wrote beside a `HEAD` in the working folder."""
+_CONFINED = "; in a sandbox, with no network, where only the project can be written, and not its .git"
 
 
 def _deadline(use: Use, wanted_seconds: float) -> float:
@@ -26,6 +41,40 @@ def _deadline(use: Use, wanted_seconds: float) -> float:
 def _status(result: CommandResult, status: str) -> str:
     lost = f"; {result.dropped_bytes:,} bytes from the middle were not kept" if result.dropped_bytes else ""
     return f"[{status}{lost}]"
+
+
+def _is_outside_the_project(program: str, sandbox_spec: SandboxSpec) -> bool:
+    """A program that `PATH` finds in the project may be one that the agent has edited."""
+    for folder in map(Path, sandbox_spec.path.split(os.pathsep)):
+        if not folder.is_absolute():
+            return False
+        if os.access(folder / program, os.X_OK):
+            return not (folder / program).resolve().is_relative_to(sandbox_spec.repo)
+    return True
+
+
+@asynccontextmanager
+async def _output_shown(use: Use) -> AsyncIterator[None]:
+    async def follow() -> None:
+        place, unfinished = 0, b""
+        with suppress(FileProblem, WorkspaceLost):  # the command's own call reports these
+            while use.runtime.observer.shows_output:
+                await asyncio.sleep(_PEEK_SECONDS)
+                more, place = await use.workspace.peek(place)
+                # Whole lines only, since half of a secret cannot be masked.
+                pending = unfinished[-_LONGEST_UNFINISHED_LINE:] + more
+                end = max(pending.rfind(b"\n"), pending.rfind(b"\r")) + 1
+                lines, unfinished = pending[:end], pending[end:]
+                if lines:
+                    use.runtime.observer.output(
+                        printable(use.redact(lines).replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
+                    )
+
+    following = asyncio.create_task(follow())
+    try:
+        yield
+    finally:
+        following.cancel()
 
 
 class _Command(Tool):
@@ -41,6 +90,9 @@ class _Command(Tool):
     def parts(self) -> tuple[CallPart, ...]:
         return command_parts(self.command)
 
+    def as_run(self, use: Use) -> str:
+        return use.workspace.confined(self.command) if use.turn_context.confined else self.command
+
 
 class Bash(_Command):
     """Run a shell command in the working folder and wait for it. Each call is a new shell, with no terminal."""
@@ -48,15 +100,23 @@ class Bash(_Command):
     tool_name: ClassVar[str] = "bash"
     timeout_seconds: float = Field(600, gt=0, description="Raise it for long work; hours are fine.")
 
+    def access_in(self, opening: Opening) -> Access:
+        programs = reading_programs(self.command, opening.in_place) if opening.in_place else ()
+        reads = programs and all(_is_outside_the_project(each, opening.sandbox_spec) for each in programs)
+        return "read" if reads else "command"
+
     async def run(self, use: Use) -> Outcome:
-        seconds = _deadline(use, self.timeout_seconds)
-        result = await use.workspace.run(use.id, self.command, timeout_seconds=seconds)
+        seconds, reads = _deadline(use, self.timeout_seconds), self.access_in(use.transcript.opening) == "read"
+        workspace, env = (use.workspace.unrecorded, _ONLY_READING) if reads else (use.workspace, {})
+        async with _output_shown(use):
+            result = await workspace.run(use.id, self.as_run(use), timeout_seconds=seconds, env=env)
         outcome = f"exit {result.exit_code}"
         if result.exit_code is None:
             why = "" if seconds == self.timeout_seconds else ", which was all that the time budget had left"
             outcome = f"killed after {format_seconds(seconds)}{why}"
         ran = CommandRan(command=clip(self.command, 300), outcome=outcome)
-        return Outcome(_status(result, outcome), output=result.output, failed=result.exit_code != 0, facts=(ran,))
+        status = _status(result, outcome + _CONFINED * bool(use.turn_context.confined and result.exit_code))
+        return Outcome(status, output=result.output, failed=result.exit_code != 0, facts=(ran,))
 
 
 class ShellTool(Bash):
@@ -85,7 +145,7 @@ class StartJob(_Command):
 
     async def run(self, use: Use) -> Outcome:
         job = f"job-{hashlib.sha256(use.id.encode()).hexdigest()[:6]}"
-        await use.workspace.start_job(job, self.command)
+        await use.workspace.start_job(job, self.as_run(use))
         return Outcome(f"Started {job}.")
 
 

@@ -3,7 +3,6 @@
 import os
 from asyncio import to_thread
 from collections.abc import Awaitable, Callable, Iterable
-from pathlib import Path
 from typing import get_args
 
 from argus.chat.conversation import ChatAnswer, Conversation
@@ -23,12 +22,14 @@ _KEYS = [
     ("!COMMAND", "Run it yourself. The agent sees the output."),
     ("Alt-Enter, \\ Enter", "A new line."),
     ("Tab, @", "Complete a command or a path."),
+    ("@IMAGE", "Attach an image. Dropping its file here does too."),
+    ("Enter", "While the agent works, queue a message."),
     ("Shift-Tab", "The next permission mode, short of yolo."),
     ("Esc, Ctrl-C", "Interrupt the agent."),
 ]
 _MODES = {
-    "locked": "asks before any change or command",
-    "edit-only": "edits freely, and asks before commands",
+    "locked": "asks before any change, and any command that may make one",
+    "edit-only": "edits freely, and asks before commands that may change things",
     "planning": "only reads",
     "yolo": "asks for nothing",
 }
@@ -59,7 +60,7 @@ class Commands:
     def choices(self, command: str) -> Iterable[str]:
         settings = self._setup.settings
         known: dict[str, Iterable[str]] = {"/agent": agents.names(settings), "/mode": _MODES, "/model": settings.models}
-        return known.get(command, ())
+        return (known | {"/sandbox": ("on", "off")}).get(command, ())
 
     def next_mode(self) -> None:
         modes: list[PermissionMode] = [mode for mode in get_args(PermissionMode) if mode != "yolo"]
@@ -69,6 +70,7 @@ class Commands:
         if answer.status != "done":
             failed = answer.status == "failed"
             self._screen.show(plain(answer.reason if failed else "Interrupted.", "red" if failed else "yellow"))
+            self._keyboard.take_back_queued()
 
     def _say(self, text: str) -> None:
         self._screen.show(plain(text))
@@ -122,6 +124,18 @@ class Commands:
         rows = [(f"{'*' if mode == setup.mode else ' '} {mode}", about) for mode, about in _MODES.items()]
         rules = [("  always", ", ".join(setup.policy.allow)), ("  kept in", str(setup.rules_folder))]
         return self._screen.show(listing(rows + rules * bool(setup.policy.allow)))
+
+    async def do_sandbox(self, word: str) -> None:
+        """Show whether commands run in the sandbox, or turn that `on` or `off`."""
+        if word.lower() not in ("", "on", "off"):
+            raise InputError("Say `/sandbox on` or `/sandbox off`.")
+        if word:
+            self._setup.confine(word.lower() == "on")
+        self._say(
+            "The sandbox is on: commands can write only to the project, and have no network."
+            if self._setup.confined
+            else "The sandbox is off: commands run as you."
+        )
 
     async def do_stats(self, _: str) -> None:
         """Show what this chat has used."""
@@ -184,11 +198,13 @@ class Commands:
         )
 
     async def do_mission(self, goal: str) -> None:
-        """Hand GOAL, or your last prompt, to a mission."""
+        """Hand GOAL, or your last prompt, to a mission, with what this chat has established."""
         setup, model = self._setup, self._setup.route[0]
         if not (goal := goal or self._conversation.last_prompt()):
             raise InputError("Say what the mission is for: /mission GOAL")
-        self._screen.show(listing([("Goal", headline(goal, 600)), ("Works on", f"a copy of {setup.root}")]))
+        background = self._conversation.background()
+        rows = [("Goal", headline(goal, 600)), ("Works on", f"a copy of {setup.root}")]
+        self._screen.show(listing(rows + [("Is told", "what was said, read and run in this chat")] * bool(background)))
         if not await self._confirmed("Start it?"):
             return
         chat_model = {
@@ -199,7 +215,7 @@ class Commands:
         chosen = {} if setup.settings.model or setup.settings.roles else chat_model
         client = Client(setup.home.path, on_notice=self._screen.notice)
         with self._screen.console.status("Starting the mission"):
-            view = await to_thread(lambda: client.start(goal, repo=Path(setup.root), **chosen))  # type: ignore[arg-type]
+            view = await to_thread(lambda: client.start(goal, repo=setup.root, background=background, **chosen))  # type: ignore[arg-type]
         if view.refused:
             raise InputError(view.reason)
         self._say(f"Mission {view.id} goes on by itself. `argus attach {view.id}` follows it.")

@@ -12,6 +12,7 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.filters import has_completions
 from prompt_toolkit.history import FileHistory
+from prompt_toolkit.input.typeahead import get_typeahead
 from prompt_toolkit.key_binding import KeyBindings, KeyPress, KeyPressEvent
 from prompt_toolkit.keys import Keys
 from prompt_toolkit.styles import Style
@@ -63,7 +64,9 @@ class _Completer(Completer):
 
 class Keyboard:
     def __init__(self) -> None:
-        self._input, self._typed_ahead = BoundedInput(sys.stdin), ""
+        self._input, self.typed_ahead = BoundedInput(sys.stdin), ""
+        self.queued: list[str] = []
+        """Messages that were entered while the agent worked."""
         self._session: PromptSession[str]
 
     def prepare(
@@ -92,8 +95,18 @@ class Keyboard:
 
     async def prompt(self, status: Callable[[], str]) -> str:
         """Raises `Dismissed` for Ctrl-C on an empty line, and `EOFError` for Ctrl-D."""
-        default, self._typed_ahead = self._typed_ahead, ""
-        return await self._session.prompt_async(default=default, bottom_toolbar=status, handle_sigint=False)
+        accepted = bool(self.queued)
+        if accepted:
+            default = self.queued.pop(0)
+        else:
+            default, self.typed_ahead = self.typed_ahead, ""
+        return await self._session.prompt_async(
+            default=default, accept_default=accepted, bottom_toolbar=status, handle_sigint=False
+        )
+
+    def take_back_queued(self) -> None:
+        """They go to the next prompt to be edited, since what they follow on from did not happen."""
+        self.typed_ahead, self.queued = "\n".join(filter(None, [*self.queued, self.typed_ahead])), []
 
     async def ask(self, question: str) -> str:
         """What was typed before the question was shown is not its answer."""
@@ -111,7 +124,7 @@ class Keyboard:
 
     @contextmanager
     def watching(self, interrupt: Callable[[], None]) -> Iterator[None]:
-        """Esc and Ctrl-C interrupt, and other typing is kept for the next prompt."""
+        """Esc and Ctrl-C interrupt, Enter queues a message, and other typing is kept for the next prompt."""
         loop, watched = asyncio.get_running_loop(), True
 
         def flush() -> None:
@@ -124,6 +137,7 @@ class Keyboard:
             if self._input.closed:
                 interrupt()
 
+        self._keep(get_typeahead(self._input), interrupt)
         try:
             with self._input.raw_mode(), self._input.attach(read):
                 yield
@@ -132,13 +146,20 @@ class Keyboard:
             self._keep(self._input.flush_keys(), lambda: None)
 
     def _keep(self, presses: list[KeyPress], interrupt: Callable[[], None]) -> None:
-        for press in presses:
-            if press.key in (Keys.Escape, Keys.ControlC):
+        for earlier, press, later in zip([None, *presses], presses, [*presses[1:], None], strict=False):
+            typed = self.typed_ahead
+            if press.key == Keys.ControlC or (press.key == Keys.Escape and not (later and later.key == Keys.Enter)):
                 interrupt()
             elif press.key == Keys.Backspace:
-                self._typed_ahead = self._typed_ahead[:-1]
+                self.typed_ahead = typed[:-1]
+            elif press.key == Keys.ControlJ or (press.key == Keys.Enter and earlier and earlier.key == Keys.Escape):
+                self.typed_ahead += "\n"
+            elif press.key == Keys.Enter and typed.endswith("\\"):
+                self.typed_ahead = typed[:-1] + "\n"
+            elif press.key == Keys.Enter and typed.strip():
+                self.queued, self.typed_ahead = [*self.queued, typed], ""
             elif press.key == Keys.BracketedPaste or not isinstance(press.key, Keys):
-                self._typed_ahead += press.data.replace("\r", "\n")
+                self.typed_ahead += press.data.replace("\r", "\n")
 
 
 def _editing_keys(next_mode: Callable[[], None]) -> KeyBindings:

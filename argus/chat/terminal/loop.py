@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rich.text import Text
 
+from argus.chat import attachments
 from argus.chat.conversation import Conversation
 from argus.chat.setup import ChatOptions, ChatSetup
 from argus.chat.terminal.commands import Commands, Leave
@@ -23,7 +24,9 @@ _MESSAGES_RECALLED = 4
 async def run(setup: ChatSetup, options: ChatOptions) -> None:
     keyboard, source = Keyboard(), "resume" if setup.chat.sessions else "startup"
     while await _Terminal(setup, keyboard, source).run():
-        options = replace(options, resume=None, agent=setup.agent.name, choice=setup.choice, mode=setup.mode)
+        options = replace(
+            options, resume=None, agent=setup.agent.name, choice=setup.choice, mode=setup.mode, confined=setup.confined
+        )
         setup, source = ChatSetup(setup.home, options), "clear"
 
 
@@ -33,6 +36,7 @@ class _Terminal:
         self._conversation = Conversation(setup, self._screen, source)
         self._commands = commands = Commands(self._conversation, self._screen, keyboard)
         self._screen.status, self._screen.on_always = self._status, setup.allow_always
+        self._screen.can_confine = lambda: not (setup.confined or setup.confinement.problem)
         completer = commands.descriptions, commands.choices, setup.folder
         history = setup.notes.file.with_name("history")
         keyboard.prepare(history, setup.held.redactor(""), completer, commands.next_mode, self._screen.notice)
@@ -76,6 +80,7 @@ class _Terminal:
                 self._screen.console.print()
             except (ArgusError, OSError) as error:
                 self._screen.show(plain(str(error), "red"))
+                self._keyboard.take_back_queued()
 
     async def _obey(self, line: str) -> None:
         screen, conversation = self._screen, self._conversation
@@ -92,8 +97,11 @@ class _Terminal:
         elif line.startswith("!"):
             await self._shell(line[1:])
         else:
+            images = attachments.mentioned(line, self._setup.folder)
+            if images:
+                screen.show(plain(f"Attached: {', '.join(each.name for each in images)}", "dim"))
             with screen.working("Thinking", conversation.interrupt):
-                answer = await conversation.say(line)
+                answer = await conversation.say(line, images)
             self._commands.conclude(answer)
 
     async def _shell(self, command: str) -> None:
@@ -129,4 +137,5 @@ class _Terminal:
             f"${usage.cost_usd:.2f}" if model.price and not usage.unpriced_calls else f"{tokens(usage.tokens)} tokens"
         )
         context = f"context {100 * conversation.context_tokens // model.window_tokens}%"
-        return " · ".join([self._setup.agent.name, headline(model.name, 28), self._setup.mode, context, cost])
+        mode = self._setup.mode + ", sandboxed" * self._setup.confined
+        return " · ".join([self._setup.agent.name, headline(model.name, 28), mode, context, cost])

@@ -23,18 +23,25 @@ from argus.core.text import count, headline
 from argus.core.units import format_seconds
 
 _RESULT_LINES = 5
+_OUTPUT_LINES = 12
+_QUEUED_LINES = 5
 _DIFF_LINES = 40
 _LIVE_CHARS = 6_000
+_COMMANDS = ("bash", "shell", "start_job")
 _SHOWN_WHOLE = ("todo", "update_plan")
 _ONLY_COUNTED = ("read_file", "read_many_files", "read_output", "ls", "glob", "grep", "web_fetch", "web_search")
 _THEME = Theme({"markdown.code": "cyan", "markdown.link_url": "underline", "markdown.block_quote": "italic"})
 
 
 class Screen(Listener):
+    shows_output = True
+
     def __init__(self, keyboard: Keyboard) -> None:
         self.console = Console(highlight=False, markup=False, emoji=False, theme=_THEME)
         self.status: Callable[[], str] = str
         self.on_always: Callable[[tuple[str, ...]], None] = lambda rules: None
+        self.can_confine: Callable[[], bool] = bool
+        self._output: list[str] = []
         self._keyboard, self._spinner = keyboard, Spinner("dots", style="cyan")
         self._live: Live | None = None
         self._interrupt: Callable[[], None] = lambda: None
@@ -83,7 +90,11 @@ class Screen(Listener):
         if self._previewed != call.id and not self._stopping:
             self.console.print(self._title(call))
 
+    def output(self, lines: str) -> None:
+        self._output = [*self._output, *lines.splitlines()][-_OUTPUT_LINES:]
+
     def call_ends(self, call: GatedCall, result: str, *, failed: bool, edits: Sequence[Edit] = ()) -> None:
+        self._output = []
         if self._stopping or not self._live:
             return
         if not self._doing.startswith("Running"):  # it was refused before it began
@@ -105,14 +116,19 @@ class Screen(Listener):
             self.console.print(
                 Padding(plain(f"always: {headline(', '.join(rules), 200)}", "dim"), (0, 2), expand=False)
             )
+        confinable = call.summary.partition(" ")[0] in _COMMANDS and self.can_confine()
+        choices = f"[y]es, {'[s]andboxed, ' * confinable}{'[a]lways, ' * bool(rules)}[n]o"
         try:
             said = ""
             while not said:
-                said = await self._keyboard.ask(f"Allow? [y]es, {'[a]lways, ' * bool(rules)}[n]o, or say what to do: ")
+                said = await self._keyboard.ask(f"Allow? {choices}, or say what to do: ")
         except Dismissed:
             self._interrupt()
             await asyncio.Future()  # the interruption cancels this activity
         self._start_drawing()
+        if confinable and said.lower() in ("s", "sandboxed"):
+            self._previewed = call.id
+            return Response(confined=True)
         return self._response(call, said, tuple(rules))
 
     def _response(self, call: GatedCall, said: str, rules: tuple[str, ...]) -> Response:
@@ -141,7 +157,7 @@ class Screen(Listener):
     def _stop_drawing(self) -> None:
         if self._live:
             self._live.stop()
-        self._live = None
+        self._live, self._output = None, []
 
     def _now(self) -> RenderableType:
         doing = "Stopping" if self._stopping else self._doing
@@ -153,8 +169,20 @@ class Screen(Listener):
             if (text := self._coming.strip())
             else []
         )
-        status = Text(safe(self.status()), "bright_black", no_wrap=True, overflow="ellipsis")
-        return Group(SegmentLines(lines[-max(self.console.height - 4, 1) :], new_lines=True), self._spinner, status)
+        output = [_one_line(f"  {line}", "dim") for line in self._output]
+        below = [*self._typing(), _one_line(self.status(), "bright_black")]
+        room = max(self.console.height - 3 - len(output) - len(below), 1)
+        return Group(SegmentLines(lines[-room:], new_lines=True), *output, self._spinner, *below)
+
+    def _typing(self) -> Iterator[Text]:
+        for message in self._keyboard.queued[-_QUEUED_LINES:]:
+            yield _one_line(f"Queued: {headline(message, 200)}", "cyan")
+        if typed := self._keyboard.typed_ahead:
+            yield _one_line("> " + typed.rpartition("\n")[2][4 - self.console.width :], "")
+
+
+def _one_line(text: str, style: str) -> Text:
+    return Text(safe(text).expandtabs(4), style, no_wrap=True, overflow="ellipsis")
 
 
 def _result(tool: str, result: str, *, failed: bool) -> RenderableType:

@@ -209,6 +209,7 @@ class SpecBuilder:
         must_pass = map(make.test_from_root, written.must_pass) if written.was_typed("must_pass") else written.must_pass
         return Contract(
             intent=written.intent,
+            background=written.background,
             constraints=written.constraints,
             checks=(*checks, *map(make.check, written.held_out)),
             quick=tuple(map(make.check, written.quick)),

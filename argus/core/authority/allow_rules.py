@@ -1,7 +1,7 @@
 """Rules that allow a call without asking: `edit`, `web_fetch(docs.python.org)`, `bash(git status)`.
 
 A call is made of parts, and every one must be covered. A command's parts are its simple commands, and a rule covers
-those that begin with its words. One with syntax that is not understood here is a single part, which only a rule for
+those that begin with its words. One that `shell.py` cannot take apart is a single part, which only a rule for
 that very text covers. This is a convenience, not a security boundary: an allowed program may run others.
 """
 
@@ -11,8 +11,6 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 _RULE = re.compile(r"\s*([\w*-]+)\s*(?:\((.*)\))?\s*", re.DOTALL)
-_WORD = r"""(?:[^\s;&|<>()`$'"\\#{}!]|'[^']*'|"[^"`$\\]*")+"""
-_TOKEN = re.compile(rf"[ \t]*(?:(?P<quiet>[12]?>(?:&[12]| ?/dev/null)(?![^\s;&|]))|(?P<word>{_WORD})|&&|\|\||[;|\n])")
 _SYNONYMS = {"shell": "bash", "write": "edit", "webfetch": "web_fetch", "websearch": "web_search"}
 _RUNS_ANYTHING = re.compile(
     r"(ba|da|z|k|fi)?sh|python[\d.]*|node|ruby|perl|php|deno|npx|uvx|sudo|doas|env|xargs|find|eval|exec|source|\.|time"
@@ -42,20 +40,6 @@ class CallPart(NamedTuple):
         if program.startswith("python") and rest[:1] == ("-m",):
             return f"bash({shlex.join(self.words[:3])})"
         return f"bash({_EXACTLY}{shlex.join(self.words)})"
-
-
-def command_parts(command: str) -> tuple[CallPart, ...]:
-    command, at = command.strip(), 0
-    commands: list[list[str]] = [[]]
-    while at < len(command) and (token := _TOKEN.match(command, at)):
-        at = token.end()
-        if token["word"]:
-            commands[-1] += shlex.split(token["word"])
-        elif not token["quiet"]:
-            commands.append([])
-    if at < len(command) or not any(commands) or any("=" in words[0] for words in commands if words):
-        return (CallPart("bash", whole=command or " "),)
-    return tuple(dict.fromkeys(CallPart("bash", tuple(words)) for words in commands if words))
 
 
 def checked(rule: str) -> str:

@@ -32,8 +32,8 @@ class Thread(Value):
     def shown(self, call_id: str, images: tuple[Image, ...]) -> Self:
         return self.but(pending=(*self.pending, showing(call_id, images)))
 
-    def asked(self, prompt: str) -> Self:
-        return self.but(pending=(*self.pending, UserMessage(text=prompt, typed=True)))
+    def asked(self, prompt: str, images: tuple[Image, ...] = ()) -> Self:
+        return self.but(pending=(*self.pending, UserMessage(text=prompt, typed=True, images=images)))
 
     def answered(self, call_id: str, text: str, *, failed: bool = False) -> Self:
         results = ToolMessage(results=(ToolResult(call_id=call_id, text=text, failed=failed),))

@@ -39,6 +39,8 @@ class Check(Value):
 
 class Contract(Value):
     intent: str
+    background: str = ""
+    """What was known before the mission, such as a chat's findings. It asks for nothing."""
     objective: str = ""
     constraints: tuple[str, ...] = ()
     """The operator's."""

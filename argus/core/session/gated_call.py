@@ -18,5 +18,7 @@ class GatedCall(Value):
     """What rules must cover, for it to be allowed unasked. With none, no rule will do."""
     guarded: bool = False
     """Whether a hook must see it first."""
+    confined: bool = False
+    """A chat's user allowed it to run in the sandbox only."""
     proposal: Proposal | None = None
     """Set if the call is addressed to the control plane, and is valid."""

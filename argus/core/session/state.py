@@ -73,6 +73,9 @@ class Session(Value):
     """Why it starts. Cleared once the SessionStart hooks have run."""
     prompt: str = ""
     """The user's prompt. Cleared once the hooks have seen it."""
+    prompt_images: tuple[Image, ...] = ()
+    confined: bool = False
+    """A chat's commands all run in the sandbox."""
     stops_refused: int = 0
     opened: bool = False
     restored: bool = False
@@ -271,6 +274,7 @@ class Response(Value):
     news: bool = True
     """False if it only repeats an earlier answer, which is no progress."""
     always: bool = False
+    confined: bool = False
     text: str = ""
     advice: str = ""
     """What an Engineer should do about it. A playbook's task has no use for this."""

@@ -88,13 +88,13 @@ def test_an_edit_is_shown_asked_about_and_undone_and_nothing_drives_the_terminal
     repo.put("evil.txt", EVIL)
     waits = bash("echo $$ > pid; sleep 600")
     scripted = chat_model(
-        FIX, bash("cat evil.txt"), bash("cat .gitignore"), bash("rm stats.py"), f"**All** set {EVIL}", waits
+        FIX, bash("paste evil.txt"), bash("paste .gitignore"), bash("rm stats.py"), f"**All** set {EVIL}", waits
     )
     chat = terminal(scripted)
     chat.enter("Fix\\\rit", then="Allow?")
     assert "6 -     return total(xs) / (len(xs) + 1)\n    6 +     return total(xs) / len(xs)" in chat.text
     assert (repo.path / "stats.py").read_text() == BUGGY
-    chat.press("y\r", then="always: bash(cat)")
+    chat.press("y\r", then="always: bash(paste)")
     chat.press("a\r", then="always: bash(= rm stats.py)")
     chat.press("Keep it.\r", then="All set")
     assert scripted.requests[0]["messages"][1]["content"].startswith("Fix\nit")
@@ -199,5 +199,40 @@ def test_every_command_does_its_job(argus, repo, chat_model, terminal):
     chat.press("y\r", then="goes on by itself")
     assert argus.mission("last").intent == "Make mean() right."
     argus.settled("last")
+    assert "<background>\nUser: Make mean() right.\n\nAgent: Fresh." in scripted.requests[5]["messages"][1]["content"]
     chat.enter("/quit", then="argus --resume")
     assert chat.process.wait(30) == 0
+
+
+UNTIL_TOLD = "echo first-$((1 + 1)); until [ -e go ]; do sleep 0.1; done; rm go"
+
+
+def test_output_is_shown_as_it_comes_and_a_message_that_is_typed_meanwhile_is_queued(repo, chat_model, terminal):
+    scripted = chat_model(bash(UNTIL_TOLD), "One.", "Two.", bash(f"{UNTIL_TOLD}; true"))
+    chat = terminal(scripted, "--permission-mode", "yolo")
+    chat.enter("Start.", then="first-2")
+    chat.press("And\\\rthen?\r", then="Queued: And")
+    chat.press("Half", then="> Half")
+    assert len(scripted.requests) == 1
+    repo.put("go", "")
+    chat.until(lambda: "Two." in chat.text and "Esc interrupts" not in chat.text and "> Half" in chat.text)
+    assert scripted.requests[2]["messages"][-1]["content"].startswith("And\nthen?")
+
+    chat.press(" more.\r", then="Running bash")
+    chat.press("Not after an interruption.\r", then="Queued: Not")
+    chat.press("\x1b", then="> Not after an interruption.")
+    assert "Interrupted." in chat.text
+    assert len(scripted.requests) == 4
+
+
+def test_a_command_can_be_allowed_in_the_sandbox_only(repo, chat_model, terminal, tmp_path):
+    outside = tmp_path / "outside"
+    scripted = chat_model(bash(f"touch in; touch {outside}"), "One.", bash(f"touch {outside}"), "Two.")
+    chat = terminal(scripted)
+    chat.enter("Go.", then="[s]andboxed")
+    chat.press("s\r", then="One.")
+    assert ((repo.path / "in").exists(), outside.exists()) == (True, False)
+    chat.enter("/sandbox on", then="The sandbox is on")
+    chat.enter("Again.", then="Allow? [y]es, [a]lways")
+    chat.press("y\r", then="Two.")
+    assert not outside.exists()

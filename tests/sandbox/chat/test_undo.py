@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from argus.activities.workspace.checkout import Checkout, CheckoutSnapshots, RecordedChange, Undone
+from argus.activities.workspace.confinement import Confinement
 from argus.core.workspace import SandboxSpec, Workspace
 from support.repo import BUGGY
 
@@ -76,7 +77,8 @@ def records(checkout):
 
 @pytest.fixture
 def checkout(repo, sandbox_spec, tmp_path):
-    return Checkout(tmp_path / "chat", tmp_path / "snapshots", sandbox_spec, repo.path, {})
+    confinement = Confinement(sandbox_spec, tmp_path / "home", tmp_path / "chat/sandbox", ())
+    return Checkout(tmp_path / "chat", tmp_path / "snapshots", sandbox_spec, repo.path, {}, confinement)
 
 
 def call(checkout, act, *paths):

@@ -1,6 +1,7 @@
 import pytest
 
-from argus.core.authority.allow_rules import command_parts, uncovered
+from argus.core.authority.allow_rules import uncovered
+from argus.core.authority.shell import command_parts
 
 RULES = ["bash(git status)", "bash(ls)", "bash(= rm -f a)"]
 
