@@ -2,6 +2,9 @@
 
 The protocol has no way to switch an agent's own tools off. So its requests for permission, files and terminals are
 refused, and it is stopped if it reports running a tool that is not Argus's.
+
+Messages go over the same `Process` as the other programs', which keeps a turn open across activities. The tests hold
+them to the schema in `agent-client-protocol`.
 """
 
 from collections.abc import Mapping

@@ -1,9 +1,24 @@
-"""An ACP agent that sends the messages in its argument, and then says what came back."""
+"""An ACP agent that sends the messages in its argument, and then says what came back.
+
+It holds what it gets to the protocol's schema.
+"""
 
 import json
 import select
 import subprocess
 import sys
+
+from acp import schema
+
+REQUESTS = {
+    "initialize": schema.InitializeRequest,
+    "session/new": schema.NewSessionRequest,
+    "session/prompt": schema.PromptRequest,
+}
+
+
+def conforming(kind, sent):
+    assert kind.model_validate(sent).model_dump(mode="json", by_alias=True, exclude_unset=True) == sent
 
 
 def send(**message):
@@ -22,6 +37,7 @@ def list_tools(server, password):
 
 print("A banner, which is not JSON.", flush=True)
 for request in map(json.loads, sys.stdin):
+    conforming(REQUESTS[request["method"]], request["params"])
     if request["method"] == "session/new":
         (server,) = request["params"]["mcpServers"]
     if request["method"] != "session/prompt":
@@ -37,6 +53,8 @@ for request in map(json.loads, sys.stdin):
         send(**message)
         if "id" in message:
             heard.append(json.loads(sys.stdin.readline()))
+            if "result" in heard[-1]:
+                conforming(schema.RequestPermissionResponse, heard[-1]["result"])
     chunk = {"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": json.dumps(heard)}}
     send(method="session/update", params={"update": chunk})
     send(id=request["id"], result={"stopReason": "end_turn", "usage": {"totalTokens": 50, "outputTokens": 8}})
