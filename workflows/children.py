@@ -11,7 +11,7 @@ from argus.core.mission.spec import MissionSpec
 from argus.core.mission.state import Mission, MissionInput
 from argus.core.pull_request.activities import REGISTER
 from argus.core.pull_request.start import first_input
-from argus.core.text import headline
+from argus.core.text import first_paragraph
 from argus.workflows.calls import ActivityCaller, ActivityFailed
 
 
@@ -25,7 +25,7 @@ async def start_mission(spec: MissionSpec) -> None:
         parent_close_policy=workflow.ParentClosePolicy.ABANDON,
         cancellation_type=workflow.ChildWorkflowCancellationType.ABANDON,
         search_attributes=TypedSearchAttributes(pairs) if spec.searchable else None,
-        static_summary=headline(spec.contract.intent),
+        static_summary=first_paragraph(spec.contract.intent),
     )
 
 

@@ -25,7 +25,7 @@ from argus.core.errors import ArgusError, InputError
 from argus.core.mission.replay_seed import ReplaySeed
 from argus.core.mission.spec import MissionSpec
 from argus.core.mission.state import MissionInput
-from argus.core.text import headline
+from argus.core.text import first_paragraph
 from argus.store import histories
 from argus.system.home import Home
 from argus.temporal import cluster, schedules
@@ -64,7 +64,7 @@ class Remote:
                 MissionInput(start=spec, replay_seed=replay_seed),
                 id=spec.id,
                 task_queue=self._home.task_queue,
-                static_summary=headline(spec.contract.intent),
+                static_summary=first_paragraph(spec.contract.intent),
                 search_attributes=TypedSearchAttributes(pairs if spec.searchable else []),
                 rpc_timeout=_RPC_TIMEOUT,
             )
@@ -91,7 +91,7 @@ class Remote:
                 campaign,
                 id=campaign.id,
                 task_queue=self._home.task_queue,
-                static_summary=headline(campaign.pattern.contract.intent),
+                static_summary=first_paragraph(campaign.pattern.contract.intent),
                 rpc_timeout=_RPC_TIMEOUT,
             )
         )

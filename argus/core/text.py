@@ -37,6 +37,11 @@ def headline(text: str, limit: int = 80) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
+def first_paragraph(text: str, limit: int = 80) -> str:
+    """On one line. It is the title of a text that has one, such as an issue."""
+    return headline(re.split(r"\n\s*\n", text[: limit * 8].strip(), maxsplit=1)[0], limit)
+
+
 def count(number: int, noun: str) -> str:
     """`1 test`, `2 tests`."""
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"

@@ -12,7 +12,7 @@ from pydantic import Field
 from argus.client import Client
 from argus.client.views import MissionView
 from argus.core.errors import ArgusError, InputError
-from argus.core.text import clip, headline, printable
+from argus.core.text import clip, first_paragraph, headline, printable
 from argus.core.values import Value
 from argus.store.credentials import Redactor
 from argus.system.release import RELEASE
@@ -73,7 +73,8 @@ def server(cwd: str = ".") -> MCPServer:
         with client() as argus:
             views = argus.missions(limit=limit)
         return [
-            Line(id=each.id, status=each.status, intent=headline(each.intent, 200), repo=each.repo) for each in views
+            Line(id=each.id, status=each.status, intent=first_paragraph(each.intent, 200), repo=each.repo)
+            for each in views
         ]
 
     @served.tool(annotations=_READS)

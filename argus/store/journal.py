@@ -18,7 +18,7 @@ from argus.core.mission.fold import fold
 from argus.core.mission.spend import Spend
 from argus.core.mission.state import Mission
 from argus.core.session.proposals import Job
-from argus.core.text import headline
+from argus.core.text import first_paragraph
 from argus.store.listing import JOURNAL_FORMAT, LINES, Line
 
 _SCHEMA = (
@@ -338,7 +338,7 @@ def _index_mission(db: sqlite3.Connection, state: Mission) -> None:
         urgency=_URGENCY.get(state.status, _ENDED),
         moved_at=(state.ended_at or state.started_at).timestamp(),
         started_at=state.started_at.timestamp(),
-        title=headline(state.contract.intent, 50),
+        title=first_paragraph(state.contract.intent, 50),
         project=state.spec.project,
         repo=state.spec.sandbox_spec.repo,
         unasked=bool(state.spec.round and state.spec.round.for_request),

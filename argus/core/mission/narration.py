@@ -12,7 +12,7 @@ from argus.core.mission.verdicts import reviewer_test_sentence
 from argus.core.plan.graph import SUCCESS
 from argus.core.pull_request import narration as pull_request
 from argus.core.pull_request.events import PullRequestEvent
-from argus.core.text import clip, count, headline
+from argus.core.text import clip, count, first_paragraph, headline
 from argus.core.units import format_seconds
 
 _REPLIES = {"approve": "approved", "deny": "denied", "resume": "resumed", "did_not_happen": "did not happen"}
@@ -68,7 +68,7 @@ def narrate(event: e.Event) -> list[str]:  # noqa: C901 - a table, in effect
             replay = [f"A replay of {spec.replay.mission}, from {spec.replay.step}"] if spec.replay else []
             follows = [f"It follows up {spec.predecessor.mission}"] if spec.predecessor else []
             follows += [f"It builds on {spec.round.branch}, at {spec.round.head[:10]}"] if spec.round else []
-            return [f"Mission {spec.id}: {headline(spec.contract.intent, 200)}", *replay, *follows]
+            return [f"Mission {spec.id}: {first_paragraph(spec.contract.intent, 200)}", *replay, *follows]
         case e.WorkInherited(standing=standing) if standing.progress and standing.progress.settled:
             return [f"Reused: {headline(', '.join(standing.progress.settled), 300)}"]
         case e.BaseCaptured(base=base):
@@ -184,7 +184,7 @@ def details(mission: Mission) -> str:
 
 def notice(mission: Mission, wait: Wait | None = None) -> str:
     """What a notification says of a wait, or of the end."""
-    title = f"Argus mission {mission.id} ({headline(mission.contract.intent)})"
+    title = f"Argus mission {mission.id} ({first_paragraph(mission.contract.intent)})"
     if wait and wait.resumes_at:
         return "\n".join([f"{title} is asleep.", sleep_line(wait), f"argus resume {mission.id} --model OTHER"])
     if wait:

@@ -21,6 +21,7 @@ _HEADINGS: dict[Topic, str] = {
 }
 _HEADING = re.compile(r"#{1,6} .*|\*\*[^*]+\*\*:?")
 _NOT_TO_FILL = re.compile(r"check\s?list|type of|kind of|breaking|changelog", re.IGNORECASE)
+_BOX = re.compile(r"\s*[-*] \[[ xX]\]")
 _GUIDANCE = re.compile(r"\A---\n.*?\n---\n|<!--.*?-->", re.DOTALL)
 _PLACEHOLDER = re.compile(r"/\w+.*|[-*\s]*(?:close|fixe|resolve)s?:? *#.*", re.IGNORECASE)
 """One of GitLab's quick actions, or a blank for an issue's number."""
@@ -33,12 +34,18 @@ class _Section(NamedTuple):
 
 
 def filled(template: str, parts: Mapping[Topic, list[list[str]]], most_lines: int) -> tuple[list[str], list[str]]:
-    """The lines to show, and those of the template's own for which there is no room."""
+    """The lines to show, and those of the template's own that are to be folded away."""
     sections = _sections(template)
     for topic, title in _TITLES.items():
         if any(parts[topic]) and all(each.topic != topic for each in sections):
             sections.insert(0 if topic == "summary" else len(sections), _Section(title, [], topic))
     left_over: list[str] = []
+    for index, section in enumerate(sections):
+        # Prose under a heading that has been answered is mostly how to answer it. It is kept, as it may be a term.
+        if section.topic and any(parts[section.topic]):
+            if any(prose := [line for line in section.lines if not _BOX.match(line)]):
+                left_over += [section.heading, "", *prose, ""]
+            sections[index] = section._replace(lines=list(filter(_BOX.match, section.lines)))
 
     def rendered() -> list[str]:
         blocks = [

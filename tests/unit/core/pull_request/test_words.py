@@ -67,6 +67,18 @@ def test_a_template_is_filled_in_with_no_box_ticked_and_no_command_left():
     assert (lines[5].startswith("**Verified."), lines[-1], "/merge" in lines) == (True, "Closes #12", False)
 
 
+def test_how_to_answer_a_heading_is_folded_away_once_it_is_answered():
+    body = description(result(), "## Summary\nDescribe your changes.\n- [ ] I ran it\n## Terms\nI agree.\n")
+    assert [line for line in shown(body) if line][:5] == [
+        "## Summary",
+        "Done.",
+        "- [ ] I ran it",
+        "## Terms",
+        "I agree.",
+    ]
+    assert "Describe your changes." in body
+
+
 @pytest.mark.parametrize(
     "template", ["", "## Summary\n" + "Some guidance.\n" * 30 + "## Rules\n" + "- [ ] A rule\n" * 50]
 )
