@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 PIP := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test test-unit test-slow test-docker test-fleet test-forges test-agents bench-crowd lint check-install chaos bench bench-model bench-long bench-watch bench-dashboard bench-bfcl bench-patches
+.PHONY: demo test test-unit test-slow test-docker test-fleet test-forges test-agents bench-crowd lint check-install chaos bench bench-model bench-long bench-watch bench-dashboard bench-bfcl bench-patches bench-map
 
 demo: $(VENV)/.runtime  ## A mission on a sample project. Flags go in ARGS, such as ARGS="--model anthropic:NAME".
 	$(BIN)/argus demo $(ARGS)
@@ -67,6 +67,9 @@ bench-bfcl: $(VENV)/.dev  ## BFCL's scores, beside its official checker's. It do
 
 bench-patches: $(VENV)/.dev  ## Bad and honest patches to real projects, which it clones and runs. It needs node and npm.
 	PYTHONPATH=tests $(BIN)/python benchmarks/patches/run.py $(ARGS)
+
+bench-map: $(VENV)/.dev  ## The repository map beside Aider's, on ARGS="REPOSITORY:COMMIT...".
+	PYTHONPATH=tests $(BIN)/python benchmarks/repository_map.py $(ARGS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit("Argus needs Python 3.11 or later. Try: make PYTHON=python3.12" if sys.version_info < (3, 11) else 0)'

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import jinja2
 
-from argus.activities.mission import named_files
+from argus.activities.mission import named_files, repository_map
 from argus.activities.mission.inspection import describe_protection
 from argus.activities.runtime import Runtime, implements
 from argus.activities.turn.guidance import GUIDANCE_BYTES, Guidance, folders_with_guidance
@@ -45,11 +45,15 @@ _WORKING = (
     "install",
     "keep_file",
     "request_amendment",
+    "todo",
+    "task",
 )
 _COMPACT_LOOKING, _COMPACT_WORKING = ("bash", "read_file", "read_output"), ("edit_file", "write_file")
 _FULL_SIZE_TOKENS = 100_000
 """The sizes in the templates suit a prompt of this length, and shrink in proportion for a smaller window."""
-_MOST_PATHS = 80
+_MOST_PATHS = 60
+_RANKED_FILES = 10
+_LEAD_BYTES = 24_000
 _LONGEST_WIDE_DIFF = 30_000
 _PROMPTS = {file.name: file.read_text("utf-8") for file in Path(__file__).with_name("prompts").glob("*.jinja")}
 """Read at start, so that an install cannot change them under a running worker."""
@@ -91,6 +95,15 @@ async def brief(runtime: Runtime, request: Brief) -> Thread:
     await briefing.read_guidance(snapshots)
     if briefing.compact and job == "work":
         briefing.files = await named_files.named_files(snapshots, tree, paths, mission)
+    elif job == "work" and not mission.current.thread:
+        leads = (path for path in mission.leads.files if path in paths)
+        briefing.files = await named_files.contents(snapshots, tree, leads, int(_LEAD_BYTES * briefing.scale))
+    if (
+        job in ("contract", "plan", "work")
+        and not briefing.compact
+        and not (mission.attempt and mission.attempt.thread)
+    ):
+        briefing.ranked = await to_thread(_ranked, snapshots, tree, mission, int(_RANKED_FILES * briefing.scale))
     if job == "review" and not _has_tools(mission):
         briefing.wide_diff = printable(await snapshots.diff(mission.captured.tree, tree, whole_functions=True))
     if job == "work" and (thread := mission.current.thread):
@@ -158,9 +171,10 @@ class _BriefBuilder:
         tokens = min(ContextLimits.of(model, mission.spec.policy.context).prompt for model in route)
         self.compact = mission.is_compact(self._role, task)
         self.files: dict[str, str] = {}
+        self.ranked: list[str] = []
         self.wide_diff = ""
         """With whole functions, for a Reviewer who cannot read files."""
-        self._scale = min(1, tokens / _FULL_SIZE_TOKENS)
+        self.scale = min(1, tokens / _FULL_SIZE_TOKENS)
         self._longest_intent = tokens * CHARS_PER_TOKEN // 3
         self._attachments: dict[str, Ref] = {}
         skills = (read_skill(each.content.text) for each in mission.allocation.lessons if each.content.kind == "skill")
@@ -169,7 +183,7 @@ class _BriefBuilder:
 
     async def read_guidance(self, snapshots: Snapshots) -> None:
         """From the base, so that no agent writes the rules of a later one."""
-        base, room = self._request.mission.captured.tree, int(GUIDANCE_BYTES * self._scale)
+        base, room = self._request.mission.captured.tree, int(GUIDANCE_BYTES * self.scale)
         guidance = await to_thread(Guidance, partial(snapshots.read_through_links, base), [""], room)
         self._guidance, self.notices = str(guidance), guidance.notices
         if folders := folders_with_guidance(await snapshots.paths(base)):
@@ -207,12 +221,13 @@ class _BriefBuilder:
             compact=self.compact,
             files=self.files,
             with_tools=self._request.job != "review" or _has_tools(mission),
-            wide_diff=self.wide_diff if len(self.wide_diff) < _LONGEST_WIDE_DIFF * self._scale else "",
+            wide_diff=self.wide_diff if len(self.wide_diff) < _LONGEST_WIDE_DIFF * self.scale else "",
             reviewer_tests=mission.tests_for(mission.attempt) if mission.attempt else (),
             hidden=[each.name for each in mission.contract.all_checks if each.held_out],
             intent=self._excerpt("intent", mission.contract.intent, self._longest_intent),
             background=self._excerpt("background", mission.contract.background, self._longest_intent // 2),
-            layout=_layout(self._paths, int(_MOST_PATHS * max(self._scale, 0.25))),
+            layout=repository_map.layout(self._paths, int(_MOST_PATHS * max(self.scale, 0.25))),
+            ranked=self.ranked,
             guidance=self._guidance,
             protection=describe_protection(mission.contract),
             skills=self._listed.values(),
@@ -250,7 +265,7 @@ class _BriefBuilder:
         return {name: self._excerpt(f"{kind}-{name}", as_text(value), room) for name, value in values.items()}
 
     def _stored(self, name: str | None, ref: Ref | None, chars: int) -> str:
-        return self._excerpt(name, printable(self._store.get(ref)), int(chars * self._scale)) if ref else ""
+        return self._excerpt(name, printable(self._store.get(ref)), int(chars * self.scale)) if ref else ""
 
     def _excerpt(self, name: str | None, text: str, chars: int) -> str:
         """A text, or its head and tail with a name under which to page the whole."""
@@ -285,17 +300,7 @@ def _tools(mission: Mission, job: Job, compact: bool, *, skills: bool, inquiring
     return [*looking, *for_work, *(name for name, offered in optional.items() if offered), tool_name(JOBS[job][1])]
 
 
-def _layout(paths: tuple[str, ...], most: int) -> list[str]:
-    """Every file of a small repository. Of a larger one, as many levels as fit, with the size of each folder."""
-    for depth in (None, 3, 2, 1):
-        sizes: dict[str, int] = {}
-        for path in paths:
-            parts = path.split("/")
-            name = path if depth is None or len(parts) <= depth else "/".join(parts[:depth]) + "/"
-            sizes[name] = sizes.get(name, 0) + 1
-        if len(sizes) <= most:
-            break
-    lines = [f"{name} ({count(size, 'file')})" if name.endswith("/") else name for name, size in sizes.items()]
-    return [headline(line, 200) for line in lines[:most]] + [f"... and {len(lines) - most:,} more"] * (
-        len(lines) > most
-    )
+def _ranked(snapshots: Snapshots, tree: Tree, mission: Mission, most: int) -> list[str]:
+    goal = mission.attempt.task.goal if mission.attempt else ""
+    terms = repository_map.terms_of(f"{goal[:4_000]}\n{mission.contract.intent[:8_000]}")
+    return repository_map.ranked(dict(snapshots.texts(tree, repository_map.named_first(terms))), terms, most)

@@ -1,4 +1,4 @@
-"""The few small files that a task points to. A weak model gets them in its brief, since it would not think to look."""
+"""The few small files that go into an Engineer's brief whole. That saves a turn, and a weak model would not look."""
 
 import re
 from collections.abc import Iterable
@@ -19,8 +19,14 @@ async def named_files(snapshots: Snapshots, tree: Tree, paths: Iterable[str], mi
     said = _words(" ".join([mission.contract.intent, mission.current.task.goal, *failing]))
     wanted = said - {"test", "tests", "spec"}
     named = [path for path in paths if (name := _words(PurePosixPath(path).stem)) and name <= wanted]
-    files, room = {}, _MOST_BYTES
-    for path in sorted(named, key=lambda path: -len(_words(path) & said))[:_MOST_FILES]:
+    best = sorted(named, key=lambda path: -len(_words(path) & said))[:_MOST_FILES]
+    return await contents(snapshots, tree, best, _MOST_BYTES)
+
+
+async def contents(snapshots: Snapshots, tree: Tree, paths: Iterable[str], room: int) -> dict[str, str]:
+    """Of the text files among these, those that fit in so many bytes."""
+    files = {}
+    for path in paths:
         content = await snapshots.read(tree, path)
         if content and len(content) <= room and b"\0" not in content:
             files[path], room = content.decode(errors="backslashreplace"), room - len(content)

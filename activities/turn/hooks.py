@@ -9,7 +9,7 @@ from posixpath import join, normpath
 
 from argus.activities.runtime import Runtime
 from argus.activities.turn.hook_conditions import Folders, Match, match
-from argus.activities.turn.tools import Refusal, Tool, parse
+from argus.activities.turn.tools import TOOLS, Refusal, Tool, parse
 from argus.activities.workspace import FileProblem
 from argus.core import activities
 from argus.core.authority.permissions import PermissionMode
@@ -50,6 +50,8 @@ class Hooks:
             return hook_result
         ours = {theirs: name for name, theirs in _THEIR_NAMES.items() if name in call.arguments}
         updated = {ours.get(name, name): value for name, value in hook_result.updated_input.items()}
+        if kind := TOOLS.get(call.name):  # a hook may be written for another agent's tool, which takes more
+            updated = {name: value for name, value in updated.items() if name in {*kind.model_fields, *call.arguments}}
         return hook_result.but(updated_input=call.arguments | updated)
 
     async def after(self, key: str, call: ToolCall, result: str, *, failed: bool) -> HookResult:

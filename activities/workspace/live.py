@@ -147,10 +147,11 @@ class LiveWorkspace:
         *,
         glob: str | None = None,
         ignore_case: bool = False,
+        context_lines: int = 0,
         timeout_seconds: float = _SEARCH_SECONDS,
     ) -> Listing:
-        """Lines of the form `path:number:text`. A `glob` with no slash is matched against file names."""
-        query = {"regex": regex, "path": path, "glob": glob, "ignore_case": ignore_case}
+        """Matches are `path:number:text`, and context `path-number-text`. A `glob` with no slash matches file names."""
+        query = {"regex": regex, "path": path, "glob": glob, "ignore_case": ignore_case, "context_lines": context_lines}
         return Listing(**(await self._ask("grep", call_id, timeout_seconds=timeout_seconds, **query)).fields)
 
     async def keep(self, path: str) -> None:

@@ -3,7 +3,9 @@
 import os
 import time
 from asyncio import to_thread
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from io import BytesIO
+from itertools import accumulate
 from pathlib import Path
 from types import MappingProxyType
 from typing import IO, Literal
@@ -17,6 +19,9 @@ from argus.system.git import ABSENT, FILE, SUBMODULE, SYMLINK, Entry, Git
 from argus.system.secret_patterns import holds_samples
 
 _PATCH = ("diff-tree", "-r", "--patch", "--no-renames")
+_LARGEST_TEXT_BYTES = 500_000
+_MOST_TEXT_BYTES = 16_000_000
+_MOST_TEXTS = 5_000
 
 
 class Snapshots:
@@ -48,6 +53,20 @@ class Snapshots:
         """A blocking call."""
         found = private_files.holders(self._git, tree, (word.encode() for word in words if word))
         return sorted({portable(path) for paths in found.values() for path in paths})
+
+    def texts(self, tree: Tree, order: Callable[[str], int]) -> Iterator[tuple[str, bytes]]:
+        """A blocking call. The text files of ordinary size, in that order, as far as a bound on them all allows."""
+        rows = (record.split(None, 4) for record in self._git.records("ls-tree", "-z", "-r", "-l", "--full-tree", tree))
+        blobs = ((portable(path), blob, int(size)) for mode, _, blob, size, path in rows if mode.startswith("100"))
+        small = sorted((each for each in blobs if each[2] <= _LARGEST_TEXT_BYTES), key=lambda each: order(each[0]))
+        totals = accumulate(size for _, _, size in small[:_MOST_TEXTS])
+        chosen = [each for each, total in zip(small, totals, strict=False) if total <= _MOST_TEXT_BYTES]
+        names = "".join(f"{blob}\n" for _, blob, _ in chosen).encode()
+        contents = BytesIO(self._git.run("cat-file", "--batch", stdin=names).stdout)
+        for path, _, size in chosen:
+            contents.readline()
+            if b"\0" not in (content := contents.read(size + 1)[:size]):
+                yield path, content
 
     async def paths(self, tree: Tree) -> tuple[str, ...]:
         return tuple(map(portable, await to_thread(self._git.entries, tree)))

@@ -12,7 +12,7 @@ from pydantic import Field
 from argus.client import Client
 from argus.client.views import MissionView
 from argus.core.errors import ArgusError, InputError
-from argus.core.text import clip, first_paragraph, headline, printable
+from argus.core.text import clip, first_paragraph, printable
 from argus.core.values import Value
 from argus.store.credentials import Redactor
 from argus.system.release import RELEASE

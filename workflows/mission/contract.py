@@ -101,7 +101,7 @@ class ContractStage:
             contract = await self._with_checks(contract, added)
         if proposal.must_pass and contract.tolerates_failures:  # otherwise every test is required already
             contract = await self._requiring(contract, proposal.must_pass)
-        self._ctx.emit(e.ContractAgreed(contract=contract))
+        self._ctx.emit(e.ContractAgreed(contract=contract, one_task=proposal.one_task, leads=proposal.leads))
 
     async def _with_checks(self, contract: Contract, proposed: tuple[str, ...]) -> Contract:
         commands = dict.fromkeys(proposed)

@@ -72,6 +72,10 @@ class Stages:
         if playbook := ctx.mission.spec.playbook:
             ctx.emit(e.PlanCompiled(plan=playbook))
             return "planned"
+        if ctx.mission.one_task and not ctx.mission.plans_made:
+            objective = ctx.mission.contract.objective
+            ctx.emit(e.PlanCompiled(plan=compile_plan(objective, [Task(id="work", goal=objective)], 1)))
+            return "planned"
         if ctx.mission.plans_made >= MOST_PLANS and not ctx.mission.result:
             raise Stop("failed", f"{MOST_PLANS} plans did not meet the contract.")
 
@@ -82,7 +86,7 @@ class Stages:
             except PlanError as error:
                 raise Objection(error) from error
             await self._watcher.check_proposal(handoffs.of_plan(ctx.mission, proposal))
-            ctx.emit(e.PlanCompiled(plan=plan))
+            ctx.emit(e.PlanCompiled(plan=plan, leads=proposal.leads))
 
         await ctx.sessions.consult("plan", ProposePlan, ctx.mission.seed or ctx.mission.tree, adopt)
         return "planned"

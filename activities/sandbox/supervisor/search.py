@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -75,17 +76,24 @@ def _start(path: str) -> str:
         return os.path.realpath(name, strict=True)
 
 
-def _lines(path: str, wanted: re.Pattern[str]) -> Iterator[str]:
+def _lines(path: str, wanted: re.Pattern[str], context_lines: int) -> Iterator[str]:
     if not os.path.isfile(path):
         return
     with suppress(OSError), open(path, "rb") as file:
         if b"\0" in file.peek(8000)[:8000]:
             return
-        number = 1
+        number, shown_until, before = 1, 0, deque[tuple[int, str]](maxlen=context_lines)
         while raw := file.readline(_LONGEST_LINE_BYTES):
             line = raw.decode(errors="replace").rstrip("\r\n")
             if found := wanted.search(line):
+                yield from (f"{_shown(path)}-{at}-{_around(text, 0)}" for at, text in before)
                 yield f"{_shown(path)}:{number}:{_around(line, found.start())}"
+                shown_until = number + context_lines
+                before.clear()
+            elif context_lines and number <= shown_until:
+                yield f"{_shown(path)}-{number}-{_around(line, 0)}"
+            else:
+                before.append((number, line))
             number += raw.endswith(b"\n")
 
 
@@ -99,11 +107,11 @@ def _glob(pattern: str, path: str) -> Iterator[str]:
     return map(_shown, _matching(_start(path), native(pattern)))
 
 
-def _grep(regex: str, path: str, glob: str | None, ignore_case: bool) -> Iterator[str]:
+def _grep(regex: str, path: str, glob: str | None, ignore_case: bool, context_lines: int = 0) -> Iterator[str]:
     wanted = _compiled(regex, regex, re.IGNORECASE if ignore_case else 0)
     start, pattern = _start(path), native(glob or "*")
     files = _matching(start, pattern if "/" in pattern else f"**/{pattern}") if os.path.isdir(start) else [start]
-    return (line for file in files for line in _lines(file, wanted))
+    return (line for file in files for line in _lines(file, wanted, context_lines))
 
 
 def main() -> None:

@@ -5,12 +5,16 @@ from functools import cache
 from typing import Any
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from argus.activities.turn.tools.remote import RemoteCall
 from argus.activities.turn.tools.tool import PROPOSALS, TOOLS, Refusal, Tool
 from argus.core.session.conversation import ToolCall, ToolSpec
 from argus.core.session.proposals import Proposal
 from argus.core.session.transcript import Opening
+
+_REMARKS = frozenset({"description", "explanation", "justification"})
+"""Arguments that models add out of habit, and that change nothing."""
 
 
 def parse(call: ToolCall, opening: Opening) -> Tool | Proposal:
@@ -21,13 +25,23 @@ def parse(call: ToolCall, opening: Opening) -> Tool | Proposal:
         return RemoteCall(alias=call.name, remote=opening.remote[call.name], arguments=call.arguments)
     if call.name not in TOOLS and call.name not in PROPOSALS:
         raise Refusal(f"The tool {call.name} is no longer installed.")
+    kind = TOOLS.get(call.name) or PROPOSALS[call.name]
+    unneeded = {"tool", *(_REMARKS - kind.model_fields.keys())}
     # Some models write null for an argument that they mean to leave out.
-    arguments = {key: value for key, value in call.arguments.items() if value is not None and key != "tool"}
+    arguments = {key: value for key, value in call.arguments.items() if value is not None and key not in unneeded}
     try:
-        return (TOOLS.get(call.name) or PROPOSALS[call.name]).model_validate(arguments)
+        # Left out, an argument such as `cwd` or `append` would make the call do something else than was meant.
+        return kind.model_validate(arguments, extra=kind.model_config.get("extra", "forbid"))
     except ValidationError as error:
-        problems = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:10])
-        raise Refusal(f"The arguments of {call.name} are not valid. {'; '.join(problems)}.") from None
+        problems = (f"{'.'.join(map(str, each['loc']))}: {_why(each)}" for each in error.errors()[:10])
+        takes = ", ".join(name for name in kind.model_fields if name != "tool") or "none"
+        raise Refusal(
+            f"The arguments of {call.name} are not valid. {'; '.join(problems)}. It takes: {takes}."
+        ) from None
+
+
+def _why(problem: ErrorDetails) -> str:
+    return "No such argument" if problem["type"] == "extra_forbidden" else problem["msg"]
 
 
 @cache

@@ -47,9 +47,15 @@ class Grep(Tool):
     path: str = "."
     glob: str = Field("", description="Search only files such as `*.py`.")
     ignore_case: bool = False
+    context_lines: int = Field(0, ge=0, le=50, description="How many to show before and after each match.")
 
     async def run(self, use: Use) -> Outcome:
         found = await use.workspace.grep(
-            use.id, self.pattern, self.path, glob=self.glob or None, ignore_case=self.ignore_case
+            use.id,
+            self.pattern,
+            self.path,
+            glob=self.glob or None,
+            ignore_case=self.ignore_case,
+            context_lines=self.context_lines,
         )
         return _listed(found, "No line matches.")

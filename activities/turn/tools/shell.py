@@ -11,6 +11,7 @@ from typing import ClassVar
 
 from pydantic import Field, field_validator
 
+from argus.activities.turn.tools import pipelines
 from argus.activities.turn.tools.tool import Outcome, Refusal, Tool, Use
 from argus.activities.workspace import FileProblem
 from argus.core.authority.allow_rules import CallPart
@@ -77,6 +78,10 @@ async def _output_shown(use: Use) -> AsyncIterator[None]:
         following.cancel()
 
 
+def _as_run(use: Use, command: str) -> str:
+    return use.workspace.confined(command) if use.turn_context.confined else command
+
+
 class _Command(Tool):
     access: ClassVar[Access] = "command"
     known_as: ClassVar[tuple[str, ...]] = ("Bash",)
@@ -89,9 +94,6 @@ class _Command(Tool):
     @property
     def parts(self) -> tuple[CallPart, ...]:
         return command_parts(self.command)
-
-    def as_run(self, use: Use) -> str:
-        return use.workspace.confined(self.command) if use.turn_context.confined else self.command
 
 
 class Bash(_Command):
@@ -109,14 +111,16 @@ class Bash(_Command):
         seconds, reads = _deadline(use, self.timeout_seconds), self.access_in(use.transcript.opening) == "read"
         workspace, env = (use.workspace.unrecorded, _ONLY_READING) if reads else (use.workspace, {})
         async with _output_shown(use):
-            result = await workspace.run(use.id, self.as_run(use), timeout_seconds=seconds, env=env)
-        outcome = f"exit {result.exit_code}"
+            command = _as_run(use, pipelines.reporting(self.command))
+            result = await workspace.run(use.id, command, timeout_seconds=seconds, env=env)
+        output, codes = pipelines.separated(result.output)
+        outcome = f"its pipeline's commands exited {codes}" if codes else f"exit {result.exit_code}"
         if result.exit_code is None:
             why = "" if seconds == self.timeout_seconds else ", which was all that the time budget had left"
             outcome = f"killed after {format_seconds(seconds)}{why}"
         ran = CommandRan(command=clip(self.command, 300), outcome=outcome)
         status = _status(result, outcome + _CONFINED * bool(use.turn_context.confined and result.exit_code))
-        return Outcome(status, output=result.output, failed=result.exit_code != 0, facts=(ran,))
+        return Outcome(status, output=output, failed=result.exit_code != 0, facts=(ran,))
 
 
 class ShellTool(Bash):
@@ -145,7 +149,7 @@ class StartJob(_Command):
 
     async def run(self, use: Use) -> Outcome:
         job = f"job-{hashlib.sha256(use.id.encode()).hexdigest()[:6]}"
-        await use.workspace.start_job(job, self.as_run(use))
+        await use.workspace.start_job(job, _as_run(use, self.command))
         return Outcome(f"Started {job}.")
 
 

@@ -209,6 +209,8 @@ class RejectedRoute(Value):
     """The contract's `released` at the time. Under another, the same patch may fare differently."""
     by_the_watch: bool = False
     """The watch may have objected only to the summary, so the same patch is judged afresh."""
+    overcome: bool = False
+    """Its task has since been accepted, so no role needs to hear of it."""
 
 
 class MissionResult(Value):

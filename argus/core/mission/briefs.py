@@ -66,7 +66,7 @@ def _bounded(mission: Mission) -> Mission:
         spec=mission.spec.but(playbook=playbook and playbook.but(tasks=())),
         progress=PlanProgress(plan=plan.but(tasks=())) if plan else None,
         accepted=(*earlier, *(_in_short(each).but(inspection=each.inspection) for each in mission.accepted[-1:])),
-        rejected_routes=mission.rejected_routes[-_ROUTES_SHOWN:],
+        rejected_routes=tuple(each for each in mission.rejected_routes if not each.overcome)[-_ROUTES_SHOWN:],
         **{name: Mission.model_fields[name].default for name in unshown},
     )
 

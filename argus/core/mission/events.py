@@ -20,7 +20,7 @@ from argus.core.models import ModelFault, ModelSettings, Usage
 from argus.core.plan.graph import Plan, Task
 from argus.core.plan.outputs import Values
 from argus.core.pull_request.events import PullRequestEvent
-from argus.core.session.proposals import Decide, GiveVerdict, Job, ProposedTest, Role, Verdict
+from argus.core.session.proposals import Decide, GiveVerdict, Job, Leads, ProposedTest, Role, Verdict
 from argus.core.values import Ref, Tree, Value
 from argus.core.watch.correlator import Blame
 from argus.core.watch.findings import HandoffKind
@@ -61,6 +61,8 @@ class BaselineMeasured(Value):
 class ContractAgreed(Value):
     kind: Literal["contract.agreed"] = "contract.agreed"
     contract: Contract
+    one_task: bool = False
+    leads: Leads = Leads()
 
 
 class AmendmentRequested(Value):
@@ -97,6 +99,7 @@ class KnowledgeAllocated(Value):
 class PlanCompiled(Value):
     kind: Literal["plan.compiled"] = "plan.compiled"
     plan: Plan
+    leads: Leads = Leads()
 
 
 class AttemptStarted(Value):

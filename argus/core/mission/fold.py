@@ -48,7 +48,8 @@ def fold(mission: Mission, event: e.MissionEvent, at: datetime) -> Mission:  # n
             baseline = baseline.but(notes=tuple(dict.fromkeys(mission.baseline.notes + baseline.notes)))
             return mission.but(baseline=baseline, contract=mission.contract.but(checks=checks))
         case e.ContractAgreed():
-            return mission.but(contract=event.contract.but(intent=mission.contract.intent), agreed=True)
+            contract = event.contract.but(intent=mission.contract.intent)
+            return mission.but(contract=contract, agreed=True, one_task=event.one_task, leads=event.leads)
         case e.AmendmentRequested():
             contract = mission.contract.but(
                 provisional=tuple(dict.fromkeys(mission.contract.provisional + event.globs))
@@ -63,7 +64,8 @@ def fold(mission: Mission, event: e.MissionEvent, at: datetime) -> Mission:  # n
         case e.KnowledgeAllocated():
             return mission.but(allocation=event.allocation)
         case e.PlanCompiled():
-            return mission.but(progress=PlanProgress(plan=event.plan), plans_made=mission.plans_made + 1)
+            leads = mission.leads.then(event.leads)
+            return mission.but(progress=PlanProgress(plan=event.plan), plans_made=mission.plans_made + 1, leads=leads)
         case e.AttemptStarted():
             number = mission.attempts_made + 1
             attempt_state = AttemptState.of(
@@ -314,6 +316,10 @@ def _judged(mission: Mission, event: e.VerdictReached) -> Mission:
     withdrawn = mission.tests_for(attempt) if attempt.disputes else ()
     return mission.but(
         accepted=(*mission.accepted, attempt.as_accepted),
+        rejected_routes=tuple(
+            each.but(overcome=True) if progressed and each.task.id == attempt.task.id else each
+            for each in mission.rejected_routes
+        ),
         reviewer_tests=tuple(each for each in mission.reviewer_tests if each.test not in withdrawn),
         attempt=None,
         workspace_pool=mission.workspace_pool.given(attempt.run_result),

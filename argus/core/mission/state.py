@@ -21,7 +21,7 @@ from argus.core.plan.graph import Plan, Task
 from argus.core.plan.progress import PlanProgress
 from argus.core.plan.workspace_pool import WorkspacePool
 from argus.core.pull_request.state import PullRequestState, workflow_id
-from argus.core.session.proposals import Decide, Job, ProposedTest, Role
+from argus.core.session.proposals import Decide, Job, Leads, ProposedTest, Role
 from argus.core.upgrade.restart import Restart
 from argus.core.values import Tree, Value
 from argus.core.watch.correlator import Blame
@@ -49,6 +49,9 @@ class Mission(Value):
     baseline: Baseline = Baseline()
     task_baseline: Baseline = Baseline()
     agreed: bool = False
+    one_task: bool = False
+    """The Manager's word that the first attempt needs no plan."""
+    leads: Leads = Leads()
     requested_amendments: tuple[e.AmendmentRequested, ...] = ()
     amendments: tuple[e.ContractAmended, ...] = ()
     refused_amendments: tuple[tuple[str, ...], ...] = ()

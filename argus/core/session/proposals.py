@@ -38,6 +38,20 @@ Items = Annotated[
 ]
 
 
+class Leads(Value):
+    """What you learned by looking, so that the next role need not look again."""
+
+    files: Items = Field((), description="Paths that the Engineer must read. Short ones are put in its brief.")
+    commands: Items = Field((), description="Commands that worked.")
+    findings: Items = ()
+    assumptions: Items = ()
+
+    def then(self, later: "Leads") -> "Leads":
+        """Both, with the later ones first."""
+        merged = {name: tuple(dict.fromkeys(items + getattr(self, name)))[:MOST_LISTED_ITEMS] for name, items in later}
+        return Leads.model_validate(merged)
+
+
 class ProposeContract(Value):
     """Propose the contract for this mission. This ends your session."""
 
@@ -50,6 +64,8 @@ class ProposeContract(Value):
     must_pass: tuple[Words, ...] = Field(
         (), max_length=200, description="Ids of tests, or their files, that fail now and that the intent is about."
     )
+    one_task: bool = Field(False, description="One Engineer can do it as one commit, so it needs no plan.")
+    leads: Leads = Leads()
 
 
 class Decide(Value):
@@ -71,6 +87,7 @@ class ProposePlan(Value):
     approach: Words = Field(description="The idea in a few sentences, and how it differs from any rejected route.")
     tasks: tuple[ProposedTask, ...]
     parallel: bool = Field(False, description="Run tasks that do not need each other side by side.")
+    leads: Leads = Leads()
 
 
 class Submit(Value):

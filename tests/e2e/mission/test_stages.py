@@ -31,6 +31,20 @@ def test_a_fix_is_delivered_as_exactly_the_verified_tree(argus, repo, model):
     assert [(check.base.outcome, check.now.outcome) for check in done.checks] == [("fail", "pass")]
 
 
+def test_one_task_needs_no_planner_until_it_fails_and_what_was_found_reaches_the_engineer(argus, repo, model):
+    leads = {"files": ["stats.py", "missing.py"], "findings": ["The divisor is off by one."]}
+    small = {"objective": "Mend mean.", "one_task": True, "leads": leads}
+    verdicts = [{"verdict": each, "reason": "I have read it."} for each in ("reject", "accept")]
+    scripted = model(FIX, SUBMIT, FIX, write("a", "1"), SUBMIT, propose_contract=[small], give_verdict=verdicts)
+    assert argus.run(repo, scripted).status == "verified"
+    roles = [each.closing for each in scripted.requests]
+    assert roles[:6] == ["propose_contract", "submit", "submit", "give_verdict", "decide", "propose_plan"]
+    brief = scripted.seen_by("submit")[0].text
+    assert all(
+        each in brief for each in ("Found: The divisor is off by one.", "len(xs) + 1", "stats.py: mean (line 5)")
+    )
+
+
 def test_uncommitted_work_is_its_own_commit_and_the_checkout_is_untouched(argus, repo, model):
     repo.put("notes.txt", "mine\n")
     repo.put("scratch/data", "ignored\n")

@@ -88,6 +88,9 @@ async def test_searches_skip_what_is_ignored_or_binary_unless_pointed_at_it(any_
     assert (await live.grep("6", "def mean", "scratch")).lines == ("scratch/deep/old.py:1:def mean(): ...",)
     assert len((await live.grep("7", "mean", glob="test_*.py")).lines) == 3
     assert len((await live.grep("8", "def", "stats.py")).lines) == 2
+    await any_sandbox.sh("seq 9 > numbers")
+    around = (await live.grep("9", "[134]|9", "numbers", context_lines=1)).lines
+    assert " ".join(around).replace("numbers", "") == ":1:1 -2-2 :3:3 :4:4 -5-5 -8-8 :9:9"
 
 
 async def test_results_are_bounded_and_say_so(any_sandbox):
