@@ -1,5 +1,6 @@
 """An Argus home with its real server and worker, driven through the public client and the real command."""
 
+import asyncio
 import json
 import os
 import shlex
@@ -94,6 +95,17 @@ class TestHome(Client):
         for pid in self.pids(*parts):
             os.kill(pid, signal.SIGKILL)
         eventually(lambda: not self.pids(*parts))
+
+    def lengthen_history(self, workflow):
+        """Past the length at which it continues as new."""
+        remote = self._records.remote
+        handle = remote._client.get_workflow_handle(workflow)
+
+        async def pester():
+            for _ in range(105):
+                await asyncio.gather(*(handle.signal("deny", "no-such-wait") for _ in range(20)))
+
+        remote.run(pester())
 
     def archived(self, mission):
         eventually(lambda: f"archives/{mission}" in self._records.store.names("archives"))

@@ -80,9 +80,12 @@ class Hosted:
         return clone.git("rev-parse", "HEAD").decode().strip()
 
     def merge(self, view):
-        path = f"pulls/{view.pull_request.number}"
-        eventually(lambda: self.api(path)["mergeable"])
-        self.api(f"{path}/merge", {"Do": "merge"})
+        def merged():
+            with suppress(AssertionError):  # Gitea refuses until it has tried the latest push for conflicts
+                self.api(f"pulls/{view.pull_request.number}/merge", {"Do": "merge"})
+                return True
+
+        eventually(merged)
 
     def close(self):
         for view in self.home.missions():

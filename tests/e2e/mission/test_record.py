@@ -10,6 +10,7 @@ from contextlib import closing
 import pytest
 from temporalio.api.history.v1 import History
 
+from argus import ArgusError
 from argus.core.mission.events import VerdictReached
 from argus.store import histories
 from argus.upkeep.audit import audit, audit_bundle, replay
@@ -67,19 +68,20 @@ def test_secrets_enter_no_history_store_journal_or_log(argus, repo, model, monke
     assert argus.path.stat().st_mode & 0o777 == 0o700
 
 
+def test_the_keys_of_a_mission_that_temporal_refuses_are_forgotten(argus, repo, model, monkeypatch):
+    monkeypatch.setattr("argus.core.names.MISSION", "x" * 2_000)
+    before = set(argus.path.glob("credentials/*/*"))
+    with pytest.raises(ArgusError, match="length exceeds"):
+        argus.launch(repo, model())
+    assert set(argus.path.glob("credentials/*/*")) <= before
+
+
 @pytest.mark.slow
 def test_a_mission_continues_as_new_between_sessions_and_keeps_its_state(argus, repo, model):
     held = argus.run(
         repo, model(write("a", "1"), SUBMIT, FIX, SUBMIT, propose_plan=plan({"id": "a"}, {"id": "b"})), max_tokens=100
     )
-    remote = argus._records.remote
-    handle = remote._client.get_workflow_handle(held.id)
-
-    async def pester():
-        for _ in range(105):
-            await asyncio.gather(*(handle.signal("deny", "no-such-wait") for _ in range(20)))
-
-    remote.run(pester())
+    argus.lengthen_history(held.id)
     done = argus.settled(argus.resume(held.id, max_tokens="1M").id)
     assert (done.status, done.limits.tokens, done.accepted_tasks) == ("verified", 1_000_000, ("a", "b"))
     assert sum(run.workflow_id == done.id for run in argus.archived(done.id)) == 2

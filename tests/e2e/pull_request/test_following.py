@@ -3,6 +3,7 @@ import threading
 import pytest
 
 from argus.client.knowledge import ProjectKnowledge
+from argus.upkeep.audit import audit
 from support.campaigns import job
 from support.holds import HOLD, held
 from support.home import eventually
@@ -137,3 +138,17 @@ def test_a_raise_reaches_the_round_and_a_cancelled_round_loses_no_comment(hosted
     hosted.model.commands["NOTES.md"] = "touch NOTES.md"
     assert argus.pull_request(view.id).pull_request == view.pull_request
     assert "Argus pushed" in hosted.replies(view, 1)[0]["body"]
+
+
+def test_a_request_that_is_followed_for_long_continues_as_new_and_answers_nothing_twice(hosted, argus):
+    view = hosted.run()
+    hosted.say(view, f"Add a note. {job('echo note > NOTES.md')}")
+    hosted.replies(view, 1)
+    argus.lengthen_history(workflow := f"{view.id}-pr1")
+    eventually(lambda: sum(run.workflow_id == workflow for run in argus._records.histories(view.id)) == 2)
+    hosted.say(view, f"And more. {job('echo more > MORE.md')}")
+    hosted.replies(view, 2)
+    hosted.merge(view)
+    done = hosted.when(view.id, lambda now: "was merged" in now.pull_request_note)
+    assert (len(done.rounds), len(hosted.replies(view)), hosted.file("main", "MORE.md")) == (2, 2, "more\n")
+    assert audit(argus._records, view.id).problems == ()
