@@ -90,7 +90,7 @@ def retire(lesson: LessonId, repo: Repo = ".", json: Json = False) -> None:
 def rollback(version: Annotated[int, typer.Argument(metavar="VERSION")], repo: Repo = ".", json: Json = False) -> None:
     """Go back to an earlier version; 0 is none at all."""
     made = _project(repo).roll_back(version)
-    answer({"version": made}, json, f"Version {made} is the same as version {version}.")
+    answer({"version": made}, json, f"Version {made} has the lessons of version {version}, with their use counts kept.")
 
 
 @knowledge.command()

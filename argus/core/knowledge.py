@@ -160,8 +160,21 @@ class Knowledge(Value):
         lessons = (each.but(proposed=False) if each.id == lesson_id else each for each in self.lessons)
         return self.but(lessons=tuple(lessons), note=f"the operator admitted {lesson_id}")
 
-    def back_to(self, earlier: Self) -> Self:
-        return earlier.but(note=f"the operator rolled back to version {earlier.version}")
+    def restored(self, later: Iterable[Self]) -> Self:
+        """This version again. A rollback cannot undo a use, so each lesson has its counts from the newest of the
+        `later` versions that holds it. They come newest first, and are read no further than need be.
+        """
+        wanted = {lesson.id for lesson in self.lessons}
+        newest: dict[str, Lesson] = {}
+        for version in later:
+            newest = {each.id: each for each in version.lessons} | newest
+            if wanted <= newest.keys():
+                break
+        counted = ((each, newest.get(each.id, each)) for each in self.lessons)
+        return self.but(
+            lessons=tuple(old.but(successes=new.successes, failures=new.failures) for old, new in counted),
+            note=f"the operator rolled back to version {self.version}",
+        )
 
 
 class Allocation(Value):

@@ -63,7 +63,7 @@ class KnowledgeStore:
             case AdmitProposed():
                 return latest.admitting_proposed(change.lesson)
             case RollBack():
-                return latest.back_to(self.at(change.version))
+                return self.at(change.version).restored(map(self.at, range(latest.version, change.version, -1)))
             case _:
                 assert_never(change)
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from argus.core.budget import DEFAULT_LIMITS
-from argus.core.knowledge import Admit, Debrief, Lesson, ProposedLesson
+from argus.core.knowledge import Admit, Debrief, Lesson, ProposedLesson, RollBack
 from argus.core.mission import events as e
 from argus.core.mission.contract import Contract
 from argus.core.mission.spec import MissionSpec
@@ -124,3 +124,12 @@ def test_a_lesson_that_keeps_bad_company_is_retired(store):
 
 def test_a_query_is_words_and_never_search_syntax():
     assert rank(["about parsing dates", "about caches", "nothing"], 'the "cached" NEAR( -parse* OR: dates') == [0, 1]
+
+
+def test_a_rollback_keeps_use_counts_even_by_way_of_a_version_without_the_lesson(tmp_path):
+    knowledge = KnowledgeStore(Store(tmp_path), "p")
+    lesson = Lesson(id="l", content={"kind": "fact", "text": "So it is."}, mission="m", evidence="")
+    uses = (Debrief(mission="m", used=("l",), succeeded=succeeded) for succeeded in (True, True, False))
+    for number, change in enumerate([Admit(lessons=(lesson,)), *uses, RollBack(version=0), RollBack(version=1)]):
+        knowledge.apply(str(number), change)
+    assert knowledge.latest().lessons == (lesson.but(successes=2, failures=1),)
