@@ -7,7 +7,7 @@ from argus.core import activities
 from argus.core.activities import ActivityResult, ActivitySpec, In, Out
 from argus.core.budget import Amount
 from argus.core.extensions import HookEvent
-from argus.core.mission.events import SessionNoted
+from argus.core.mission.events import ModelRetry, SessionNoted
 from argus.core.models import ModelFault
 from argus.core.plan.outputs import Values
 from argus.core.session.gated_call import GatedCall
@@ -66,8 +66,8 @@ class SessionContext:
     def answer(self, call: GatedCall, text: str, *, failed: bool = False) -> None:
         self.update(thread=self.state.thread.answered(call.id, text, failed=failed))
 
-    def note(self, text: str) -> None:
-        self.calls.emit(SessionNoted(role=self.state.role, text=text))
+    def note(self, text: str, retry: ModelRetry | None = None) -> None:
+        self.calls.emit(SessionNoted(role=self.state.role, text=text, retry=retry))
 
     def key(self) -> str:
         """A new key, which identifies one activity call across retries and upgrades."""

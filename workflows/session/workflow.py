@@ -4,12 +4,14 @@ A session has no authority of its own. For more budget, a working model, an effe
 mission, and waits. A chat's session answers one prompt, and asks the person at the terminal.
 """
 
+from datetime import timedelta
+
 from temporalio import workflow
 
 from argus.core import activities, names
 from argus.core.authority.permissions import RULINGS
 from argus.core.budget import Amount
-from argus.core.mission.events import TurnTaken
+from argus.core.mission.events import ModelRetry, TurnTaken
 from argus.core.models import ModelFault
 from argus.core.session.proposals import Closing, Delegate, Reply
 from argus.core.session.recovery import recover
@@ -240,7 +242,9 @@ class SessionWorkflow:
             limit = ModelFault(kind="transient", message=f"{self.state.model.label} has reached a usage limit.")
             await self._ctx.host.sleep(limit, delay)
         elif delay:
-            self._ctx.note(f"tries again in {format_seconds(delay)}")
+            due = workflow.now() + timedelta(seconds=delay)
+            retry = ModelRetry(model=label, cause=fault.message, failures=self.state.failures, at=due)
+            self._ctx.note(f"tries again in {format_seconds(delay)}", retry)
             await self._calls.until(lambda: self.state.route != route, delay)
 
     def _misstep(self, advice: str) -> None:

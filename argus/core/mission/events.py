@@ -392,12 +392,22 @@ class TurnTaken(Value):
     """Whether a sub-agent took the turn."""
 
 
+class ModelRetry(Value):
+    model: str
+    cause: str
+    failures: int
+    """In a row."""
+    at: datetime
+    """When the next try is due."""
+
+
 class SessionNoted(Value):
     """Something that a person watching would want to know, such as a retry or a restored workspace."""
 
     kind: Literal["session.noted"] = "session.noted"
     role: Role
     text: str
+    retry: ModelRetry | None = None
 
 
 MissionEvent: TypeAlias = (
