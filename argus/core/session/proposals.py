@@ -4,7 +4,7 @@ import posixpath
 import re
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, field_validator
+from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from argus.core.authority.effects import Action
@@ -123,6 +123,18 @@ class ProposedTest(Value):
         return path
 
 
+class Remark(Value):
+    path: str = Field(max_length=1_000)
+    quote: str = Field("", max_length=2_000, description="The changed line that it is about, copied exactly.")
+    text: str = Field(max_length=2_000)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_words(cls, given: object) -> object:
+        """A remark decides nothing, so one that comes as bare text must not cost the verdict."""
+        return {"path": "", "text": given} if isinstance(given, str) else given
+
+
 class GiveVerdict(Value):
     """Give your verdict. This ends your session."""
 
@@ -131,6 +143,9 @@ class GiveVerdict(Value):
     reason: Words = Field(description="What you found. For revise: exactly what must change.")
     left_undone: Items = Field((), description="With accept: parts of the intent that the work does not do.")
     asks: Items = Field((), description="Each thing that the intent asks for, with how the work meets it or does not.")
+    remarks: Annotated[tuple[Remark, ...], BeforeValidator(_listed)] = Field(
+        (), max_length=20, description="For the user, shown beside the lines."
+    )
     test: ProposedTest | None = Field(None, description="If you suspect a fault: a test that shows it. It is run.")
     admit: tuple[int, ...] = Field((), description="The indexes, from 0, of the proposed lessons worth keeping.")
 
