@@ -269,6 +269,13 @@ def apply(
 
 
 @commands.command()
+def discard(mission: MissionId, json: Json = False) -> None:
+    """Mark a mission's work as unwanted, and delete its branch unless anything of yours is on it."""
+    view = client().discard(mission)
+    answer(view, json, f"Discarded. `argus diff {view.id}` still prints the patch.")
+
+
+@commands.command()
 def pr(mission: MissionId, json: Json = False) -> None:
     """Push a mission's branch and open its pull request. Argus then answers review and CI until it is merged.
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from argus.client.control import Control
 from argus.client.records import Records
 from argus.client.views import ChatView, ComparisonView, LeaseView, LogLine, MissionView, PlaybookView, WaitView
+from argus.client.views.current import Viewer
 from argus.config.fleet import located
 from argus.core.authority.waits import LONGEST_GUIDANCE, Answer, Approve, Reply, Resolve, Say
 from argus.core.errors import InputError
@@ -22,6 +23,7 @@ from argus.store.chats import Chats
 from argus.system.files import work_tree_of
 
 if TYPE_CHECKING:
+    from argus.client.launch.comments import LineComment
     from argus.config.settings import Overrides
 
 
@@ -49,10 +51,10 @@ class Client:
     def missions(self, *, limit: int | None = None) -> list[MissionView]:
         """The newest first."""
         entries = self._records.journal.entries(limit=-1 if limit is None else limit)
-        return [MissionView.of(self._records.as_it_stands(entry)) for entry in entries]
+        return list(map(Viewer(self._records).view, map(self._records.as_it_stands, entries)))
 
     def mission(self, mission: str) -> MissionView:
-        return MissionView.of(self._records.entry(mission))
+        return Viewer(self._records).view(self._records.entry(mission))
 
     def waits(self) -> list[WaitView]:
         return [wait for entry in self._records.alive() for wait in MissionView.of(entry).waits]
@@ -89,7 +91,8 @@ class Client:
         from argus.client.views.report import report, short_report
 
         entry = self._records.entry(mission)
-        return report(entry, self.diff(mission)) if full else short_report(entry)
+        view = Viewer(self._records).view(entry)
+        return report(entry.mission, view, self.diff(mission)) if full else short_report(entry.mission, view)
 
     # Starting, following and taking the work
 
@@ -160,6 +163,14 @@ class Client:
             else launcher.start(repo, written, file, flags)
         )
 
+    def request_changes(self, mission: str, comments: Sequence["LineComment"], text: str = "") -> MissionView:
+        """Start a follow-up that addresses comments on lines of a mission's patch, and `text` about the whole."""
+        from argus.client.launch.comments import intent_for
+
+        state = self._records.entry(mission).mission
+        intent = intent_for(state.contract.intent, self.diff(state.id), comments, text)
+        return self.start(intent, repo=state.spec.sandbox_spec.repo, follows=state.id)
+
     def replay(
         self,
         mission: str,
@@ -206,7 +217,9 @@ class Client:
 
         def look() -> MissionView | None:
             nonlocal position
-            view = self.mission(first.id)  # before the log, so that the log holds all that led to it
+            view = MissionView.of(
+                self._records.entry(first.id)
+            )  # before the log, so that the log has all that led to it
             done = is_done(view)
             for arrival, envelope in self._records.journal.events(first.id, position):
                 position = arrival
@@ -214,7 +227,7 @@ class Client:
                     on_line(line)
             return view if done else None
 
-        view = self._control.poll(first.id, look, None)
+        view = Viewer(self._records).marked(self._control.poll(first.id, look, None))
         try:
             return self.fetch(view.id) if view.branch and self._records.deployment.awaits_branch(view.id) else view
         except InputError as error:
@@ -250,6 +263,14 @@ class Client:
         state = self._records.entry(mission).mission
         root = apply.repository_of(state, self._records.repository)
         return apply.apply(self._records, state, root, apply.chosen(state, partial=partial, draft=draft))
+
+    def discard(self, mission: str) -> MissionView:
+        """Mark the work as unwanted, and delete its branch if nothing of the user's is on it. The record stays."""
+        from argus.client.discard import discard
+
+        state = self._records.entry(mission).mission
+        discard(self._records, state, self._tell)
+        return self.mission(state.id)
 
     def pull_request(self, mission: str) -> MissionView:
         """Push the branch, open its pull request and follow that. Returns once it is open, or waits for an answer."""

@@ -53,6 +53,8 @@ class Control:
         view = self.signal(state, signal, argument(wait.id), done=lambda now: wait.id not in now.waits)
         if (recorded := self._records.reply_to(wait.id)) != reply:
             raise InputError(f"{wait.id} was closed before this answer came: {recorded}.")
+        if view.paused:
+            self._tell(f"Mission {view.id} has the answer, but it is paused. Nothing runs until you resume it.")
         return view
 
     def signal(

@@ -1,6 +1,7 @@
 """All that waits for the operator, and answers that are bound to exactly what was shown."""
 
 import hashlib
+from datetime import UTC, datetime
 from threading import Lock
 from typing import Literal, Self, assert_never
 
@@ -10,11 +11,13 @@ from argus.client import Client
 from argus.client.records import Records
 from argus.client.views import LeaseView, LimitsView, MissionView, WaitView
 from argus.core.authority.waits import Wait
+from argus.core.campaign.budget import Cap
 from argus.core.errors import InputError
 from argus.core.mission.attempts import Patch
 from argus.core.mission.state import Mission
 from argus.core.text import headline
 from argus.core.values import Value
+from argus.store.campaigns import CampaignRecords
 from argus.store.journal import MissionFilter
 
 _ONE_AT_A_TIME = Lock()
@@ -25,10 +28,19 @@ class Stale(InputError):
     """What was shown is no longer what waits."""
 
 
+class CampaignRoom(Value):
+    """The highest limits that a mission can have without taking its campaign past a budget."""
+
+    id: str
+    name: str
+    most: Cap
+
+
 class OpenWait(WaitView):
     digest: str
     """A hash of all that is asked and shown, the action and the snapshot included. An answer must quote it."""
-    intent: str
+    paused: bool
+    """The mission is, so an answer alone does not set it going."""
     replies: tuple[str, ...]
     patch: Patch | None
     leases: tuple[LeaseView, ...]
@@ -36,15 +48,17 @@ class OpenWait(WaitView):
     limits: LimitsView
     suggested: dict[str, str]
     """For a spent budget: a limit that would let it go on, such as `max_tokens`."""
+    campaign: CampaignRoom | None
 
     @classmethod
-    def shown(cls, mission: Mission, wait: Wait) -> Self:
+    def shown(cls, records: Records, mission: Mission, wait: Wait) -> Self:
         effect = wait.approval_evidence and wait.approval_evidence.action and wait.approval_evidence.action.effect
         flag, _, value = wait.hint.partition(" ")
         return cls(
             **dict(WaitView.of(mission, wait)),
             digest=hashlib.sha256(wait.model_dump_json().encode()).hexdigest(),
-            intent=mission.contract.intent,
+            paused=mission.paused and not mission.ending,
+            campaign=_campaign_room(records, mission) if wait.kind == "budget" else None,
             replies=tuple(reply for reply in wait.replies if reply != "expired"),
             patch=wait.approval_evidence.patch if wait.approval_evidence else None,
             leases=tuple(
@@ -53,6 +67,14 @@ class OpenWait(WaitView):
             limits=LimitsView(**mission.budget.limits.model_dump()),
             suggested={flag.removeprefix("--").replace("-", "_"): value} if value else {},
         )
+
+
+def _campaign_room(records: Records, mission: Mission) -> CampaignRoom | None:
+    campaign = CampaignRecords(records.home.store).get(mission.spec.campaign) if mission.spec.campaign else None
+    if not campaign or mission.id not in campaign.campaign_budget.holds:
+        return None
+    most = campaign.campaign_budget.most_for(mission.id, campaign.day(datetime.now(UTC)))
+    return CampaignRoom(id=campaign.id, name=campaign.name, most=most) if most else None
 
 
 class Renewal(Value):
@@ -78,9 +100,8 @@ class Decision(Renewal):
 
 
 class Inbox:
-    def __init__(self, records: Records) -> None:
-        self._records = records
-        self._client = Client(records.home.path)
+    def __init__(self, records: Records, client: Client) -> None:
+        self._records, self._client = records, client
 
     def waits(self) -> list[OpenWait]:
         """The oldest first, so that a new one never takes the place of one that is being read."""
@@ -89,7 +110,7 @@ class Inbox:
             entries = self._records.alive()
         else:
             entries = journal.listed(waiting, range(sum(journal.counts(waiting).values())))
-        found = (OpenWait.shown(mission, wait) for mission, _ in entries for wait in mission.questions)
+        found = (OpenWait.shown(self._records, mission, wait) for mission, _ in entries for wait in mission.questions)
         return sorted(found, key=lambda each: (each.opened_at, each.id))
 
     def decide(self, wait: str, decision: Decision) -> MissionView:

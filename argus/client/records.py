@@ -27,6 +27,8 @@ if TYPE_CHECKING:  # these bring in Temporal, which `argus list` should not wait
 
 DELIVERED = "delivered"
 """In a fleet, the store has a name under this prefix for each branch that a client has made."""
+DISCARDED = "discarded"
+"""The store has a name under this prefix for each mission whose work the user has discarded."""
 
 
 class Records:
@@ -90,6 +92,13 @@ class Records:
     def has_no_room(self) -> bool:
         """Whether the embedded server is on a full disk. A cluster's has a disk of its own."""
         return not self.home.cluster and disk.is_full(self.home)
+
+    @property
+    def is_down(self) -> bool:
+        """Whether every mission is on hold, for want of a server or a worker. A fleet's cannot be seen from here."""
+        if not self.deployment.shares_this_machine:
+            return False
+        return not ((self.home.cluster or self.local.server()) and self.local.workers())
 
     def as_it_stands(self, entry: MissionEntry) -> MissionEntry:
         """On a full disk a mission cannot go on, and cannot record that either, so the client says it."""

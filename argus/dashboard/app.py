@@ -13,9 +13,9 @@ from starlette.exceptions import HTTPException
 
 from argus.client.inbox import Stale
 from argus.config.limits import TOO_DEEP, is_too_deep
-from argus.core.errors import ArgusError, InputError
+from argus.core.errors import ArgusError, InputError, NoModel
 from argus.core.text import headline, sendable
-from argus.dashboard import api, pages
+from argus.dashboard import api, fields, notices, pages
 from argus.dashboard.auth import HEADERS, TokenAuth
 from argus.dashboard.rendering import render
 from argus.dashboard.sources import Sources
@@ -44,11 +44,12 @@ def create(home: Home, auth: TokenAuth) -> FastAPI:
 
     @app.middleware("http")
     async def guarded(request: Request, serve: Callable[[Request], Awaitable[Response]]) -> Response:
-        try:
-            response = await auth.guard(request, lambda admitted: serve(_bounded(admitted)))
-        except HTTPException as refusal:
-            response = _problem(request, refusal)
-        response.headers.update(HEADERS)
+        with notices.collected() as told:
+            try:
+                response = await auth.guard(request, lambda admitted: serve(_bounded(admitted)))
+            except HTTPException as refusal:
+                response = _problem(request, refusal)
+        response.headers.update(HEADERS | notices.as_headers(told))
         return response
 
     return app
@@ -66,7 +67,8 @@ def _bounded(request: Request) -> Request:
 def _problem(request: Request, error: Exception) -> Response:
     status, message = _diagnosis(error, reading=request.method == "GET")
     if request.scope["path"].startswith("/api/"):
-        return JSONResponse({"error": sendable(message)}, status)
+        worded = sendable(fields.reworded(message))
+        return JSONResponse({"error": worded, "field": fields.named_in(worded)}, status)
     return render("problem", status, title=HTTPStatus(status).phrase, message=message)
 
 
@@ -81,8 +83,14 @@ def _diagnosis(error: Exception, *, reading: bool) -> tuple[int, str]:
         case HTTPException():
             return error.status_code, error.detail
         case RequestValidationError():
-            faults = (f"{'.'.join(map(str, each['loc'][1:])) or 'The body'}: {each['msg']}." for each in error.errors())
+            faults = (f"{fields.called(each['loc'][1:])}: {each['msg']}." for each in error.errors())
             return 400, headline(" ".join(faults), _LONGEST_COMPLAINT)
+        case NoModel():
+            offers = f", such as {' or '.join(error.offers)}, which is signed in" if error.offers else ""
+            return 400, (
+                f"No model is chosen. Name one under `model` in the configuration{offers}. `argus init` writes that "
+                "file. Or export ANTHROPIC_API_KEY or OPENAI_API_KEY, and start `argus ui` again."
+            )
         case Stale():
             return 409, str(error)
         case InputError():

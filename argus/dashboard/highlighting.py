@@ -1,5 +1,6 @@
-"""The lines of a diff, coloured in the language of their file."""
+"""The lines of a diff, coloured in the language of their file, and the words that a search found."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import PurePosixPath
@@ -40,6 +41,12 @@ def highlighted(file: FileDiff) -> list[tuple[DiffLine, Markup]]:
         for side in ([line for line in hunk if line.old], [line for line in hunk if line.new]):
             painted.update(zip(side, _paint([visible(line.text) for line in side], lexer), strict=False))
     return [(line, painted.get(line) or escape(visible(line.text))) for line in file.lines]
+
+
+def marked(text: str, words: str) -> Markup:
+    parts = re.split(f"({re.escape(words.strip())})", text, flags=re.IGNORECASE) if words.strip() else [text]
+    shown = (Markup("<mark>%s</mark>") % visible(part) if at % 2 else visible(part) for at, part in enumerate(parts))
+    return Markup().join(shown)
 
 
 @lru_cache(maxsize=256)

@@ -1,16 +1,15 @@
 """The templates' environment. Whatever a template prints is escaped, and its invisible characters are spelled out."""
 
 import shlex
-from pathlib import PurePath
 
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup
 
-from argus.core.text import clip, count, headline, printable
+from argus.core.text import clip, count, first_paragraph, headline, printable
 from argus.core.units import format_seconds
-from argus.dashboard import graph, highlighting, plots, wording
+from argus.dashboard import fields, graph, highlighting, markdown, plots, wording
 
 
 def _visible(value: object) -> object:
@@ -35,24 +34,31 @@ _TEMPLATES = Environment(
     auto_reload=False,
 )
 _TEMPLATES.globals |= {"link": _link, "lay_out": graph.lay_out, "columns": plots.columns, "share": plots.share}
+_TEMPLATES.globals |= {"labels": fields.LABELS, "greeting": wording.greeting, "reply_label": wording.reply_label}
 _TEMPLATES.tests["web_address"] = lambda url: str(url).startswith(("https://", "http://"))
 _TEMPLATES.filters |= {
     "ago": wording.ago,
     "among": lambda counts, names: sum(counts.get(name, 0) for name in names),
-    "basename": lambda path: PurePath(path).name,
     "clip": clip,
     "clock": wording.clock,
     "counted": count,
+    "document": markdown.document,
     "dollars": wording.dollars,
     "duration": format_seconds,
-    "gist": wording.gist,
+    "gist": first_paragraph,
     "headline": headline,
     "highlighted": highlighting.highlighted,
     "label": wording.label,
+    "landing": wording.landing,
+    "markdown": markdown.passage,
+    "marked": highlighting.marked,
     "printable": printable,
+    "reworded": fields.reworded,
     "shell": shlex.join,
     "short": wording.short,
+    "spans": markdown.code_spans,
     "spend": wording.spend,
+    "standing": wording.standing,
     "text": wording.as_text,
     "tokens": wording.tokens,
     "tone": wording.tone,

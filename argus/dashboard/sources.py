@@ -10,6 +10,7 @@ from argus.client.inbox import Inbox
 from argus.client.signatures import Signatures
 from argus.client.views.details import MissionDetails
 from argus.client.views.overview import Overview, QuietRecords
+from argus.dashboard import notices
 from argus.system.home import Home
 
 
@@ -19,9 +20,9 @@ class Sources:
     def __init__(self, home: Home) -> None:
         self.records = QuietRecords(home)
         self.overview = Overview(self.records)
-        self.inbox = Inbox(self.records)
-        self.client = Client(home.path)
-        self.campaigns = Campaigns(home.path)
+        self.client = Client(home.path, on_notice=notices.tell)
+        self.inbox = Inbox(self.records, self.client)
+        self.campaigns = Campaigns(home.path, on_notice=notices.tell)
 
     @property
     def signatures(self) -> Signatures:
@@ -44,4 +45,4 @@ def _details(argus: Argus, mission: str) -> MissionDetails:
 OneMission: TypeAlias = Annotated[MissionDetails, Depends(_details)]
 PageNumber: TypeAlias = Annotated[int, Query(ge=1)]
 AnyPage: TypeAlias = Annotated[int | None, Query(ge=1)]
-Words: TypeAlias = Annotated[str, Query(max_length=200, description="Words that the id and the intent must have.")]
+Words: TypeAlias = Annotated[str, Query(max_length=200, description="Words to search for, in any letter case.")]

@@ -75,6 +75,13 @@ def advance(git: Git, branch: str, old: str, new: str) -> None:
     _flush_branch(git, branch)
 
 
+def delete(git: Git, branch: str, tip: str) -> None:
+    """Only if it is still at `tip`, so that a commit made meanwhile is not lost."""
+    deleted = git.attempt("update-ref", "--no-deref", "-d", f"refs/heads/{branch}", tip)
+    if deleted.returncode:
+        raise InputError(f"{branch} could not be deleted: {git.error_text(deleted)}.")
+
+
 def in_use(git: Git, branch: str) -> str:
     """Moving a branch that is checked out, or is being rebased, would change the meaning of the user's files."""
     ref, common = f"refs/heads/{branch}", _common_folder(git)

@@ -91,6 +91,11 @@ class Store:
     def has_name(self, name: str) -> bool:
         return self._ref(name) is not None
 
+    def named_at(self, name: str) -> float | None:
+        """When the name was written, as a timestamp."""
+        facts = self._medium.facts(_NAMES + name)
+        return facts.written_at if facts else None
+
     def listed(self, prefix: str = "", *, after: str = "") -> list[str]:
         """Every name under a prefix such as `knowledge/`, in order."""
         return [key.removeprefix(_NAMES) for key in self._medium.keys(_NAMES + prefix, after and _NAMES + after)]

@@ -153,11 +153,11 @@ class Journal:
         return dict(self._rows(f"SELECT status, count(*) FROM listing WHERE {condition} GROUP BY status", *values))
 
     def totals(self, since: datetime) -> list[Total]:
-        """By status, the totals of the missions that have ended since then."""
+        """By status, the totals of the missions that are under way, or have ended since then."""
         # The + keeps SQLite from walking the whole index of statuses.
         query = """SELECT status, count(*), sum(tokens), sum(cost_usd) FROM listing
-            WHERE urgency = ? AND moved_at >= ? GROUP BY +status"""
-        return [Total(*row) for row in self._rows(query, _ENDED, since.timestamp())]
+            WHERE urgency < ? OR (urgency = ? AND moved_at >= ?) GROUP BY +status"""
+        return [Total(*row) for row in self._rows(query, _ENDED, _ENDED, since.timestamp())]
 
     def projects(self) -> dict[str, str]:
         """By id, the repository of each one's latest mission. It takes one step in the index for each project."""
@@ -172,6 +172,9 @@ class Journal:
         """One workflow's events of these kinds, in sequence order."""
         condition = f"workflow = ? AND kind IN ({_marks(kinds)}) ORDER BY seq"
         return self._envelopes(condition, span, workflow, *kinds)
+
+    def latest(self, workflow: str) -> e.Envelope | None:
+        return next(iter(self._envelopes("workflow = ? ORDER BY seq DESC", range(1), workflow)), None)
 
     def stretch(self, mission: str, span: range) -> list[e.Envelope]:
         """A range of the events of a mission and its sessions, in order of arrival."""

@@ -24,12 +24,12 @@ _STATES = ("working", "failed", "partial", "queued", "blocked", "done", "dropped
 def listing(views: Sequence[CampaignView]) -> str:
     if not views:
         return "There is no campaign yet. Start one with `argus campaign create`."
-    rows = [(each.name, each.status, _tally(each), _next_wave(each), headline(each.intent, 40)) for each in views]
+    rows = [(each.name, _status(each), _tally(each), _next_wave(each), headline(each.intent, 40)) for each in views]
     return table([("NAME", "STATUS", "BACKLOG", "NEXT WAVE", "INTENT"), *rows])
 
 
 def summary(view: CampaignView) -> str:
-    return f"Campaign {view.name}: {view.status}. Backlog: {_tally(view)}. Next wave: {_next_wave(view)}."
+    return f"Campaign {view.name}: {_status(view)}. Backlog: {_tally(view)}. Next wave: {_next_wave(view)}."
 
 
 def account(view: CampaignView, *, everything: bool) -> str:
@@ -50,7 +50,7 @@ def account(view: CampaignView, *, everything: bool) -> str:
 def _facts(view: CampaignView) -> Iterator[tuple[str, str]]:
     schedule, budget = view.schedule, view.budget
     times = schedule.cron or f"every {format_seconds(schedule.every_seconds or 0)}"
-    yield "Campaign", f"{view.name}: {view.status}"
+    yield "Campaign", f"{view.name}: {_status(view)}"
     yield "Intent", headline(view.intent, 300)
     yield "Repository", view.repo
     if view.issues:
@@ -102,6 +102,10 @@ def _remarks(waves: Sequence[WaveView], current: Sequence[str]) -> Iterator[str]
         returned = [f"{each.item} was queued again. {each.note}" for each in wave.missions if each.fate == "returned"]
         texts = (*wave.notes, *returned, *wave.problems)
         yield from (f"Wave {wave.number}: {text}" for text in texts if text not in current)
+
+
+def _status(view: CampaignView) -> str:
+    return "on hold until `argus up`" if view.on_hold else view.status
 
 
 def _tally(view: CampaignView) -> str:

@@ -38,6 +38,7 @@ def mission(view: MissionView) -> str:
         "Rounds": ", ".join(view.rounds),
         "Stage": "" if view.ended_at else view.stage + (f", task {view.task}" if view.task else ""),
         "Doing": headline(view.activity, 200) if view.status == "running" else "",
+        "Model": str(view.model_trouble or ""),
         "Sleeps until": f"{view.sleeps_until.astimezone():%a %Y-%m-%d %H:%M %Z}" if view.sleeps_until else "",
         "Accepted": ", ".join(view.accepted_tasks),
     }
@@ -58,6 +59,7 @@ def finding(view: FindingView) -> str:
 
 def outcome(view: MissionView) -> str:
     parts = [f"Mission {view.id}: {view.status}. {clip(view.reason or '', 2_000)}".strip()]
+    parts += _standstill(view)
     parts += _account(view)
     parts += _blame(view)
     parts.append(f"Spent {spend(view.usage)} in {format_seconds(view.seconds)}.")
@@ -76,7 +78,11 @@ def pull_request(view: MissionView) -> str:
 
 
 def wait(view: WaitView) -> str:
-    lines = [f"{view.id} ({view.kind}): {view.question}"]
+    lines = [f"{view.id} ({view.kind}): {view.question}", f"  For: {headline(view.intent)} ({view.repo})"]
+    lines.append(f"  Why: {view.why}")
+    if effect := view.effect:
+        lines += [f"  Effect: {headline(effect.description, 400)}"] * bool(effect.description)
+        lines += [f"  It is given: {', '.join(effect.variables)}"] * bool(effect.variables)
     if view.tree:
         lines += [f"  Check: {text}" for text in _checks(view.checks)]
         lines += [f"  Old test: {each}" for each in view.changed_tests[:_MOST_LISTED]]
@@ -84,8 +90,10 @@ def wait(view: WaitView) -> str:
         lines.append(f"  Reviewer: {view.opinion or 'gave no opinion'}")
         lines.append(f"  Snapshot {view.tree[:10]}: {view.change}. See it with `argus diff {view.id}`.")
     if view.expires_at:
-        lines.append(f"  With no answer by {view.expires_at.astimezone():%Y-%m-%d %H:%M}, it is denied.")
-    return "\n".join([*lines, *(f"  {command}" for command in view.commands)])
+        lines.append(f"  With no answer by {view.expires_at.astimezone():%Y-%m-%d %H:%M}: {view.if_unanswered}")
+    for command, option in zip(view.commands, view.options, strict=True):
+        lines += [f"  {command}", f"      {option.consequence}"]
+    return "\n".join(lines)
 
 
 def leases(views: Sequence[LeaseView]) -> str:
@@ -94,6 +102,15 @@ def leases(views: Sequence[LeaseView]) -> str:
         for each in views
     ]
     return table([("LEASE", "STATE", "LEFT", "OUTCOMES", "ACTION"), *rows]) if rows else "There are no leases."
+
+
+def _standstill(view: MissionView) -> Iterator[str]:
+    if view.on_hold:
+        yield "Argus is down, so it is on hold. `argus up` lets it go on."
+    if view.paused and view.waits:
+        yield f"It is paused too, so after your answer it needs `argus resume {view.id}`."
+    if view.discarded:
+        yield "You have discarded its work."
 
 
 def _account(view: MissionView) -> Iterator[str]:
@@ -133,9 +150,14 @@ def _checks(checks: Sequence[CheckView]) -> Iterator[str]:
 
 
 def _ways_to_take_it(view: MissionView) -> Iterator[tuple[str, str]]:
+    if view.discarded:
+        return
     if view.branch and not view.pull_request:
-        yield f"git merge {view.branch}", "take the branch"
-        yield f"argus apply {view.id}", "or put the patch into your working tree"
+        if view.holds_uncommitted_work:
+            yield f"argus apply {view.id}", "put the patch into your working tree, beside your uncommitted work"
+        else:
+            yield f"git merge {view.branch}", "take the branch"
+            yield f"argus apply {view.id}", "or put the patch into your working tree"
         if not view.awaits_request:
             yield f"argus pr {view.id}", "or open a pull request"
     elif view.draft:

@@ -51,10 +51,10 @@ class Campaigns:
 
     def all(self) -> list[CampaignView]:
         """The newest first."""
-        return [_view(each) for each in self._kept.all()]
+        return [self._view(each) for each in self._kept.all()]
 
     def get(self, campaign: str) -> CampaignView:
-        return _view(self._find(campaign))
+        return self._view(self._find(campaign))
 
     # Changing
 
@@ -182,7 +182,7 @@ class Campaigns:
             self._records.remote.unschedule(state.id)
             self._credentials.forget(state.id)
             self._kept.erase(state.id)
-        return _view(state)
+        return self._view(state)
 
     def _find(self, name: str) -> Campaign:
         name, every = name.strip().lower(), self._kept.all()
@@ -214,7 +214,7 @@ class Campaigns:
         if not started.founded:
             self._kept.erase(campaign.id)
             raise InputError(started.ending)
-        return _view(started)
+        return self._view(started)
 
     def _order(self, state: Campaign, instruction: orders.Instruction) -> CampaignView:
         from argus.client.temporal_calls import NotRunning
@@ -238,9 +238,8 @@ class Campaigns:
             time.sleep(_POLL_SECONDS)
         return now
 
-
-def _view(campaign: Campaign) -> CampaignView:
-    return CampaignView.of(campaign, datetime.now(UTC))
+    def _view(self, campaign: Campaign) -> CampaignView:
+        return CampaignView.of(campaign, datetime.now(UTC), is_down=self._records.is_down)
 
 
 def _commands(written: Sequence[str]) -> tuple[str, ...]:

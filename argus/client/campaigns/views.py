@@ -10,6 +10,7 @@ from argus.core.campaign.backlog import Backlog, Item
 from argus.core.campaign.budget import Cap
 from argus.core.campaign.state import Assignment, Campaign, CampaignSchedule, Fate, Wave
 from argus.core.mission.narration import evidence_line
+from argus.core.text import headline
 from argus.core.values import Value
 
 
@@ -21,7 +22,7 @@ class ItemView(Value):
     id: str
     text: str
     state: str
-    """`queued`, `blocked` (queued, with needs that are not done), `working`, `done`, `failed` or `dropped`."""
+    """`queued`, `blocked` (its needs are not done), `working`, `done`, `partial`, `failed` or `dropped`."""
     priority: int
     needs: tuple[str, ...]
     blocked_by: tuple[str, ...]
@@ -111,10 +112,22 @@ class BudgetView(Value):
     reserved: LimitsView
 
 
+class ProblemView(Value):
+    text: str
+    remedy: Literal["mission", "landing", "budget", "daemon", "resume", "wave"]
+    """Answer the mission; clear what keeps its work off the branch; raise the budget; mend or drop the daemon; resume
+    the campaign; or mend the cause and begin a wave.
+    """
+    subject: str = ""
+    """The mission's id, or the daemon's command."""
+
+
 class CampaignView(Value):
     id: str
     name: str
     status: Literal["active", "paused", "ending", "ended"]
+    on_hold: bool
+    """It is not paused and has not ended, but Argus is down."""
     intent: str
     repo: str
     branch: str
@@ -134,15 +147,19 @@ class CampaignView(Value):
     """The oldest first."""
     problems: tuple[str, ...]
     """Whatever is in its way now."""
+    remedies: tuple[ProblemView, ...]
+    """The same problems, each with what would solve it."""
 
     @classmethod
-    def of(cls, campaign: Campaign, now: datetime) -> Self:
+    def of(cls, campaign: Campaign, now: datetime, *, is_down: bool) -> Self:
         campaign_budget, status = campaign.campaign_budget, _status(campaign, now)
+        problems = tuple(_problems(campaign, now))
         return cls(
             **campaign.model_dump(include={"name", "upstream", "created_at", "solved"}),
             id=campaign.id,
             issues=campaign.label or None,
             status=status,
+            on_hold=is_down and status in ("active", "ending"),
             intent=campaign.pattern.contract.intent,
             repo=campaign.pattern.sandbox_spec.repo,
             branch=campaign.branch,
@@ -160,7 +177,8 @@ class CampaignView(Value):
             backlog=tuple(ItemView.of(item, campaign.backlog) for item in campaign.backlog.items.values()),
             daemons=tuple(DaemonView(**each.model_dump()) for each in campaign.daemons),
             waves=tuple(WaveView.of(wave, campaign) for wave in campaign.waves),
-            problems=tuple(_problems(campaign, now)),
+            problems=tuple(each.text for each in problems),
+            remedies=problems,
         )
 
 
@@ -170,17 +188,21 @@ def _status(campaign: Campaign, now: datetime) -> Literal["active", "paused", "e
     return "paused" if campaign.paused else "active"
 
 
-def _problems(campaign: Campaign, now: datetime) -> Iterator[str]:
+def _problems(campaign: Campaign, now: datetime) -> Iterator[ProblemView]:
     if campaign.problem:
-        yield campaign.problem
-    if campaign.waves:
-        yield from campaign.waves[-1].problems
+        yield ProblemView(text=campaign.problem, remedy="resume")
+    for text in campaign.waves[-1].problems if campaign.waves else ():
+        named = (each.command for each in campaign.daemons if f"The daemon `{headline(each.command)}`" in text)
+        daemon = next(named, "")
+        yield ProblemView(text=text, remedy="daemon" if daemon else "wave", subject=daemon)
     for each in campaign.open_assignments:
         if each.note:
-            yield f"Mission {each.mission} has not landed. {each.note}"
+            text = f"Mission {each.mission} has not landed. {each.note}"
+            yield ProblemView(text=text, remedy="landing", subject=each.mission)
         elif each.status in ("waiting", "paused"):
-            yield f"Mission {each.mission} is {each.status}. See `argus show {each.mission}`."
+            text = f"Mission {each.mission} is {each.status}. See `argus show {each.mission}`."
+            yield ProblemView(text=text, remedy="mission", subject=each.mission)
     if overrun := campaign.campaign_budget.overrun(campaign.day(now)):
-        yield overrun
+        yield ProblemView(text=overrun, remedy="budget")
     elif campaign.backlog.next and not campaign.is_over(now) and (refusal := campaign.budget_refusal(now)):
-        yield refusal
+        yield ProblemView(text=refusal, remedy="budget")

@@ -48,9 +48,8 @@ class LocalDeployment:
         pass
 
     def check_on(self, records: "Records", mission: str) -> None:
-        local = records.local
-        if not ((records.home.cluster or local.server()) and local.workers()):
-            if not local.keeper():
+        if records.is_down:
+            if not records.local.keeper():
                 raise ArgusError(f"Argus is down, so mission {mission} is on hold. `argus up` lets it go on.")
         elif records.is_closed(mission):
             records.catch_up(mission)

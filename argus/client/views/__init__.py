@@ -3,6 +3,8 @@
 from datetime import UTC, datetime
 from typing import Self
 
+from argus.client.views.explanations import Option, declared_effect, explain
+from argus.core.authority.effects import Effect
 from argus.core.authority.leases import Lease
 from argus.core.authority.waits import Wait
 from argus.core.mission.events import Envelope
@@ -15,6 +17,7 @@ from argus.core.plan.graph import Plan
 from argus.core.plan.mermaid import mermaid
 from argus.core.pull_request.narration import standing
 from argus.core.text import printable
+from argus.core.units import format_seconds
 from argus.core.values import Value
 from argus.core.watch.findings import Note
 from argus.store.chats import Chat
@@ -78,6 +81,19 @@ class DraftView(Value):
     """Why it is no result."""
 
 
+class EffectView(Value):
+    name: str
+    description: str
+    declared: tuple[str, ...]
+    """The command as the contract has it, before its placeholders are filled."""
+    variables: tuple[str, ...]
+    """The names of the environment variables that it is given."""
+
+    @classmethod
+    def of(cls, effect: Effect) -> Self:
+        return cls(name=effect.name, description=effect.description, declared=effect.run, variables=tuple(effect.env))
+
+
 class WaitView(Value):
     id: str
     mission: str
@@ -85,12 +101,21 @@ class WaitView(Value):
     question: str
     commands: tuple[str, ...]
     """What to type to answer it."""
+    repo: str
+    intent: str
+    why: str
+    options: tuple[Option, ...]
+    """Each answer, with what it leads to."""
+    if_unanswered: str
     opened_at: datetime
     expires_at: datetime | None
     choices: tuple[str, ...] | None = None
     """For a playbook's question: the answers that it takes. If it is empty, any text will do."""
     action: tuple[str, ...] | None = None
     """For an effect: the exact argument list."""
+    effect: EffectView | None = None
+    paths: tuple[str, ...] = ()
+    """The files that an amendment would release."""
     tree: str | None = None
     """The snapshot that an effect would run on, or that an amendment would let through. The rest is about that."""
     change: str | None = None
@@ -101,10 +126,18 @@ class WaitView(Value):
 
     @classmethod
     def of(cls, mission: Mission, wait: Wait) -> Self:
-        view = cls(**wait.model_dump(exclude={"hint", "approval_evidence"}), commands=wait.commands)
+        view = cls(
+            **wait.model_dump(exclude={"hint", "approval_evidence"}),
+            **explain(mission, wait)._asdict(),
+            commands=wait.commands,
+            repo=mission.spec.sandbox_spec.repo,
+            intent=mission.contract.intent,
+        )
         if not (approval_evidence := wait.approval_evidence):
             return view
+        effect = declared_effect(mission, wait)
         return view.but(
+            effect=EffectView.of(effect) if effect else None,
             action=approval_evidence.action.argv if approval_evidence.action else None,
             changed_tests=ChangedTestView.each(approval_evidence.changed_tests),
             tree=approval_evidence.tree,
@@ -192,9 +225,43 @@ class LimitsView(Value):
     seconds: float
 
 
+class ModelTroubleView(Value):
+    """A model call that has failed and is to be tried again, or that has gone unanswered for long."""
+
+    role: str
+    cause: str | None
+    """Why the last try failed. None if none has."""
+    failures: int
+    next_try_at: datetime | None
+    unanswered_since: datetime | None
+    """When the call that is under way was sent."""
+    stall_seconds: float
+    """How long a reply may make no progress before it is given up."""
+
+    def __str__(self) -> str:
+        model = f"The {self.role.capitalize()}'s model"
+        failed = "failed" if self.failures == 1 else f"has failed {self.failures} times in a row"
+        said = [f"{model} {failed}. {self.cause}"] * bool(self.cause)
+        if self.next_try_at:
+            said.append(f"The next try is at {self.next_try_at.astimezone():%H:%M:%S}.")
+        elif self.unanswered_since:
+            sent = f"{self.unanswered_since.astimezone():%H:%M:%S}"
+            said.append(f"{'It' if self.cause else model} has not finished its reply to the call of {sent}.")
+            said.append(f"A reply that makes no progress for {format_seconds(self.stall_seconds)} is tried again.")
+        else:
+            said.append("It is being tried again.")
+        return " ".join(said)
+
+
 class MissionView(Value):
     id: str
     status: str
+    paused: bool
+    """It is true of a `waiting` mission too, which an answer then does not set going."""
+    on_hold: bool = False
+    """It counts as running, but Argus is down."""
+    model_trouble: ModelTroubleView | None = None
+    discarded: bool = False
     intent: str
     objective: str
     reason: str | None
@@ -208,6 +275,8 @@ class MissionView(Value):
     branch: str | None
     commit: str | None
     tree: str | None
+    holds_uncommitted_work: bool
+    """Its branch begins with work that was in the working tree. `git merge` aborts for as long as that still is."""
     summary: str
     """With `assumptions` and `answer`, the Engineer's own words."""
     assumptions: tuple[str, ...]
@@ -250,6 +319,7 @@ class MissionView(Value):
 
     @classmethod
     def of(cls, entry: MissionEntry) -> Self:
+        """From its record alone. `current.Viewer` adds what holds just now."""
         mission, tally = entry
         state = mission.pull_request
         blame, replay, account, draft = mission.culprit, mission.spec.replay, mission.account, mission.draft
@@ -262,6 +332,8 @@ class MissionView(Value):
         return cls(
             id=mission.id,
             status=mission.status,
+            paused=mission.paused and not mission.ending,
+            holds_uncommitted_work=bool(mission.delivery and mission.captured.dirty),
             intent=mission.contract.intent,
             objective=mission.contract.objective,
             reason=mission.ending and mission.ending.reason,

@@ -6,12 +6,12 @@ from typing import Any, Literal, TypeAlias
 
 from argus.core.mission import events as e
 from argus.core.mission.attempts import Patch
-from argus.core.mission.evidence import Evidence, Finding
+from argus.core.mission.evidence import Adequacy, Evidence, Finding, Proof
 from argus.core.mission.replay_seed import InheritedWork
 from argus.core.mission.state import WHOLE, Mission
 from argus.core.plan.graph import FAILURE
 from argus.core.session.proposals import Decide, GiveVerdict, Verdict
-from argus.core.values import Value
+from argus.core.values import Tree, Value
 
 AttemptState: TypeAlias = Literal["open", "accepted", "rolled_back", "undone", "done", "failed", "dropped"]
 
@@ -36,11 +36,14 @@ class RoundView(Value):
 
     at: datetime
     summary: str = ""
+    tree: Tree
     patch: Patch
     """From the last accepted snapshot."""
     conflicts: tuple[str, ...] = ()
     evidence: tuple[Evidence, ...] = ()
     findings: tuple[Finding, ...] = ()
+    proof: Proof = Proof()
+    adequacy: Adequacy | None = None
     opinion: GiveVerdict | None = None
     verdict: Verdict | None = None
     reason: str = ""
@@ -89,13 +92,20 @@ class _AttemptLog:
             case e.AttemptStarted():
                 self._begin(event.task, at)
             case e.PlanFinished():
-                self._hand_in(self._begin(WHOLE.id, at), RoundView(at=at, patch=event.work.whole))
+                self._hand_in(self._begin(WHOLE.id, at), RoundView(at=at, tree=event.work.tree, patch=event.work.whole))
             case e.WorkLeft(run_result=run_result):
                 summary = run_result.submission.summary if run_result.submission else ""
-                handed = RoundView(at=at, summary=summary, patch=event.work.step, conflicts=event.conflicts)
+                handed = RoundView(
+                    at=at, summary=summary, tree=event.work.tree, patch=event.work.step, conflicts=event.conflicts
+                )
                 self._hand_in(event.attempt, handed)
             case e.WorkInspected(inspection=inspection):
-                self._judge(evidence=inspection.evidence, findings=inspection.findings)
+                self._judge(
+                    evidence=inspection.evidence,
+                    findings=inspection.findings,
+                    proof=inspection.proof,
+                    adequacy=inspection.adequacy,
+                )
             case e.WorkReviewed():
                 self._judge(opinion=event.opinion)
             case e.VerdictReached():
@@ -119,7 +129,7 @@ class _AttemptLog:
         if (attempt := standing.attempt) and attempt.work:
             number, summary = attempt.number, attempt.submission.summary if attempt.submission else ""
             self.attempts[number] = AttemptView(number=number, task=attempt.task.id, plan=self._plans, started_at=at)
-            self._hand_in(number, RoundView(at=at, summary=summary, patch=attempt.work.step))
+            self._hand_in(number, RoundView(at=at, summary=summary, tree=attempt.work.tree, patch=attempt.work.step))
 
     def _begin(self, task: str, at: datetime) -> int:
         number = self._begun = self._begun + 1

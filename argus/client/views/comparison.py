@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from argus.client.records import Records
-from argus.client.views import CheckPair, ComparisonView, MissionView, TaskPair
+from argus.client.views import CheckPair, ComparisonView, TaskPair
+from argus.client.views.current import Viewer
 from argus.core.errors import ArgusError, InputError
 from argus.core.mission.state import Mission
 from argus.core.plan.graph import SUCCESS
@@ -20,7 +21,7 @@ _SHA1_DIGITS = 40
 
 def compare(records: Records, first: str, second: str) -> ComparisonView:
     entries = records.entry(first), records.entry(second)
-    a, b = map(MissionView.of, entries)
+    a, b = map(Viewer(records).view, entries)
     tasks = [dict(_tasks(entry.mission)) for entry in entries]
     checks = [{check.name: check.now for check in view.checks} for view in (a, b)]
     view = ComparisonView(

@@ -1,8 +1,8 @@
 """A stored patch, as files, hunks and numbered lines."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Literal, Self, TypeAlias
+from typing import Literal, NamedTuple, Self, TypeAlias
 
 from argus.client.records import Records
 from argus.client.views.paging import Page, paged
@@ -13,7 +13,7 @@ from argus.store.content import StoreError
 
 Kind: TypeAlias = Literal["hunk", "context", "added", "removed", "note"]
 
-_FILES_ON_A_PAGE = 20
+FILES_ON_A_PAGE = 20
 _MOST_LINES = 1_500
 _LONGEST_LINE = 2_000
 _KINDS: dict[str, Kind] = {"+": "added", "-": "removed"}
@@ -50,6 +50,14 @@ class FileDiff(Value):
         )
 
 
+class Section(NamedTuple):
+    path: str
+    text: str
+
+    def files(self) -> Iterator[FileDiff]:
+        return map(FileDiff.of, diffs.parse(self.text))
+
+
 def content(records: Records, ref: Ref) -> bytes:
     """A patch or an output, by the reference that a view gives."""
     try:
@@ -58,13 +66,20 @@ def content(records: Records, ref: Ref) -> bytes:
         raise InputError(str(error)) from None
 
 
+def sections(patch: bytes) -> list[Section]:
+    """One for each file. Only the headers are read, which is quick however long the patch is."""
+    texts = diffs.sections(patch.decode(errors="backslashreplace"))
+    return [
+        Section(next((each.path for each in diffs.parse(text.partition("\n")[0] + "\n")), ""), text) for text in texts
+    ]
+
+
 def files(patch: bytes, page: int = 1) -> Page[FileDiff]:
-    sections = diffs.sections(patch.decode(errors="backslashreplace"))
+    return page_of(sections(patch), page)
 
-    def shown(span: Iterable[int]) -> Iterator[FileDiff]:
-        return (FileDiff.of(file) for at in span for file in diffs.parse(sections[at]))
 
-    return paged(len(sections), page, _FILES_ON_A_PAGE, shown)
+def page_of(every: Sequence[Section], page: int) -> Page[FileDiff]:
+    return paged(len(every), page, FILES_ON_A_PAGE, lambda span: (file for at in span for file in every[at].files()))
 
 
 def _lines(file: diffs.FilePatch) -> Iterator[DiffLine]:

@@ -1,14 +1,25 @@
 """A mission's plan as a graph, with how each task stands."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, Self, TypeAlias
 
+from argus.client.views.attempts import AttemptState, AttemptView
 from argus.core.mission.state import Mission
-from argus.core.plan.graph import END, FAIL, FAILURE, NEXT, Kind, Task
+from argus.core.plan.graph import END, FAIL, FAILURE, NEXT, Kind, Plan, Task
 from argus.core.plan.progress import Standing
 from argus.core.values import Value
 
-TaskState: TypeAlias = Literal["pending", "working", "checking", "waiting", "done", "failed", "skipped"]
+TaskState: TypeAlias = Literal[
+    "pending", "working", "checking", "waiting", "paused", "done", "undone", "failed", "skipped"
+]
+
+_AFTER: dict[AttemptState, TaskState] = {
+    "accepted": "done",
+    "done": "done",
+    "undone": "undone",
+    "rolled_back": "failed",
+    "failed": "failed",
+}
 
 
 class TaskView(Value):
@@ -17,8 +28,8 @@ class TaskView(Value):
     text: str
     """Its goal, command, question or effect."""
     state: TaskState
-    outcome: str | None
-    items: tuple[int, int] | None
+    outcome: str | None = None
+    items: tuple[int, int] | None = None
     """For a fan-out that is under way: how many are done, and how many there are."""
 
     @classmethod
@@ -28,7 +39,7 @@ class TaskView(Value):
         return cls(
             id=task.id,
             kind=task.kind,
-            text=task.run or task.ask or task.effect or task.goal,
+            text=_text(task),
             state=_state(task, standing, mission),
             outcome=settled.outcome if settled else None,
             items=next(((each.gathered, len(each.items)) for each in fans), None),
@@ -52,6 +63,17 @@ class PlanView(Value):
     edges: tuple[Edge, ...]
 
     @classmethod
+    def replaced(cls, number: int, plan: Plan, attempts: Iterable[AttemptView]) -> Self:
+        """A plan that was given up. Each task stands as its last attempt under that plan left it."""
+        ends = {each.task: _AFTER.get(each.state, "skipped") for each in attempts if each.plan == number}
+        tasks = (
+            TaskView(id=each.id, kind=each.kind, text=_text(each), state=ends.get(each.id, "skipped"))
+            for each in plan.tasks
+        )
+        edges = (edge for task in plan.tasks for edge in _edges(task))
+        return cls(number=number, approach=plan.approach, tasks=tuple(tasks), edges=tuple(edges))
+
+    @classmethod
     def of(cls, mission: Mission) -> Self | None:
         if not mission.progress:
             return None
@@ -64,11 +86,17 @@ class PlanView(Value):
         )
 
 
+def _text(task: Task) -> str:
+    return task.run or task.ask or task.effect or task.goal
+
+
 def _state(task: Task, standing: Standing, mission: Mission) -> TaskState:
     progress, judged = mission.planned, mission.attempt
     if settled := progress.settled.get(task.id):
         return "failed" if settled.outcome == FAILURE else "done"
     if not mission.ending and any(attempt.task.id == task.id for attempt in mission.open_attempts):
+        if mission.paused:
+            return "paused"
         if judged and judged.task.id == task.id and mission.stage == "inspection":
             return "checking"
         return "waiting" if task.ask or (mission.questions and len(mission.open_attempts) == 1) else "working"

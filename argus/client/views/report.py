@@ -16,7 +16,6 @@ from argus.core.pull_request.description import MOST_LINES, OUTCOMES, descriptio
 from argus.core.text import clip, count, printable
 from argus.core.units import format_seconds
 from argus.store.credentials import Redactor
-from argus.store.journal import MissionEntry
 
 _DIFF_CHARS = 40_000
 _MOST_FILES = 50
@@ -24,15 +23,22 @@ _MOST_ROUTES = 10
 _AUTHORS = {"operator": "", "manager": " (by the Manager)", "runtime": " (chosen by Argus)"}
 
 
-def report(entry: MissionEntry, patch: bytes) -> str:
-    mission, view = entry.mission, MissionView.of(entry)
+def report(mission: Mission, view: MissionView, patch: bytes | None) -> str:
+    """With no patch it is for a page that renders Markdown safely: there is no diff, and so no HTML, and the
+    Engineer's own Markdown is left as it is.
+    """
+    quoted = _escaped_quote if patch is not None else _quote
     furthest, changed = mission.furthest, mission.account.changed_tests
     changes = "Changes" if mission.result else "Draft" if mission.draft else "Accepted tasks, not verified as a whole"
     sections = {
         "Left undone": (f"- {markdown.text(each)}" for each in view.left_undone),
         "Old tests that changed": _changed_tests(changed),
-        "The answer, in the Engineer's words": _paragraphs(view.answer or ""),
-        "In the Engineer's words": _account(view),
+        "The answer, in the Engineer's words": quoted(view.answer or ""),
+        "In the Engineer's words": (
+            *quoted(view.summary),
+            "",
+            *(f"- Assumed: {markdown.text(each)}" for each in view.assumptions),
+        ),
         "Contract": _contract(mission),
         "Checks": _checks(mission, view, furthest),
         changes: _changes(mission, patch),
@@ -49,11 +55,12 @@ def report(entry: MissionEntry, patch: bytes) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def short_report(entry: MissionEntry) -> str:
+def short_report(mission: Mission, view: MissionView) -> str:
     """A pull request's description, with what its user alone needs to know."""
-    mission, view = entry.mission, MissionView.of(entry)
     place = (
-        f"Branch `{view.branch}`."
+        "You have discarded its work."
+        if view.discarded
+        else f"Branch `{view.branch}`."
         if view.branch
         else f"`argus apply {view.id} --draft` takes its draft." * bool(view.draft)
     )
@@ -71,7 +78,9 @@ def short_report(entry: MissionEntry) -> str:
 
 def _outcome(mission: Mission, view: MissionView) -> Iterator[str]:
     yield f"**{OUTCOMES[view.status]}.** {markdown.text(view.reason or '', 2_000)}".strip()
-    if view.branch and view.commit:
+    if view.discarded:
+        yield "You have discarded its work."
+    elif view.branch and view.commit:
         dirty = " Its first commit holds work that was not committed when the mission began." * mission.captured.dirty
         yield f"Branch `{view.branch}`, at `{view.commit[:10]}`.{dirty}"
     else:
@@ -97,14 +106,12 @@ def _changed_tests(changed: ChangedTests) -> Iterator[str]:
         yield f"- and {changed.total - _MOST_FILES:,} more"
 
 
-def _paragraphs(text: str) -> Iterator[str]:
+def _escaped_quote(text: str) -> Iterator[str]:
     return (f"> {markdown.text(line, 4_000)}  " if line.strip() else ">" for line in clip(text, 10_000).splitlines())
 
 
-def _account(view: MissionView) -> Iterator[str]:
-    yield from _paragraphs(view.summary)
-    yield ""
-    yield from (f"- Assumed: {markdown.text(each)}" for each in view.assumptions)
+def _quote(text: str) -> Iterator[str]:
+    return (f"> {line}  " for line in printable(clip(text, 10_000)).splitlines())
 
 
 def _contract(mission: Mission) -> Iterator[str]:
@@ -161,7 +168,7 @@ def _checks(mission: Mission, view: MissionView, furthest: AcceptedTask | None) 
         yield from (f"- {markdown.text(sentence, 2_000)}" for sentence in (adequacy.sentences if adequacy else ()))
 
 
-def _changes(mission: Mission, patch: bytes) -> Iterator[str]:
+def _changes(mission: Mission, patch: bytes | None) -> Iterator[str]:
     if not mission.work or mission.status == "answered":
         return
     if draft := mission.draft:
@@ -181,17 +188,22 @@ def _changes(mission: Mission, patch: bytes) -> Iterator[str]:
     )
     if whole.file_count > _MOST_FILES:
         yield f"| and {whole.file_count - _MOST_FILES:,} more | |"
-    diff = clip(
-        re.sub(r"GIT binary patch\n(?:(?!diff --git ).*\n)*", "(binary)\n", printable(Redactor({}).widened()(patch))),
-        _DIFF_CHARS,
-    ).rstrip("\n")
-    fence = markdown.fence(diff, 3)
-    yield f"\n<details><summary>Diff: {patch_line(whole)}</summary>\n\n{fence}diff\n{diff}\n{fence}\n\n</details>"
+    if patch is not None:
+        yield _folded_diff(patch, patch_line(whole))
     if mission.draft:
         yield f"\n`argus apply {mission.id} --draft` puts it into the working tree."
         yield f"`argus run --from {mission.id}` has a new mission go on from it."
     if mission.accepted and not mission.result:
         yield f"\n`argus apply {mission.id} --partial` puts the accepted tasks into the working tree."
+
+
+def _folded_diff(patch: bytes, title: str) -> str:
+    readable = re.sub(
+        r"GIT binary patch\n(?:(?!diff --git ).*\n)*", "(binary)\n", printable(Redactor({}).widened()(patch))
+    )
+    diff = clip(readable, _DIFF_CHARS).rstrip("\n")
+    fence = markdown.fence(diff, 3)
+    return f"\n<details><summary>Diff: {title}</summary>\n\n{fence}diff\n{diff}\n{fence}\n\n</details>"
 
 
 def _review(review: Review | None) -> str:
@@ -200,9 +212,12 @@ def _review(review: Review | None) -> str:
     why = markdown.text("; ".join(review.reasons))
     if review.opinion is None:
         return f"{review_kind(review)}, because {why}."
-    said = " ".join(
-        [markdown.text(review.opinion.reason, 500), *(markdown.text(ask, 300) for ask in review.opinion.asks)]
+    asks = (markdown.text(ask, 300) for ask in review.opinion.asks)
+    remarks = (
+        f"On {markdown.code(each.path)}: " * bool(each.path) + markdown.text(each.text, 300)
+        for each in review.opinion.remarks
     )
+    said = " ".join([markdown.text(review.opinion.reason, 500), *asks, *remarks])
     return f"{review_kind(review)}, because {why}. The Reviewer: {said}"
 
 

@@ -16,11 +16,16 @@ from argus.store.trajectories import as_lines, turns
 
 def export(records: Records, name: str) -> Iterator[str]:
     """`name` is a chat, a mission, or one of a mission's sessions."""
-    redact = Redactor.of((f"env.{key}", value) for key, value in os.environ.items() if not is_a_path(value)).widened()
+    redact = redactor()
     store = Store(records.home.store) if name.lower().startswith("chat-") else records.store  # a chat is always local
     for session, heads in _sessions(records, name.strip().lower()).items():
         for line in turns(store, heads):
-            yield as_lines([_masked({"format": 1, "session": session, **line}, redact)])
+            yield as_lines([masked({"format": 1, "session": session, **line}, redact)])
+
+
+def redactor() -> Redactor:
+    """For what is in this environment, and whatever else looks like a key."""
+    return Redactor.of((f"env.{key}", value) for key, value in os.environ.items() if not is_a_path(value)).widened()
 
 
 def is_a_path(value: str) -> bool:
@@ -28,12 +33,12 @@ def is_a_path(value: str) -> bool:
     return value.startswith("/") and os.path.lexists(value)
 
 
-def _masked(value: Any, redact: Redactor) -> Any:
+def masked(value: Any, redact: Redactor) -> Any:
     """Mask before encoding as JSON, whose escapes would disguise a key."""
     if isinstance(value, dict):
-        return {key: _masked(each, redact) for key, each in value.items()}
+        return {key: masked(each, redact) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return [_masked(each, redact) for each in value]
+        return [masked(each, redact) for each in value]
     return redact(value) if isinstance(value, str) else value
 
 

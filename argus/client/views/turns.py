@@ -8,13 +8,15 @@ and shows every result as it first was, however the context has been shortened s
 from collections.abc import Collection, Iterator
 from datetime import datetime
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from pydantic import JsonValue
 
 from argus.client.views import UsageView
+from argus.client.views.call_titles import title_of
 from argus.core.mission.events import TurnTaken
-from argus.core.session.conversation import AssistantMessage, Message, ToolMessage, UserMessage
+from argus.core.plan.outputs import as_text
+from argus.core.session.conversation import AssistantMessage, Message, ToolCall, ToolMessage, ToolResult, UserMessage
 from argus.core.session.ledger import CommandRan, Fact, TreeChanged
 from argus.core.session.transcript import Node
 from argus.core.values import Ref, Value
@@ -23,12 +25,34 @@ from argus.store.content import Store
 
 class CallView(Value):
     name: str
+    title: str
+    """What it does, in a word or two, such as `Edit`."""
+    subject: str
+    """What it does that to, such as a path or a command."""
     arguments: dict[str, JsonValue]
     result: str | None
     """As the model saw it. None until the session's next turn."""
     failed: bool
     output: Ref | None
     """All that it printed, if the result was cut."""
+
+    @classmethod
+    def of(cls, call: ToolCall, result: ToolResult | None, output: Ref | None = None) -> Self:
+        title, subject = title_of(call)
+        return cls(
+            name=call.name,
+            title=title,
+            subject=subject,
+            arguments=call.arguments,
+            result=result.text if result else None,
+            failed=bool(result and result.failed),
+            output=output,
+        )
+
+    def mentions(self, words: str) -> bool:
+        """`words` are in lower case."""
+        texts = (self.name, self.title, self.result or "", *map(as_text, self.arguments.values()))
+        return any(words in text.casefold() for text in texts)
 
 
 class TurnView(Value):
@@ -49,6 +73,14 @@ class TurnView(Value):
     changed: tuple[str, ...]
     ran: dict[str, str]
     """Commands, with their outcomes. This and `changed` are what the turn added to the ledger."""
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.fault) or any(call.failed for call in self.calls)
+
+    def mentions(self, words: str) -> bool:
+        said = (self.text, self.fault or "", *self.told)
+        return any(words in text.casefold() for text in said) or any(call.mentions(words) for call in self.calls)
 
 
 class CommandView(Value):
@@ -102,7 +134,7 @@ class Chain:
             usage=UsageView.of(event.usage),
             aside=event.aside,
             system=root.opening.system if root else None,
-            told=tuple(each.text for each in _said(before) if isinstance(each, UserMessage)),
+            told=tuple(each.text for each in said_in(before) if isinstance(each, UserMessage)),
             shortened=any(node.checkpoint and node.parent for node in before),
             text=reply.text,
             calls=tuple(_calls(reply, after)),
@@ -133,21 +165,14 @@ def _reply(node: Node) -> AssistantMessage | None:
     return next((each for each in node.messages if isinstance(each, AssistantMessage)), None)
 
 
-def _said(nodes: list[Node]) -> Iterator[Message]:
+def said_in(nodes: list[Node]) -> Iterator[Message]:
     for node in nodes:
         yield from node.checkpoint.messages if node.checkpoint and not node.parent else node.absorbed
         yield from node.messages
 
 
 def _calls(reply: AssistantMessage, after: list[Node]) -> Iterator[CallView]:
-    results = {each.call_id: each for said in _said(after) if isinstance(said, ToolMessage) for each in said.results}
+    results = {each.call_id: each for said in said_in(after) if isinstance(said, ToolMessage) for each in said.results}
     outputs = {call: ref for node in after for call, ref in node.outputs.items()}
     for call in reply.calls:
-        result = results.get(call.id)
-        yield CallView(
-            name=call.name,
-            arguments=call.arguments,
-            result=result.text if result else None,
-            failed=bool(result and result.failed),
-            output=outputs.get(call.id),
-        )
+        yield CallView.of(call, results.get(call.id), outputs.get(call.id))

@@ -71,6 +71,13 @@ class CampaignBudget(Value):
                 )
         return None
 
+    def most_for(self, holder: str, day: date) -> Cap:
+        """How far a holder's limits can be raised before a budget is exceeded."""
+        limits, budgets = self.holds[holder].limits, self._budgets(day)
+        tokens = [limits.tokens + cap.tokens - taken.tokens for _, cap, taken in budgets if cap.tokens]
+        costs = [limits.cost_usd + cap.cost_usd - taken.cost_usd for _, cap, taken in budgets if cap.cost_usd]
+        return Cap(tokens=max(0, min(tokens)) if tokens else None, cost_usd=max(0, min(costs)) if costs else None)
+
     def _budgets(self, day: date) -> tuple[tuple[str, Cap, Amount], ...]:
         """Each budget's name and cap, and how much of it is spent or reserved."""
         reserved = self.reserved

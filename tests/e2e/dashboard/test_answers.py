@@ -26,7 +26,7 @@ def test_an_approval_is_for_what_was_shown_and_counts_once(argus, dashboard, rep
 
     assert dashboard.answer(first, "approve", digest="0" * 64).status_code == 409
     assert "approve or deny" in dashboard.answer(first, "happened").json()["error"]
-    assert "uses" in dashboard.answer(first, "approve", uses=0).json()["error"]
+    assert dashboard.answer(first, "approve", uses=0).json()["field"] == "uses"
     assert argus.mission(mission).leases == ()
     with ThreadPoolExecutor(2) as pool:
         clicks = pool.map(lambda _: dashboard.answer(first, "approve", uses=3).status_code, range(2))
@@ -93,7 +93,7 @@ def test_a_mission_is_paused_steered_and_cancelled(argus, dashboard, repo, model
         return [each["state"] for each in dashboard.api(f"{path}/plan")["tasks"]]
 
     assert states() == ["working", "pending"]
-    link = dashboard.page(path).select_one(".tabs [target]")["href"]
+    link = dashboard.page(path).select_one("#temporal")["href"]
     assert link == f"{argus._records.local.server().ui}/namespaces/default/workflows/{mission}"
     assert dashboard.post(f"{path}/pause").json()["status"] == "paused"
     assert "Guidance must be" in dashboard.post(f"{path}/steer", text=" ").json()["error"]

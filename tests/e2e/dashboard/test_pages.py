@@ -57,7 +57,9 @@ def test_every_link_leads_somewhere_and_text_stays_text(finished_home):
         assert all(each.get("src", each.get("href")).startswith("/") for each in page.select("[src], link"))
         quoting |= {path} if HOSTILE in page.text else set()
         unseen |= {link["href"].partition("#")[0] for link in page.select("a[href^='/']")} - seen
-    assert {"changes", "log", "sessions", "knowledge"} <= {part for path in quoting for part in path.split("/")}
+    assert {"review", "changes", "log", "sessions", "report", "knowledge"} <= {
+        part for path in quoting for part in path.split("/")
+    }
 
 
 def test_a_mission_shows_its_rollback_and_its_checks(finished_home):
@@ -66,7 +68,7 @@ def test_a_mission_shows_its_rollback_and_its_checks(finished_home):
     assert all(part in first for part in ("Rolled back", "Scaled the total.", "It broke", "Look again."))
     assert all(part in second for part in ("Accepted", "plan 2", "Fixed the divisor."))
     assert [words(each) for each in page.select("#checks .badge")] == ["Fail", "Pass", "Pass", "Pass"]
-    assert words(page.select_one("#plan .task .state")) == "done"
+    assert words(page.select_one("#plan-2 .task .state")) == "done"
     assert "It broke" in words(page.select_one("#routes"))
     assert len(page.select("#spend svg")) == len(finished_home.api("/missions/last")["usage_by_role"]) == 4
 

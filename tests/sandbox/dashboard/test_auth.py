@@ -93,10 +93,20 @@ def test_every_answer_carries_the_policy(empty_dashboard):
 
 def test_an_empty_home_says_what_to_do_and_no_read_starts_anything(empty_dashboard, home):
     hints = {"/": "argus demo", "/approvals": "No mission waits", "/knowledge": "No lessons", "/campaigns": "create"}
-    for path, hint in hints.items():
+    for path, hint in (*hints.items(), ("/chats", "No chats")):
         assert hint in words(empty_dashboard.page(path).select_one(".empty"))
     assert {empty_dashboard.owner.get(path).status_code for path in routes(empty_dashboard, "get")} == {200, 404}
     assert not (home / "temporal").exists()
+
+
+def test_starting_with_no_model_or_no_repository_says_so_without_flags(tmp_path, repo, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY")
+    gate = TokenAuth(8000)
+    headers = {"authorization": f"Bearer {gate.url.rpartition('=')[2]}"}
+    client = TestClient(create(Home(tmp_path / "home"), gate), base_url="http://127.0.0.1:8000", headers=headers)
+    for folder, cause in ((repo.path, "No model is chosen"), (tmp_path / "nowhere", "“Repository”")):
+        error = client.post("/api/missions", json={"intent": "Fix it.", "repo": str(folder)}).json()["error"]
+        assert (cause in error, " --" in error) == (True, False)
 
 
 def test_a_lost_journal_does_not_make_a_read_start_temporal(tmp_path):

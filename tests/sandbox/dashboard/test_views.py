@@ -54,7 +54,7 @@ def test_missions_are_listed_by_urgency_and_can_be_sifted(tmp_path):
     assert listed(text="ODD strasse", project="p0") == [3, 9, 15, 21, 27]
     assert (listed(text="m07 100%"), listed(text="_")) == ([7], [])
     assert overview.missions(statuses=["failed"], project="p0").counts == {"failed": 1, "running": 1, "verified": 9}
-    assert (overview.recap().counts, overview.recap().tokens) == ({"failed": 1, "verified": 23}, 240)
+    assert (overview.recap().counts, overview.recap().tokens) == ({"failed": 1, "verified": 23}, 260)
     assert sorted(each.id for each in overview.projects()) == ["p0", "p1", "p2"]
 
 
