@@ -10,7 +10,7 @@ from support.model import Model
 from support.provider_server import ProviderServer
 from support.repo import BUGGY, IGNORED, TESTS, Repo
 
-pytest_plugins = ["support.chat", "support.gitea"]
+pytest_plugins = ["support.browser", "support.chat", "support.gitea"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

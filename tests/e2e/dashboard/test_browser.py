@@ -1,39 +1,21 @@
 """The dashboard as its owner uses it, in a real Chromium."""
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from argus.client.signatures import Signatures
-from support import need
+from support.browser import check_page, signed_in
 from support.dashboard import HOSTILE
 from support.holds import HOLD, held, next_wait, release
 from support.model import BREAK, FIX, SUBMIT, bash, effect, submit
 
 pytestmark = pytest.mark.slow
 
-QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = need("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=[*QUIET.split(), "--disable-sync"])
-
 
 @pytest.fixture
 def page(browser, dashboard):
-    """Signed in. It fails the test if a script throws, the policy is broken, or anything is fetched from outside."""
-    faults = []
-    with browser.new_context() as context:
-        context.on("weberror", lambda error: faults.append(error.error))
-        context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        context.on("request", lambda request: request.url.startswith(dashboard.origin) or faults.append(request.url))
-        page = context.new_page()
-        page.goto(dashboard.url)
+    with signed_in(browser, dashboard) as page:
         yield page
-    assert faults == []
 
 
 def test_an_effect_appears_live_and_a_double_click_approves_it_once(page, dashboard, argus, repo, model, publisher):
@@ -66,6 +48,7 @@ def test_a_signature_is_approved_as_private_and_as_shared(page, dashboard, argus
     quotes = "Ledger 4821 is frozen", "The turnstile quota for region 7 ran dry"
     private, shared = (signatures.propose(quote, "leaked_error").id for quote in quotes)
     page.goto(f"{dashboard.origin}/approvals")
+    check_page(page)
 
     page.locator(f"#candidate-{private}").get_by_role("button", name="Approve as private").click()
     expect(page.locator(f"#approved-{private}")).to_contain_text("Private")
@@ -94,11 +77,11 @@ def test_a_failed_mission_is_replayed_from_its_culprit_and_compared(page, dashbo
 
     page.get_by_role("button", name="Replay from it").click()
     expect(page.get_by_role("combobox")).to_have_value("work")
-    page.get_by_label("Model").fill("nobody:nothing")
+    page.get_by_role("textbox", name="Model").fill("nobody:nothing")
     page.get_by_role("button", name="Start the replay").click()
-    expect(page.locator("#toast")).to_contain_text("nobody")
-    page.get_by_label("Model").clear()
-    page.get_by_label("Its server").fill((able := model(FIX, SUBMIT)).url)
+    expect(page.get_by_role("alert")).to_contain_text("nobody")
+    page.get_by_role("textbox", name="Model").clear()
+    page.get_by_role("textbox", name="Server").fill((able := model(FIX, SUBMIT)).url)
     page.get_by_label("New words").fill("Divide by the length.")
     page.get_by_role("button", name="Start the replay").dblclick()
 
@@ -107,6 +90,7 @@ def test_a_failed_mission_is_replayed_from_its_culprit_and_compared(page, dashbo
     (replay,) = dashboard.api(f"/missions/{failed.id}/replays")
     assert (page.url.rpartition("/")[2], replay["replay_of"]) == (replay["id"], {"mission": failed.id, "step": "work"})
     page.get_by_role("link", name="Compare").click()
+    check_page(page)
     expect(page.locator(".sides tbody tr").first.locator(".badge")).to_have_text(["Failed", "Verified"])
     expect(page.locator(".added").last).to_contain_text("return total(xs) / len(xs)")
 
