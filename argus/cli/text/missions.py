@@ -89,11 +89,10 @@ def wait(view: WaitView) -> str:
         lines += [f"  Finding: {text}" for text in view.findings]
         lines.append(f"  Reviewer: {view.opinion or 'gave no opinion'}")
         lines.append(f"  Snapshot {view.tree[:10]}: {view.change}. See it with `argus diff {view.id}`.")
+    lines += [f"  On `{each.text or each.reply.replace('_', '-')}`: {each.consequence}" for each in view.options]
     if view.expires_at:
         lines.append(f"  With no answer by {view.expires_at.astimezone():%Y-%m-%d %H:%M}: {view.if_unanswered}")
-    for command, option in zip(view.commands, view.options, strict=True):
-        lines += [f"  {command}", f"      {option.consequence}"]
-    return "\n".join(lines)
+    return "\n".join([*lines, *(f"  {command}" for command in view.commands)])
 
 
 def leases(views: Sequence[LeaseView]) -> str:

@@ -25,7 +25,6 @@ class Option(Value):
 class Explanation(NamedTuple):
     why: str
     options: tuple[Option, ...]
-    """In the order of the wait's `commands`."""
     if_unanswered: str
 
 

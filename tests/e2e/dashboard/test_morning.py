@@ -174,6 +174,7 @@ def test_a_mission_starts_from_the_page_with_the_users_own_models_and_is_applied
     button(page, "Apply the patch").click()
     expect(page.locator("#toast")).to_contain_text("Applied to")
     assert (repo.path / "stats.py").read_text() == "# Mine.\n" + FIXED
+    assert f"{view.branch} is kept" in night.home.cli("discard", view.id).stderr
 
 
 def test_a_model_that_hangs_fails_or_has_reached_its_limit_is_in_plain_sight(page, night, dashboard):

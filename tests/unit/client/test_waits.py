@@ -68,9 +68,10 @@ def test_an_amendment_says_how_far_it_reaches(revisions, denied):
 
 
 @pytest.mark.parametrize("kind", ["approval", "amendment", "unknown_outcome", "budget", "provider", "question"])
-def test_every_command_is_followed_by_what_it_does(kind):
+def test_every_answer_is_explained_before_the_commands_to_type(kind):
     view = shown(planned(), kind)
-    lines = [line.strip() for line in mission_text.wait(view).splitlines()]
-    verbs = [each.reply.replace("_", "-") for each in view.options]
-    assert all(verb in command for verb, command in zip(verbs, view.commands, strict=True))
-    assert [lines[lines.index(each) + 1] for each in view.commands] == [each.consequence for each in view.options]
+    text = mission_text.wait(view)
+    for command, option in zip(view.commands, view.options, strict=True):
+        verb = option.reply.replace("_", "-")
+        assert (verb in command, f"On `{verb}`: {option.consequence}" in text) == (True, True)
+    assert text.endswith(view.commands[-1])
