@@ -17,7 +17,7 @@ from argus.core.errors import ArgusError, InputError, NoModel
 from argus.core.text import headline, sendable
 from argus.dashboard import api, fields, notices, pages
 from argus.dashboard.auth import HEADERS, TokenAuth
-from argus.dashboard.rendering import render
+from argus.dashboard.rendering import STATIC, render
 from argus.dashboard.sources import Sources
 from argus.system.home import Home
 
@@ -38,7 +38,7 @@ def create(home: Home, auth: TokenAuth) -> FastAPI:
     app.state.sources = Sources(home)
     app.include_router(api.router)
     app.include_router(pages.router)
-    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.mount(STATIC, StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in (ArgusError, OSError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _problem)
 
@@ -50,6 +50,8 @@ def create(home: Home, auth: TokenAuth) -> FastAPI:
             except HTTPException as refusal:
                 response = _problem(request, refusal)
         response.headers.update(HEADERS | notices.as_headers(told))
+        if response.status_code == 200 and request.scope["path"].startswith(STATIC):
+            response.headers["Cache-Control"] = "private, max-age=86400, immutable"
         return response
 
     return app

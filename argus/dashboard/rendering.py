@@ -1,5 +1,6 @@
 """The templates' environment. Whatever a template prints is escaped, and its invisible characters are spelled out."""
 
+import secrets
 import shlex
 
 from fastapi.responses import HTMLResponse
@@ -10,6 +11,9 @@ from markupsafe import Markup
 from argus.core.text import clip, count, first_paragraph, headline, printable
 from argus.core.units import format_seconds
 from argus.dashboard import fields, graph, highlighting, markdown, plots, wording
+
+STATIC = f"/static/{secrets.token_hex(4)}"
+"""New at each start, so that a browser can keep the styles and scripts, and never has an older release's."""
 
 
 def _visible(value: object) -> object:
@@ -34,7 +38,8 @@ _TEMPLATES = Environment(
     auto_reload=False,
 )
 _TEMPLATES.globals |= {"link": _link, "lay_out": graph.lay_out, "columns": plots.columns, "share": plots.share}
-_TEMPLATES.globals |= {"labels": fields.LABELS, "greeting": wording.greeting, "reply_label": wording.reply_label}
+_TEMPLATES.globals |= {"static": STATIC, "labels": fields.LABELS}
+_TEMPLATES.globals |= {"greeting": wording.greeting, "reply_label": wording.reply_label}
 _TEMPLATES.tests["web_address"] = lambda url: str(url).startswith(("https://", "http://"))
 _TEMPLATES.filters |= {
     "ago": wording.ago,

@@ -91,6 +91,12 @@ def test_every_answer_carries_the_policy(empty_dashboard):
         assert "unsafe" not in policy
 
 
+def test_a_browser_may_keep_the_styles_and_nothing_else(empty_dashboard):
+    paths = "/", "/api/status", empty_dashboard.page("/").select_one("[rel=stylesheet]")["href"]
+    kept = ["immutable" in empty_dashboard.owner.get(path).headers["cache-control"] for path in paths]
+    assert kept == [False, False, True]
+
+
 def test_an_empty_home_says_what_to_do_and_no_read_starts_anything(empty_dashboard, home):
     hints = {"/": "argus demo", "/approvals": "No mission waits", "/knowledge": "No lessons", "/campaigns": "create"}
     for path, hint in (*hints.items(), ("/chats", "No chats")):
