@@ -1,7 +1,7 @@
 """How long the dashboard takes to serve 10,000 missions, and a mission of 10,000 turns, against a tenth of each.
 
 Two real missions are run, and their events are copied through the real journal until the record is that long.
-Exits 1 if a page takes 300 ms, or twice as long as in the smaller home.
+Exits 1 if a page takes 300 ms, or twice as long as in the smaller home, or if the list takes Chromium a second.
 """
 
 import shutil
@@ -16,17 +16,19 @@ from itertools import chain
 from pathlib import Path
 
 import httpx2
+from playwright.sync_api import sync_playwright
 from workload import argus_mission, require_verified
 
 from argus.client.records import Records
 from argus.core.mission.events import Envelope, TurnTaken
 from argus.system.home import Home
-from support.dashboard import serving
+from support.browser import QUIET, signed_in
+from support.dashboard import Dashboard, serving
 
 SIZES = (1_000, 10_000)
 REAL_TURNS = 200
 REQUESTS = 21
-MOST_MS, MOST_RATIO = 300, 2
+MOST_MS, MOST_RATIO, MOST_BROWSER_MS = 300, 2, 1_000
 
 
 def recorded(turns: int, store: Path) -> list[Envelope]:
@@ -69,15 +71,31 @@ def measure(name: str, path: str, clients: list[httpx2.Client]) -> bool:
     return statistics.median(large) < MOST_MS and ratio <= MOST_RATIO
 
 
+def measure_in_browser(size: int, dashboard: Dashboard) -> bool:
+    """From the start of the navigation to the end of the load event, by the browser's own clock."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET.split())
+        with signed_in(browser, dashboard) as page:
+            times = []
+            for _ in range(REQUESTS):
+                times.append(
+                    page.wait_for_function("performance.getEntriesByType('navigation')[0].duration").json_value()
+                )
+                page.goto("/")
+    print(f"The list of {size:,} in Chromium: median {statistics.median(times):.0f} ms, the first {times[0]:.0f} ms.")
+    return statistics.median(times) < MOST_BROWSER_MS
+
+
 def main(folder: Path, stack: ExitStack) -> bool:
     short, long = (recorded(turns, folder / "store") for turns in (3, REAL_TURNS))
-    clients = []
+    dashboards = []
     for size in SIZES:
         journal = Records(home := Home(folder / str(size))).journal
         home.store.symlink_to(folder / "store")
         for events in chain([lengthened(long, size)], copies(short, size - 1)):
             journal.append(events)
-        clients.append(stack.enter_context(serving(home.path)).owner)
+        dashboards.append(stack.enter_context(serving(home.path)))
+    clients = [each.owner for each in dashboards]
     mission, last = f"/missions/{long[0].mission}", "page=1000000"
     session = f"{mission}/sessions/{lengthened(long, 1)[-1].workflow}"
     pages = {
@@ -85,13 +103,19 @@ def main(folder: Path, stack: ExitStack) -> bool:
         "Missions, the last page": f"/?{last}",
         "Missions, searched": "/?q=mean&show=succeeded",
         "The long mission": mission,
+        "Its review": f"{mission}/review",
         "Its sessions": f"{mission}/sessions",
         "Its turns, the first page": session,
         "Its turns, the last page": f"{session}?{last}",
         "Its log": f"{mission}/log",
     }
     print("| Page | At 1,000, ms | At 10,000, ms | Ratio | First request at 10,000, ms |\n|---|--:|--:|--:|--:|")
-    return all([measure(name, path, clients) for name, path in pages.items()])  # noqa: C419 - every row is printed
+    met = [measure(name, path, clients) for name, path in pages.items()]
+    for size, dashboard in zip(SIZES, dashboards, strict=True):
+        met.append(measure_in_browser(size, dashboard))
+        first, again = (milliseconds(dashboard.owner, f"{session}?q=nowhere") for _ in range(2))
+        print(f"A search of {size:,} turns: {first:.0f} ms, and {again:.0f} ms for each update after that.")
+    return all(met)
 
 
 if __name__ == "__main__":
