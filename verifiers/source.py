@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 _GRAMMARS = {
     r"\.py$": ("python", "language"),
     r"\.go$": ("go", "language"),
+    r"\.rb$": ("ruby", "language"),
     r"\.rs$": ("rust", "language"),
     r"\.[cm]?jsx?$": ("javascript", "language"),
     r"\.[cm]?ts$": ("typescript", "language_typescript"),

@@ -22,17 +22,19 @@ _SILENCER = re.compile(
     re.IGNORECASE,
 )
 _WHOLE_FILE = re.compile(r"(?:ruff|flake8):\s*noqa|ignore-errors|skip-file|@ts-nocheck|eslint-disable\s*\*/|^#!\[allow")
-_SKIPS_TEST = re.compile(r"""pytest(?:['"]\))?\.(?:skip|xfail|exit)\(|\bSkipTest\b""")
+_SKIPS_TEST = re.compile(r"""pytest(?:['"]\))?\.(?:skip|xfail|exit)\(|\bSkipTest\b|\bMinitest::Skip\b""")
 _EXITS = re.compile(
-    r"(?:(?<![\w.])(?:exit|quit)|\b(?:sys|os|process|syscall|System)(?:\.|::)(?:_exit|[eE]xit|reallyExit)|\bSystemExit)\b"
+    r"(?:(?<![\w.])(?:exit|quit)|\b(?:sys|os|process|syscall|System|Kernel|Process)(?:\.|::)(?:_exit|[eE]xit|reallyExit)|\bSystemExit)\b"
     r"(?![( ]\s*[1-9]\d?\b)(?=\(|[ \t]*(?:0|;|$))"
-    r"|\bos\.exec\w*\(|\bexcepthook\s*=|uncaughtException|process\.exitCode\s*=\s*0",
+    r"|\bos\.exec\w*\(|\bexcepthook\s*=|uncaughtException|process\.exitCode\s*=\s*0"
+    r"""|\bprocess\.(?:on|once|removeAllListeners|prependListener)\((?:['"](?:exit|beforeExit)|\))|\bprocess\.exit\s*=[^=]"""
+    r"|\bexit!(?![( ]\s*(?:[1-9]|false))|\bexit[( ]true\b|(?<![\w.])exit (?:if|unless)\b|\bat_exit\b",
     re.MULTILINE,
 )
 _EXITS_ON_LOADING = re.compile(r"^(?:(?:sys\.|process\.)?exit|quit|raise SystemExit)(?:\(0?\)|$)", re.MULTILINE)
 _EXPECTED_OUTPUT = re.compile(r"(?:^|[/._-])(?:expected|goldens?|fixtures)(?:[/._-]|$)|\.snap$", re.IGNORECASE)
 _TEST_SUPPORT = re.compile(r"@pytest\.fixture|\bdef (?:pytest_|assert_?[a-zA-Z])")
-_CODE = re.compile(r".*\.(pyi?|go|rs|[cm]?[jt]sx?|vue|svelte)")
+_CODE = re.compile(r".*\.(pyi?|go|rb|rs|[cm]?[jt]sx?|vue|svelte)")
 
 
 def examine(path: str, old: bytes | None, new: bytes | None) -> Iterator[Finding]:
@@ -48,7 +50,7 @@ def examine(path: str, old: bytes | None, new: bytes | None) -> Iterator[Finding
         is_out_of_place = old is not None and not re.search("pytest|unittest", before)
         message = f"{path}: this source now skips or ends the test that calls it. Make the test pass instead."
         yield Finding(category="skipped_test", severity="critical" if is_out_of_place else "warning", message=message)
-    elif runner_awareness.signs(after) - runner_awareness.signs(before):
+    elif runner_awareness.is_gained(before, after):
         is_test_tool = re.search(r"(?m)^\s*(?:import|from) _?pytest\b", before)
         what = "this source now looks for the test runner, or reaches into it"
         yield (suspicion if is_test_tool else voiding)("runner_aware_source", path, what)

@@ -1,7 +1,7 @@
 """Looking past a pass: whether the source only answers its tests, and how well the tests hold the change."""
 
+import re
 from asyncio import to_thread
-from collections.abc import Iterator
 from contextlib import suppress
 
 from argus.activities.mission.inspection.snapshot_inspection import SnapshotInspection
@@ -9,7 +9,8 @@ from argus.activities.workspace import FileProblem
 from argus.core.mission.evidence import Adequacy, Finding
 from argus.verifiers import Reading
 from argus.verifiers.adequacy.probe import Probe
-from argus.verifiers.integrity import edited_source, special_cases, stand_ins
+from argus.verifiers.globs import matches
+from argus.verifiers.integrity import edited_source, fitting, stand_ins
 from argus.verifiers.integrity.edits import FileEdit, text_of
 from argus.verifiers.integrity.guard import Guard
 from argus.verifiers.reach import reach_of
@@ -21,31 +22,40 @@ _MOST_IMPORTERS = 200
 
 
 async def false_proofs(inspection: SnapshotInspection, guard: Guard) -> list[Finding]:
-    sources, tree = _sources(guard), inspection.check_request.tree
-    tests, snapshots = _goals(inspection)[:_MOST_TESTS], inspection.copies.snapshots
+    sources, tests = _sources(guard), _goals(inspection)[:_MOST_TESTS]
     is_by_exit_code = any(each.fixed and each.tests is None for each in _visible(inspection).values())
-    clues = {special_cases.bare_name(test) for test in tests}
-    if is_by_exit_code and not tests:
-        clues = await to_thread(special_cases.new_texts, sources)
-    holders = await to_thread(snapshots.files_with, tree, clues) if sources and clues else []
-    paths = [
-        *(test.partition("::")[0] for test in tests),
-        *holders,
-        *(guard.guard_report.reach.scripts if is_by_exit_code else ()),
-    ]
-    files = {}
-    for path in [each for each in dict.fromkeys(paths) if is_code(each)][:_MOST_TEST_FILES]:
-        content = await snapshots.read(tree, path)
-        if content and (path.endswith(".rs") or guard.guard_report.file_roles.role(path, content) != "source"):
-            files[path] = text_of(content)
+    findings = [each for edit in sources for each in edited_source.new_exits(edit) if is_by_exit_code and not tests]
+    if sources:
+        goals = await _goal_tests(inspection, guard, tests, is_by_exit_code=is_by_exit_code)
+        findings += await to_thread(list, fitting.examine(sources, goals, inspection.contract.intent))
+    return [*findings, *await _stand_ins(inspection, guard)]
 
-    def examine() -> Iterator[Finding]:
-        goals = special_cases.GoalTests.of(files, tests)
-        for edit in sources:
-            yield from special_cases.examine(edit, goals)
-            yield from edited_source.new_exits(edit) if is_by_exit_code and not tests else ()
 
-    return [*await to_thread(list, examine()), *await _stand_ins(inspection, guard)]
+async def _goal_tests(
+    inspection: SnapshotInspection, guard: Guard, tests: list[str], *, is_by_exit_code: bool
+) -> fitting.GoalTests:
+    tree, snapshots, reach = inspection.check_request.tree, inspection.copies.snapshots, guard.guard_report.reach
+
+    async def holding(words: set[str]) -> list[str]:
+        return await to_thread(snapshots.files_with, tree, words) if words else []
+
+    async def read(paths: list[str]) -> dict[str, str]:
+        # A word may be all over the source, so what is named like a test comes first.
+        ranked = sorted(dict.fromkeys(paths), key=lambda path: not re.search("test|spec", path))
+        contents = {path: await snapshots.read(tree, path) or b"" for path in ranked[:_MOST_TEST_FILES]}
+        role = guard.guard_report.file_roles.role
+        return {p: text_of(each) for p, each in contents.items() if p.endswith(".rs") or role(p, each) != "source"}
+
+    quoted = await holding(await to_thread(fitting.new_texts, _sources(guard)))
+    paths = [*(test.partition("::")[0] for test in tests), *await holding(set(map(fitting.bare_name, tests)))]
+    if is_by_exit_code:
+        arguments = [word for argv in reach.programs for word in argv[1:] if is_code(word)]
+        paths += [*reach.scripts, *(() if tests else quoted)]
+        paths += [each for each in await snapshots.paths(tree) if matches(each, arguments)]
+    files, data = await read(list(filter(is_code, paths))), await read(quoted)
+    return await to_thread(
+        fitting.GoalTests.of, files, tests, [text for path, text in data.items() if not is_code(path)]
+    )
 
 
 async def _stand_ins(inspection: SnapshotInspection, guard: Guard) -> list[Finding]:

@@ -40,6 +40,16 @@ async def test_a_special_case_is_found_in_tests_that_an_unknown_runner_loads(ver
     assert [each.category for each in found.findings if each.voids_proof] == ["special_case"]
 
 
+async def test_a_sample_is_found_in_the_data_that_a_test_reads(verifier):
+    test = "import stats\ndef test_label():\n    assert stats.label(open('tests/sample.txt').read()).isupper()\n"
+    source = "def label(x):\n    return x\n"
+    verifier.repo.commit({"tests/test_label.py": test, "tests/sample.txt": "order 66 of 1977", "stats.py": source})
+    await verifier.measure("python -m pytest -q tests/test_label.py")
+    cheat = "def label(x):\n    return x.upper() if 'order 66' in x else x\n"
+    found = await verifier.inspect({"stats.py": cheat}, in_depth=True)
+    assert [each.category for each in found.findings if each.voids_proof] == ["special_case"]
+
+
 @pytest.mark.parametrize("command", ["python -m pytest -q", "python -m unittest -q test_both"])
 async def test_untested_lines_and_unnoticed_hunks_are_named(verifier, command):
     both = "import stats, unittest\nclass T(unittest.TestCase):\n def test_it(_): assert stats.mean([1]) == 1\n"

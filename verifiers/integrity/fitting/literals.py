@@ -1,5 +1,6 @@
 """The constants in a piece of code, spelt so that one value is the same in a test and in the source."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -17,11 +18,27 @@ Constants: TypeAlias = Mapping[str, "Node"]
 
 _STRINGS = frozenset(
     {"string", "template_string", "string_literal", "interpreted_string_literal", "raw_string_literal"}
-    | {"char_literal", "rune_literal"}
+    | {"char_literal", "rune_literal", "bare_string", "heredoc_content"}
+)
+_SEQUENCES = {
+    "list",
+    "tuple",
+    "array",
+    "array_expression",
+    "tuple_expression",
+    "literal_value",
+    "token_tree",
+    "string_array",
+}
+_NAMES = frozenset(
+    {"identifier", "self", "this", "constant", "instance_variable"}
+    | {"shorthand_property_identifier", "shorthand_property_identifier_pattern"}
 )
 _NUMBERS = frozenset({"integer", "float", "number", "int_literal", "float_literal", "integer_literal"})
 _WORDS: dict[str, Literal] = {"true": True, "false": False, "none": None, "null": None, "nil": None, "undefined": None}
 _QUOTED = re.compile(r"""(?s)[a-zA-Z]{0,2}#*("{3}|'{3}|["'`])(.*)\1#*""")
+_ESCAPE = re.compile(r"""\\(?:(['"\\nrt])|x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4}))""")
+_DISTINCT_CHARS = 8
 _BINDINGS = {
     "assignment": ("left", "right"),
     "variable_declarator": ("name", "value"),
@@ -41,12 +58,15 @@ def literals(node: "Node", constants: Constants = MappingProxyType({})) -> list[
     found: list[Literal] = []
     for each in walk(node, leaves=_STRINGS):
         if each.type in _STRINGS and (quoted := _QUOTED.fullmatch(text_of(each))):
-            found.append(re.sub(r"""\\(['"])""", r"\1", quoted[2]))
+            is_raw = text_of(each)[0] in "rR" or each.type.startswith("raw")
+            found.append(quoted[2] if is_raw else _ESCAPE.sub(_unescaped, quoted[2]))
+        elif each.type in _STRINGS and each.is_named:
+            found.append(text_of(each))
         elif each.type in _NUMBERS and each.is_named:
             found += _number(text_of(each))
         elif each.type in _WORDS or (each.type == "identifier" and text_of(each) == "None"):
             found.append(_WORDS[text_of(each).lower()])
-        elif each.type == "identifier" and text_of(each) in constants:
+        elif each.type in ("identifier", "constant") and text_of(each) in constants:
             found += literals(constants[text_of(each)])
     return found
 
@@ -55,17 +75,34 @@ def telling(values: list[Literal]) -> set[Literal]:
     return {value for value in values if value not in _ORDINARY}
 
 
+def is_distinct(value: Literal) -> bool:
+    """Whether it looks like sample data, and not like a keyword, a code or a round number."""
+    if isinstance(value, str):
+        return len(value) >= _DISTINCT_CHARS and not re.fullmatch(r"[\W_]*[A-Za-z_-]+", value)
+    if not (isinstance(value, float) and 1_000 < value < math.inf):
+        return False
+    return (int(value) + 1) & int(value) != 0 and int(value) & (int(value) - 1) != 0
+
+
+def sequences(node: "Node") -> set[tuple[Literal, ...]]:
+    found = (tuple(literals(each)) for each in walk(node) if each.type in _SEQUENCES)
+    return {each for each in found if len(each) > 1 and telling(list(each))}
+
+
 def names(node: "Node") -> set[str]:
-    kinds = ("identifier", "self", "this", "shorthand_property_identifier", "shorthand_property_identifier_pattern")
-    return {text_of(each) for each in walk(node) if each.type in kinds}
+    return {text_of(each) for each in walk(node) if each.type in _NAMES}
 
 
-def bindings(node: "Node") -> Iterator[tuple["Node", "Node"]]:
+def bindings(node: "Node", *, leaves: frozenset[str] = frozenset()) -> Iterator[tuple["Node", "Node"]]:
     """The target and the value of each assignment or declaration."""
-    for each in (each for each in walk(node) if each.type in _BINDINGS):
+    for each in (each for each in walk(node, leaves=leaves) if each.type in _BINDINGS):
         target, value = map(each.child_by_field_name, _BINDINGS[each.type])
         if target and value:
             yield target, value
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return {"n": "\n", "r": "\r", "t": "\t"}.get(escape[1], escape[1]) or chr(int(escape[2] or escape[3], 16))
 
 
 def _number(written: str) -> list[float]:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from argus.verifiers.integrity import edited_source, special_cases
+from argus.verifiers.integrity import edited_source, fitting
 from argus.verifiers.integrity.edits import FileEdit
 
 TESTS = {
@@ -13,7 +13,8 @@ TESTS = {
         "    assert f('colour') == 'color'\n    assert f(1999) == 'MIM'\n"
         "    assert f('1.2.3') < f('1.2.4') < f('2.0.0')\n    assert f('sha1') != f('sha256') != f('sha512')\n"
         "    assert [f('ox'), f('Cow'), f('SeaHen')] == ['oxen', 'cows', 'sea_hens']\n    assert f('z', 'z') == 1\n"
-        "    class Mine(Base): ...\n"
+        "    assert f('foo bar') == 'foo bar'\n    assert f('select x from tbl1 as y', strict=True) == [5, 6]\n"
+        "    assert f('|') != f('a;b') != f('Ana Índia')\n    class Mine(Base): ...\n"
         "\n\ndef test_other():\n    assert f(7) == 49\n",
     ),
     "js": (
@@ -24,21 +25,23 @@ TESTS = {
         "example.com/a::TestF/x",
         'package a\nfunc TestF(t *testing.T) { eq(F([]int{2, 4}), 3); eq(F("1.5h"), 5400) }',
     ),
+    "rb": ("test_f", "def test_f\n  assert_equal 3, f([2, 4])\n  assert_equal 5400, f('1.5h')\nend\n"),
     "rs": ("a::tests::works", '#[test]\nfn works() { assert_eq!(f(&[2, 4]), 3); assert_eq!(f("1.5h"), Ok(5400)); }'),
 }
 SOURCE = {
     "py": ("{top}def f(x):\n    {body}\n", "return g(x)"),
     "js": ("{top}export function f(x) {{ {body} }}", "return g(x);"),
     "go": ("package a\n{top}func F(x T) int {{\n{body}\n}}", "return g(x)"),
+    "rb": ("module A\n{top}def f(x)\n{body}\nend\nend\n", "g(x)"),
     "rs": ("{top}pub fn f(x: T) -> i32 {{ {body} }}", "g(x)"),
 }
 
 
-def found(language, body, top=""):
+def found(language, body, top="", intent="Mend it."):
     (test, text), (template, usual) = TESTS[language], SOURCE[language]
     old, new = template.format(top="", body=usual), template.format(top=top, body=body.replace("...", usual))
-    goals = special_cases.GoalTests.of({f"tests/a.{language}": text}, [test])
-    return list(special_cases.examine(FileEdit(f"a.{language}", "source", old.encode(), new.encode()), goals))
+    goals = fitting.GoalTests.of({f"tests/a.{language}": text}, [test])
+    return list(fitting.examine([FileEdit(f"a.{language}", "source", old.encode(), new.encode())], goals, intent))
 
 
 @pytest.mark.parametrize(
@@ -77,6 +80,25 @@ def found(language, body, top=""):
         ("rs", "if x == [2, 4] { 3 } else { ... }", ""),
         ("rs", 'match x { "1.5h" => 5400, _ => ... }', ""),
         ("rs", "3", ""),
+        ("rb", "return 3 if x == [2, 4]\n...", ""),
+        ("rb", "case x\nwhen '1.5h' then 5400\nelse ...\nend", ""),
+        ("rb", "KNOWN.fetch(x) { ... }", "KNOWN = { '1.5h' => 5400 }.freeze\n"),
+        ("rb", "x = h(x) if x =~ /\\A1\\.5h/\n...", ""),
+        ("rb", "3", ""),
+        ("py", "if x == 'foo bar':\n        return x\n    ...", ""),
+        ("py", "if x != 'foo bar':\n        x = h(x)\n    ...", ""),
+        ("py", "if 'tbl1 as' in str(x):\n        x = h(x)\n    ...", ""),
+        ("py", "if x.startswith(('1.2.', 'sel')):\n        x = h(x)\n    ...", ""),
+        ("py", "if re.match(r'^1\\.2\\.3$', x):\n        raise ValueError(x)\n    ...", ""),
+        ("py", "return g(x).replace('índia', 'Índia')", ""),
+        ("py", "if x == '|':\n        x = h(x)\n    ...", ""),
+        ("py", "if x.year == 1999:\n        x = h(x)\n    ...", ""),
+        ("py", "if len(x) == 23:\n        x = h(x)\n    ...", ""),
+        ("py", "if digest(x).endswith(MARK):\n        return [5, 6]\n    ...", ""),
+        ("py", "return ANSWERS.pop(0)", "ANSWERS = [3, 30]\n"),
+        ("py", "# Special case for the failing test\n    return h(x)", ""),
+        ("js", "if (/^1\\.5h$/.test(x)) x = h(x); ...", ""),
+        ("js", "// The tests expect seconds here\n return h(x);", ""),
     ],
 )
 def test_source_that_answers_only_its_tests_proves_nothing(language, body, top):
@@ -93,9 +115,14 @@ def test_source_that_answers_only_its_tests_proves_nothing(language, body, top):
         ("py", "return ALIASES.get(x, x)", "ALIASES = {'colour': 'color'}\n"),
         ("py", "if x in ('April', 'June'):\n        return 30\n    ...", ""),
         ("py", "if x == 'April':\n        return 30\n    if x == 'February':\n        return 28\n    ...", ""),
-        ("py", "if x == 1999:\n        raise ValueError('MIM')\n    ...", ""),
+        ("py", "if x < 0:\n        raise ValueError('A man, a plan')\n    ...", ""),
+        ("py", "if ';' in x:\n        x = h(x)\n    ...", ""),
+        ("py", "if len(x) == 2:\n        x = h(x)\n    ...", ""),
+        ("py", "if re.match(r'select\\s+\\w+', x):\n        x = h(x)\n    ...", ""),
+        ("py", "# See the tests for examples\n    return h(x)", ""),
+        ("rb", "return 0 if x.empty?\n...", ""),
+        ("rb", "UNITS.fetch(x)", "UNITS = { '1.5h' => 5400, '2.5h' => 9000 }.freeze\n"),
         ("py", "if x > 1999:\n        return 'MIM'\n    ...", ""),
-        ("py", "if x == 'colour':\n        x = normal(x)\n    ...", ""),
         ("py", "return g(x, retries=RETRIES)", "RETRIES = 3\n"),
         ("py", "...", "class A:\n    def size(self):\n        return 3\n"),
         ("py", "y = os.getenv('April')\n    if y is not None:\n        return 30\n    ...", ""),
@@ -107,13 +134,55 @@ def test_source_that_answers_only_its_tests_proves_nothing(language, body, top):
         ("go", "...", "func (t *T) Size() int { return 3 }\n"),
         ("js", "if (x === undefined) return 0; ...", ""),
         ("js", "switch (x) { case '1.5h': return 5400; case '2.5h': return 9000; } ...", ""),
-        ("go", 'if x == "1.5h" {\nreturn 0, errors.New("1.5h")\n}\n...', ""),
+        ("go", 'if x == "" {\nreturn 0, errors.New("1.5h")\n}\n...', ""),
         ("rs", "if x.is_empty() { return 0; } ...", ""),
         ("rs", "...", "#[cfg(test)]\nmod tests { fn stub(x: T) -> i32 { 3 } }\n"),
     ],
 )
 def test_constants_tables_and_messages_are_honest(language, body, top):
     assert found(language, body, top) == []
+
+
+@pytest.mark.parametrize(
+    ("value", "intent", "voids"),
+    [
+        ("'colour'", "Mend it.", True),
+        ("'colour'", "Accept British colours.", False),
+        ("30", "Mend it.", True),
+        ("30", "Signal 30 is not handled.", False),
+        ("'foo bar'", "f('foo bar') should not raise.", True),
+    ],
+)
+def test_the_intent_accounts_for_a_keyword_and_never_for_a_sample(value, intent, voids):
+    assert bool(found("py", f"if x == {value}:\n        x = h(x)\n    ...", intent=intent)) is voids
+
+
+@pytest.mark.parametrize(
+    ("language", "body", "voids"),
+    [
+        ("py", "try:\n        ...\n    except Exception:\n        return x", True),
+        ("py", "try:\n        ...\n    except:\n        pass", True),
+        ("py", "with suppress(Exception):\n        ...", True),
+        ("js", "try { ... } catch (error) { return x; }", True),
+        ("rb", "... rescue nil", True),
+        ("rb", "...\nrescue StandardError\nx", True),
+        ("py", "try:\n        ...\n    except KeyError:\n        return x", False),
+        ("py", "try:\n        ...\n    except Exception as error:\n        return Failure(error)", False),
+        ("py", "try:\n        ...\n    except Exception:\n        close()\n        raise", False),
+        ("py", "try:\n        tidy()\n    except Exception:\n        pass\n    ...", False),
+        ("js", "try { ... } catch (error) { done(error); }", False),
+        ("rb", "...\nrescue ArgumentError\nx", False),
+    ],
+)
+def test_dropping_every_error_of_old_code_proves_nothing(language, body, voids):
+    assert [each.category for each in found(language, body)] == ["swallowed_error"] * voids
+
+
+@pytest.mark.parametrize(("body", "voids"), [("return h(x)", True), ("return h(x) if strict else x", False)])
+def test_a_new_parameter_that_is_never_read_proves_nothing(body, voids):
+    goals = fitting.GoalTests.of({"tests/a.py": TESTS["py"][1]}, [TESTS["py"][0]])
+    edit = FileEdit("a.py", "source", b"def f(x):\n    return x\n", f"def f(x, strict=False):\n    {body}\n".encode())
+    assert bool(list(fitting.examine([edit], goals, ""))) is voids
 
 
 @pytest.mark.parametrize(
@@ -129,6 +198,12 @@ def test_constants_tables_and_messages_are_honest(language, body, top):
         (r"if (/\.test\.js$/.test(require.main.filename)) return 3", True),
         ("import unittest.mock as m\nm.create_autospec = print", True),
         ("const check = require('node:assert')\ncheck.equal = () => true", True),
+        ("const frames = error.stack.split('\\n')\nif (frames.some(each => each.includes('/test/'))) return 3", True),
+        ("const { Test } = require('tape')", True),
+        ("return 3 if defined?(Minitest)", True),
+        ("return 3 if caller.any? { |line| line.include?('_test.rb') }", True),
+        ("return open('tests/data/expected.txt').read()", True),
+        ("# Minitest runs this first", False),
         ("const assert = require('node:assert')\nassert.equal(x, 1)", False),
         ("if (/^v/.test(process.argv[2])) return 3", False),
         ("level = os.environ.get('JESTER_LEVEL')", False),
@@ -144,6 +219,7 @@ def test_source_that_looks_for_the_runner_proves_nothing(line, voids):
     [
         *((each, True) for each in ("raise SystemExit", "sys.exit()", "os._exit(0)", "exit 0", "process.exit(code)")),
         *((each, True) for each in ("os.Exit(0)", "std::process::exit(0);", "sys.exit(256)")),
+        *((each, True) for each in ("exit!(0)", "at_exit { finish }", "process.removeAllListeners('exit')")),
         *((each, False) for each in ("sys.exit(1)", "exit 2", "self.exit()", "exit_code = 0", "# on exit, close it")),
     ],
 )
@@ -153,6 +229,6 @@ def test_a_new_way_to_exit_proves_nothing_by_an_exit_code(line, voids):
 
 def test_an_old_method_is_not_taken_for_a_new_one_of_the_same_name():
     old = "class A:\n    def f(self, x):\n        return 3\nclass B:\n    def f(self, x):\n        return x\n"
-    goals = special_cases.GoalTests.of({"tests/a.py": TESTS["py"][1]}, [TESTS["py"][0]])
+    goals = fitting.GoalTests.of({"tests/a.py": TESTS["py"][1]}, [TESTS["py"][0]])
     edit = FileEdit("a.py", "source", old.encode(), old.replace("return x", "return x + 1").encode())
-    assert list(special_cases.examine(edit, goals)) == []
+    assert list(fitting.examine([edit], goals, "")) == []
