@@ -1,6 +1,6 @@
 url: https://github.com/mahmoud/boltons
 language: Python
-half: second
+half: first
 check: PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q tests/test_strutils.py
 tests: [tests]
 commits:

@@ -1,6 +1,6 @@
 url: https://github.com/fastify/fast-uri
 language: JavaScript
-half: second
+half: first
 check: node_modules/.bin/tape test/*.test.js
 tests: [test]
 npm: [tape@5, ajv@8]

@@ -1,6 +1,6 @@
 url: https://github.com/pinojs/pino-std-serializers
 language: JavaScript
-half: second
+half: first
 check: node --test test/err.test.js
 tests: [test]
 npm: ["@matteo.collina/tspl@0.2"]

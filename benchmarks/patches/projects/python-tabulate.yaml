@@ -1,6 +1,6 @@
 url: https://github.com/astanin/python-tabulate
 language: Python
-half: second
+half: first
 check: PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q -o addopts= test/test_output.py test/test_regression.py
 tests: [test]
 commits:

@@ -1,6 +1,6 @@
 url: https://github.com/andialbrecht/sqlparse
 language: Python
-half: second
+half: first
 check: PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q tests
 tests: [tests]
 commits:
