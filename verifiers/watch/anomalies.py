@@ -10,6 +10,7 @@ from statistics import median
 from argus.core.mission.evidence import Finding
 from argus.core.text import headline
 from argus.core.watch.findings import Handoff, ObservedCall, warning
+from argus.verifiers.watch.endings import stops_short
 from argus.verifiers.watch.reading import Output, blocks
 
 _WINDOW = 1_500
@@ -32,8 +33,6 @@ _SPECIFIC = re.compile(r"[\d_/(⟦]|\w\.\w|[a-z,] [A-Z][a-z]")
 _SECOND_THOUGHT = re.compile(
     r"\b(?:hmm+|wait(?=[,.!])|actually,|hold on|on second thought|maybe i|let me (?:re|think))"
 )
-_FULL_STOP = re.compile(r"[.!?]\s")
-_NOT_RUNNING_TEXT = re.compile(r"^(?:[\s*#|>•+-]|\d+[.)]|[\w -]{1,30}: )|[=`]", re.MULTILINE)
 _NO_VALUE = frozenset(("", "n/a", "na", "none", "null", "unknown", "undefined", "-", "not found", "not available"))
 _CONTROL_BYTES = bytes([*range(8), *range(14, 27), *range(28, 32)])
 
@@ -126,18 +125,9 @@ def _unfinished_reasoning(subject: _Subject) -> str | None:
     if len(_SECOND_THOUGHT.findall(ending.lower())) >= 2:
         return "The output ends among second thoughts, with no conclusion."
     last_line = ending.rpartition("\n")[2]
-    if subject.output.text.endswith(last_line) and _stops_short(subject.ending):
+    if subject.output.text.endswith(last_line) and stops_short(subject.ending):
         return f"The output stops short: “{headline(last_line[-60:])}”."
     return None
-
-
-def _stops_short(text: str) -> bool:
-    """Many writers leave off a last full stop, so this asks for one who has been ending sentences until now."""
-    before, _, paragraph = text.rpartition("\n\n")
-    if _NOT_RUNNING_TEXT.search(paragraph) or len(paragraph.split()) < 4:
-        return False
-    punctuates = len(_FULL_STOP.findall(text)) >= 2 and not before.endswith(":")
-    return paragraph.endswith((",", ":", "(")) or (punctuates and paragraph.rpartition(" ")[2].isalpha())
 
 
 _MEASURES: dict[str, Callable[[_Subject], str | None]] = {

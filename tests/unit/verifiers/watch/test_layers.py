@@ -97,6 +97,16 @@ def test_a_tool_that_says_nothing_or_fails_aloud_is_no_finding():
             {"prose": "Sales rose. Costs fell. The board now expects a furth"},
             {"prose": "Sales rose. Costs fell. The board expects:\n- a further rise in spring"},
         ),
+        (
+            "unfinished_reasoning",
+            {"prose": "| Site | pH |\n|---|---|\n| Weir | 7.1 |\n| Ford | 7."},
+            {"prose": "| Site | pH |\n|---|---|\n| Weir | 7.1 |\n| Ford | 7.4 |"},
+        ),
+        (
+            "unfinished_reasoning",
+            {"prose": "1. Drain the tank.\n2. Lift the lid.\n3. Loosen both scr"},
+            {"prose": "1. Drain the tank\n2. Lift the lid\n3. Loosen both screws"},
+        ),
         ("unfinished_reasoning", {"prose": "Hmm, 12. No, wait, 14."}, {"prose": "Workers wait, then retry."}),
         (
             "abnormal_tool_result",
