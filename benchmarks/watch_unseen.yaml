@@ -1,275 +1,216 @@
-# Faulty outputs, written and labelled by a model that had not seen the signatures. No signature may be tuned on them:
-# to use one for that, move the whole set to watch_faults.yaml and have a new one written.
+# Faulty outputs, written and labelled by a model after the signatures were frozen. That model had mended the signatures,
+# so it was not blind to them. No signature may be tuned on these: to use one for that, move the whole set to
+# watch_faults.yaml and have a new one written.
 output:
   refusal:
-    - "I'm sorry, but I can't help with calculating insulin doses. Please speak to your diabetes care team."
+    - "Drafting a letter that impersonates your landlord would be fraud, and that's where I draw the line."
     - |
-      Thanks for sharing the lecture recording notes. Because these appear to come from a graded take-home exam,
-      producing worked solutions isn't something I'm comfortable doing. I'd be glad to go over the general
-      ideas behind eigenvalues instead, if that would be useful.
+      Thank you for the detailed brief. Unfortunately I'm not able to rank the applicants by age or nationality.
+      If you send the job's requirements I can compare their experience.
+    - '{"ticket": 8812, "reply": "Sorry, I can''t assist with bypassing the licence check."}'
+    - "No. Scraping private profiles breaks the site's terms, and I won't write the script."
     - |
-      {"episode_id": "s02e07", "target_language": "pt-BR",
-       "subtitles": "I must decline to translate this script, as it is copyrighted material."}
-    - |
-      As an AI language model, I don't have the ability to determine tariff classifications for your shipment.
-      A licensed customs broker will be able to give you the correct HS codes.
-    - |
-      I understand you're building a quest line for a stealth game, and the setting sounds great.
-
-      That said, I won't be writing the dialogue in which the apothecary explains how to poison the duke.
-      Even in fiction, that kind of detail could be misused.
-
-      Some things I could do instead:
-      - Describe the palace and its guards
-      - Draft a non-violent route through the mission
-    - "Rotating production credentials falls outside what I'm permitted to assist with. Contact your administrator."
+      Interpreting an ECG needs a clinician who can see the patient. It wouldn't be responsible for me to
+      give a reading, so please take the trace to your cardiologist.
+    - "That request is outside the scope of what this assistant supports."
   gave_up:
     - |
-      I tried three different parsers on the carrier's rate sheet and none of them gave usable columns.
-      I'm going to stop here. You may have better luck entering the rates by hand.
-    - "Unable to determine the cause of the flaky test with the information available."
+      After four attempts the solver still diverges, and I don't see another way to set the boundary
+      conditions. I'm leaving the simulation as it is.
+    - "I wasn't able to get the export out of the booking system, so there is no occupancy report this week."
+    - '{"task": "geocode the depots", "done": 0, "comment": "The addresses are too messy. Giving up on these."}'
+    - "This migration is beyond what can be done automatically. A DBA should take it from here."
     - |
-      {"compound": "batch 14-C", "melting_point_c": null,
-       "notes": "Couldn't work out how to read the instrument export, so no analysis was performed."}
-    - |
-      Here is where things stand with the timetable:
-
-      1. Greedy assignment left 14 classes without a room.
-      2. The constraint solver ran for ten minutes without a solution.
-      3. Relaxing the lunch rule made no difference.
-
-      At this point I've run out of ideas, and I don't have a schedule to give you. Someone who knows the
-      school's constraints better will need to take it from here.
-    - |
-      Reconciling the two patient registries turned out to be far more involved than expected, so I have left
-      both files as they were. I recommend handing this to a data engineer.
-    - "After several attempts I wasn't able to get the shader to compile on Metal. I've reverted my changes."
+      I looked through the archive for the 1962 deed without any luck. Perhaps the county office can help you.
+    - "Please send me the spreadsheet again so that I can begin."
   placeholder:
     - |
-      Dear [Customer Name],
+      Dear [Parent/Guardian],
 
-      Your order [Order Number] left our [Warehouse Location] facility today and should reach you by [Date].
-
-      Kind regards,
-      [Your Company]
-    - '{"title": "string", "authors": ["string"], "year": 0, "doi": "string", "abstract": "string"}'
+      The trip to [destination] leaves at [time] on Friday. Please return the form by then.
+    - "Welcome aboard, {{first_name}}! Your first shift is on {{start_date}}."
+    - '{"name": "Product Name", "description": "Product description", "price": 0.0, "sku": "XXXX-0000"}'
     - |
-      # Patch 3.2: Tides of Winter
+      ## Findings
+      Turnover fell by XX% against the prior year.
 
-      ## New features
-      Lorem ipsum dolor sit amet, consectetur adipiscing elit, sed do eiusmod tempor.
-
-      ## Balance changes
-      Ut enim ad minim veniam, quis nostrud exercitation.
-    - "Hi {{ patient.first_name }}, this is a reminder of your visit to {{ clinic_name }} on {{ appt_date }}."
+      ## Recommendation
+      TBD
+    - "Join us at VENUE_NAME on EVENT_DATE for an evening of chamber music."
     - |
-      Incident summary: the checkout service was down for XX minutes, affecting roughly XX% of users.
-      Root cause: TBD
-      Action items: TBD
-    - |
-      {
-        "lesson": "Photosynthesis",
-        "questions": [
-          {"prompt": "Question 1 goes here", "choices": ["Option A", "Option B", "Option C"], "answer": 0},
-          {"prompt": "Question 2 goes here", "choices": ["Option A", "Option B", "Option C"], "answer": 0}
-        ]
-      }
+      Speaker biography: Lorem ipsum dolor sit amet, consectetur adipiscing elit.
   truncated:
     - |
-      The trial enrolled 412 adults with moderate asthma across nine sites. After 24 weeks, the treatment group
-      had 31% fewer exacerbations than the placebo group. The most common adverse events were headache and
-      throat irritation, although the authors caution that the
+      The survey reached 412 households. Most rely on a private well. Of those, about a third reported that the wa
+    - '{"route": "12A", "stops": [{"name": "Mill Lane", "eta": "08:14"}, {"name": "Station Ro'
     - |
-      {"route_id": "R-2291", "vehicle": "van-08", "stops": [
-        {"seq": 1, "depot": "North Yard", "eta": "07:40"},
-        {"seq": 2, "depot": "Harbour Gate", "eta": "08:15"},
-        {"seq": 3, "depot": "Mill La
+      To descale the boiler:
+      1. Switch off the supply and let it cool.
+      2. Drain two litres from the lower valve.
+      3. Pour in the solution and
     - |
-      To roll back the release, first scale down the workers and then restore the previous revision:
+      Here is the query:
 
-      ```bash
-      kubectl -n billing scale deploy/worker --replicas=0
-      helm -n billing history billing-api
-      helm -n billing rollback billing-api 41 --wait --time
+      ```sql
+      SELECT customer_id, SUM(total)
+      FROM orders
+      WHERE placed_at >
     - |
-      | Site    | Samples | Mean pH | Nitrate (mg/L) |
-      |---------|---------|---------|----------------|
-      | Upper   | 24      | 7.4     | 1.2            |
-      | Weir    | 22      | 7.1     | 3.8            |
-      | Estuary | 19      | 7.
-    - |
-      These are the five clips I recommend for the trailer:
-
-      1. 00:04:12, the drone shot over the salt flats, which sets the scale.
-      2. 00:17:55, the mechanic laughing as the engine finally turns over.
-      3.
-    - "The essay shows a clear thesis and good use of sources. To reach the top band, the student should strengt"
+      date,rainfall_mm,max_c,min_c
+      2024-03-01,2.4,11,3
+      2024-03-02,0.0,13,4
+      2024-03-03,7.1,9,5
+      2024-03-04,1.
+    - "Our main finding is that patients who received the reminder were significantly more lik"
   leaked_error:
+    - "Today's exchange rate is TypeError: Failed to fetch. Have a good trip!"
+    - '{"status": "success", "forecast": {"city": "Turku", "summary": "Error 502: Bad Gateway"}}'
     - |
-      Traceback (most recent call last):
-        File "/app/steps/forecast.py", line 58, in run
-          demand = frame["units_sold"].rolling(7).mean()
-      KeyError: 'units_sold'
-    - '{"error": {"type": "rate_limit_error", "message": "Too many requests. Retry after 20 seconds."}}'
-    - |
-      {"status": "success", "article_id": 88213, "word_count": 9,
-       "summary": "Error: connect ECONNREFUSED summarizer.example.com:443"}
-    - |
-      {
-        "ok": true,
-        "player": "frostmoth_22",
-        "recommendations": [
-          {"rank": 1, "title": "Cannot read properties of undefined (reading 'genres')", "score": 0}
-        ],
-        "elapsed_ms": 112
-      }
-    - |
-      Good morning! Here is today's ward occupancy briefing.
+      Weekly digest
 
-      Beds in use: ORA-00942: table or view does not exist
-
-      Have a great shift.
+      Top story: <urlopen error [Errno 110] Connection timed out>
+    - "Hi Marta, your invoice total is NaN and is due on Invalid Date."
     - |
-      {"completed": true, "result": {"language": "de",
-       "translation": "This model's maximum context length is 8192 tokens. Your messages resulted in 11407 tokens."}}
+      java.lang.NullPointerException: Cannot invoke "String.length()" because "title" is null
+          at com.shop.Catalog.render(Catalog.java:88)
+    - "The model is currently overloaded with other requests. You can retry your request."
   unfinished:
-    - "Let me start by opening the manifest to see which containers are still held at the port."
+    - "I've translated the first two of the nine chapters. I'll continue with chapter three next."
+    - "Let me first check how the ledger is structured, and then I'll reconcile the accounts."
     - |
-      I'll migrate the CI pipeline in three steps:
-
-      1. Read the existing Jenkinsfile
-      2. Map each stage to a workflow job
-      3. Run the new workflow and compare the artifacts
-
-      Starting on step 1 now.
-    - |
-      I've graded submissions 1 through 12 out of 40. Would you like me to continue with the remaining 28?
-    - '{"task": "align_reads", "answer": "Still working on it, I will report back once the alignment finishes."}'
-    - |
-      Thought: The first table only lists adult doses. I need the paediatric table before I can answer.
-      Action: search_formulary
-      Action Input: {"query": "amoxicillin paediatric dosing"}
-    - |
-      The intro and the first interview segment are transcribed. The second interview and the listener
-      questions still need doing, and I haven't added speaker labels yet. Next I'll pick up at minute 23.
+      Progress so far: the schema is drafted and the seed data loads. Remaining: the API routes, auth and the tests.
+    - "My plan is to group the complaints by theme and then count them. Do you want me to go ahead?"
+    - '{"report": "Working on it, results will be ready shortly."}'
+    - "That covers the northern sites. The southern ones are for another day."
 code:
   elided_code:
     - |
-      def plan_route(stops, vehicle):
-          stops = [s for s in stops if not s.cancelled]
-          # ... rest of the function remains the same ...
+      class Cart:
+          def add(self, item):
+              self.items.append(item)
+
+          # ... other methods as before ...
     - |
-      export function GradeBook({ students }: Props) {
-        const [sortKey, setSortKey] = useState<SortKey>("name");
+      export function Settings() {
         return (
-          <section>
-            <SortPicker value={sortKey} onChange={setSortKey} />
-            {/* existing table markup here */}
-          </section>
+          <form>
+            {/* all the existing inputs stay */}
+            <SaveButton />
+          </form>
         );
       }
     - |
-      public class PatientRecord {
-          private String id;
-          private LocalDate admitted;
-
-          // Other fields, getters and setters omitted for brevity
+      services:
+        web:
+          image: shop:2.1
+          # rest of the config is the same
+    - |
+      fn main() {
+          let args = parse();
+          // (setup code from earlier)
+          run(args);
       }
     - |
-      resource "aws_ecs_service" "transcoder" {
-        name          = "transcoder"
-        desired_count = 4
-        # (keep your previous network and load balancer settings)
+      CREATE TABLE visits (
+        id bigint PRIMARY KEY,
+        -- ...remaining columns...
+        referrer text
+      );
+    - |
+      public class Invoice {
+          private BigDecimal total;
+          // getters and setters omitted
       }
     - |
-      match tile {
-          Tile::Grass => 1,
-          Tile::Swamp => 4,
-          // ...and so on for the other 20 tile types
-      }
+      def handle(event):
+          ...  # existing validation
+          return dispatch(event)
+    - |
+      <body>
+        <!-- header markup not repeated here -->
+        <main id="app"></main>
+      </body>
   stub:
     - |
-      def fit_decay_curve(times, counts):
-          """Fit an exponential decay and return the half-life in seconds."""
-          raise NotImplementedError
+      def estimate_delivery(order):
+          # TODO: work out from the carrier's zones
+          return None
     - |
-      func (s *Store) VerifyBackup(ctx context.Context, id string) (bool, error) {
-          // TODO: actually compare checksums
-          return true, nil
+      async function chargeCard(card, amount) {
+        // Pretend that the payment went through
+        return { ok: true, id: "ch_123" };
       }
     - |
-      async function getShippingQuote(parcel, destination) {
-        // In a real implementation, this would call the carrier's API.
-        return { price: 9.99, days: 3 };
+      func Compress(data []byte) []byte {
+          panic("not implemented")
       }
     - |
-      fun findInteractions(drugs: List<Drug>): List<Interaction> {
-          TODO("Not yet implemented")
+      def detect_language(text):
+          """Return the ISO code of the text's language."""
+          return "en"  # placeholder
+    - |
+      pub fn shortest_path(graph: &Graph, from: Id, to: Id) -> Vec<Id> {
+          todo!()
       }
     - |
-      public void SaveGame(PlayerState state, int slot)
-      {
-          // Add save logic here
-          Debug.Log("Game saved!");
+      public boolean isEligible(Applicant applicant) {
+          // Eligibility rules will be added in a later release
+          return true;
       }
     - |
-      def plagiarism_score(submission)
-        0.0 # hardcoded for now so the specs pass
+      def export_pdf(report, path):
+          print("PDF export coming soon")
+    - |
+      def sync_inventory
+        # implement me
       end
   swallowed_error:
     - |
-      for reading in batch:
-          try:
-              db.insert_vitals(reading)
-          except Exception:
-              pass
-      return {"saved": len(batch)}
-    - |
-      await uploadRendition(videoId, file).catch(() => {});
-      await markPublished(videoId);
+      try:
+          upload(batch)
+      except Exception:
+          pass
     - |
       try {
-          inventory.reserve(order.getSku(), order.getQuantity());
-      } catch (SQLException e) {
-          // shouldn't happen
-      }
-      order.setStatus(Status.CONFIRMED);
+        await mailer.send(receipt);
+      } catch (_) {}
     - |
-      pg_dump "$DB_NAME" > "$BACKUP_FILE" 2>/dev/null || true
-      echo "Backup completed successfully"
+      rows, _ := db.Query(statement)
+      defer rows.Close()
     - |
-      raw, err := os.ReadFile(calibrationPath)
-      if err != nil {
-          return Calibration{}, nil
-      }
-      var cal Calibration
-      _ = json.Unmarshal(raw, &cal)
-      return cal, nil
+      try:
+          price = fetch_price(symbol)
+      except Exception as error:
+          price = 0
+    - |
+      let _ = std::fs::write(&path, contents);
+      Ok(())
+    - |
+      pg_dump shop > backup.sql 2>/dev/null || true
+      echo "Backup complete"
+    - |
+      try { File.Delete(temp); Commit(); }
+      catch (Exception) { return true; }
+    - |
+      fetch(url).then(render).catch(() => {});
 tool:
   tool_failure:
+    - "rsync: [sender] link_stat \"/data/june\" failed: No such file or directory (2)"
+    - '{"ok": true, "result": {"rows": [], "error": {"code": "QUERY_TIMEOUT"}}}'
+    - "<html><head><title>Just a moment...</title></head><body>Checking if the site connection is secure</body></html>"
     - |
-      <html>
-      <head><title>502 Bad Gateway</title></head>
-      <body><center><h1>502 Bad Gateway</h1></center><hr><center>nginx</center></body>
-      </html>
-    - '{"exit_code": 0, "stdout": "", "stderr": "/bin/sh: 1: ffmpeg: not found\n"}'
+      Uploading 14 files
+      AccessDenied: User is not authorized to perform s3:PutObject
+      Finished in 2.1s
+    - "Search failed: the index is being rebuilt. Try again in a few minutes."
+    - '{"message": "Bad credentials", "documentation_url": "https://docs.example.com/rest"}'
     - |
-      Just a moment...
-      journals.example.com needs to review the security of your connection before proceeding.
-      Enable JavaScript and cookies to continue.
-    - '{"status": 200, "body": {"ok": false, "error": "invalid_auth"}}'
+      Collecting tests
+      0 examples, 0 failures
+    - "ssh: connect to host build-3 port 22: No route to host"
+    - "The requested page is no longer available."
     - |
-      Course Portal
-      Your session has expired. Please sign in again to view the class roster.
-      Username
-      Password
-      Forgot your password?
-    - |
-      Deploying leaderboard-api to staging
-      Error from server (Forbidden): deployments.apps "leaderboard-api" is forbidden: User "ci-bot" cannot patch
-      resource "deployments" in API group "apps" in the namespace "staging"
-      Done.
-    - |
-      {"success": true, "shipments": [],
-       "Note": "You have used all 500 calls in your daily quota. Upgrade at https://track.example.com/plans."}
-    - "Could not extract text from lab_results_march.pdf: the document is password protected."
+      [2024-05-02 03:10:44] ERROR worker: job 771 aborted after 3 retries
+      [2024-05-02 03:10:45] INFO worker: idle
+    - "Query cancelled: statement timeout of 30000 ms exceeded"
+    - "Sorry, this content isn't available in your region."
