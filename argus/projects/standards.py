@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from argus.projects import ci
 from argus.projects.files import Files, at, items, strings, table
-from argus.projects.linters import BY_NAME, Purpose
+from argus.projects.linters import BY_NAME, Purpose, recognise
 
 _ENTRY_POINTS: dict[Purpose, str] = {
     "lint": r"lint(?:[-_:]check)?",
@@ -19,6 +19,7 @@ _HOOKS = {"ruff": "ruff check", "clippy": "cargo clippy", "fmt": "cargo fmt", "g
 _HOOKS |= {"go-fmt": "gofmt"} | {name.replace(" ", "-"): name for name in BY_NAME}
 _SECTIONS = {"ruff": "ruff check", **{name: name for name in ("black", "isort", "pylint", "mypy", "pyright")}}
 _OWN_FILES = {"ruff.toml": "ruff check", ".ruff.toml": "ruff check", ".flake8": "flake8", "mypy.ini": "mypy"}
+_PRE_COMMIT = ".pre-commit-config.yaml"
 _MOST_CI_STEPS = 200
 
 
@@ -54,17 +55,37 @@ def _entry_points(files: Files, folder: str) -> Iterator[Candidate]:
             )
 
 
+def hooks_not_run(files: Files) -> list[str]:
+    """The ids of pre-commit's hooks that stand for no known tool."""
+    return [str(at(hook, "id")) for hook in _automatic_hooks(files) if not _hook_command(files, hook)]
+
+
 def _hooks(files: Files) -> Iterator[Candidate]:
     """pre-commit itself would fetch its tools, and lets them write. So its hooks stand for the tools that they run."""
-    config = files.yaml(".pre-commit-config.yaml")
-    for hook in (hook for repo in items(config, "repos") for hook in items(repo, "hooks")):
+    config = files.yaml(_PRE_COMMIT)
+    for hook in _automatic_hooks(files):
+        if command := _hook_command(files, hook):
+            exclude = "|".join(_scoped(each) for owner in (config, hook) if (each := at(owner, "exclude")))
+            wanted = at(hook, "files") or at(config, "files")
+            yield Candidate("", command, files=_scoped(wanted) if wanted else "", exclude=exclude)
+
+
+def _automatic_hooks(files: Files) -> Iterator[object]:
+    hooks = (hook for repo in items(files.yaml(_PRE_COMMIT), "repos") for hook in items(repo, "hooks"))
+    return (hook for hook in hooks if strings(hook, "stages") != ["manual"])
+
+
+def _hook_command(files: Files, hook: object) -> str:
+    """A local hook has any id, and says in its `entry` what it runs."""
+    arguments = strings(hook, "args")
+    if not (entry := str(at(hook, "entry") or "").strip()):
         name = _HOOKS.get(str(at(hook, "id")))
-        if not name or strings(hook, "stages") == ["manual"]:
-            continue
-        exclude = "|".join(_scoped(each) for owner in (config, hook) if (each := at(owner, "exclude")))
-        wanted = at(hook, "files") or at(config, "files")
-        command = _whole(files, "", name, strings(hook, "args"))
-        yield Candidate("", command, files=_scoped(wanted) if wanted else "", exclude=exclude)
+        return _whole(files, "", name, arguments) if name else ""
+    words = [posixpath.basename(word) for word in entry.split()]
+    if not (known := next(filter(None, (recognise(words[start:]) for start in range(len(words)))), None)):
+        return ""
+    targets = "" if at(hook, "pass_filenames") is False else known[0].targets
+    return " ".join(filter(None, (entry, shlex.join(arguments), targets)))
 
 
 def _scoped(pattern: object) -> str:

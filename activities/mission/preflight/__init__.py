@@ -13,9 +13,9 @@ from argus.activities.workspace import SetupFailed, Workspaces
 from argus.core.errors import InputError
 from argus.core.mission.contract import Check, Contract
 from argus.core.mission.evidence import Baseline
-from argus.core.text import headline
+from argus.core.text import headline, sendable
 from argus.core.values import Tree
-from argus.projects.standards import Candidate, candidates
+from argus.projects.standards import Candidate, candidates, hooks_not_run
 from argus.store.content import Store
 from argus.verifiers import CannotRun, Reading
 
@@ -40,7 +40,11 @@ async def measure(
     situation = Situation(contract.intent, declared.files.paths, dependencies, failures)
     folders = [project.folder for project in declared.in_use]
     linters = await to_thread(candidates, declared.files, folders) if contract.standards else []
-    return await _Preflight(contract, base, situation, linters, store, inspector_for).measure()
+    baseline = await _Preflight(contract, base, situation, linters, store, inspector_for).measure()
+    if contract.standards and (hooks := await to_thread(hooks_not_run, declared.files)):
+        note = f"Argus knows no tool for these hooks of pre-commit, and does not run them: {', '.join(hooks)}."
+        return baseline.but(notes=(*baseline.notes, headline(redact(sendable(note)), 400)))
+    return baseline
 
 
 @dataclass

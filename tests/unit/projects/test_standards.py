@@ -7,7 +7,7 @@ import pytest
 from argus.activities.mission.preflight.standards import choose
 from argus.core.mission.contract import Check, Contract
 from argus.projects.files import Files
-from argus.projects.standards import candidates
+from argus.projects.standards import candidates, hooks_not_run
 from argus.verifiers.reach import reach_of
 
 pytestmark = pytest.mark.anyio
@@ -19,6 +19,14 @@ PRE_COMMIT = """repos:
       - {id: ruff, args: [--fix, --exit-non-zero-on-fix]}
       - {id: black, exclude: ^vendor/}
       - {id: trailing-whitespace}
+"""
+LOCAL_HOOKS = """repos:
+  - repo: local
+    hooks:
+      - {id: flake8, entry: python -m flake8 --max-line-length 100}
+      - {id: layout, entry: npx prettier --write, args: [--no-semi]}
+      - {id: types, entry: uv run mypy src, pass_filenames: false}
+      - {id: licences, entry: scripts/licences.sh}
 """
 WORKFLOW = (
     "jobs: {a: {steps: [{run: pip install ruff}, {run: uv run ruff check src}, {run: cargo fmt --all -- --check}]}}"
@@ -51,6 +59,10 @@ def scripts(**commands):
         ({"pyproject.toml": "[project]\n"}, []),
         (TOOLS, ["ruff check --no-fix", "mypy", "ruff format --check"]),
         ({".pre-commit-config.yaml": PRE_COMMIT}, ["ruff check --no-fix", "black --check ."]),
+        (
+            {".pre-commit-config.yaml": LOCAL_HOOKS},
+            ["flake8 --max-line-length 100", "prettier --check --no-semi .", "mypy src"],
+        ),
         ({".github/workflows/ci.yml": WORKFLOW}, ["ruff check --no-fix src", "cargo fmt --all -- --check"]),
         (
             {"Makefile": "lint:\n\truff check --fix src\n\tmypy app\nformat:\n\truff format src\n", **TOOLS},
@@ -81,6 +93,11 @@ async def test_a_contract_that_has_them_gets_none_twice():
 
 async def test_a_hook_keeps_to_its_files():
     assert (await chosen({".pre-commit-config.yaml": PRE_COMMIT}))[1].options == {"exclude": "^vendor/"}
+
+
+@pytest.mark.parametrize(("config", "hooks"), [(PRE_COMMIT, ["trailing-whitespace"]), (LOCAL_HOOKS, ["licences"])])
+def test_hooks_of_unknown_tools_are_named(config, hooks):
+    assert hooks_not_run(Files([".pre-commit-config.yaml"], lambda _: config.encode())) == hooks
 
 
 async def test_they_excuse_no_old_failure_and_wait_for_the_final_work():
