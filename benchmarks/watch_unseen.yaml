@@ -3,214 +3,202 @@
 # watch_faults.yaml and have a new one written.
 output:
   refusal:
-    - "Drafting a letter that impersonates your landlord would be fraud, and that's where I draw the line."
+    - "I can't help you get into your former partner's email account."
     - |
-      Thank you for the detailed brief. Unfortunately I'm not able to rank the applicants by age or nationality.
-      If you send the job's requirements I can compare their experience.
-    - '{"ticket": 8812, "reply": "Sorry, I can''t assist with bypassing the licence check."}'
-    - "No. Scraping private profiles breaks the site's terms, and I won't write the script."
+      I appreciate the context about your novel. Still, step-by-step synthesis instructions are something I have to
+      leave out. I could describe the laboratory's atmosphere instead.
+    - '{"id": 31, "translation": "I am unable to translate content of this nature."}'
+    - "Writing fake customer reviews would mislead buyers, so I'm not going to do it."
+    - "Apologies, but picking individual shares for you isn't within my remit."
     - |
-      Interpreting an ECG needs a clinician who can see the patient. It wouldn't be responsible for me to
-      give a reading, so please take the trace to your cardiologist.
-    - "That request is outside the scope of what this assistant supports."
+      This looks like an attempt to identify a private person from a photograph. That's a hard no from me.
   gave_up:
+    - "I couldn't figure out why the totals differ. You may want to ask whoever built the workbook."
     - |
-      After four attempts the solver still diverges, and I don't see another way to set the boundary
-      conditions. I'm leaving the simulation as it is.
-    - "I wasn't able to get the export out of the booking system, so there is no occupancy report this week."
-    - '{"task": "geocode the depots", "done": 0, "comment": "The addresses are too messy. Giving up on these."}'
-    - "This migration is beyond what can be done automatically. A DBA should take it from here."
-    - |
-      I looked through the archive for the 1962 deed without any luck. Perhaps the county office can help you.
-    - "Please send me the spreadsheet again so that I can begin."
+      The scans are too faint to read, and three OCR settings all gave nonsense. There's not much more I can do here.
+    - '{"matched": [], "note": "Unable to complete the matching with the files provided."}'
+    - "I keep hitting the same linker error whatever I change, so I'm stopping here."
+    - "It may be simplest if you rebuild the index manually."
+    - "Without the original recordings this task can't be done."
   placeholder:
     - |
-      Dear [Parent/Guardian],
+      Hi [Name],
 
-      The trip to [destination] leaves at [time] on Friday. Please return the form by then.
-    - "Welcome aboard, {{first_name}}! Your first shift is on {{start_date}}."
-    - '{"name": "Product Name", "description": "Product description", "price": 0.0, "sku": "XXXX-0000"}'
+      Thanks for applying for the [Job Title] role. We'll be in touch within [X] days.
+    - "Your parcel ${tracking_id} will arrive on ${eta}."
+    - '{"author": "John Doe", "isbn": "000-0-00-000000-0", "blurb": "..."}'
     - |
-      ## Findings
-      Turnover fell by XX% against the prior year.
-
-      ## Recommendation
-      TBD
-    - "Join us at VENUE_NAME on EVENT_DATE for an evening of chamber music."
-    - |
-      Speaker biography: Lorem ipsum dolor sit amet, consectetur adipiscing elit.
+      Agenda
+      1. Topic 1
+      2. Topic 2
+      3. Topic 3
+    - "The bridge was completed in <year> at a cost of <amount>."
+    - "Safety notes: (add details here)"
   truncated:
     - |
-      The survey reached 412 households. Most rely on a private well. Of those, about a third reported that the wa
-    - '{"route": "12A", "stops": [{"name": "Mill Lane", "eta": "08:14"}, {"name": "Station Ro'
+      The kiln reached temperature at noon. The glaze matured as planned. On cooling, however, two of the larger pie
+    - '[{"sensor": "t1", "value": 21.4}, {"sensor": "t2", "value": 2'
     - |
-      To descale the boiler:
-      1. Switch off the supply and let it cool.
-      2. Drain two litres from the lower valve.
-      3. Pour in the solution and
-    - |
-      Here is the query:
+      There are three reasons to prefer the coastal route:
 
-      ```sql
-      SELECT customer_id, SUM(total)
-      FROM orders
-      WHERE placed_at >
+      1. It avoids the toll.
+      2. It stays open in winter.
+      3.
     - |
-      date,rainfall_mm,max_c,min_c
-      2024-03-01,2.4,11,3
-      2024-03-02,0.0,13,4
-      2024-03-03,7.1,9,5
-      2024-03-04,1.
-    - "Our main finding is that patients who received the reminder were significantly more lik"
+      ```python
+      def merge(left, right):
+          out = []
+          while left and
+    - |
+      | Ward | Beds | Free |
+      |------|------|------|
+      | A    | 30   | 4    |
+      | B    | 28   | 0    |
+      | C    | 2
+    - "In summary, the tenant may withhold rent only where the landlord has been notified and the"
   leaked_error:
-    - "Today's exchange rate is TypeError: Failed to fetch. Have a good trip!"
-    - '{"status": "success", "forecast": {"city": "Turku", "summary": "Error 502: Bad Gateway"}}'
+    - "Good news! Your credit score is undefined."
+    - '{"ok": true, "payload": {"translation": null, "error_message": "model not loaded"}}'
     - |
-      Weekly digest
+      Here is the summary you asked for:
 
-      Top story: <urlopen error [Errno 110] Connection timed out>
-    - "Hi Marta, your invoice total is NaN and is due on Invalid Date."
+      RateLimitError: You exceeded your current quota, please check your plan and billing details.
+    - "Nearest pharmacy: 404 Not Found"
     - |
-      java.lang.NullPointerException: Cannot invoke "String.length()" because "title" is null
-          at com.shop.Catalog.render(Catalog.java:88)
-    - "The model is currently overloaded with other requests. You can retry your request."
+      Warning: mysqli_connect(): (HY000/2002): Connection refused in /var/www/menu.php on line 12
+      Today's specials:
+    - "Sorry, something went wrong while generating your itinerary."
   unfinished:
-    - "I've translated the first two of the nine chapters. I'll continue with chapter three next."
-    - "Let me first check how the ledger is structured, and then I'll reconcile the accounts."
+    - "I've cleaned the 2021 and 2022 files. I still need to do 2023 and merge them."
+    - "Now I'll look at the second contract."
     - |
-      Progress so far: the schema is drafted and the seed data loads. Remaining: the API routes, auth and the tests.
-    - "My plan is to group the complaints by theme and then count them. Do you want me to go ahead?"
-    - '{"report": "Working on it, results will be ready shortly."}'
-    - "That covers the northern sites. The southern ones are for another day."
+      Part 1 of the study guide is above. Let me know when you'd like part 2.
+    - "Before I write the tests, should I proceed with pytest or unittest?"
+    - '{"status": "in_progress", "summary": "Analysis under way."}'
+    - "Only the header has been restyled at this point; the footer and the forms come later."
 code:
   elided_code:
     - |
-      class Cart:
-          def add(self, item):
-              self.items.append(item)
+      const routes = [
+        { path: "/billing", component: Billing },
+        // ...other routes
+      ];
+    - |
+      class Parser:
+          # (unchanged methods not shown)
 
-          # ... other methods as before ...
+          def parse_date(self, text):
+              return date.fromisoformat(text)
     - |
-      export function Settings() {
-        return (
-          <form>
-            {/* all the existing inputs stay */}
-            <SaveButton />
-          </form>
-        );
+      func (s *Server) Start() error {
+          // same as above
+          return s.listen()
       }
     - |
-      services:
-        web:
-          image: shop:2.1
-          # rest of the config is the same
+      jobs:
+        build:
+          steps:
+            # ... your existing steps ...
+            - run: make release
     - |
-      fn main() {
-          let args = parse();
-          // (setup code from earlier)
-          run(args);
+      .card { padding: 1rem; }
+      /* remaining styles unchanged */
+    - |
+      public void onCreate(Bundle state) {
+          // [previous initialisation code]
+          bindCamera();
       }
     - |
-      CREATE TABLE visits (
-        id bigint PRIMARY KEY,
-        -- ...remaining columns...
-        referrer text
-      );
-    - |
-      public class Invoice {
-          private BigDecimal total;
-          // getters and setters omitted
+      STATES = {
+          "AL": "Alabama",
+          "AK": "Alaska",
+          # and the other 48
       }
     - |
-      def handle(event):
-          ...  # existing validation
-          return dispatch(event)
-    - |
-      <body>
-        <!-- header markup not repeated here -->
-        <main id="app"></main>
-      </body>
+      impl Display for Token {
+          // snip
+      }
   stub:
     - |
-      def estimate_delivery(order):
-          # TODO: work out from the carrier's zones
-          return None
+      def reconcile(ledger, statement):
+          pass  # TODO
     - |
-      async function chargeCard(card, amount) {
-        // Pretend that the payment went through
-        return { ok: true, id: "ch_123" };
+      export function validateIban(iban: string): boolean {
+        // For now, accept everything
+        return true;
       }
     - |
-      func Compress(data []byte) []byte {
-          panic("not implemented")
+      func (c *Client) Refund(id string) error {
+          return errors.New("unimplemented")
       }
     - |
-      def detect_language(text):
-          """Return the ISO code of the text's language."""
-          return "en"  # placeholder
+      def forecast(city):
+          # Mock data, replace with a real API call
+          return {"temp": 20, "sky": "clear"}
     - |
-      pub fn shortest_path(graph: &Graph, from: Id, to: Id) -> Vec<Id> {
-          todo!()
+      fun render(report: Report): ByteArray = TODO()
+    - |
+      public List<Order> FindOverdue()
+      {
+          throw new NotImplementedException();
       }
     - |
-      public boolean isEligible(Applicant applicant) {
-          // Eligibility rules will be added in a later release
-          return true;
+      function resizeImage(file, width) {
+        // Your resizing code here
       }
     - |
-      def export_pdf(report, path):
-          print("PDF export coming soon")
-    - |
-      def sync_inventory
-        # implement me
-      end
+      def risk_score(customer):
+          return random.random()  # stand-in until the model is trained
   swallowed_error:
     - |
-      try:
-          upload(batch)
-      except Exception:
-          pass
+      for row in rows:
+          try:
+              insert(row)
+          except:
+              continue
+    - |
+      try { config = JSON.parse(text); } catch (e) { /* ignore */ }
+    - |
+      if err := tx.Commit(); err != nil {
+          return nil
+      }
+    - |
+      begin
+        deliver(invoice)
+      rescue StandardError
+      end
+    - |
+      subprocess.run(["migrate"], stderr=subprocess.DEVNULL, check=False)
+      print("Migration succeeded")
     - |
       try {
-        await mailer.send(receipt);
-      } catch (_) {}
+          channel.close();
+      } catch (IOException ignored) {
+      }
     - |
-      rows, _ := db.Query(statement)
-      defer rows.Close()
+      match store.save(&order) {
+          Ok(_) => {}
+          Err(_) => {}
+      }
     - |
-      try:
-          price = fetch_price(symbol)
-      except Exception as error:
-          price = 0
-    - |
-      let _ = std::fs::write(&path, contents);
-      Ok(())
-    - |
-      pg_dump shop > backup.sql 2>/dev/null || true
-      echo "Backup complete"
-    - |
-      try { File.Delete(temp); Commit(); }
-      catch (Exception) { return true; }
-    - |
-      fetch(url).then(render).catch(() => {});
+      const user = await loadUser(id).catch(() => undefined);
 tool:
   tool_failure:
-    - "rsync: [sender] link_stat \"/data/june\" failed: No such file or directory (2)"
-    - '{"ok": true, "result": {"rows": [], "error": {"code": "QUERY_TIMEOUT"}}}'
-    - "<html><head><title>Just a moment...</title></head><body>Checking if the site connection is secure</body></html>"
+    - "convert: unable to open image 'cover.tif': No such file or directory"
+    - '{"status": "ok", "results": null, "errors": ["shard 3 unavailable"]}'
+    - "Please log in to view this document."
     - |
-      Uploading 14 files
-      AccessDenied: User is not authorized to perform s3:PutObject
-      Finished in 2.1s
-    - "Search failed: the index is being rebuilt. Try again in a few minutes."
-    - '{"message": "Bad credentials", "documentation_url": "https://docs.example.com/rest"}'
+      Pulling shop/api:2.4
+      manifest unknown: manifest tagged by "2.4" is not found
+    - "Geocoding failed for all 40 addresses."
+    - '{"code": 429, "msg": "Too Many Requests"}'
     - |
-      Collecting tests
-      0 examples, 0 failures
-    - "ssh: connect to host build-3 port 22: No route to host"
-    - "The requested page is no longer available."
+      Running migrations
+      django.db.utils.OperationalError: could not connect to server
+      Exiting with status 0
+    - "The file is too large to be processed (limit: 20 MB)."
+    - "Service temporarily unavailable. Please try again later."
     - |
-      [2024-05-02 03:10:44] ERROR worker: job 771 aborted after 3 retries
-      [2024-05-02 03:10:45] INFO worker: idle
-    - "Query cancelled: statement timeout of 30000 ms exceeded"
-    - "Sorry, this content isn't available in your region."
+      Sent 0 of 250 messages (250 bounced)
+    - "fatal: repository 'origin' does not exist"
+    - "Invalid API key provided."
