@@ -65,7 +65,7 @@ bench-dashboard: $(VENV)/.dev  ## Pages at 10,000 missions and 10,000 turns, aga
 bench-bfcl: $(VENV)/.dev  ## BFCL's scores, beside its official checker's. It downloads that from PyPI.
 	PYTHONPATH=tests $(BIN)/python benchmarks/bfcl.py $(ARGS)
 
-bench-patches: $(VENV)/.dev  ## Bad and honest patches to real projects, which it clones and runs. It needs node and npm.
+bench-patches: $(VENV)/.dev  ## Bad and honest patches to real projects, which it clones and runs. It needs node, npm, and ruby with test-unit.
 	PYTHONPATH=tests $(BIN)/python benchmarks/patches/run.py $(ARGS)
 
 bench-map: $(VENV)/.dev  ## The repository map beside Aider's, on ARGS="REPOSITORY:COMMIT...".
