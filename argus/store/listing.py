@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-JOURNAL_FORMAT = 6
+JOURNAL_FORMAT = 7
 
 
 class Line(NamedTuple):
