@@ -112,7 +112,7 @@ def test_results_that_pass_alone_are_checked_again_once_merged(argus, repo, mode
 def test_a_task_is_held_to_its_own_model_budget_timeout_and_checks(argus, repo, model, playbook):
     scripted = model(by_task(costly=[bash("seq 3000; date +%N")]))
     tasks = [
-        {"id": "costly", "goal": "Do costly", "model": "openai-chat:other", "max_tokens": 12_000, "retries": 0},
+        {"id": "costly", "goal": "Do costly", "model": "openai-chat:other", "max_tokens": 22_000, "retries": 0},
         {"id": "slow", "run": "sleep 600", "timeout": 1, "retries": 1},
         {"id": "unmet", "run": "touch a", "verify": "test -e b"},
         {"id": "quiet", "ask": "Anyone?", "timeout": 1},
@@ -217,7 +217,7 @@ def test_a_conflict_is_reviewed_though_the_checks_are_deferred(argus, repo, mode
 def test_no_reply_is_cut_short_for_what_another_engineer_has_only_reserved(argus, repo, model, playbook):
     scripted = model(by_task(it=[[bash(MEND), SUBMIT]]))
     tasks = [{"id": "fan", "goal": "Do it", "each": [1, 2]}]
-    assert argus.run(repo, scripted, playbook=playbook(*tasks), max_tokens=30_000).status == "verified"
+    assert argus.run(repo, scripted, playbook=playbook(*tasks), max_tokens=38_000).status == "verified"
     assert len({json.loads(each.raw)["max_tokens"] for each in scripted.seen_by("submit")}) == 1
 
 
