@@ -74,7 +74,7 @@ def test_the_user_is_asked_before_their_own_work_or_a_ci_file_is_published(hoste
     assert [each["name"] for each in hosted.api("branches")] == ["main"]
     argus.pull_request(view.id)
     with serving(argus.path) as dashboard:
-        assert [each["id"] for each in dashboard.page("/").select(f"section:has(a[href$='{view.id}'])")] == [
+        assert [each["id"] for each in dashboard.page("/").select(f"section:has(#mission-{view.id})")] == [
             "group-needs-you"
         ]
         dashboard.answer(dashboard.wait_of(view.id), "approve").raise_for_status()
