@@ -80,18 +80,26 @@ async def close(runtime: Runtime, location: activities.WorkspaceLocation) -> Not
 async def describe(runtime: Runtime, request: activities.DescribeWork) -> Changeset:
     snapshots = runtime.workspaces(request.sandbox_spec).snapshots
     tree = await _with_reviewer_tests(snapshots, request)
+    redactor, folder = (
+        runtime.redactor(request.sandbox_spec, tree),
+        runtime.home.missions / request.sandbox_spec.mission,
+    )
 
-    async def stored(since: Tree, *, binary: bool) -> Ref:
-        with TemporaryFile(dir=runtime.home.missions / request.sandbox_spec.mission) as file:
-            await snapshots.write_patch(since, tree, file, binary=binary)
-            return await to_thread(runtime.store.put, file)
+    async def stored(since: Tree, *, binary: bool) -> tuple[Ref, bool]:
+        with TemporaryFile(dir=folder) as exact, TemporaryFile(dir=folder) as file:
+            await snapshots.write_patch(since, tree, exact, binary=binary)
+            exact.seek(0)
+            masked = await to_thread(redactor.copy_patch, exact, file)
+            return await to_thread(runtime.store.put, file), masked
 
     async def patch(since: Tree, *, to_apply: bool) -> Patch:
         changes = await snapshots.changes(since, tree)
         has_binaries = to_apply and any(not (change.added_lines or change.removed_lines) for change in changes)
+        ref, masked = await stored(since, binary=to_apply)
         return Patch(
-            ref=await stored(since, binary=to_apply),
-            without_binaries=await stored(since, binary=False) if has_binaries else None,
+            ref=ref,
+            without_binaries=(await stored(since, binary=False))[0] if has_binaries else None,
+            masked=masked,
             files=changes[:MOST_FILES_LISTED],
             file_count=len(changes),
             added_lines=sum(change.added_lines for change in changes),

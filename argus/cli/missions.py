@@ -219,6 +219,7 @@ def log(mission: MissionId, json: Json = False) -> None:
 def diff(
     mission: MissionId,
     other: Annotated[str | None, typer.Argument(metavar="[OTHER]", help="A mission to compare it with.")] = None,
+    masked: Annotated[bool, typer.Option("--masked", help="Hide the secrets that it quotes, to share it.")] = False,
     json: Json = False,
 ) -> None:
     """Print a mission's patch, or the one that a wait asks about. Or compare two missions."""
@@ -227,7 +228,7 @@ def diff(
 
         answer(client().compare(mission, other), json, comparison)
         return
-    patch = client().diff(mission)
+    patch = client().diff(mission, masked=masked)
     if not patch:
         say("There is no change to show.")
     if json or sys.stdout.isatty():

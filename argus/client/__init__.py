@@ -63,13 +63,20 @@ class Client:
         events = self._records.journal.events(self._records.entry(mission).mission.id)
         return [line for _, envelope in sorted(events, key=lambda each: each[1].order) for line in LogLine.of(envelope)]
 
-    def diff(self, mission: str) -> bytes:
-        """The patch of the result, or else of the draft or the accepted tasks. For a wait, the one that it shows."""
+    def diff(self, mission: str, *, masked: bool = False) -> bytes:
+        """The patch of the result, or else of the draft or the accepted tasks. For a wait, the one that it shows.
+
+        A `masked` patch is for reading: it quotes no secret, and so may not apply.
+        """
+        from argus.client.apply import exact_patch
+
         if "-w" in mission:
             approval_evidence = self._records.wait(mission)[1].approval_evidence
             return self._records.store.get(approval_evidence.patch.ref) if approval_evidence else b""
-        work = self._records.entry(mission).mission.work
-        return self._records.store.get(work.whole.ref) if work else b""
+        state = self._records.entry(mission).mission
+        if not (work := state.work):
+            return b""
+        return self._records.store.get(work.whole.ref) if masked else exact_patch(self._records, state, work)
 
     def compare(self, a: str, b: str) -> ComparisonView:
         from argus.client.views.comparison import compare
@@ -92,7 +99,9 @@ class Client:
 
         entry = self._records.entry(mission)
         view = Viewer(self._records).view(entry)
-        return report(entry.mission, view, self.diff(mission)) if full else short_report(entry.mission, view)
+        return (
+            report(entry.mission, view, self.diff(mission, masked=True)) if full else short_report(entry.mission, view)
+        )
 
     # Starting, following and taking the work
 
@@ -168,7 +177,7 @@ class Client:
         from argus.client.launch.comments import intent_for
 
         state = self._records.entry(mission).mission
-        intent = intent_for(state.contract.intent, self.diff(state.id), comments, text)
+        intent = intent_for(state.contract.intent, self.diff(state.id, masked=True), comments, text)
         return self.start(intent, repo=state.spec.sandbox_spec.repo, follows=state.id)
 
     def replay(

@@ -29,9 +29,16 @@ def chosen(mission: Mission, *, partial: bool, draft: bool) -> Changeset:
     raise InputError(f"{name} has no accepted work to apply.{later} See `argus report {mission.id}`.")
 
 
+def exact_patch(records: Records, mission: Mission, work: Changeset) -> bytes:
+    """The store holds no secret, so a patch that quotes one is made again from the snapshots."""
+    if work.whole.masked:
+        return patch_between(records, [mission], mission.captured.tree, work.tree)
+    return records.store.get(work.whole.ref)
+
+
 def apply(records: Records, mission: Mission, root: Path, work: Changeset) -> bool:
     """The user may have taken the work that a follow-up began from, and then needs only what it added."""
-    patch, earlier = records.store.get(work.whole.ref), mission.spec.predecessor
+    patch, earlier = exact_patch(records, mission, work), mission.spec.predecessor
     starts = dict.fromkeys((earlier.tree, earlier.delivered) if earlier else ())
     try:
         return bool(patch) and repository.apply(root, patch)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from argus.client import Client, repository
+from argus.client.apply import exact_patch
 from argus.client.control import Control
 from argus.client.launch.spec import SpecBuilder
 from argus.client.records import Records
@@ -89,7 +90,7 @@ class MissionDriver:
         envelopes = sorted((each for _, each in self._records.journal.events(mission.id)), key=lambda each: each.order)
         events, entry = [each.event for each in envelopes], self._records.entry(mission.id)
         outcome, work = outcomes.read(task, arm, started.wave, entry, events, started.waited)
-        return outcome, self._records.store.get(work.whole.ref) if work else b""
+        return outcome, exact_patch(self._records, entry.mission, work) if work else b""
 
     def abandon(self, file: Path) -> None:
         with suppress(InputError):  # a damaged file names no mission

@@ -93,7 +93,7 @@ def server(cwd: str = ".") -> MCPServer:
     def diff(mission: MissionId = "last") -> str:
         """The patch of a mission's result, or of its draft."""
         with client() as argus:
-            patch = printable(Redactor({}).widened()(argus.diff(mission)))
+            patch = printable(Redactor({}).widened()(argus.diff(mission, masked=True)))
         return clip(patch, _LONGEST_TEXT) or "There is no change to show."
 
     @served.tool(annotations=_ACTS)

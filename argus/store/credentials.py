@@ -3,10 +3,10 @@
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import suppress
 from pathlib import Path
-from typing import AnyStr, Literal, Self, TypeAlias
+from typing import IO, AnyStr, Literal, Self, TypeAlias
 
 from argus.core.errors import InputError
 from argus.system.files import write_whole
@@ -16,6 +16,8 @@ _SECRET_NAME = re.compile(r"^(key|webhook)\.|KEY|TOKEN|SECRET|PASSW|CREDENTIAL|P
 _PASSWORD_IN_URL = re.compile(r"://[^/@\s:]*:([^/@\s]+)@")
 MASK = re.compile(rb"\[secret(?: [\w.+]+)?\]")
 _UNNAMED = "[secret]"
+_WHOLE, _EACH_LINE_AFTER_ITS_SIGN = re.compile(rb"(?s).+"), re.compile(rb"\A.+|(?<=\n.).+")
+_MOST_HUNK_BYTES = 4_000_000
 _SHORTEST_SECRET = 8
 """Anything shorter is too likely to be an ordinary word as well."""
 
@@ -51,16 +53,39 @@ class Redactor:
 
     def __call__(self, text: AnyStr) -> AnyStr:
         raw = text.encode(errors="surrogatepass") if isinstance(text, str) else text
-        raw = _replaced(raw, {os.fsencode(secret): mask for secret, mask in self._secrets.items()})
-        if self._samples and (found := find_secrets(raw)):
-            raw = _replaced(raw, dict.fromkeys(found.difference(self._samples(found)), _UNNAMED))
+        raw = self._masked(raw, _WHOLE)
         return raw.decode(errors="surrogatepass") if isinstance(text, str) else raw
 
+    def copy_patch(self, source: IO[bytes], target: IO[bytes]) -> bool:
+        """True if anything was masked. Every line keeps its place and its sign, so the copy still reads as a patch."""
+        changed = False
+        for hunk in _hunks(source):
+            target.write(masked := self._masked(hunk, _EACH_LINE_AFTER_ITS_SIGN))
+            changed |= masked != hunk
+        return changed
 
-def _replaced(text: bytes, masks: dict[bytes, str]) -> bytes:
+    def _masked(self, text: bytes, parts: re.Pattern[bytes]) -> bytes:
+        text = _replaced(text, {os.fsencode(secret): mask for secret, mask in self._secrets.items()}, parts)
+        if self._samples and (found := find_secrets(text)):
+            text = _replaced(text, dict.fromkeys(found.difference(self._samples(found)), _UNNAMED), parts)
+        return text
+
+
+def _replaced(text: bytes, masks: dict[bytes, str], parts: re.Pattern[bytes]) -> bytes:
     for secret in sorted(masks, key=len, reverse=True):
-        text = text.replace(secret, masks[secret].encode())
+        text = text.replace(secret, masks[secret].encode().join(parts.split(secret)))
     return text
+
+
+def _hunks(patch: IO[bytes]) -> Iterator[bytes]:
+    """A private key whose end is out of sight is masked to the end of the text, so each hunk is a text of its own."""
+    hunk = bytearray()
+    for line in patch:
+        if line.startswith((b"@@ ", b"diff --git ")) or len(hunk) > _MOST_HUNK_BYTES:
+            yield bytes(hunk)
+            hunk.clear()
+        hunk += line
+    yield bytes(hunk)
 
 
 class Credentials:

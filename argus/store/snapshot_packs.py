@@ -41,5 +41,5 @@ class SnapshotPacks:
         raise InputError(
             f"The snapshots of mission {mission} are gone. `argus gc` keeps them only if they are within "
             f"{MOST_PACK_BYTES // 1_000_000} MB of their commit, and the disk has room. "
-            f"`argus diff {mission}` still prints its patch."
+            f"`argus diff {mission} --masked` still prints its patch."
         )

@@ -43,6 +43,8 @@ class Thread(Value):
 class Patch(Value):
     ref: Ref
     without_binaries: Ref | None = None
+    masked: bool = False
+    """It quoted a secret that the repository holds, so as stored it does not apply."""
     files: tuple[FileChange, ...] = ()
     """The first `MOST_FILES_LISTED`. The counts are of all of them."""
     file_count: int = 0

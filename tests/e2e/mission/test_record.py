@@ -68,6 +68,22 @@ def test_secrets_enter_no_history_store_journal_or_log(argus, repo, model, monke
     assert argus.path.stat().st_mode & 0o777 == 0o700
 
 
+def test_a_committed_key_is_in_no_stored_patch_and_the_work_still_applies(argus, repo, model):
+    key = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
+    repo.commit({"settings.py": f'TOKEN = "{key}"\nRETRIES = 1\n'})
+    done = argus.run(repo, model(bash("sed -i s/RETRIES/TRIES/ settings.py"), FIX, SUBMIT))
+    assert done.status == "verified"
+    assert b' TOKEN = "[secret]"\n-RETRIES' in argus.diff(done.id, masked=True)
+    stored = [file for file in (argus.path / "store").rglob("*") if file.is_file()]
+    assert [file for file in stored if key.encode() in file.read_bytes()] == []
+
+    argus.archived(done.id)
+    collect(argus.records, older_than_seconds=0)
+    assert f' TOKEN = "{key}"\n-RETRIES'.encode() in argus.diff(done.id)
+    argus.apply(done.id)
+    assert (repo.path / "settings.py").read_text() == f'TOKEN = "{key}"\nTRIES = 1\n'
+
+
 def test_the_keys_of_a_mission_that_temporal_refuses_are_forgotten(argus, repo, model, monkeypatch):
     monkeypatch.setattr("argus.core.names.MISSION", "x" * 2_000)
     before = set(argus.path.glob("credentials/*/*"))

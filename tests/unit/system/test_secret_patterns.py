@@ -1,5 +1,6 @@
 import random
 import string
+from io import BytesIO
 
 import psutil
 import pytest
@@ -82,3 +83,15 @@ def test_searching_folders_leaks_no_descriptor(tmp_path):
     before = psutil.Process().num_fds()
     assert list(secrets_under(tmp_path)) == []
     assert psutil.Process().num_fds() == before
+
+
+def test_a_masked_patch_keeps_every_line_and_its_sign():
+    token, cut_off = f"ghp_{noise(36)}", PRIVATE_KEY.split("\n")[:3]
+    first = f"diff --git a/k b/k\n@@ -1,3 +1,2 @@\n {cut_off[0]}\n-{cut_off[1]}\n {cut_off[2]}\n"
+    second = f'diff --git a/s b/s\n@@ -1 +1 @@\n-A = "{token}"\r\n+A = load()\r\n'
+    copy = BytesIO()
+    assert Redactor({}).widened().copy_patch(BytesIO(f"{first}{second}".encode()), copy)
+    assert copy.getvalue().decode() == (
+        "diff --git a/k b/k\n@@ -1,3 +1,2 @@\n [secret]\n-[secret]\n [secret]\n" + second.replace(token, "[secret]")
+    )
+    assert not Redactor({}).widened().copy_patch(BytesIO(copy.getvalue()), BytesIO())
