@@ -75,6 +75,9 @@ def build(
         activities=registered_activities(runtime),
         workflow_runner=workflow_runner(),
         max_concurrent_activities=slots,
+        # A workflow task stays open while its local activity runs.
+        max_concurrent_workflow_tasks=_CACHED_WORKFLOWS,
+        max_concurrent_local_activities=_CACHED_WORKFLOWS,
         max_cached_workflows=_CACHED_WORKFLOWS,
         # These two decide how soon the work of a dead worker moves to a live one.
         sticky_queue_schedule_to_start_timeout=timedelta(seconds=1),

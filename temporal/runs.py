@@ -32,6 +32,8 @@ def _entry(store: Store, event: HistoryEvent) -> Entry | None:
             scheduled = event.activity_task_scheduled_event_attributes
             request, batch = _payload_data(store, scheduled.input)
             return Activity(scheduled.activity_type.name, request, Batch.model_validate_json(batch).envelopes)
+        case "marker_recorded_event_attributes" if "result" in event.marker_recorded_event_attributes.details:
+            return Activity.quick(_payload_data(store, event.marker_recorded_event_attributes.details["result"])[0])
         case "workflow_execution_signaled_event_attributes":
             received = event.workflow_execution_signaled_event_attributes
             return Signal(received.signal_name, _payload_data(store, received.input))

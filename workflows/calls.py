@@ -2,20 +2,24 @@
 
 Events are passed as the next activity's second argument, so history has them before the journal does, and a turn needs
 no extra activity to report itself. When no call is due, an empty one is made.
+
+A quick activity is first tried as a local one, which costs no trip to the server. If it runs long or fails, an ordinary
+one with the same id takes over where it is. A local activity carries no events, since history gets it only afterwards.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from datetime import timedelta
+from itertools import count
 from typing import TypeVar
 
 from temporalio import exceptions, workflow
 from temporalio.common import RetryPolicy
-from temporalio.exceptions import ActivityError, ApplicationError
+from temporalio.exceptions import ActivityError, ApplicationError, FailureError
 
-from argus.core.activities import RECORD, ActivityResult, ActivitySpec, In, Nothing, Out, location_of
+from argus.core.activities import RECORD, ActivityResult, ActivitySpec, In, Nothing, Out, QuickResult, location_of
 from argus.core.mission.events import Batch, Envelope, Event, Outbox
 from argus.core.text import headline
 from argus.core.version import versioned
@@ -29,6 +33,7 @@ _RETRY = RetryPolicy(
 )
 _HEARTBEAT = timedelta(seconds=5)
 _LONGEST_ACTIVITY = timedelta(days=30)
+_LONGEST_LOCAL_ACTIVITY = timedelta(minutes=1)
 _EVENTS_PER_RUN = 2_000
 
 
@@ -72,12 +77,20 @@ class ActivityFailed(Exception):
 
 class ActivityCaller:
     def __init__(
-        self, mission: str, outbox: Outbox, must_stop: Callable[[], bool] = lambda: False, sequence: str = ""
+        self,
+        mission: str,
+        outbox: Outbox,
+        must_stop: Callable[[], bool] = lambda: False,
+        sequence: str = "",
+        *,
+        tries_locally: bool = True,
     ) -> None:
         """`sequence` is the workflow whose events this one's carry on, if they are not its own."""
         self._mission, self._must_stop, self._sequence = mission, must_stop, sequence
+        self._tries_locally = tries_locally
         self._emitted, self._unsent = outbox.emitted, list(outbox.unsent)
-        self._calls_with_events = 0
+        self._calls_with_events = self._local_calls = 0
+        self._local_ids = (f"quick-{number}" for number in count(1))
 
     @property
     def outbox(self) -> Outbox:
@@ -99,6 +112,10 @@ class ActivityCaller:
                 event=event,
             )
         )
+
+    def carry(self, envelopes: Iterable[Envelope]) -> None:
+        """Send a child's last events along with this workflow's."""
+        self._unsent += envelopes
 
     async def until(self, condition: Callable[[], object], seconds: float | None = None) -> bool:
         """Wait for a condition. False if the time ran out first."""
@@ -129,12 +146,18 @@ class ActivityCaller:
         stopped = self.stopping()
         if stopped() and not uncancellable:
             raise Interrupted
+        activity_id = None
+        if activity.is_quick and self._tries_locally and not (workspace and workspace.task_queue):
+            activity_id = next(self._local_ids)
+            if quick := await self._call_locally(activity, request, summary, activity_id):
+                return quick
         batch, self._unsent = self._unsent, []
         self._calls_with_events += bool(batch)
         handle: workflow.ActivityHandle[ActivityResult[Out]] = workflow.start_activity(
             activity.name,
             args=[request, Batch(envelopes=tuple(batch))],
             result_type=activity.done,
+            activity_id=activity_id,
             task_queue=versioned(workspace.task_queue) if workspace and workspace.task_queue else None,
             schedule_to_start_timeout=timedelta(seconds=absence) if absence else None,
             summary=headline(summary, 120),
@@ -160,17 +183,47 @@ class ActivityCaller:
             if not journaled:
                 self._unsent = batch + self._unsent
 
-    async def run(self, body: Awaitable[T], on_cancel: Callable[[], None]) -> T:
-        """Run a workflow's body, with its events delivered as it goes and all of them before this returns."""
+    async def _call_locally(
+        self, activity: ActivitySpec[In, Out], request: In, summary: str, activity_id: str
+    ) -> ActivityResult[Out] | None:
+        self._local_calls += 1
+        try:
+            quick: QuickResult[In, Out] = await workflow.execute_local_activity(
+                activity.quick_name,
+                request,
+                result_type=activity.quick_result,
+                activity_id=activity_id,
+                summary=headline(summary, 120),
+                start_to_close_timeout=_LONGEST_LOCAL_ACTIVITY,
+                retry_policy=RetryPolicy(maximum_attempts=1),
+            )
+        except FailureError:  # its worker is shutting down, or has frozen
+            return None
+        finally:
+            self._local_calls -= 1
+        return quick.done
+
+    async def run(
+        self,
+        body: Awaitable[T],
+        on_cancel: Callable[[], None],
+        *,
+        parent_delivers: Callable[[T], bool] = lambda _: False,
+    ) -> T:
+        """Run a workflow's body, with its events delivered as it goes and all of them before this returns.
+
+        If the `parent_delivers` after such a result, the last ones are left in the outbox.
+        """
         task = asyncio.ensure_future(body)
         pause_seconds = 1
         while True:
             try:
-                await workflow.wait_condition(lambda: task.done() or bool(self._unsent))
+                await workflow.wait_condition(lambda: task.done() or self._is_due)
+                await workflow.wait_condition(lambda: True)  # whatever woke at the same time may have a call to make
                 if task.done():
-                    await self._drain()
+                    await self._drain(deliver=bool(task.exception()) or not parent_delivers(task.result()))
                     return task.result()
-                if self._unsent and not await self._deliver():
+                if self._is_due and not await self._deliver():
                     with suppress(TimeoutError):
                         await workflow.wait_condition(task.done, timeout=pause_seconds)
                     pause_seconds = min(2 * pause_seconds, 600)
@@ -178,6 +231,11 @@ class ActivityCaller:
                 if workflow.cancellation_reason() is None:
                     raise
                 on_cancel()
+
+    @property
+    def _is_due(self) -> bool:
+        """Events wait for the end of a local activity, since an ordinary one will probably follow."""
+        return bool(self._unsent) and not self._local_calls
 
     async def flush(self) -> None:
         """Return once the journal has every event so far, or cannot be written."""
@@ -191,11 +249,11 @@ class ActivityCaller:
         except ActivityFailed:
             return False
 
-    async def _drain(self) -> None:
+    async def _drain(self, *, deliver: bool) -> None:
         while True:
             await workflow.wait_condition(lambda: workflow.all_handlers_finished() and not self._calls_with_events)
             # If the journal cannot be written, history holds the events all the same, and it catches up from there.
-            if not self._unsent or not await self._deliver():
+            if not (deliver and self._unsent and await self._deliver()):
                 return
 
 

@@ -12,6 +12,7 @@ import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Coroutine, Set
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 import structlog
@@ -24,7 +25,16 @@ from argus.activities.runtime.running import RunningActivities, activity_key
 from argus.activities.turn.mcp import Servers
 from argus.activities.turn.mcp.launch import on_the_copy
 from argus.activities.workspace import LiveWorkspace, Workspaces
-from argus.core.activities import ActivityResult, ActivitySpec, FailureKind, In, Out, WorkspaceLocation
+from argus.core.activities import (
+    QUICK_SECONDS,
+    ActivityResult,
+    ActivitySpec,
+    FailureKind,
+    In,
+    Out,
+    QuickResult,
+    WorkspaceLocation,
+)
 from argus.core.errors import ArgusError, InputError, Unavailable, WorkspaceLost
 from argus.core.mission.events import Batch
 from argus.core.text import clip, printable
@@ -115,23 +125,41 @@ def in_thread(body: Callable[[Runtime, In], Out]) -> Body[In, Out]:
 
 
 def registered_activities(runtime: Runtime) -> list[Callable[..., Awaitable[Any]]]:
-    return [_activity(runtime, spec, body) for spec, body in _BODIES.items()]
+    ordinary = [_activity(runtime, spec, body) for spec, body in _BODIES.items()]
+    return ordinary + [_local_activity(runtime, spec, body) for spec, body in _BODIES.items() if spec.is_quick]
+
+
+async def _timed(
+    runtime: Runtime, spec: ActivitySpec[In, Out], body: Body[In, Out], request: In
+) -> ActivityResult[Out]:
+    started = time.monotonic()
+    result = await runtime.perform(spec, body, request)
+    return spec.done(result=result, seconds=round(time.monotonic() - started, 3))
+
+
+def _local_activity(
+    runtime: Runtime, spec: ActivitySpec[In, Out], body: Body[In, Out]
+) -> Callable[..., Awaitable[Any]]:
+    """It reports no error. The ordinary activity that takes over does, and has the retries."""
+
+    async def run(request: In) -> QuickResult[In, Out]:
+        done = await runtime.running.attempt(request, partial(_timed, runtime, spec, body, request), QUICK_SECONDS)
+        return spec.quick_result(activity=spec.name, request=request, done=done)
+
+    run.__annotations__ = {"request": spec.takes, "return": spec.quick_result}
+    return activity.defn(name=spec.quick_name)(run)
 
 
 def _activity(runtime: Runtime, spec: ActivitySpec[In, Out], body: Body[In, Out]) -> Callable[..., Awaitable[Any]]:
     # Temporal's own count of tries would not do: it includes every crash, and a crash must spend nothing.
     errors: Counter[str] = Counter()
 
-    async def timed(request: In) -> ActivityResult[Out]:
-        started = time.monotonic()
-        result = await runtime.perform(spec, body, request)
-        return spec.done(result=result, seconds=round(time.monotonic() - started, 3))
-
     async def run(request: In, batch: Batch) -> ActivityResult[Out]:
         heartbeat = asyncio.create_task(_heartbeat())
         journaled = asyncio.create_task(_journal(runtime, batch))
         try:
-            done = await (runtime.running.join(lambda: timed(request)) if spec.is_work else timed(request))
+            start = partial(_timed, runtime, spec, body, request)
+            done = await (runtime.running.join(request, start) if spec.is_work else start())
             del errors[activity_key()]
             return done.but(journaled=await journaled)
         except (NotYet, Unreachable) as reason:

@@ -34,6 +34,9 @@ Out = TypeVar("Out", bound=Value)
 FailureKind = Literal["input", "lost", "disk_full", "unavailable", "internal"]
 """The type of an activity's failure, which tells the workflow who must act."""
 
+QUICK_SECONDS = 1
+"""How long a local activity may take. Its workflow hears no signal meanwhile."""
+
 
 class Nothing(Value):
     pass
@@ -47,6 +50,15 @@ class ActivityResult(Value, Generic[Out]):
     """Whether the events that were sent with the call reached the journal. If not, they are sent again."""
 
 
+class QuickResult(Value, Generic[In, Out]):
+    """What history keeps of a local activity. Temporal records no input for one, so this repeats it."""
+
+    activity: str
+    request: In
+    done: ActivityResult[Out] | None = None
+    """None if it ran long or failed. An ordinary activity then takes over."""
+
+
 @dataclass(frozen=True)
 class ActivitySpec(Generic[In, Out]):
     name: str
@@ -54,10 +66,20 @@ class ActivitySpec(Generic[In, Out]):
     gives: type[Out]
     is_work: bool = True
     """Work keeps the machine awake. A look at something that may take weeks must not."""
+    is_quick: bool = False
+    """It usually ends within `QUICK_SECONDS`, and is harmless to repeat before history knows of it."""
 
     @property
     def done(self) -> type[ActivityResult[Out]]:
         return ActivityResult[self.gives]  # type: ignore[name-defined]
+
+    @property
+    def quick_name(self) -> str:
+        return f"{self.name}_quickly"
+
+    @property
+    def quick_result(self) -> type[QuickResult[In, Out]]:
+        return QuickResult[self.takes, self.gives]  # type: ignore[name-defined]
 
 
 class InheritBase(Value):
@@ -383,12 +405,12 @@ INHERIT_BASE = ActivitySpec("inherit_base", InheritBase, Base)
 ADOPT_BRANCH = ActivitySpec("adopt_branch", AdoptBranch, AdoptedBranch)
 MEASURE_BASELINE = ActivitySpec("measure_baseline", MeasureBaseline, Baseline)
 FIND_TESTS = ActivitySpec("find_tests", FindTests, FoundTests)
-RETRIEVE_KNOWLEDGE = ActivitySpec("retrieve_knowledge", RetrieveKnowledge, Allocation)
+RETRIEVE_KNOWLEDGE = ActivitySpec("retrieve_knowledge", RetrieveKnowledge, Allocation, is_quick=True)
 BRIEF = ActivitySpec("brief", Brief, Thread)
 REPORT_CHECKS = ActivitySpec("report_checks", Brief, Text)
 CALL_MODEL = ActivitySpec("call_model", ModelRequest, ModelResult)
 OPEN_WORKSPACE = ActivitySpec("open_workspace", WorkspaceLocation, Workspace)
-RUN_TOOLS = ActivitySpec("run_tools", RunTools, ToolsResult)
+RUN_TOOLS = ActivitySpec("run_tools", RunTools, ToolsResult, is_quick=True)
 RUN_HOOKS = ActivitySpec("run_hooks", RunHooks, HookResult)
 SCREEN_CALL = ActivitySpec("screen_call", ScreenCall, ScreenedCall)
 ASK_USER = ActivitySpec("consult_user", AskUser, Response)
@@ -401,7 +423,7 @@ EXECUTE = ActivitySpec("execute", Execute, RunResult)
 MERGE = ActivitySpec("merge", Merge, Merged)
 DESCRIBE_WORK = ActivitySpec("describe_work", DescribeWork, Changeset)
 INSPECT = ActivitySpec("inspect", Inspect, Inspection)
-WATCH_HANDOFF = ActivitySpec("watch_handoff", WatchHandoff, HandoffFindings)
+WATCH_HANDOFF = ActivitySpec("watch_handoff", WatchHandoff, HandoffFindings, is_quick=True)
 LEARN_SIGNATURE = ActivitySpec("learn_signature", LearnSignature, LearnedSignature)
 GATE_LESSONS = ActivitySpec("gate_lessons", GateLessons, GatedLessons)
 REVISE_KNOWLEDGE = ActivitySpec("revise_knowledge", ReviseKnowledge, KnowledgeVersion)

@@ -9,6 +9,7 @@ from temporalio.exceptions import ChildWorkflowError, FailureError
 
 from argus.core import activities, names
 from argus.core.authority.waits import ApprovalEvidence
+from argus.core.budget import Amount
 from argus.core.mission import events as e
 from argus.core.mission.attempts import Attempt, Thread
 from argus.core.mission.briefs import Brief
@@ -77,26 +78,31 @@ class Sessions:
     ) -> SessionResult:
         """Run one role's session to its end, from a fresh brief unless it is given a thread to go on with."""
         role, attempt = JOBS[job][0], assignment.attempt if assignment else self._state.mission.attempt
-        if session := self._inherited.pop(
-            session_slot(job, assignment.workspace.name if assignment else "", tree), None
-        ):
-            guidance_seen = self._guidance_at_restart
-        else:
-            guidance_seen = len(self._state.mission.guidance)
-            session = await self._new_session(job, tree, thread, approval_evidence, assignment)
-        name = session.id
+        mission = self._state.mission
+        inherited = self._inherited.pop(session_slot(job, assignment.workspace.name if assignment else "", tree), None)
+        guidance_seen = self._guidance_at_restart if inherited else len(mission.guidance)
+        label = f"{mission.sessions_started + 1}-{role}"
+        name = inherited.id if inherited else f"{mission.id}-{label}"
+        # Said before the brief is made, so that its activity carries these events.
         self._state.emit(e.SessionStarted(session=name, job=job))
+        room = self._budget.reserve(name)
+        try:
+            session = inherited or await self._new_session(label, job, tree, thread, approval_evidence, assignment)
+        except Exception:
+            self._end(name, Amount())
+            raise
         live_session = self.live[name] = LiveSession(role, attempt, Scope.current())
         session = session.but(
             route=live_session.route(self._state.mission),
-            room=self._budget.reserve(name),
+            room=room,
             paused=self._state.mission.paused,
             guidance=session.guidance + self._state.mission.guidance[guidance_seen:],
+            parent_delivers=True,
         )
         result = await self._supervise(session, live_session, _title(session, attempt))
         del self.live[name]
-        self._state.emit(e.BudgetSpent(session=name, amount=result.unsettled))
-        self._state.emit(e.SessionEnded(session=name))
+        self._state.calls.carry(result.unsent)
+        self._end(name, result.unsettled)
         if assignment and (self._state.stops or result.broken) and result.tree != tree:
             self._state.unfinished.append((assignment.attempt.task, result.tree))
         if self._state.stops:
@@ -105,8 +111,13 @@ class Sessions:
             raise Stop("failed", result.reason, broken=True)
         return result
 
+    def _end(self, name: str, unsettled: Amount) -> None:
+        self._state.emit(e.BudgetSpent(session=name, amount=unsettled))
+        self._state.emit(e.SessionEnded(session=name))
+
     async def _new_session(
         self,
+        label: str,
         job: Job,
         tree: Tree,
         thread: Thread | None,
@@ -116,7 +127,6 @@ class Sessions:
         begins = not thread and not (assignment and assignment.attempt.thread)
         thread = thread or await self.brief(job, assignment.attempt if assignment else None, approval_evidence)
         mission = self._state.mission
-        label = f"{mission.sessions_started + 1}-{JOBS[job][0]}"
         return Session(
             id=f"{mission.id}-{label}",
             mission=mission.id,

@@ -52,7 +52,10 @@ class SessionHost(Protocol):
 class SessionContext:
     def __init__(self, session: Session, host: Callable[["SessionContext"], SessionHost]) -> None:
         self.state: Session = session
-        self.calls = ActivityCaller(session.mission, session.outbox, must_stop=lambda: self.stopped)
+        # A person who presses Ctrl-C must be heard at once, and would not notice the time that is saved.
+        self.calls = ActivityCaller(
+            session.mission, session.outbox, lambda: self.stopped, tries_locally=not session.attended
+        )
         self.stopped = False
         self.responses: dict[int, Response] = {}
         self.host = host(self)

@@ -1,4 +1,4 @@
-"""The one agent loop. A turn is two activities: call the model, then run the tools that the gate lets through.
+"""The one agent loop. A turn has two halves: call the model, then run the tools that the gate lets through.
 
 A session has no authority of its own. For more budget, a working model, an effect or a permission it asks its
 mission, and waits. A chat's session answers one prompt, and asks the person at the terminal.
@@ -51,10 +51,14 @@ class SessionWorkflow:
 
     @workflow.run
     async def run(self, session: Session) -> SessionResult:
-        result = await self._calls.run(self._converse(), on_cancel=lambda: self.direct(Directive(stop=True)))
+        result = await self._calls.run(
+            self._converse(),
+            on_cancel=lambda: self.direct(Directive(stop=True)),
+            parent_delivers=lambda result: bool(result) and session.parent_delivers,
+        )
         if result is None and not self._ctx.stopped:
             workflow.continue_as_new(self.state.but(outbox=self._calls.outbox))
-        return result or self.state.result(None, "The session was stopped.")
+        return (result or self.state.result(None, "The session was stopped.")).but(unsent=self._calls.outbox.unsent)
 
     @workflow.signal
     def respond(self, response: Response) -> None:

@@ -7,7 +7,7 @@ from pydantic import Field
 from argus.core.budget import Amount, Need, Slice
 from argus.core.extensions import HookEvent
 from argus.core.mission.attempts import Attempt, Thread
-from argus.core.mission.events import Outbox
+from argus.core.mission.events import Envelope, Outbox
 from argus.core.mission.spec import ModelRoute, Policy
 from argus.core.models import ModelFault, ModelSettings, Usage
 from argus.core.session.conversation import Image
@@ -89,6 +89,8 @@ class Session(Value):
     """Spent since the mission was last told."""
     unreported_seconds: float = 0
     outbox: Outbox = Outbox()
+    parent_delivers: bool = False
+    """Its last events go back in its result, which saves an activity."""
     calls: int = 0
     """How many model and tool activities it has called. With the id, this makes each one's key."""
     turns: int = 0
@@ -224,6 +226,7 @@ class SessionResult(Value):
     unsettled: Amount
     usage: Usage = Usage()
     turns: int = 0
+    unsent: tuple[Envelope, ...] = ()
 
 
 class MoreBudget(Value):

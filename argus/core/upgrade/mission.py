@@ -28,9 +28,9 @@ def restarted(run: RecordedRun, sessions: Mapping[str, RecordedRun], recorded: S
     """`sessions` has the last run of each session that this one started. `recorded` are all the mission's events."""
     given = MissionInput.model_validate_json(run.input)
     restart = _under_way(run, given.restart, sessions).but(signals=given.restart.signals + _unhandled_signals(run))
-    if not (carried := {each.seq for activity in run.activities for each in activity.events}):
+    if not (carried := {(each.workflow, each.seq) for activity in run.activities for each in activity.events}):
         return given.but(restart=restart)
-    unsent = tuple(each for each in given.outbox.unsent if each.seq not in carried)
+    unsent = tuple(each for each in given.outbox.unsent if (each.workflow, each.seq) not in carried)
     mission_events = sorted(
         (each for each in (*recorded, *unsent) if each.workflow == each.mission), key=lambda each: each.seq
     )
@@ -41,7 +41,9 @@ def restarted(run: RecordedRun, sessions: Mapping[str, RecordedRun], recorded: S
         unsent += (e.Envelope(mission=mission.id, workflow=mission.id, seq=seq, at=run.closed_at, event=event),)
     return MissionInput(
         start=mission,
-        outbox=e.Outbox(emitted=max(each.seq for each in (*mission_events, *unsent)), unsent=unsent),
+        outbox=e.Outbox(
+            emitted=max(each.seq for each in (*mission_events, *unsent) if each.workflow == mission.id), unsent=unsent
+        ),
         replay_seed=given.replay_seed if mission.stage in ("contract", "allocation") else None,
         restart=restart.but(signals=restart.signals[len(given.restart.signals) :] + _cancelled(run, given)),
     )
@@ -71,7 +73,7 @@ def _under_way(run: RecordedRun, earlier: Restart, runs: Mapping[str, RecordedRu
             session = Session.model_validate_json(entry.input)
             sessions[session_slot(session.job, session.workspace.name, session.tree)] = session
         elif isinstance(entry, Activity):
-            for envelope in (each for each in entry.events if each.seq not in seen):
+            for envelope in (each for each in entry.events if each.workflow == each.mission and each.seq not in seen):
                 seen.add(envelope.seq)
                 _forget_concluded(envelope.event, sessions, commands)
             if entry.name == activities.EXECUTE.name:

@@ -1,9 +1,10 @@
 """One run's history, cut down to what an upgrade reads. Payloads are JSON."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 from argus.core.activities import ActivitySpec, In, Out
 from argus.core.mission.events import Envelope
@@ -16,6 +17,13 @@ class Activity:
     events: tuple[Envelope, ...]
     result: bytes | None = None
     failed: bool = False
+
+    @classmethod
+    def quick(cls, recorded: bytes) -> Self | None:
+        """From a local activity's `QuickResult`. None if it left the work to an ordinary one."""
+        quick = json.loads(recorded)
+        request, done = (json.dumps(quick[part]).encode() for part in ("request", "done"))
+        return cls(quick["activity"], request, (), done) if quick["done"] else None
 
     def read(self, spec: ActivitySpec[In, Out]) -> tuple[In, Out | None]:
         done = spec.done.model_validate_json(self.result) if self.result else None
@@ -47,6 +55,10 @@ class RecordedRun:
     @property
     def activities(self) -> Iterator[Activity]:
         return (each for each in self.entries if isinstance(each, Activity))
+
+    def events_of(self, workflow: str) -> dict[int, Envelope]:
+        """By their numbers, the events of one workflow that this run sent. A mission also sends its sessions' last."""
+        return {each.seq: each for activity in self.activities for each in activity.events if each.workflow == workflow}
 
     def signals(self, name: str, *, to: str | None = None) -> Iterator[bytes]:
         """The first input of each."""

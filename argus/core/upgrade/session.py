@@ -25,9 +25,9 @@ _OF_A_CALL = (Permission, RequestEffect, RequestCall, RunChecks)
 
 
 def at_last_turn(run: RecordedRun, mission_run: RecordedRun | None = None) -> Session:
-    """`mission_run` has the mission's responses, some of which may not have reached the session."""
+    """`mission_run` has the mission's responses, which may not all have reached the session, and its last events."""
     began = Session.model_validate_json(run.input)
-    events = {each.seq: each for activity in run.activities for each in activity.events}
+    events = run.events_of(began.id) | (mission_run.events_of(began.id) if mission_run else {})
     turns = [each for seq, each in events.items() if seq > began.outbox.emitted]
     responses = map(Response.model_validate_json, mission_run.signals("respond", to=began.id) if mission_run else ())
     position = _Position(began, {each.head for each in _turns(turns)}, {each.number: each for each in responses})
@@ -128,10 +128,12 @@ class _Position:
             self._advance(agent, request.thread, key, OpenTurn(called=True))
 
     def _tools_result(self, request: activities.RunTools, tools_result: activities.ToolsResult | None) -> None:
-        if not tools_result:
-            return
         agent = self._acting
-        last = [call.id for call in agent.turn.calls].index(request.calls[-1])
+        asked = [call.id for call in agent.turn.calls]
+        # A local activity can be on record before the cost of the reply that asked for it. Both are then found again.
+        if not tools_result or request.calls[-1] not in asked:
+            return
+        last = asked.index(request.calls[-1])
         self._update(tree=tools_result.tree, restored=False)
         rest = OpenTurn(calls=agent.turn.calls[last + 1 :])
         self._advance(agent, Thread(head=tools_result.head), _number(request.turn_context.key) + 1, rest)

@@ -2,6 +2,7 @@
 
 import asyncio
 import gzip
+import json
 import os
 import sqlite3
 import zipfile
@@ -78,7 +79,7 @@ def test_a_committed_key_is_in_no_stored_patch_and_the_work_still_applies(argus,
     assert [file for file in stored if key.encode() in file.read_bytes()] == []
 
     argus.archived(done.id)
-    collect(argus.records, older_than_seconds=0)
+    collect(argus._records, older_than_seconds=0)
     assert f' TOKEN = "{key}"\n-RETRIES'.encode() in argus.diff(done.id)
     argus.apply(done.id)
     assert (repo.path / "settings.py").read_text() == f'TOKEN = "{key}"\nTRIES = 1\n'
@@ -104,15 +105,28 @@ def test_a_mission_continues_as_new_between_sessions_and_keeps_its_state(argus, 
     assert audit(argus._records, done.id).problems == ()
 
 
-def test_a_turn_is_two_activities_and_the_log_is_in_order(argus, repo, model):
-    done = argus.run(repo, model(bash("echo a"), FIX, SUBMIT))
+def activities_of(run):
+    """In order. A local one is in brackets."""
+    for event in run.events:
+        if name := event.activity_task_scheduled_event_attributes.activity_type.name:
+            yield name
+        elif "result" in (marker := event.marker_recorded_event_attributes).details:
+            yield f"({json.loads(marker.details['result'].payloads[0].data)['activity']})"
+
+
+def test_a_long_command_is_handed_to_an_ordinary_activity_and_runs_once(argus, repo, model):
+    done = argus.run(repo, model(bash("echo begun >> log; sleep 2; echo ended >> log"), FIX, SUBMIT))
+    assert repo.git("show", f"{done.branch}:log").split() == [b"begun", b"ended"]
     (session,) = (run for run in argus.archived(done.id) if "engineer" in run.workflow_id)
-    names = [event.activity_task_scheduled_event_attributes.activity_type.name for event in session.events]
-    assert " ".join(names).split() == [
-        *("call_model", "open_workspace", "run_tools"),
-        *("call_model", "run_tools"),
-        *("call_model", "settle_workspace"),
-    ]
+    assert list(activities_of(session))[:5] == ["call_model", "open_workspace", "(run_tools)", "run_tools", "call_model"]
+    assert audit(argus._records, done.id).problems == ()
+
+
+def test_only_a_missions_end_takes_an_empty_activity_and_the_log_is_in_order(argus, repo, model):
+    done = argus.run(repo, model(bash("echo a"), FIX, SUBMIT))
+    mission, *sessions = (list(activities_of(run)) for run in argus.archived(done.id))
+    assert (mission.count("record"), mission[-1]) == (1, "record")
+    assert [each for each in sessions if "record" in each] == []
     kinds = [line.kind for line in argus.log(done.id)]
     assert kinds[kinds.index("plan.compiled") :][:3] == ["plan.compiled", "attempt.started", "turn.taken"]
 
@@ -131,7 +145,10 @@ def test_temporals_ui_tells_the_story(argus, repo, model):
     runs = argus.archived(argus.settled(argus.resume(held.id, max_tokens="1M").id).id)
     eventually(lambda: remote.run(found("verified")))
     scheduled = [
-        each for run in runs for each in run.events if each.HasField("activity_task_scheduled_event_attributes")
+        each
+        for run in runs
+        for each in run.events
+        if each.WhichOneof("attributes").startswith(("activity_task_scheduled", "marker_recorded"))
     ]
     summaries = {each.user_metadata.summary.data for each in scheduled}
     assert b"" not in summaries
