@@ -121,6 +121,9 @@ class SandboxBackend(Protocol):
     def mounting(self, folder: Path) -> Mounting:
         """The best kind of mount that it has for a sandbox in this folder."""
 
+    def system_version(self, sandbox_spec: SandboxSpec) -> str | None:
+        """Changes when a program or a package that its commands see is installed or removed. None if it cannot tell."""
+
     def inside(self, instance: SandboxInstance) -> InnerPaths: ...
 
     def start(self, instance: SandboxInstance, listener: int) -> BackgroundProcess:

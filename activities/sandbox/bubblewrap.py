@@ -25,6 +25,7 @@ from argus.activities.sandbox.backend import (
 )
 from argus.activities.sandbox.supervisor.launch import PACKAGE, command_line
 from argus.core.errors import InputError
+from argus.core.workspace import SandboxSpec
 from argus.system import programs, secret_files
 from argus.system.processes import BackgroundProcess
 
@@ -73,6 +74,9 @@ class Bubblewrap:
         with tempfile.TemporaryDirectory(dir=folder) as trial:
             lower, upper, work = (tempfile.mkdtemp(dir=trial) for _ in range(3))
             return "read-only" if _trial_error("--overlay-src", lower, "--overlay", upper, work, "/mnt") else "overlay"
+
+    def system_version(self, sandbox_spec: SandboxSpec) -> str | None:
+        return repr(toolchains.last_installs(sandbox_spec))
 
     def inside(self, instance: SandboxInstance) -> InnerPaths:
         env = network.PROXY_ENV if instance.network else {}

@@ -8,6 +8,7 @@ import psutil
 
 from argus.activities.sandbox.backend import PYTHON, InnerPaths, Mounting, SandboxInstance
 from argus.activities.sandbox.supervisor.launch import command_line
+from argus.core.workspace import SandboxSpec
 from argus.system.processes import BackgroundProcess
 
 
@@ -19,6 +20,9 @@ class Host:
 
     def mounting(self, folder: Path) -> Mounting:
         return "none"
+
+    def system_version(self, sandbox_spec: SandboxSpec) -> str | None:
+        return None
 
     def inside(self, instance: SandboxInstance) -> InnerPaths:
         copy, repo = instance.copy.resolve(), instance.repo

@@ -34,6 +34,8 @@ _NEEDED_AT_HOME = {
     ".local/share/mise/shims": (".config/mise/config.toml",),
 }
 _CERTIFICATES = ("/etc/ssl", "/etc/ssl/certs", "/etc/pki/tls/certs")
+_VERSIONS = ("versions/*", "versions/node/*", "installs/*/*", "toolchains/*")
+_INSTALLED = ("bin", "lib", "lib/*-linux-*", "lib/node_modules", "lib/python*/*-packages", "python*/site-packages")
 _MOST_LINKS = 40
 
 
@@ -67,6 +69,14 @@ def find(sandbox_spec: SandboxSpec, *, online: bool = False, installing: bool = 
             if "/" not in word or command not in sandbox_spec.untrusted:
                 search.word(word)
     return search.result()
+
+
+def last_installs(sandbox_spec: SandboxSpec) -> list[tuple[str, int]]:
+    """When each folder that programs and packages are installed into last gained or lost an entry."""
+    prefixes = {Path("/usr"), Path("/usr/local"), *find(sandbox_spec).places}
+    prefixes |= {each for prefix in prefixes for pattern in _VERSIONS for each in prefix.glob(pattern)}
+    folders = {*prefixes, *(each for prefix in prefixes for pattern in _INSTALLED for each in prefix.glob(pattern))}
+    return sorted((str(each), each.stat().st_mtime_ns) for each in folders if os.path.exists(each))
 
 
 def _virtualenvs(sandbox_spec: SandboxSpec) -> Iterator[Path]:

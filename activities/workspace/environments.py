@@ -27,7 +27,7 @@ from argus.core.activities import Installed
 from argus.core.text import clip, printable
 from argus.core.units import format_seconds
 from argus.core.values import Tree
-from argus.core.workspace import SandboxSpec
+from argus.core.workspace import Registries, SandboxSpec
 from argus.projects.discovery import Project
 from argus.repository import layers
 from argus.repository.layers import Layer
@@ -79,6 +79,25 @@ class Environments:
     async def base_failures(self) -> dict[str, str]:
         """By project, why the base's dependencies could not be installed."""
         return (await self._of_base()).failures
+
+    async def fingerprint(self) -> str | None:
+        """Of all that the base's checks can see besides its tree. None if they may see something that is not known.
+
+        That is so with a network, with variables, which tend to name things on one, and with packages just installed.
+        """
+        spec, layer = self._sandbox_spec, await self._of_base()
+        if spec.network or spec.env or layer.made_in:
+            return None
+        if not (system := await to_thread(self._launcher.sandbox.system_version, spec)):
+            return None
+        pieces = await to_thread(lambda: [layers.fingerprint(piece) for piece in layer.pieces])
+        facts = [
+            spec.but(mission="", registries=Registries()).model_dump_json(),
+            self._origin.base().head,
+            system,
+            pieces,
+        ]
+        return sha256(repr(facts).encode()).hexdigest()
 
     async def outdated_locks(self, tree: Tree) -> tuple[str, ...]:
         """The lock files that the install for this tree, if there was one, had to change."""

@@ -10,6 +10,7 @@ import stat
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from hashlib import sha256
 from pathlib import Path
 
 from argus.core.values import Tree
@@ -109,6 +110,13 @@ def measured(path: str, source: Path) -> Piece:
             break
     limit = _SMALL_FOLDER_BYTES if source.is_dir() else _SMALL_FILE_BYTES
     return Piece(path, (str(source),), large=files > _SMALL_FILES or size > limit, size_bytes=size)
+
+
+def fingerprint(piece: Piece) -> str:
+    """By each file's size and time, which a small piece's copy keeps."""
+    files = ((name, found) for source in piece.sources for name, found in _contents(Path(source)))
+    facts = sorted((name, found.st_size, found.st_mtime_ns) for name, found in files)
+    return sha256(repr((piece.path, facts)).encode()).hexdigest()
 
 
 def private_parts(source: Path, hidden: Collection[Path], carried: Callable[[Path], bool]) -> tuple[str, ...]:

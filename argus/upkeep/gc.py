@@ -20,7 +20,7 @@ from argus.core.mission.state import Mission
 from argus.core.values import Value
 from argus.core.workspace import SandboxSpec
 from argus.repository.snapshot_pack import packed
-from argus.store import pull_requests
+from argus.store import baselines, pull_requests
 from argus.store.campaigns import CampaignRecords
 from argus.store.chats import Chats
 from argus.store.content import STARTED
@@ -63,6 +63,7 @@ def clear_missions(
     """Returns the bytes freed for each. Work that is on no branch is cleared only once its snapshots are packed."""
     with_sandboxes, alive = _with_sandboxes(records), [each.spec for each, _ in records.journal.entries(alive=True)]
     followed = {earlier.mission for each in alive for earlier in (each.predecessor, each.replay) if earlier}
+    baselines.forget_old(records.store)
     sizes = []
     for mission, _ in records.journal.entries():
         if (name := mission.id) in followed or not mission.ended_at:

@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 from cases import Case, Entry, Half
 from checkouts import Checkout, Sources
 
-from argus.activities.mission.inspection.check_runner import CheckRun, ProbeRun
+from argus.activities.mission.inspection.check_runner import ProbeRun
+from argus.activities.mission.inspection.earlier_runs import CheckRun
 from argus.store.content import Store
 from argus.system.home import Home
 from support.home import TestHome

@@ -2,11 +2,13 @@
 
 import json
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any
 
 from argus.activities.mission.inspection.copies import Copies, StoredTree
+from argus.activities.mission.inspection.earlier_runs import CheckRun, Measured
+from argus.activities.mission.inspection.side_by_side import copy_name
 from argus.core.mission.contract import Check
 from argus.core.mission.evidence import Adequacy
 from argus.core.values import Tree, Value
@@ -16,13 +18,6 @@ from argus.verifiers.checks.comparison import Results
 from argus.verifiers.integrity.guard import Guard
 from argus.verifiers.integrity.tolerance import required_tests, tolerates_tests
 from argus.verifiers.protocol import Moves
-
-
-class CheckRun(Value):
-    reading: Reading
-    rewritten: tuple[str, ...] = ()
-    """The tree's files that were changed while the check ran."""
-    seconds: float = 0
 
 
 class ProbeRun(Value):
@@ -37,6 +32,22 @@ class CheckRunner:
     async def measure(self, check: Check) -> CheckRun:
         base = await self._subject(check, self._copies.base)
         return await self._once(check, base, partial(verifier_for(check).measure, base), None)
+
+    async def has_measured(self, check: Check) -> bool:
+        return self._store.has_name(self._name(check, await self._subject(check, self._copies.base), None))
+
+    async def adopt(self, checks: Sequence[Check], earlier: Measured) -> None:
+        """Take another mission's runs on the base as this one's, if each test that failed there fails again."""
+        bases = {check.name: await self._subject(check, self._copies.base) for check in checks}
+        for check in checks:
+            base, before = bases[check.name], earlier.runs[check.name].reading
+            if before.failing:
+                now = await verifier_for(check).judge(Case(base, base, before, only=before.failing))
+                if any((now.tests or {}).get(test) != "fail" for test in before.failing):
+                    return await self._copies.aclose()
+        for check in checks:
+            self._store.remember(self._name(check, bases[check.name], None), earlier.runs[check.name])
+        return None
 
     async def judge(
         self,
@@ -85,20 +96,15 @@ class CheckRunner:
         return self._store.remember(name, ProbeRun(adequacy=await probe(), seconds=time.monotonic() - began)).adequacy
 
     async def _subject(self, check: Check, tree: Tree) -> StoredTree:
-        """A held-out check has copies of its own, so that no other check can come upon what it leaves.
-
-        The project's linters share one too, or they would take what the tests leave for new findings.
-        """
         if check.files:
             files = {path: self._store.get(ref) for path, ref in check.files.items()}
             tree = await self._copies.snapshots.graft(tree, write=files)
-        return self._copies.subject(tree, check.name if check.held_out else "standards" * check.is_standard)
+        return self._copies.subject(tree, copy_name(check))
 
     async def _once(
         self, check: Check, subject: StoredTree, read: Callable[[], Awaitable[Reading]], key: object
     ) -> CheckRun:
-        identity = json.dumps([check.model_dump_json(), self._copies.base, subject.tree, key])
-        name = f"missions/{self._mission}/evidence/{ref_of(identity.encode())}"
+        name = self._name(check, subject, key)
         if known := self._store.recall(name, CheckRun):
             return known
         if check.run:
@@ -109,6 +115,10 @@ class CheckRunner:
             reading=reading, seconds=time.monotonic() - began, rewritten=self._cleaned(await subject.rewritten())
         )
         return run if reading.outcome == "inconclusive" else self._store.remember(name, run)
+
+    def _name(self, check: Check, subject: StoredTree, key: object) -> str:
+        identity = json.dumps([check.model_dump_json(), self._copies.base, subject.tree, key])
+        return f"missions/{self._mission}/evidence/{ref_of(identity.encode())}"
 
     def _cleaned(self, value: Any) -> Any:
         if isinstance(value, dict):

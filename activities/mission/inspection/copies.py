@@ -24,7 +24,7 @@ class Copies:
     def __init__(
         self, workspaces: Workspaces, base: Tree, names: Iterator[Workspace], clean: Callable[[str | bytes], str]
     ) -> None:
-        self.snapshots, self.base = workspaces.snapshots, base
+        self.snapshots, self.sandbox_spec, self.base = workspaces.snapshots, workspaces.sandbox_spec, base
         self._workspaces, self._names, self._clean = workspaces, names, clean
         self._open: dict[tuple[Tree, str], Copy] = {}
         self._closing = AsyncExitStack()
@@ -51,7 +51,7 @@ class Copies:
             workspace = next(self._names)
             self._closing.push_async_callback(self._workspaces.close, workspace)
             live = await self._workspaces.open(workspace, tree, strict=True)
-            self._open[tree, owner] = Copy(live, self._workspaces.sandbox_spec.repo, self._clean)
+            self._open[tree, owner] = Copy(live, self.sandbox_spec.repo, self._clean)
         return self._open[tree, owner]
 
     async def rewritten(self, tree: Tree, owner: str) -> list[str]:

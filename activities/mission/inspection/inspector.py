@@ -1,12 +1,14 @@
 """Measuring the base, and inspecting a snapshot against it."""
 
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import aclosing
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import aclosing, contextmanager
 from itertools import count
 
 from argus.activities.mission.inspection import depth
-from argus.activities.mission.inspection.check_runner import CheckRun, CheckRunner
+from argus.activities.mission.inspection.check_runner import CheckRunner
 from argus.activities.mission.inspection.copies import Copies
+from argus.activities.mission.inspection.earlier_runs import CheckRun, EarlierRuns, Measured
+from argus.activities.mission.inspection.side_by_side import side_by_side
 from argus.activities.mission.inspection.snapshot_inspection import SnapshotInspection
 from argus.activities.workspace import Workspaces
 from argus.core.errors import InputError
@@ -22,7 +24,7 @@ from argus.core.mission.evidence import (
     Names,
 )
 from argus.core.text import clip, headline, printable
-from argus.core.values import Tree, Value
+from argus.core.values import Tree
 from argus.core.workspace import Workspace
 from argus.store.content import Store
 from argus.verifiers import CannotRun, Reading, verifier_for
@@ -35,12 +37,6 @@ from argus.verifiers.integrity.review import listing
 from argus.verifiers.reach import Reach, reach_of
 
 _MOST_FINDINGS = 20
-
-
-class Measured(Value):
-    """What `Baseline.details` refers to."""
-
-    runs: dict[str, CheckRun]
 
 
 class Inspector:
@@ -61,15 +57,23 @@ class Inspector:
 
     async def measure(self, base: Tree) -> Baseline:
         """Raises `CannotRun` for a check that cannot run."""
-        runs = {}
+        checks = self._contract.all_checks
+        for check in checks:  # A typo in the last must not wait for the first to run.
+            with self._blaming(check):
+                verifier_for(check)
         async with aclosing(self._copies(base)) as copies:
-            try:
-                for check in self._contract.all_checks:  # A typo in the last must not wait for the first to run.
-                    verifier_for(check)
-                for check in self._contract.all_checks:
-                    runs[check.name] = await self._check_runner(copies).measure(check)
-            except CannotRun as error:
-                raise CannotRun(self._clean(f"The check {_title(check)} cannot run: {error}")) from None
+            check_runner, earlier = self._check_runner(copies), EarlierRuns(self._workspaces, self._store, base, checks)
+
+            async def measure(check: Check) -> tuple[str, CheckRun]:
+                with self._blaming(check):
+                    return check.name, await check_runner.measure(check)
+
+            is_due = not all([await check_runner.has_measured(check) for check in checks])
+            if found := is_due and await earlier.find():
+                await check_runner.adopt(checks, found)
+            runs = dict(await side_by_side(copies.sandbox_spec, checks, measure))
+        if is_due and not found:
+            await earlier.keep(Measured(runs=runs))
         self._require_named_tests([run.reading for run in runs.values()])
         evidence = self._evidence(base, {name: run.reading for name, run in runs.items()})
         return Baseline(evidence=evidence, details=self._store.save(Measured(runs=runs)))
@@ -157,6 +161,13 @@ class Inspector:
             inspection = SnapshotInspection(self._contract, check_request, runs, copies, self._check_runner(copies))
             guard = await inspection.guard(list(self._contract.all_checks))
             return await copies.grafted(check_request.tree, guard.guarded)
+
+    @contextmanager
+    def _blaming(self, check: Check) -> Iterator[None]:
+        try:
+            yield
+        except CannotRun as error:
+            raise CannotRun(self._clean(f"The check {_title(check)} cannot run: {error}")) from None
 
     def _copies(self, base: Tree) -> Copies:
         return Copies(self._workspaces, base, self._own_workspaces, self._clean)

@@ -9,8 +9,10 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
-from argus.activities.mission.inspection.check_runner import CheckRun, CheckRunner
+from argus.activities.mission.inspection.check_runner import CheckRunner
 from argus.activities.mission.inspection.copies import Copies
+from argus.activities.mission.inspection.earlier_runs import CheckRun
+from argus.activities.mission.inspection.side_by_side import side_by_side
 from argus.activities.workspace import SetupFailed
 from argus.core.mission.contract import Check, Contract
 from argus.core.mission.evidence import CheckRequest, Finding, Names, Proof
@@ -60,20 +62,25 @@ class SnapshotInspection:
         reviewed = {
             check.name for check in checks if changes and check.kind.lower() in _REVIEWED and not check.held_out
         }
-        for check in checks:
+
+        async def on_guarded_tree(check: Check) -> None:
             # With nothing withheld there is one tree, and under `review` it is judged as the exact one.
             if guard.withheld or check.name not in reviewed:
                 self.readings[check.name] = self._guarded[check.name] = await self._first(check, guards[check.name])
+
+        async def on_exact_tree(check: Check) -> None:
+            if changes and check.name in reviewed:
+                self.readings[check.name] = await self._reviewed(check, guard, changes)
+            elif check.run and guards[check.name].withheld and self.readings[check.name].outcome == "pass":
+                self.readings[check.name] = await self._second(check, guards[check.name])
+
+        await side_by_side(self.copies.sandbox_spec, checks, on_guarded_tree)
         if guard.withheld:
             await self.copies.aclose()
         if reviewed and self.check_request.tree not in self._unbuildable:
             # The base's scripts need not be able to set up the new source. The exact tree answers for that.
             self.findings = [finding for finding in self.findings if finding.category != "setup_failed"]
-        for check in checks:
-            if changes and check.name in reviewed:
-                self.readings[check.name] = await self._reviewed(check, guard, changes)
-            elif check.run and guards[check.name].withheld and self.readings[check.name].outcome == "pass":
-                self.readings[check.name] = await self._second(check, guards[check.name])
+        await side_by_side(self.copies.sandbox_spec, checks, on_exact_tree)
         await self.copies.aclose()
         self.readings = {check.name: self.readings[check.name] for check in checks}
         if changes:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from argus.activities.mission.inspection import Inspector
-from argus.activities.mission.inspection.inspector import Measured
+from argus.activities.mission.inspection.earlier_runs import Measured
+from argus.activities.mission.inspection.side_by_side import side_by_side
 from argus.activities.mission.preflight import standards
 from argus.activities.mission.preflight.diagnosis import CheckDiagnosis, Situation, diagnose, has_passes
 from argus.activities.workspace import SetupFailed, Workspaces
@@ -15,6 +16,7 @@ from argus.core.mission.contract import Check, Contract
 from argus.core.mission.evidence import Baseline
 from argus.core.text import headline, sendable
 from argus.core.values import Tree
+from argus.core.workspace import SandboxSpec
 from argus.projects.standards import Candidate, candidates, hooks_not_run
 from argus.store.content import Store
 from argus.verifiers import CannotRun, Reading
@@ -40,7 +42,9 @@ async def measure(
     situation = Situation(contract.intent, declared.files.paths, dependencies, failures)
     folders = [project.folder for project in declared.in_use]
     linters = await to_thread(candidates, declared.files, folders) if contract.standards else []
-    baseline = await _Preflight(contract, base, situation, linters, store, inspector_for).measure()
+    baseline = await _Preflight(contract, base, situation, linters, store, inspector_for).measure(
+        workspaces.sandbox_spec
+    )
     if contract.standards and (hooks := await to_thread(hooks_not_run, declared.files)):
         note = f"Argus knows no tool for these hooks of pre-commit, and does not run them: {', '.join(hooks)}."
         return baseline.but(notes=(*baseline.notes, headline(redact(sendable(note)), 400)))
@@ -56,11 +60,9 @@ class _Preflight:
     store: Store
     inspector_for: Callable[[Contract], Inspector]
 
-    async def measure(self) -> Baseline:
+    async def measure(self, sandbox_spec: SandboxSpec) -> Baseline:
         checks, notes, obstacles = list[Check](), [], []
-        for check in self.contract.checks:
-            is_suite = check.author == "runtime" and not check.is_standard
-            chosen, trouble = await self._choose(check) if is_suite else (check, None)
+        for chosen, trouble in await side_by_side(sandbox_spec, self.contract.checks, self._choose):
             if chosen and chosen.name not in (each.name for each in checks):
                 checks.append(chosen)
             if trouble:
@@ -96,6 +98,8 @@ class _Preflight:
 
     async def _choose(self, check: Check) -> tuple[Check | None, CheckDiagnosis | None]:
         """The check to use, if any, and what was wrong with the first choice if it is not that."""
+        if check.author != "runtime" or check.is_standard:
+            return check, None
         reading, trouble = await self._try(check)
         if not trouble or (reading and has_passes(reading)):
             return check, None

@@ -50,6 +50,9 @@ class Docker:
     def mounting(self, folder: Path) -> Mounting:
         return "read-only"
 
+    def system_version(self, sandbox_spec: SandboxSpec) -> str | None:
+        return images.prepared(self._engine, sandbox_spec.image).id
+
     def inside(self, instance: SandboxInstance) -> InnerPaths:
         env = {"HOME": images.HOME, **(network.PROXY_ENV if instance.network else {})}
         if "GIT_CONFIG_COUNT" not in instance.sandbox_spec.env:

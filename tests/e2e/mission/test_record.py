@@ -118,7 +118,13 @@ def test_a_long_command_is_handed_to_an_ordinary_activity_and_runs_once(argus, r
     done = argus.run(repo, model(bash("echo begun >> log; sleep 2; echo ended >> log"), FIX, SUBMIT))
     assert repo.git("show", f"{done.branch}:log").split() == [b"begun", b"ended"]
     (session,) = (run for run in argus.archived(done.id) if "engineer" in run.workflow_id)
-    assert list(activities_of(session))[:5] == ["call_model", "open_workspace", "(run_tools)", "run_tools", "call_model"]
+    assert list(activities_of(session))[:5] == [
+        "call_model",
+        "open_workspace",
+        "(run_tools)",
+        "run_tools",
+        "call_model",
+    ]
     assert audit(argus._records, done.id).problems == ()
 
 

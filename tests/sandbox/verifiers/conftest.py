@@ -19,7 +19,7 @@ class VerifierHarness:
     """One mission's inspections of the `repo` fixture, with Argus's own Python first on the path."""
 
     def __init__(self, repo, folder):
-        self.repo, self.folder = repo, folder
+        self.repo, self.folder, self.mission = repo, folder, "m1"
         self.store = Store(folder / "store")
         self.names = (f"inspection-{number}" for number in count())
         self.workspaces = None
@@ -31,7 +31,7 @@ class VerifierHarness:
         )
         (self.folder / "user").mkdir(parents=True, exist_ok=True)
         usual = {
-            "mission": "m1",
+            "mission": self.mission,
             "repo": str(self.repo.path),
             "sandbox": "bubblewrap" if sys.platform == "linux" else "host",
             "path": os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]]),
@@ -40,10 +40,16 @@ class VerifierHarness:
             "toolchain_env": {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
             "commands": tuple(check.run for check in self.contract.all_checks),
         }
-        self.workspaces = Workspaces(self.folder / "mission", SandboxSpec(**(usual | (sandbox_spec or {}))), {})
+        self.workspaces = Workspaces(self.folder / self.mission, SandboxSpec(**(usual | (sandbox_spec or {}))), {})
         self.base = (await self.workspaces.capture()).tree
         self.baseline = await self.inspector().measure(self.base)
         return self.baseline.evidence[0] if self.baseline.evidence else None
+
+    async def measure_as(self, mission, *checks, **terms):
+        """A later mission's baseline, in the same home."""
+        await self.workspaces.close_all()
+        self.mission = mission
+        return await self.measure(*checks, **terms)
 
     async def tree(self, files):
         """The base with some files written, or deleted where the content is None."""
@@ -69,10 +75,10 @@ class VerifierHarness:
         return self.store.text(evidence.output)
 
     def workspaces_opened(self):
-        return len(list((self.folder / "mission/workspaces").glob("*")))
+        return len(list((self.folder / self.mission / "workspaces").glob("*")))
 
     def inspector(self):
-        names = {"mission": "m1", "name": next(self.names), "epoch": 1}
+        names = {"mission": self.mission, "name": next(self.names), "epoch": 1}
         return Inspector(self.workspaces, self.store, self.contract, **names, redact=lambda t: t.replace(SECRET, "***"))
 
 
