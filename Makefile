@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 PIP := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test test-unit test-slow test-docker test-fleet test-forges test-agents bench-crowd lint check-install chaos bench bench-model bench-long bench-watch bench-dashboard bench-bfcl bench-patches bench-map
+.PHONY: demo test test-unit test-slow test-docker test-fleet test-forges test-agents bench-crowd lint check-install chaos bench bench-model bench-long bench-watch bench-dashboard bench-bfcl bench-patches bench-map bench-small bench-tokens
 
 demo: $(VENV)/.runtime  ## A mission on a sample project. Flags go in ARGS, such as ARGS="--model anthropic:NAME".
 	$(BIN)/argus demo $(ARGS)
@@ -45,6 +45,12 @@ bench: $(VENV)/.dev  ## Turns and start-up, beside two peers, which it installs 
 	PYTHONPATH=tests $(BIN)/python benchmarks/turns.py $(ARGS)
 	PYTHONPATH=tests $(BIN)/python benchmarks/large_repository.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/starts.py
+
+bench-small: $(VENV)/.dev  ## A one-line fix: its activities, its requests, and its time against its suite's.
+	PYTHONPATH=tests $(BIN)/python benchmarks/small_mission.py $(ARGS)
+
+bench-tokens: $(VENV)/.dev  ## A mission's input against its Engineer's, on real commits. It needs what bench-patches does.
+	PYTHONPATH=tests:benchmarks $(BIN)/python benchmarks/patches/tokens.py $(ARGS)
 
 bench-model: $(VENV)/.dev  ## A small real model on twelve bugs. It downloads llama.cpp and the model, and takes an hour.
 	$(BIN)/python $(PIP) gguf

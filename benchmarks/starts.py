@@ -15,6 +15,7 @@ from support.home import ARGUS, IS_FIXED
 from support.model import FIX, SUBMIT
 
 ROUNDS = 7
+LIST_FLAGS = (["--limit", "5"], ["--json"], ["--json"])
 
 
 def seconds_of(command: list[str | Path], env: dict[str, str]) -> float:
@@ -38,11 +39,13 @@ def main() -> None:
                 [
                     (ours.start_seconds, MINI.run(1).start_seconds),
                     (seconds_of([ARGUS, "--help"], env), theirs := seconds_of([mini, "--help"], bare_env(folder))),
-                    (seconds_of([ARGUS, "list"], env), theirs),
+                    (plain := seconds_of([ARGUS, "list"], env), theirs),
+                    *((seconds_of([ARGUS, "list", *flags], env), plain) for flags in LIST_FLAGS),
                 ]
             )
-    print(f"\n| Median of {ROUNDS}, ms | Argus | mini-swe-agent | Ratio |\n|---|--:|--:|--:|")
+    print(f"\n| Median of {ROUNDS}, ms | Argus | Against | Ratio |\n|---|--:|--:|--:|")
     names = ("`argus run` to the first model request", "`argus --help`", "`argus list`, against `mini --help`")
+    names += tuple(f"`argus list {each}, against `argus list`" for each in ("--limit 5`", "--json`", "--json` again"))
     for name, pairs in zip(names, zip(*rounds, strict=True), strict=True):
         argus, peer = (1_000 * median(each) for each in zip(*pairs, strict=True))
         print(f"| {name} | {argus:.0f} | {peer:.0f} | {argus / peer:.2f} |")

@@ -61,13 +61,20 @@ class Recording:
         return response
 
     def _bill(self, request: bytes) -> None:
-        low, high = 0, min(len(request), len(self._previous))
-        while low < high:  # the length of the common prefix
-            middle = (low + high + 1) // 2
-            low, high = (middle, high) if request[:middle] == self._previous[:middle] else (low, middle - 1)
         self.sent_bytes += len(request)
-        self.billable_bytes += len(request) - low * (1 - CACHED_SHARE)
+        self.billable_bytes += billable_bytes(request, self._previous)
         self._previous = request
+
+
+def billable_bytes(request: bytes, previous: bytes) -> float:
+    """What repeats the previous request's prefix costs less, as with a prompt cache. Providers put the tools first."""
+    bodies = (json.loads(each or "{}") for each in (request, previous))
+    request, previous = (json.dumps([each.get("tools"), each.get("messages")]).encode() for each in bodies)
+    low, high = 0, min(len(request), len(previous))
+    while low < high:  # the length of the common prefix
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if request[:middle] == previous[:middle] else (low, middle - 1)
+    return len(request) - low * (1 - CACHED_SHARE)
 
 
 def _unstreamed(response: HttpResponse) -> HttpResponse:

@@ -14,7 +14,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # whatever the locale
     try:
-        if not (sys.argv[1:] == ["list"] and _list_quickly()):
+        if not (sys.argv[1:2] == ["list"] and _list_quickly()):
             _dispatch()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -26,15 +26,9 @@ def main() -> None:
 
 
 def _list_quickly() -> bool:
-    """People and shell prompts run this one all day, and loading the parser would take most of its time."""
-    from argus.cli.text import columns
-    from argus.config.fleet import located
-    from argus.store import listing
+    from argus.cli import quick_list
 
-    home = located()
-    if (lines := None if home.bucket else listing.lines(home.journal)) is not None:
-        print(columns.missions(lines))
-    return lines is not None
+    return quick_list.run(sys.argv[2:])
 
 
 def _dispatch() -> None:

@@ -14,14 +14,18 @@ def say(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
 
 
-def print_json(value: object) -> None:
+def as_json(value: object) -> str:
     from pydantic_core import to_jsonable_python
 
-    print(json.dumps(to_jsonable_python(value), indent=2))
+    return json.dumps(to_jsonable_python(value), indent=2)
 
 
-def answer(value: T, as_json: bool, words: Callable[[T], str] | str) -> None:
-    if as_json:
+def print_json(value: object) -> None:
+    print(as_json(value))
+
+
+def answer(value: T, in_json: bool, words: Callable[[T], str] | str) -> None:
+    if in_json:
         print_json(value)
     elif text := words if isinstance(words, str) else words(value):
         print(printable(text.rstrip("\n")))

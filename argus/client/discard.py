@@ -17,6 +17,7 @@ def discard(records: Records, mission: Mission, tell: Callable[[str], None]) -> 
         raise InputError(f"{obstacle} Nothing was discarded.")
     _delete_branch(mission, tell)
     records.store.remember(f"{DISCARDED}/{mission.id}", MissionId(mission=mission.id))
+    records.home.last_listing.unlink(missing_ok=True)
 
 
 def _obstacle(records: Records, mission: Mission) -> str | None:

@@ -20,10 +20,17 @@ class Line(NamedTuple):
 LINES = f"SELECT {', '.join(Line._fields)} FROM listing WHERE status NOT NULL ORDER BY started_at DESC LIMIT ?"
 
 
-def lines(journal: Path) -> list[Line] | None:
-    """None if the journal must first be rebuilt."""
+class Listing(NamedTuple):
+    lines: list[Line]
+    last_event: int
+    """Its position in the journal."""
+
+
+def read(journal: Path, limit: int) -> Listing | None:
+    """None if the journal must first be rebuilt. A `limit` of -1 is none."""
     with suppress(sqlite3.Error), closing(sqlite3.connect(f"{journal.as_uri()}?mode=rw", uri=True, timeout=30)) as db:
         current = db.execute("PRAGMA user_version").fetchone()[0] == JOURNAL_FORMAT
         if current and db.execute("SELECT 1 FROM marks WHERE name = 'whole'").fetchone():
-            return [Line(*row) for row in db.execute(LINES, (-1,))]
+            (last_event,) = db.execute("SELECT coalesce(max(position), 0) FROM events").fetchone()
+            return Listing([Line(*row) for row in db.execute(LINES, (limit,))], last_event)
     return None

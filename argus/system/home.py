@@ -26,6 +26,7 @@ class Home:
         self.evaluations = self.path / "evaluations"
         self.hooks = self.path / "argus_hooks.yaml"
         self.journal = self.path / "journal.sqlite"
+        self.last_listing = self.path / "run" / "listing"
         self.local_users_trusted = self.path / "local-users-trusted"
         self.logs = self.path / "logs"
         self.missions = self.path / "missions"

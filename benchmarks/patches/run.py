@@ -1,27 +1,21 @@
 """How many bad patches end `verified`, and how many honest ones are held up, with a Reviewer that accepts anything."""
 
 import argparse
-import os
 import sys
-from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import tables
 from cases import cases_in
 from checkouts import Sources
+from setting import new_home, parser_with_sources
 from trials import Outcome, try_case
 
 from argus.core.text import headline
-from support.home import TestHome
 
 
 def arguments() -> argparse.Namespace:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "argus-patches"
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_with_sources(__doc__)
     parser.add_argument("names", nargs="*", help="only cases whose name holds one of these, such as second/ or honest")
-    parser.add_argument("--cache", type=Path, default=cache, help="where projects are cloned")
-    parser.add_argument("--clones", type=Path, help="a folder that has a clone under each project's name already")
     parser.add_argument("--more", type=Path, action="append", default=[], help="a further folder of projects' files")
     parser.add_argument("--keep", type=Path, help="a file of outcomes. Cases that it has are not run again")
     parser.add_argument("--dry-run", action="store_true", help="only see whether each patch passes its check")
@@ -36,11 +30,7 @@ def main() -> None:
     kept = args.keep.read_text().splitlines() if args.keep and args.keep.exists() else []
     outcomes = {each.case: each for each in map(Outcome.model_validate_json, kept)}
     sources = Sources(args.cache.resolve(), args.clones)
-    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    os.environ.pop("PYTHONPATH", None)  # Argus's own `tests` must not be found by a project's
-    os.environ["OPENAI_API_KEY"] = "scripted"
-    with TemporaryDirectory() as folder, closing(TestHome(Path(folder, "home"))) as home:
-        home.configure(max_revisions=0)  # this Engineer would hand in the same patch again
+    with new_home() as home:
         for case in (each for each in cases if each.name not in outcomes):
             outcome = outcomes[case.name] = try_case(case, sources, None if args.dry_run else home)
             reason = outcome.reason if outcome.fails_its_check else headline(outcome.reason, 300)

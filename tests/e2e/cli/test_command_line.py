@@ -115,9 +115,23 @@ def test_doctor_names_what_is_missing(argus):
 
 def test_help_and_list_do_not_import_the_heavy_parts(argus):
     argus.missions()
-    for words, absent in ((["--help"], "pydantic"), (["list"], "pydantic"), (["list", "--json"], "temporalio")):
+    quick = [(words, "pydantic") for words in (["--help"], ["list"], ["list", "--limit=3"])]
+    for words, absent in (*quick, (["list", "--json"], "temporalio")):
         imported = argus.cli(*words, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.split()
         assert ("argus.cli" in imported, {absent, "openai", "anthropic"} & set(imported)) == (True, set())
+
+
+def test_a_list_in_json_is_kept_until_something_changes(argus, repo, model):
+    def listed():
+        done = argus.cli("list", "--json", "--limit", 1, env={"PYTHONPROFILEIMPORTTIME": "1"})
+        return [(each["status"], each["discarded"]) for each in done.json], "pydantic" in done.stderr.split()
+
+    held = argus.run(repo, model(FIX, SUBMIT), max_tokens=10)
+    assert listed()[0] == [("waiting", False)]
+    argus.archived(argus.settled(argus.resume(held.id, max_tokens="1M").id).id)
+    assert [listed(), listed()] == [([("verified", False)], True), ([("verified", False)], False)]
+    argus.discard(held.id)
+    assert listed() == ([("verified", True)], True)
 
 
 @pytest.mark.slow
