@@ -1,8 +1,9 @@
-"""The tasks in examples/bugs, by SmolLM2-1.7B-Instruct on llama.cpp, directly and under Argus.
+"""The tasks in examples/bugs, by a small real model on llama.cpp, directly and under Argus.
 
-It downloads 3.4 GB once, and takes about an hour on two cores. Further arguments go to `argus eval tasks`.
+It downloads the model once, and takes hours on two cores. Further arguments go to `argus eval tasks`.
 """
 
+import argparse
 import json
 import os
 import socket
@@ -10,27 +11,46 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 from urllib.request import urlopen
 
 import platformdirs
 from huggingface_hub import snapshot_download
-from smollm2_to_gguf import convert
+from smollm_to_gguf import convert
 
 from support.home import ARGUS, eventually
 
 CACHE = platformdirs.user_cache_path("argus") / "real-model"
 TASKS = Path(__file__).resolve().parent.parent / "examples/bugs"
-MODEL = {"tool_calls": "text", "window_tokens": 8_192, "max_output_tokens": 220, "extra_body": {"temperature": 0.3}}
-BOUNDS = ("--max-attempts", "1", "--max-tokens", "20000", "--wave-size", "5")
 PORT = 18_089
 
 
-def weights() -> Path:
-    if not (file := CACHE / "smollm2-1.7b-q8.gguf").exists():
+class Choice(NamedTuple):
+    source: str
+    settings: dict[str, object]
+    max_tokens: int
+
+
+MODELS = {
+    "smollm2": Choice(
+        "HuggingFaceTB/SmolLM2-1.7B-Instruct",
+        {"tool_calls": "text", "window_tokens": 8_192, "max_output_tokens": 220},
+        20_000,
+    ),
+    # Reading a first prompt takes minutes, in which the server is silent.
+    "smollm3": Choice(
+        "HuggingFaceTB/SmolLM3-3B", {"window_tokens": 16_384, "max_output_tokens": 400, "stall_seconds": 900}, 60_000
+    ),
+}
+
+
+def weights(name: str) -> Path:
+    if not (file := CACHE / f"{name}-q8.gguf").exists():
         CACHE.mkdir(parents=True, exist_ok=True)
-        wanted = ["config.json", "tokenizer*.json", "model.safetensors"]
-        folder = snapshot_download("HuggingFaceTB/SmolLM2-1.7B-Instruct", allow_patterns=wanted)
-        convert(Path(folder), draft := file.with_suffix(".draft"))
+        wanted = ["config.json", "tokenizer*.json", "chat_template.jinja", "model*.safetensors"]
+        convert(
+            Path(snapshot_download(MODELS[name].source, allow_patterns=wanted)), draft := file.with_suffix(".draft")
+        )
         draft.rename(file)
     return file
 
@@ -42,17 +62,24 @@ def is_up(url: str) -> bool:
 
 
 def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("--model", choices=MODELS, default="smollm2")
+    options, further = parser.parse_known_args()
+    choice = MODELS[options.model]
     socket.create_server(("127.0.0.1", PORT)).close()  # a resumed run needs the same address, and it must be ours
-    file, url, home = weights(), f"http://127.0.0.1:{PORT}", CACHE / "home"
+    file, url, home = weights(options.model), f"http://127.0.0.1:{PORT}", CACHE / "home"
     home.mkdir(mode=0o700, exist_ok=True)
-    model = {"model": "llama.cpp:smollm2", "base_url": f"{url}/v1", **MODEL}
+    model = {"model": f"llama.cpp:{options.model}", "base_url": f"{url}/v1", **choice.settings}
+    model["extra_body"] = {"temperature": 0.3}
     (home / "argus_config.yaml").write_text(json.dumps({"model": model, "max_revisions": 1}))
     env = {**os.environ, "ARGUS_HOME": str(home), "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    serve = ["llama-server", "--model", file, "--host", "127.0.0.1", "--port", str(PORT), "-c", "8192", "-np", "1"]
+    serve = ["llama-server", "--model", file, "--host", "127.0.0.1", "--port", str(PORT), "-np", "1"]
+    serve += ["-c", str(choice.settings["window_tokens"]), "--reasoning", "off"]
+    bounds = ["--max-attempts", "1", "--max-tokens", str(choice.max_tokens), "--wave-size", "5"]
     with subprocess.Popen(serve, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
             eventually(lambda: is_up(url), 120)
-            return subprocess.call([ARGUS, "eval", "tasks", TASKS, *BOUNDS, *sys.argv[1:]], env=env)
+            return subprocess.call([ARGUS, "eval", "tasks", TASKS, *bounds, *further], env=env)
         finally:
             subprocess.call([ARGUS, "down"], env=env)
             server.terminate()

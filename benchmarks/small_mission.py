@@ -60,9 +60,7 @@ def main() -> None:
             first.append(run_mission(home, repo))
             again.append(run_mission(home, repo))
     print(f"\nThree bare runs take {median(bare):.1f} s.\n")
-    print(
-        "| Median | Seconds | Ratio | Activities | Local activities | Other requests |\n|---|--:|--:|--:|--:|--:|"
-    )
+    print("| Median | Seconds | Ratio | Activities | Local activities | Other requests |\n|---|--:|--:|--:|--:|--:|")
     for name, rounds in (("A first mission", first), ("Another on the same base", again)):
         seconds, *counts = map(median, zip(*rounds, strict=True))
         print(

@@ -190,7 +190,13 @@ class Session(Value):
             whose = "task" if self.job == "work" else role
             return f"The {whose}'s own {'budget' if self.allowance and self.allowance.seconds else 'time'} ran out."
         if self.missteps >= MOST_MISSTEPS:
-            return f"The {role} gave {self.missteps} replies in a row with no usable tool call."
+            may_lack_a_parser = self.model.provider == "openai-chat" and self.model.tool_calls != "text"
+            hint = (
+                " If its server leaves calls in the text, turn on the server's tool parser or set `tool_calls: text`."
+            )
+            return (
+                f"The {role} gave {self.missteps} replies in a row with no usable tool call.{hint * may_lack_a_parser}"
+            )
         if self.idle_turns >= END_AFTER_IDLE_TURNS:
             return f"The {role} made no progress: {self.idle_turns} turns in a row repeated earlier calls."
         if self.most_turns and self.turns >= self.most_turns:
