@@ -8,6 +8,7 @@ from functools import cached_property
 from secrets import token_hex
 
 from argus.activities.sandbox import SandboxInstance
+from argus.activities.workspace import staged_content
 from argus.core.text import printable
 from argus.core.values import Tree
 from argus.repository import paths, private_files
@@ -95,6 +96,7 @@ class Scan:
         if taken:
             options = ("--add", "--remove", "--replace", "-z", "--stdin")
             self._note_warnings(self._git.run("update-index", *options, stdin=joined(sorted(taken))).stderr)
+            staged_content.confirm(self._git, self._root, taken)
         return removed
 
     def _belongs(self, path: str, *, new: bool) -> bool:

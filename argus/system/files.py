@@ -44,6 +44,7 @@ def delete_tree(path: Path) -> None:
             subprocess.run([*argv, path], env={"PATH": os.defpath}, stdin=subprocess.DEVNULL, capture_output=True)
 
 
-def open_unfollowed(path: str | Path) -> IO[bytes]:
+def open_unfollowed(path: str | Path, folder: int | None = None) -> IO[bytes]:
     """For a path that someone else controls: a link is refused, and a pipe does not block."""
-    return open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK))
+    careful = os.O_NOFOLLOW | os.O_NONBLOCK
+    return open(path, "rb", opener=lambda name, flags: os.open(name, flags | careful, dir_fd=folder))

@@ -11,10 +11,11 @@ import psutil
 import pytest
 
 from argus.activities.sandbox import sandbox_of
-from argus.activities.workspace import FileProblem
+from argus.activities.workspace import FileProblem, staged_content
 from argus.core.errors import InputError
 from argus.core.workspace import ResourceLimits
 from argus.system import secret_files
+from argus.system.git import FILE, Entry
 from argus.system.processes import BackgroundProcess
 
 pytestmark = pytest.mark.anyio
@@ -49,6 +50,25 @@ async def test_files_outside_are_out_of_reach_even_through_a_link(isolated_sandb
         await live.write("w", "link", b"changed")
     assert outside.read_text() == "private"
     assert not (isolated_sandbox.user_home / "mine").exists()
+
+
+@pytest.mark.parametrize(("is_still_a_link", "expected"), [(False, b"own\n"), (True, None)])
+async def test_a_link_that_is_put_in_place_as_git_reads_brings_nothing_in(
+    sandbox, tmp_path, monkeypatch, is_still_a_link, expected
+):
+    outside, confirm = put(tmp_path / "outside/notes"), staged_content.confirm
+    await sandbox.start()
+    await sandbox.sh("mkdir folder; echo own > folder/notes")
+
+    def after_losing_the_race(git, root, paths):
+        git.stage([Entry(FILE, git.text("hash-object", "-w", "--stdin", stdin=outside.read_bytes()), "folder/notes")])
+        if is_still_a_link:
+            (root / "folder").rename(tmp_path / "moved")
+            (root / "folder").symlink_to(outside.parent)
+        confirm(git, root, paths)
+
+    monkeypatch.setattr(staged_content, "confirm", after_losing_the_race)
+    assert await sandbox.workspaces.snapshots.read(await sandbox.tree(), "folder/notes") == expected
 
 
 async def test_there_is_no_network_but_its_own_loopback(isolated_sandbox):
