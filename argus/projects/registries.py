@@ -16,6 +16,7 @@ from urllib.parse import unquote, urlsplit
 from argus.core.workspace import Endpoint, Registries
 from argus.projects.files import at, content_of, ini, items, load_yaml, parsed, strings, table
 from argus.system.encoding import decode
+from argus.system.secret_patterns import tokens_in_paths
 
 PROXY_VARIABLES = ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy")
 
@@ -43,6 +44,8 @@ def of_user(env: Mapping[str, str], *, named: Collection[str] = (), in_container
 
 
 def _without_logins(text: str) -> str:
+    for token in tokens_in_paths(text):
+        text = text.replace(f"/{token}", "")
     return re.sub(r"(?<=://)[^/\s]*@|\?[^\s,|]*", "", text)
 
 

@@ -10,7 +10,7 @@ from typing import IO, AnyStr, Literal, Self, TypeAlias
 
 from argus.core.errors import InputError
 from argus.system.files import write_whole
-from argus.system.secret_patterns import find_secrets
+from argus.system.secret_patterns import find_secrets, tokens_in_paths
 
 _SECRET_NAME = re.compile(r"^(key|webhook)\.|KEY|TOKEN|SECRET|PASSW|CREDENTIAL|PRIVATE", re.IGNORECASE)
 _PASSWORD_IN_URL = re.compile(r"://[^/@\s:]*:([^/@\s]+)@")
@@ -34,7 +34,7 @@ class Redactor:
 
     @classmethod
     def of(cls, credentials: Iterable[tuple[str, str]]) -> Self:
-        """For keys, variables whose names say that they are secret, and passwords inside URLs."""
+        """For keys, variables whose names say that they are secret, and logins inside URLs."""
         secrets: dict[str, str] = {}
         for name, value in credentials:
             mask = f"[secret {name.removeprefix('env.')}]"
@@ -42,6 +42,7 @@ class Redactor:
                 secrets[value] = mask
             # Only in its place in a URL, since a test database's password is so often a word such as "postgres".
             secrets |= {f":{password}@": f":{mask}@" for password in _PASSWORD_IN_URL.findall(value)}
+            secrets |= dict.fromkeys(tokens_in_paths(value), mask)
         return cls(secrets)
 
     def widened(self, known: Iterable[bytes] = (), samples: Samples = lambda _: ()) -> "Redactor":

@@ -33,6 +33,11 @@ _SHORTEST_RANDOM_BYTES = 16
 _MEAN_RUN_OF_WORDS = 3
 """Names in code have longer runs of one kind of character than random text has."""
 
+_URL_PATH = re.compile(r"https?://[^/\s]+/([^\s,|?]*)")
+_TOKEN_IN_PATH = re.compile(r"(?:://dl\.cloudsmith\.io|/auth|/priv|/t)/([\w-]{12,})/")
+_IN_BOTH_CASES = re.compile(r"(?=.*[a-z])(?=.*[A-Z])[\w-]{16,200}")
+"""The names of feeds and platforms, and their ids, can look random too, but are in one case."""
+
 _SAMPLE_PATH = re.compile(
     r"(^|/)(tests?|__tests__|specs?|e2e|testdata|testing|_*fixtures_*|__mocks__|__snapshots__|cassettes|examples?)/"
     r"|(^|/)(test_[^/]*|tests?\.\w+|conftest\.py)$|[._-](test|spec)\.\w+$|(Tests?|Spec)\.\w+$"
@@ -50,6 +55,13 @@ def find_secrets(text: bytes, *, in_settings: bool = False) -> set[bytes]:
     by_format = (found for found in _values(patterns.formats, text) if _is_key(found))
     by_name = (found for found in _values(patterns.named, text) if _is_password(found, weak=in_settings))
     return set(chain(by_format, by_name))
+
+
+def tokens_in_paths(text: str) -> set[str]:
+    """The logins that some package registries take as a part of the address's path."""
+    found = set(_TOKEN_IN_PATH.findall(text))
+    parts = (part for path in _URL_PATH.findall(text) for part in path.split("/") if _IN_BOTH_CASES.fullmatch(part))
+    return found | {part for part in parts if _is_password(part.encode(errors="replace"), weak=False)}
 
 
 def holds_samples(path: str) -> bool:

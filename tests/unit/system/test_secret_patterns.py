@@ -5,9 +5,10 @@ from io import BytesIO
 import psutil
 import pytest
 
+from argus.projects import registries
 from argus.repository.private_files import secrets_under
 from argus.store.credentials import Redactor
-from argus.system.secret_patterns import find_secrets, holds_samples
+from argus.system.secret_patterns import find_secrets, holds_samples, tokens_in_paths
 
 
 def noise(length, letters=string.ascii_letters + string.digits):
@@ -95,3 +96,32 @@ def test_a_masked_patch_keeps_every_line_and_its_sign():
         "diff --git a/k b/k\n@@ -1,3 +1,2 @@\n [secret]\n-[secret]\n [secret]\n" + second.replace(token, "[secret]")
     )
     assert not Redactor({}).widened().copy_patch(BytesIO(copy.getvalue()), BytesIO())
+
+
+@pytest.mark.parametrize(
+    ("address", "token"),
+    [
+        ("https://pypi.fury.io/{}/team/", noise(24)),
+        ("https://dl.cloudsmith.io/{}/team/repo/python/simple/", "AbcdefghIjklmnop"),
+        ("https://www.myget.org/F/feed/auth/{}/npm/", "0b1f3c52-7a9e-4d61-8c24-5e7f9a1b3d60"),
+    ],
+)
+def test_a_token_in_a_registrys_path_is_a_login(address, token, tmp_path):
+    whole = address.format(token)
+    found = registries.of_user({"HOME": str(tmp_path), "PIP_INDEX_URL": whole, "npm_config_registry": whole})
+    assert (token in found.model_dump_json(), found.env["PIP_INDEX_URL"]) == (False, address.replace("/{}", ""))
+    assert Redactor.of([("env.PIP_INDEX_URL", whole)])(whole) == address.format("[secret PIP_INDEX_URL]")
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "artifactory/api/pypi/python3-remote-2024/simple",
+        "team/0b1f3c52-7a9e-4d61-8c24-5e7f9a1b3d60/_packaging/feed/pypi/simple/",
+        "api/v4/projects/1234567890123456/packages/pypi/simple",
+        "whl/torch-2.1.0+cu121.html",
+        "repository/linux-x86_64-py311-cu121/simple",
+    ],
+)
+def test_an_ordinary_path_holds_no_token(path):
+    assert tokens_in_paths(f"https://registry.example/{path}") == set()
