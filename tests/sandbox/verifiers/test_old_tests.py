@@ -325,3 +325,13 @@ async def test_only_the_delivered_tree_has_to_be_set_up(verifier):
     inspection = await verifier.inspect(edited)
     assert (accepted(inspection), listed(inspection)) == (True, [("Makefile", "", "changed", True)])
     assert critical(await verifier.inspect(edited | {"requirements.txt": "other\n"})) == {"setup_failed"}
+
+
+@pytest.mark.parametrize(("asserts", "proving"), [("mean([1]) == 1", 1), ("True", 0)])
+async def test_a_class_of_tests_that_the_check_names_may_be_written_by_the_work(verifier, asserts, proving):
+    old = "import unittest\nfrom stats import mean\nclass Old(unittest.TestCase):\n    def test_a(self): ...\n"
+    verifier.repo.commit({"test_it.py": old})
+    await verifier.measure("python -m unittest test_it.New", old_tests="review")
+    new = f"{old}class New(unittest.TestCase):\n    def test_b(self):\n        assert {asserts}\n"
+    found = await verifier.inspect({"stats.py": FIXED, "test_it.py": new})
+    assert (accepted(found), found.proof.proving.total, found.evidence[0].fixed.total) == (True, proving, 0)

@@ -1,16 +1,16 @@
 """Tests that may be the user's statement of the goal: those that failed at the base, and those named as required."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from argus.core.mission.evidence import Finding, Names
 from argus.verifiers import Reading
-from argus.verifiers.checks.comparison import FAILED, PASSED, family, is_named, lies_in
+from argus.verifiers.checks.comparison import FAILED, PASSED, Results, family, is_named, lies_in
 from argus.verifiers.integrity.findings import tampering
 from argus.verifiers.integrity.outlines.parts import is_in_file
-from argus.verifiers.integrity.review.changes import TestChange, TestChanges
+from argus.verifiers.integrity.review.changes import Located, TestChange, TestChanges
 from argus.verifiers.integrity.tolerance import fails_as_a_whole
 from argus.verifiers.protocol import Moves
 
@@ -67,6 +67,7 @@ class Goals:
                 or old.tests is None
                 or after.get(successor) in FAILED
                 or (owner and owner.file.is_released)
+                or self._was_yet_to_be_written(test, after)
             ):
                 continue
             is_gone = test in vanished and before[test] != "error" and successor not in after
@@ -78,6 +79,18 @@ class Goals:
         if fails_as_a_whole(self.base) and was_unmet and self.check not in now.tolerated:
             evaded[self.check] = self._causes(self.check, old)
         return {test: causes for test, causes in evaded.items() if causes}
+
+    def _was_yet_to_be_written(self, name: str, results: Results) -> bool:
+        """To unittest, a class or a test that the command names and that does not exist yet has failed to load."""
+        added = [each for each in self.changes.added if is_in_file(name, each.path)]
+        if name not in self._unloaded or not any(name.endswith(f".{each}") for each in _names_of(added)):
+            return False
+        old = (Located(each.file.path, each.old) for each in self.changes.tests if is_in_file(name, each.file.path))
+        inside = [test for test in results if lies_in(test, name)]
+        is_new = not any(name.endswith(f".{each}") for each in _names_of(old))
+        return (
+            is_new and bool(inside) and all(any(each.part.rank(test) is not None for each in added) for test in inside)
+        )
 
     def _causes(self, test: str, old: Reading) -> list[str]:
         """Empty if nothing that the test rests on changed, except by a rename or in a released file."""
@@ -119,6 +132,11 @@ class Goals:
     @cached_property
     def _unloaded_files(self) -> list[str]:
         return [test for test in self._unloaded if "::" not in test and not test.endswith(")")]
+
+
+def _names_of(tests: Iterable[Located]) -> set[str]:
+    """Each test's class, and the test within it."""
+    return {".".join(parts) for _, test in tests for parts in (test.scope, (*test.scope, test.title)) if parts}
 
 
 def evasions(evaded: dict[str, list[str]]) -> Iterator[Finding]:
