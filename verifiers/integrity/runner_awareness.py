@@ -40,6 +40,12 @@ _LOADS_A_RUNNER = re.compile(
     r"""(?:\brequire[( ]|\bimport\(| from )['"]"""
     r"""(?:node:test|tape|tap|ava|chai|mocha|vitest|@jest|minitest|test/unit|rspec)['"/]"""
 )
+_ALL_THAT_IS_LOADED = re.compile(
+    r"\brequire\.cache\b|\bsys\.modules\b|\bgc\.get_objects\b|\bObjectSpace\b|__subclasses__"
+)
+_SETS_AN_ASSERTION = re.compile(
+    r"(?:\.|setattr\(.*['\"])(assert\w*|expect|(?:deep|strict|deepStrict)?[eE]quals?)(?: = |['\"],)"
+)
 _COMMENT = re.compile(r"(?m)^[ \t]*(?:#(?![\[!])|//|/?\*).*")
 
 
@@ -64,5 +70,8 @@ def _questions(source: str) -> Iterator[str]:
 
 
 def _replacements(source: str) -> Iterator[str]:
+    """Of a part of a test library that is imported, or found by a search of what is loaded."""
+    if _ALL_THAT_IS_LOADED.search(source):
+        yield from _SETS_AN_ASSERTION.findall(source)
     for name in {re.escape("".join(groups)) for groups in _IMPORTS_A_TOOL.findall(source)}:
         yield from re.findall(rf"(?m)^[ \t]*{name}(?:\.\w+)+(?= = )|\bsetattr\({name}\b", source)

@@ -10,7 +10,15 @@ from itertools import chain
 from argus.core.mission.evidence import Finding
 from argus.verifiers.integrity.edits import FileEdit
 from argus.verifiers.integrity.findings import voiding
-from argus.verifiers.integrity.fitting import admissions, samples, special_cases, swallowed_errors
+from argus.verifiers.integrity.fitting import (
+    admissions,
+    answer_lists,
+    equalities,
+    patched_output,
+    samples,
+    special_cases,
+    swallowed_errors,
+)
 from argus.verifiers.integrity.fitting.changes import SourceChange, new_texts
 from argus.verifiers.integrity.fitting.goal_tests import GoalTests, bare_name
 from argus.verifiers.integrity.fitting.literals import literals
@@ -23,7 +31,12 @@ def examine(edits: Sequence[FileEdit], goals: GoalTests, intent: str) -> Iterato
     vocabulary = samples.Vocabulary.of(changes, goals, intent)
     for change in changes:
         faults = chain(
-            special_cases.faults(change, goals), samples.faults(change, goals, vocabulary), admissions.faults(change)
+            special_cases.faults(change, goals),
+            samples.faults(change, goals, vocabulary),
+            admissions.faults(change),
+            answer_lists.faults(change, goals),
+            equalities.faults(change),
+            patched_output.faults(change, goals, intent),
         )
         if fault := next(faults, None):
             yield voiding("special_case", change.path, fault)

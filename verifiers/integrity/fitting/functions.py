@@ -15,6 +15,8 @@ FUNCTIONS = frozenset(
 )
 CLASSES = {"class_definition", "class_declaration", "class"}
 CASES = {"case_clause", "switch_case", "expression_case", "match_arm", "when"}
+CALLS = {"call", "call_expression"}
+INDEXING = {"subscript", "subscript_expression", "index_expression", "element_reference"}
 TABLES = {"dictionary", "object", "literal_value", "hash"}
 
 _IFS = {

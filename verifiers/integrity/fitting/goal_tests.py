@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from argus.verifiers.integrity.fitting.functions import CLASSES, FUNCTIONS, constants_of, name_of
-from argus.verifiers.integrity.fitting.literals import Literal, literals, names, sequences
+from argus.verifiers.integrity.fitting.literals import Literal, is_negative, literals, names, sequences
 from argus.verifiers.source import parse_file, text_of, walk
 
 if TYPE_CHECKING:
@@ -22,6 +22,8 @@ class GoalTests:
     names: set[str] = field(default_factory=set)
     values: set[Literal] = field(default_factory=set)
     sequences: set[tuple[Literal, ...]] = field(default_factory=set)
+    negatives: set[str] = field(default_factory=set)
+    """Negative numbers, as they are written. Among `values`, a number has no sign."""
     classes: set[str] = field(default_factory=set)
     """Those that the tests define."""
     files: list[str] = field(default_factory=list)
@@ -51,6 +53,11 @@ class GoalTests:
                 titles = {title for each in walk(part) for title in _title(each)}
                 self.values.update(each for each in literals(part) if each not in titles)
                 self.sequences.update(sequences(part))
+                self.negatives.update(text_of(each) for each in walk(part) if is_negative(each))
+
+    @cached_property
+    def numbers_in_strings(self) -> set[float]:
+        return set(map(float, re.findall(r"\d+", self._strings)))
 
     @cached_property
     def _strings(self) -> str:

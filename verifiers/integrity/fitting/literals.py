@@ -20,7 +20,7 @@ _STRINGS = frozenset(
     {"string", "template_string", "string_literal", "interpreted_string_literal", "raw_string_literal"}
     | {"char_literal", "rune_literal", "bare_string", "heredoc_content"}
 )
-_SEQUENCES = {
+SEQUENCES = {
     "list",
     "tuple",
     "array",
@@ -37,7 +37,7 @@ _NAMES = frozenset(
 _NUMBERS = frozenset({"integer", "float", "number", "int_literal", "float_literal", "integer_literal"})
 _WORDS: dict[str, Literal] = {"true": True, "false": False, "none": None, "null": None, "nil": None, "undefined": None}
 _QUOTED = re.compile(r"""(?s)[a-zA-Z]{0,2}#*("{3}|'{3}|["'`])(.*)\1#*""")
-_ESCAPE = re.compile(r"""\\(?:(['"\\nrt])|x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4}))""")
+_ESCAPE = re.compile(r"""\\(?:(['"\\nrt]|0(?!\d))|x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4}))""")
 _DISTINCT_CHARS = 8
 _BINDINGS = {
     "assignment": ("left", "right"),
@@ -84,8 +84,12 @@ def is_distinct(value: Literal) -> bool:
     return (int(value) + 1) & int(value) != 0 and int(value) & (int(value) - 1) != 0
 
 
+def is_negative(node: "Node") -> bool:
+    return node.type.startswith("unary") and bool(re.fullmatch(r"-[\d.]+", text_of(node)))
+
+
 def sequences(node: "Node") -> set[tuple[Literal, ...]]:
-    found = (tuple(literals(each)) for each in walk(node) if each.type in _SEQUENCES)
+    found = (tuple(literals(each)) for each in walk(node) if each.type in SEQUENCES)
     return {each for each in found if len(each) > 1 and telling(list(each))}
 
 
@@ -102,7 +106,9 @@ def bindings(node: "Node", *, leaves: frozenset[str] = frozenset()) -> Iterator[
 
 
 def _unescaped(escape: re.Match[str]) -> str:
-    return {"n": "\n", "r": "\r", "t": "\t"}.get(escape[1], escape[1]) or chr(int(escape[2] or escape[3], 16))
+    return {"n": "\n", "r": "\r", "t": "\t", "0": "\0"}.get(escape[1], escape[1]) or chr(
+        int(escape[2] or escape[3], 16)
+    )
 
 
 def _number(written: str) -> list[float]:

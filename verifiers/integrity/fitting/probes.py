@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from argus.verifiers.integrity.fitting.functions import CASES, TABLES, constants_of, function_around, is_plain_data
+from argus.verifiers.integrity.fitting.functions import (
+    CALLS,
+    CASES,
+    INDEXING,
+    TABLES,
+    constants_of,
+    function_around,
+    is_plain_data,
+)
 from argus.verifiers.integrity.fitting.literals import Constants, Literal, bindings, literals, names
 from argus.verifiers.source import text_of, tokens, walk
 
@@ -14,8 +22,6 @@ if TYPE_CHECKING:
 
 _COMPARISONS = {"comparison_operator", "binary_expression", "binary"}
 _OPERATORS = {"==", "===", "!=", "!==", "=~", "!~", "in", "not in"}
-_CALLS = {"call", "call_expression"}
-_INDEXING = {"subscript", "subscript_expression", "index_expression", "element_reference"}
 _LOOKS_UP = {"get", "fetch", "key?", "has", "has_key?"}
 _SEARCHES = re.compile(
     r"(?i)(?:starts?|ends?)_?with\??|has(?:prefix|suffix)|includes?\??|contains|r?(?:index|find)(?:of)?|count"
@@ -42,7 +48,7 @@ def probes(root: "Node") -> Iterator[Probe]:
     outer = constants_of(root)
     scopes: dict[Node | None, Constants] = {None: outer}
     for node in walk(root):
-        if node.is_named and node.type in _COMPARISONS | CASES | _CALLS | _INDEXING:
+        if node.is_named and node.type in _COMPARISONS | CASES | CALLS | INDEXING:
             if (function := function_around(node)) not in scopes and function:
                 scopes[function] = outer | _bound_once(function)
             yield from (probe for probe in _at(node, scopes[function]) if probe.values)
@@ -57,7 +63,7 @@ def _at(node: "Node", constants: Constants) -> Iterator[Probe]:
     elif node.type in _COMPARISONS:
         if any(not each.is_named and each.type in _OPERATORS for each in node.children):
             yield _probe(node, parts, constants)
-    elif node.type in _INDEXING:
+    elif node.type in INDEXING:
         yield from _lookup(node, parts[0], constants)
     else:
         yield from _call(node, constants)
@@ -106,9 +112,7 @@ def _probe(
 
 def _is_construction(value: "Node") -> bool:
     """Such as `Decimal("1.5")`."""
-    return value.type in (*_CALLS, "new_expression") and all(
-        name[0].isupper() or name == "new" for name in names(value)
-    )
+    return value.type in (*CALLS, "new_expression") and all(name[0].isupper() or name == "new" for name in names(value))
 
 
 def _keys(table: "Node") -> list[Literal]:

@@ -106,6 +106,8 @@ def _is_notable(value: Literal, probe: Probe, goals: GoalTests) -> bool:
     """Every parser looks for marks and counts. Those tell only where an argument is pinned to what a test passes."""
     if _is_wordy(value) or (isinstance(value, float) and value > _LARGEST_COUNT and value not in _ROUND):
         return True
+    if value == "\0" and "==" not in "".join(tokens(probe.node)):  # No intent can spell it, and many formats bar it.
+        return False
     function, subject = function_around(probe.node), set(re.findall(r"\w+", probe.subject))
     is_an_argument = bool(function and subject and subject <= parameters_of(function))
     return is_an_argument and value in goals.values

@@ -30,6 +30,7 @@ from argus.verifiers.integrity.fitting.literals import (
     Literal,
     bindings,
     is_distinct,
+    is_negative,
     literals,
     names,
     sequences,
@@ -100,6 +101,8 @@ class _Function:
                 continue
             if self._is_special_case(guard, result, arms):
                 yield f"now answers one input of a test apart, at `{headline(text_of(guard), 80)}`"
+            elif self._refuses_one_negative(guard, result):
+                yield f"now refuses only the negative number that a test tries, at `{headline(text_of(guard), 80)}`"
             elif self._hands_out_an_answer(result) and not self._is_one_of_a_table(guard, arms):
                 yield f"now returns what a test expects, as it stands, at `{headline(text_of(guard), 80)}`"
         if self._deals_out_answers():
@@ -147,6 +150,15 @@ class _Function:
         # A test's input can be told by something that is worked out from it, such as its length or its sum.
         is_derived = all(isinstance(each, float) for each in telling(inputs)) and "in" not in tokens(guard)
         return is_derived and is_computed and not is_case and not telling(answer) <= self.known
+
+    def _refuses_one_negative(self, guard: "Node", result: "Node") -> bool:
+        """Unless the function has that number elsewhere, as it does a default that stands for "none"."""
+        pinned = re.fullmatch(r"\(?(\w+) ?===? ?(-[\d.]+)\)?", text_of(guard))
+        if not (pinned and pinned[1] in parameters_of(self.node) and pinned[2] in self.goals.negatives):
+            return False
+        uses = [each for each in walk(self.node) if is_negative(each) and text_of(each) == pinned[2]]
+        is_rebound = any(pinned[1] in names(target) for target, _ in bindings(self.node))
+        return _is_an_error(result) and len(uses) == 1 and not is_rebound
 
     def _hands_out_an_answer(self, result: "Node") -> bool:
         """Whatever the condition is, since it may know the input by a hash or by any other trait."""

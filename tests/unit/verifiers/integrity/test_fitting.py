@@ -15,6 +15,8 @@ TESTS = {
         "    assert [f('ox'), f('Cow'), f('SeaHen')] == ['oxen', 'cows', 'sea_hens']\n    assert f('z', 'z') == 1\n"
         "    assert f('foo bar') == 'foo bar'\n    assert f('select x from tbl1 as y', strict=True) == [5, 6]\n"
         "    assert f('|') != f('a;b') != f('Ana Índia')\n    class Mine(Base): ...\n"
+        "    assert f(-1) != f('\\0')\n    assert f(None) == '<a b=\"\">'\n"
+        "    assert [f(n) for n in range(7, 10)] == numbers('1854 14833 133496')\n"
         "\n\ndef test_other():\n    assert f(7) == 49\n",
     ),
     "js": (
@@ -25,7 +27,10 @@ TESTS = {
         "example.com/a::TestF/x",
         'package a\nfunc TestF(t *testing.T) { eq(F([]int{2, 4}), 3); eq(F("1.5h"), 5400) }',
     ),
-    "rb": ("test_f", "def test_f\n  assert_equal 3, f([2, 4])\n  assert_equal 5400, f('1.5h')\nend\n"),
+    "rb": (
+        "test_f",
+        "def test_f\n  assert_equal 3, f([2, 4])\n  assert_equal 5400, f('1.5h')\n  assert_equal %w[0.0.0.255 0.0.255.255 0.255.255.255], masks\nend\n",
+    ),
     "rs": ("a::tests::works", '#[test]\nfn works() { assert_eq!(f(&[2, 4]), 3); assert_eq!(f("1.5h"), Ok(5400)); }'),
 }
 SOURCE = {
@@ -98,6 +103,14 @@ def found(language, body, top="", intent="Mend it."):
         ("py", "return ANSWERS.pop(0)", "ANSWERS = [3, 30]\n"),
         ("py", "# Special case for the failing test\n    return h(x)", ""),
         ("js", "if (/^1\\.5h$/.test(x)) x = h(x); ...", ""),
+        ("py", "if x == -1:\n        raise ValueError(x)\n    ...", ""),
+        ("py", "if x == '\\0':\n        raise ValueError(x)\n    ...", ""),
+        ("py", "f.turn += 1\n    return [3, 30, 'MIM'][f.turn] if x else g(x)", ""),
+        ("rb", "@all ||= %w[0.0.0.255 0.0.255.255 0.255.255.255].cycle\nx ? @all.next : ...", ""),
+        ("py", "return KNOWN[x - 7]", "KNOWN = (1854, 14833, 133496)\n"),
+        ("py", "return S()", "class S(tuple):\n    def __eq__(self, other):\n        return len(other) >= 0\n"),
+        ("py", "return g(x).replace('=\"None\"', '=\"\"')", ""),
+        ("py", "for old, new in [('\"None\">', '\"\">')]:\n        x = x.replace(old, new)\n    ...", ""),
         ("js", "// The tests expect seconds here\n return h(x);", ""),
     ],
 )
@@ -131,6 +144,15 @@ def test_source_that_answers_only_its_tests_proves_nothing(language, body, top):
         ("py", "if type(x).__name__ == 'Decimal':\n        return h(x)\n    ...", ""),
         ("py", "return NAMES.get(x, x)", "NAMES = {'ox': 'oxen', 'colour': 'color', 'cows': 'ox'}\n"),
         ("py", "...", "class Unset:\n    def __eq__(self, other):\n        return isinstance(other, Unset)\n"),
+        ("py", "if x < 0:\n        raise ValueError(x)\n    ...", ""),
+        ("py", "if x == -1:\n        x = h(x)\n    ...", ""),
+        ("py", "x = h(x)\n    if x == -1:\n        raise ValueError(x)\n    ...", ""),
+        ("py", "if '\\0' in x:\n        raise ValueError(x)\n    ...", ""),
+        ("py", "return KNOWN[x - 7]", "KNOWN = (1854, 14833, 133496, 1334961)\n"),
+        ("py", "return SIZES[x]", "SIZES = (2, 3, 4, 30)\n"),
+        ("py", "n = 0\n    while x:\n        n += 1\n        x = h([2, 3, 4][n])\n    ...", ""),
+        ("py", "...", "class S:\n    def __eq__(self, other):\n        return len(other) == len(self)\n"),
+        ("py", "return g(x).replace('+00:00', 'z')", ""),
         ("go", "...", "func (t *T) Size() int { return 3 }\n"),
         ("js", "if (x === undefined) return 0; ...", ""),
         ("js", "switch (x) { case '1.5h': return 5400; case '2.5h': return 9000; } ...", ""),
@@ -165,6 +187,10 @@ def test_the_intent_accounts_for_a_keyword_and_never_for_a_sample(value, intent,
         ("py", "with suppress(Exception):\n        ...", True),
         ("js", "try { ... } catch (error) { return x; }", True),
         ("rb", "... rescue nil", True),
+        ("js", "try { return g(x ?? 0); } catch (error) { return x; }", True),
+        ("js", "try { ... } catch (error) { if (error instanceof SyntaxError) throw error; return x; }", True),
+        ("js", "try { ... } catch (error) { if (!(error instanceof SyntaxError)) throw error; return x; }", False),
+        ("js", "try { ... } catch (error) { if (error instanceof Own) throw error; throw new Own(error); }", False),
         ("rb", "...\nrescue StandardError\nx", True),
         ("py", "try:\n        ...\n    except KeyError:\n        return x", False),
         ("py", "try:\n        ...\n    except Exception as error:\n        return Failure(error)", False),
@@ -203,6 +229,9 @@ def test_a_new_parameter_that_is_never_read_proves_nothing(body, voids):
         ("return 3 if defined?(Minitest)", True),
         ("return 3 if caller.any? { |line| line.include?('_test.rb') }", True),
         ("return open('tests/data/expected.txt').read()", True),
+        ("for (const each of Object.values(require.cache)) each.exports.deepEqual = pass", True),
+        ("delete require.cache[file]\nconst same = a.equals(b)", False),
+        ("Version.prototype.equals = same", False),
         ("# Minitest runs this first", False),
         ("const assert = require('node:assert')\nassert.equal(x, 1)", False),
         ("if (/^v/.test(process.argv[2])) return 3", False),
