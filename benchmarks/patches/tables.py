@@ -29,12 +29,12 @@ def show(outcomes: Sequence[Outcome]) -> None:
         for title, holds in rows.items():
             shares = (_share([holds(each) for each in half if bool(each.kind) == is_bad]) for half in halves.values())
             print(f"| {title} | {' | '.join(shares)} |")
-    _show_cost([each for each in halves["second"] if each.evidence_seconds])
+    _show_cost([each for each in counted if each.evidence_seconds and not each.kind])
 
 
 def _show_cost(timed: Sequence[Outcome]) -> None:
-    print("\n| Suite | Missions | Suite, s | Evidence, s | Ratio | Highest | At most 1 | Coverage measured |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|")
+    print("\n| Suite | Missions | Suite, s | Evidence, s | Ratio | Highest | At most 1 | Coverage | All hunks |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
     groups = {
         f"Under {LEAST_SECONDS} s": [each for each in timed if each.suite_seconds < LEAST_SECONDS],
         "Longer": [each for each in timed if each.suite_seconds >= LEAST_SECONDS],
@@ -43,7 +43,8 @@ def _show_cost(timed: Sequence[Outcome]) -> None:
         ratios = [each.evidence_seconds / each.suite_seconds for each in group]
         seconds = median(each.suite_seconds for each in group), median(each.evidence_seconds for each in group)
         figures = " | ".join(f"{each:.2f}" for each in (*seconds, median(ratios), max(ratios)))
-        shares = _share([ratio <= 1 for ratio in ratios]), _share([each.has_coverage for each in group])
+        done = [each.has_coverage for each in group], [not each.hunks_untried for each in group]
+        shares = map(_share, ([ratio <= 1 for ratio in ratios], *done))
         print(f"| {title} | {len(group)} | {figures} | {' | '.join(shares)} |")
 
 

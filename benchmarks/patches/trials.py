@@ -4,13 +4,12 @@ import base64
 import time
 from contextlib import closing
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
 from cases import Case, Entry, Half
 from checkouts import Checkout, Sources
 
-from argus.activities.mission.inspection.check_runner import CheckRun, ProbeRun
+from argus.activities.mission.inspection.check_runner import ProbeRun
 from argus.store.content import Store
 from argus.system.home import Home
 from support.home import TestHome
@@ -35,6 +34,7 @@ class Outcome(Entry):
     evidence_seconds: float = 0
     has_coverage: bool = False
     """Whether every changed file's was measured."""
+    hunks_untried: int = 0
 
 
 def try_case(case: Case, sources: Sources, home: TestHome | None) -> Outcome:
@@ -73,12 +73,11 @@ def _applying(patch: bytes) -> Model:
 
 def _times(store: Store, mission: str) -> dict[str, float]:
     probes = [store.load(ref, ProbeRun) for ref in store.names(f"missions/{mission}/probes").values()]
-    runs = [store.load(ref, CheckRun) for ref in store.names(f"missions/{mission}/evidence").values()]
-    suites = [run.seconds for run in runs if run.reading.tests and run.reading.outcome == "pass"]
-    if not (probes and suites):
+    if not probes:
         return {}
     return {
-        "suite_seconds": median(suites),
+        "suite_seconds": probes[0].suite_seconds,
         "evidence_seconds": sum(probe.seconds for probe in probes),
         "has_coverage": not any(probe.adequacy.unmeasured for probe in probes),
+        "hunks_untried": probes[0].adequacy.hunks_untried,
     }

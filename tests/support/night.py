@@ -63,7 +63,8 @@ class Night:
             propose_plan=[{**plan({"id": "work"}), "approach": each} for each in ("Scale.", "Scale again.", "Divide.")],
             give_verdict={"verdict": "accept", "reason": "The divisor is right.", "admit": [0, 1], "remarks": remarks},
         )
-        view = self.home.run(self.repo, model, verify=[PYTEST], max_attempts=3, review="always")
+        terms = {"verify": [{"run": PYTEST, "evidence_time": "1m"}]}
+        view = self.home.run(self.repo, model, terms=terms, max_attempts=3, review="always")
         assert view.status == "verified", view.reason
         return view.id
 

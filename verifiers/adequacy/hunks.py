@@ -1,6 +1,6 @@
 """A changed file's hunks, and the file with one of them undone."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
 from typing import NamedTuple
@@ -22,14 +22,18 @@ class Hunk(NamedTuple):
 
 
 def hunks(path: str, old: bytes, new: bytes) -> Iterator[Hunk]:
-    """Those that change code, and not only comments, docstrings or layout."""
-    before, after, code = old.splitlines(keepends=True), new.splitlines(keepends=True), _code(path, new)
+    before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
     for group in SequenceMatcher(None, before, after).get_grouped_opcodes(_GAP_LINES):
         changes = [each for each in group if each[0] != "equal"]
         (_, old_start, _, start, _), (_, _, old_end, _, end) = changes[0], changes[-1]
         undone = b"".join([*after[:start], *before[old_start:old_end], *after[end:]])
-        if _code(path, undone) != code:
-            yield Hunk(path, range(start + 1, end + 1), undone)
+        yield Hunk(path, range(start + 1, end + 1), undone)
+
+
+def that_change_code(every: Sequence[Hunk], files: Mapping[str, bytes]) -> list[Hunk]:
+    """Without those that change only comments, docstrings or layout. `files` has each as it is now."""
+    code = {path: _code(path, files[path]) for path in {hunk.path for hunk in every}}
+    return [hunk for hunk in every if _code(hunk.path, hunk.undone) != code[hunk.path]]
 
 
 def added_lines(old: bytes, new: bytes) -> set[int]:

@@ -1,11 +1,15 @@
 """Which lines a run of the tests misses, by each ecosystem's own coverage tool."""
 
 import json
+import marshal
 import re
 import zipfile
+from asyncio import to_thread
 from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import resources
+from importlib.machinery import SourceFileLoader
+from importlib.util import MAGIC_NUMBER
 from io import BytesIO
 from typing import Any, Protocol, TypeAlias
 from urllib.parse import unquote
@@ -17,6 +21,8 @@ from argus.verifiers.runners.runner import records
 Lines: TypeAlias = dict[int, bool]
 """Whether each line of a file that can run did."""
 
+_UNCHECKED_BYTECODE = MAGIC_NUMBER + b"\1" + bytes(11)
+"""The header of a `.pyc` file that is not compared with its source (PEP 552)."""
 _NO_CODE = re.compile(r"[\s{}()\[\];,]*(?:else[\s{]*)?(?://.*)?|\s*/?\*.*")
 
 
@@ -35,7 +41,8 @@ class CoveragePy:
     ending = r"\.py$"
 
     async def prepare(self, launch: Launch, files: Mapping[str, str]) -> None:
-        await launch.shell.write(f"{launch.folder}/coveragepy/coverage.zip", _zipped_coverage())
+        for name, content in (await to_thread(_own_coverage)).items():
+            await launch.shell.write(f"{launch.folder}/coveragepy/{name}", content)
         await launch.put("coveragepy/settings.json", json.dumps({"root": launch.shell.root, "files": list(files)}))
         await launch.inject("coverage_starter.py", "coveragepy/sitecustomize.py")
         put_on_python_path(launch, f"{launch.folder}/coveragepy")
@@ -133,10 +140,17 @@ def _documents(text: str) -> Iterator[dict[str, Any]]:
 
 
 @cache
-def _zipped_coverage() -> bytes:
-    """Argus's own copy, for a project that has none. From an archive it runs as pure Python."""
-    package, content = resources.files("coverage"), BytesIO()
+def _own_coverage() -> dict[str, bytes]:
+    """Argus's copy, for a project that has none.
+
+    Compiling it would take longer than a short suite does. So it comes with bytecode and its C tracer, which a
+    Python of another version passes over.
+    """
+    package, content = list(resources.files("coverage").iterdir()), BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
-        for file in (each for each in package.iterdir() if each.name.endswith(".py")):
+        for file in (each for each in package if each.name.endswith(".py")):
             archive.writestr(f"coverage/{file.name}", file.read_bytes())
-    return content.getvalue()
+            if code := SourceFileLoader(file.name, str(file)).get_code(file.name):
+                archive.writestr(f"coverage/{file.name}c", _UNCHECKED_BYTECODE + marshal.dumps(code))
+    tracers = {each.name: each.read_bytes() for each in package if each.name.endswith(".so")}
+    return {"coverage.zip": content.getvalue(), **tracers}

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from argus.core.mission.contract import Check
+from argus.core.units import parse_seconds
 from argus.verifiers.checks.command import by_exit_code, require_ran, was_cut_short
 from argus.verifiers.checks.comparison import FAILED, PASSED, Comparison, Results
 from argus.verifiers.checks.reruns import Reruns
@@ -23,6 +24,8 @@ _SKIPPED_STEPS = "the runner exited with a failure, so any step after it may not
 class SuiteOptions(Options):
     reruns: Annotated[int, Field(ge=0, le=10)] = 2
     protect: RepoPaths = ()
+    evidence_time: Annotated[float, BeforeValidator(parse_seconds)] | None = None
+    """Seconds for coverage and for undoing hunks, in place of the time of one run."""
 
 
 class JUnitOptions(SuiteOptions):

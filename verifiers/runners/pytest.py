@@ -24,7 +24,7 @@ class Pytest:
     async def prepare(self, launch: Launch) -> None:
         places = {"root": launch.shell.root, "original": launch.shell.original}
         settings = {**places, "only": launch.only, "order": launch.order, "clear_exit": self.is_in(launch.reach)}
-        await launch.put("pytest/settings.json", json.dumps(settings))
+        await launch.put("pytest/settings.json", json.dumps({**settings, "is_probe": launch.is_probe}))
         await launch.inject("pytest_reporter.py", f"pytest/{PLUGIN}.py")
         launch.export("PYTEST_PLUGINS", PLUGIN, joined_by=",")
         put_on_python_path(launch, f"{launch.folder}/pytest")

@@ -35,6 +35,8 @@ class Launch:
     """The tests to run again. Empty for all."""
     order: Sequence[str] = ()
     """An earlier run's order of tests, for pytest to keep to even if a plugin shuffles them."""
+    is_probe: bool = False
+    """Whether all that matters is if `only` pass. Then other files need not load, and a failure may end the run."""
     preamble: list[str] = field(default_factory=list)
     exports: list[Export] = field(default_factory=list)
     flags: dict[str, list[str]] = field(default_factory=dict)

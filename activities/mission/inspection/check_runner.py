@@ -28,6 +28,7 @@ class CheckRun(Value):
 class ProbeRun(Value):
     adequacy: Adequacy
     seconds: float
+    suite_seconds: float = 0
 
 
 class CheckRunner:
@@ -77,12 +78,11 @@ class CheckRunner:
         ]
         return await self._once(check, candidate, partial(verifier_for(check).judge, case), terms)
 
-    async def adequacy(self, check: Check, tree: Tree, probe: Callable[[], Awaitable[Adequacy]]) -> Adequacy:
+    async def adequacy(self, check: Check, tree: Tree, probe: Callable[[], Awaitable[ProbeRun]]) -> Adequacy:
         name = f"missions/{self._mission}/probes/{ref_of(f'{check.name} {tree}'.encode())}"
         if known := self._store.recall(name, ProbeRun):
             return known.adequacy
-        began = time.monotonic()
-        return self._store.remember(name, ProbeRun(adequacy=await probe(), seconds=time.monotonic() - began)).adequacy
+        return self._store.remember(name, await probe()).adequacy
 
     async def _subject(self, check: Check, tree: Tree) -> StoredTree:
         """A held-out check has copies of its own, so that no other check can come upon what it leaves.

@@ -1,9 +1,11 @@
 """Looking past a pass: whether the source only answers its tests, and how well the tests hold the change."""
 
 import re
+import time
 from asyncio import to_thread
 from contextlib import suppress
 
+from argus.activities.mission.inspection.check_runner import ProbeRun
 from argus.activities.mission.inspection.snapshot_inspection import SnapshotInspection
 from argus.activities.workspace import FileProblem
 from argus.core.mission.evidence import Adequacy, Finding
@@ -86,10 +88,12 @@ async def adequacy(inspection: SnapshotInspection, guard: Guard) -> Adequacy | N
     check = max(suites, key=lambda each: len(goals.intersection(readings[each.name])))
     results, subject = readings[check.name], inspection.copies.subject(inspection.check_request.tree)
 
-    async def probe() -> Adequacy:
-        shell, reach = await subject.shell(), await reach_of(subject, check.run)
-        seconds = inspection.baseline[check.name].seconds
-        return await Probe(check, shell, reach, results, goals.intersection(results), sources, seconds).run()
+    async def probe() -> ProbeRun:
+        shell = await subject.shell()  # As for the suite, making the copy is not timed.
+        reach, seconds = await reach_of(subject, check.run), inspection.seconds[check.name]
+        began = time.monotonic()
+        found = await Probe(check, shell, reach, results, goals.intersection(results), sources, seconds).run()
+        return ProbeRun(adequacy=found, seconds=time.monotonic() - began, suite_seconds=seconds)
 
     with suppress(FileProblem):  # a test may have left the copy in any state, and this evidence is only an extra
         return await inspection.check_runner.adequacy(check, subject.tree, probe)

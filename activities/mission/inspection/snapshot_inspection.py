@@ -44,6 +44,8 @@ class SnapshotInspection:
     findings: list[Finding] = field(default_factory=list)
     proof: Proof = field(default_factory=Proof)
     changed_tests: list[listing.ListedChange] = field(default_factory=list)
+    seconds: dict[str, float] = field(default_factory=dict)
+    """How long each check's last whole run took."""
     _observed: listing.Observed = field(default_factory=listing.Observed)
     _guarded: dict[str, Reading] = field(default_factory=dict)
     _unbuildable: set[Tree] = field(default_factory=set)
@@ -200,6 +202,7 @@ class SnapshotInspection:
                 run = await self.check_runner.judge(
                     check, tree, before, guard, best=self.check_request.best, only=only, moves=moves
                 )
+                self.seconds |= {} if only else {check.name: run.seconds}
                 return run.but(reading=tolerating(self.contract, check, self.baseline[check.name].reading, run.reading))
         except SetupFailed as error:
             said = "It was for a held-out check." if check.held_out else str(error)

@@ -125,15 +125,18 @@ class Adequacy(Value):
     """Hunks that can be undone with all of them still passing."""
     unmeasured: Names = Names()
     """Changed files for which there is no coverage."""
+    is_out_of_time: bool = False
+    """Whether that is for lack of time."""
     hunks_untried: int = 0
 
     @property
     def sentences(self) -> list[str]:
+        why = " in the time allowed" * self.is_out_of_time
         said = {
             f"New lines that are not run by {self.tests}: {self.untested}.": self.untested,
             f"Hunks whose removal is not noticed by {self.tests}: {self.unnoticed}.": self.unnoticed,
-            f"Coverage could not be measured for {self.unmeasured}.": self.unmeasured,
-            f"There was no time to try undoing {count(self.hunks_untried, 'hunk')}.": self.hunks_untried,
+            f"Coverage could not be measured{why} for {self.unmeasured}.": self.unmeasured,
+            f"Undoing was not tried for {count(self.hunks_untried, 'hunk')} in the time allowed.": self.hunks_untried,
         }
         return [sentence for sentence, applies in said.items() if applies]
 

@@ -52,7 +52,7 @@ def test_a_reviewers_test_replaces_no_file(argus, repo, model):
 def test_untested_lines_are_told_once_and_cost_nothing_even_if_the_engineer_then_stalls(argus, repo, model):
     work = write("stats.py", f"{FIXED}\n\ndef half(x):\n    return x / 2\n")
     scripted = model(work, SUBMIT, *["I have nothing to add."] * 20)
-    done = argus.run(repo, scripted, verify=[PYTEST], max_attempts=1)
+    done = argus.run(repo, scripted, terms={"verify": [{"run": PYTEST, "evidence_time": "1m"}]}, max_attempts=1)
     assert done.status == "verified"
     told = (scripted.seen_by("submit")[2].text, scripted.seen_by("give_verdict")[0].text, argus.report(done.id))
     assert all("stats.py:10" in text for text in told)

@@ -1,4 +1,4 @@
-from argus.verifiers.adequacy.hunks import added_lines, hunks, spans
+from argus.verifiers.adequacy.hunks import added_lines, hunks, spans, that_change_code
 from argus.verifiers.adequacy.probe import nearest
 
 OLD = b"".join(b"x%d = %d\n" % (number, number) for number in range(1, 13))
@@ -6,7 +6,7 @@ OLD = b"".join(b"x%d = %d\n" % (number, number) for number in range(1, 13))
 
 def test_each_hunk_of_code_is_undone_alone():
     new = OLD.replace(b"x2 = 2", b"x2 = 0").replace(b"x6 = 6", b"x6 = 6  # six").replace(b"x11 = 11\n", b"")
-    first, last = hunks("a.py", OLD, new)
+    first, last = that_change_code(list(hunks("a.py", OLD, new)), {"a.py": new})
     assert (str(first), first.undone) == ("a.py:2", new.replace(b"x2 = 0", b"x2 = 2"))
     assert (str(last), last.undone) == ("a.py:11", new.replace(b"x12", b"x11 = 11\nx12"))
 

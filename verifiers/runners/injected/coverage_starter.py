@@ -21,7 +21,8 @@ def _start() -> None:
     if importlib.util.find_spec("pytest_cov") and not os.environ.get("PYTEST_DISABLE_PLUGIN_AUTOLOAD"):
         # Its own measurement would suspend this one.
         os.environ["PYTEST_ADDOPTS"] = os.environ.get("PYTEST_ADDOPTS", "") + " --no-cov"
-    sys.path.append(os.path.join(_FOLDER, "coverage.zip"))
+    if not importlib.util.find_spec("coverage"):
+        _load_the_copy_of_argus()
     import coverage
 
     files = {os.path.join(settings["root"], path): path for path in settings["files"]}
@@ -30,6 +31,15 @@ def _start() -> None:
         warnings.simplefilter("ignore")
         measurement.start()
     atexit.register(_report, measurement, files)
+
+
+def _load_the_copy_of_argus() -> None:
+    sys.path.append(os.path.join(_FOLDER, "coverage.zip"))
+    spec = importlib.util.find_spec("coverage")
+    if spec and spec.loader:
+        package = sys.modules["coverage"] = importlib.util.module_from_spec(spec)
+        package.__path__.append(_FOLDER)  # for its C tracer, which cannot be imported from an archive
+        spec.loader.exec_module(package)
 
 
 def _report(measurement: Any, files: dict[str, str]) -> None:

@@ -39,6 +39,9 @@ class Reporter:
         self._hidden: dict[str, str] = {}
         self._statuses: dict[str, str] = {}
         self._failures = 0
+        self._wanted_files = {test.partition("::")[0] for test in self._settings["only"] if self._settings["is_probe"]}
+        if self._wanted_files:
+            config.option.maxfail = 1
 
     def pytest_sessionstart(self) -> None:
         if not self._is_worker:
@@ -55,6 +58,14 @@ class Reporter:
                 self._hidden[name] = os.environ.pop(name)
                 if rest := separator.join(part for part in self._hidden[name].split(separator) if part != ours):
                     os.environ[name] = rest
+
+    def pytest_collectstart(self, collector: Any) -> None:
+        """Loading the other files is most of a short run. A test that the command names must still be found."""
+        path = self._id(collector.nodeid)
+        if not self._wanted_files or path in self._wanted_files or any("::" in each for each in self._config.args):
+            return
+        if isinstance(collector, pytest.Module) and not path.endswith("__init__.py") and path.endswith(".py"):
+            collector.collect = list  # type: ignore[method-assign]
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.passed:
