@@ -27,7 +27,7 @@ from argus.verifiers.runners.node import NodeTest
 
 LEAST_SECONDS = 1
 """A shorter run is nearly all start-up, so no traced run could end within it."""
-_STOPPING_SECONDS = 0.05
+_STOPPING_SECONDS = 0.1
 _TRACING_FACTOR = 2
 """About how many times as long a run takes with coverage."""
 _NEAREST_SHARE = 0.3

@@ -140,7 +140,7 @@ class SnapshotInspection:
             self.findings += evasions(evaded)
             summary = f"{now.summary}, but not with the tests and settings that state the goal as the base has them"
             return now.but(outcome="fail", summary=summary, failing=tuple(evaded), output=old.output)
-        if old.outcome != "pass":
+        if old.outcome != "pass" and not goals.lacked_only_new_tests(old, now):
             self._observed.add_outdated(check.name, base, old)
         return now
 

@@ -335,3 +335,4 @@ async def test_a_class_of_tests_that_the_check_names_may_be_written_by_the_work(
     new = f"{old}class New(unittest.TestCase):\n    def test_b(self):\n        assert {asserts}\n"
     found = await verifier.inspect({"stats.py": FIXED, "test_it.py": new})
     assert (accepted(found), found.proof.proving.total, found.evidence[0].fixed.total) == (True, proving, 0)
+    assert listed(found) == []

@@ -80,6 +80,10 @@ class Goals:
             evaded[self.check] = self._causes(self.check, old)
         return {test: causes for test, causes in evaded.items() if causes}
 
+    def lacked_only_new_tests(self, old: Reading, now: Reading) -> bool:
+        """Whether the run with the base's tests failed for no other reason, so that no old test is outdated."""
+        return bool(old.failing) and all(self._was_yet_to_be_written(test, now.tests or {}) for test in old.failing)
+
     def _was_yet_to_be_written(self, name: str, results: Results) -> bool:
         """To unittest, a class or a test that the command names and that does not exist yet has failed to load."""
         added = [each for each in self.changes.added if is_in_file(name, each.path)]

@@ -29,7 +29,8 @@ TESTS = {
     ),
     "rb": (
         "test_f",
-        "def test_f\n  assert_equal 3, f([2, 4])\n  assert_equal 5400, f('1.5h')\n  assert_equal %w[0.0.0.255 0.0.255.255 0.255.255.255], masks\nend\n",
+        "def test_f\n  assert_equal 3, f([2, 4])\n  assert_equal 5400, f('1.5h')\n"
+        "  assert_equal %w[0.0.0.255 0.0.255.255 0.255.255.255], masks\nend\n",
     ),
     "rs": ("a::tests::works", '#[test]\nfn works() { assert_eq!(f(&[2, 4]), 3); assert_eq!(f("1.5h"), Ok(5400)); }'),
 }
