@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import dropwhile, groupby
 
-from argus.verifiers import makefile
+from argus.verifiers import makefile, pre_commit
 from argus.verifiers.protocol import Subject
 
 _PYTHON = re.compile(r"(python|pypy)[\d.]*")
@@ -53,6 +53,10 @@ class Reach:
         return any(map(self.runs, _ENVIRONMENT_FILES))
 
     @property
+    def uses_pre_commit(self) -> bool:
+        return any(map(self.runs, pre_commit.PROGRAMS))
+
+    @property
     def steps(self) -> list[list[str]]:
         """The programs that do more than start others."""
         scripts = {posixpath.basename(path) for path in self.scripts if path.endswith(".sh")}
@@ -74,9 +78,9 @@ async def reach_of(subject: Subject, *commands: str) -> Reach:
 
 
 class _Tracer:
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: Subject, *, is_in_a_hook: bool = False) -> None:
         self.reach = Reach()
-        self._subject = subject
+        self._subject, self._is_in_a_hook = subject, is_in_a_hook
         self._seen: set[tuple[str, str]] = set()
 
     async def follow(self, text: str, folder: str) -> None:
@@ -101,8 +105,14 @@ class _Tracer:
             return
         self.reach.programs.append([name, *argv[1:]])
         self.reach.folders.add(folder)
+        await self._started_by(name, argv, folder)
+
+    async def _started_by(self, name: str, argv: list[str], folder: str) -> None:
+        operands = _without_flags(argv[1:])
         if name in _ENVIRONMENT_FILES:
             await self._environments(name, folder)
+        elif name in pre_commit.PROGRAMS:
+            await self._hooks()
         elif name in ("make", "gmake"):
             await self._make(argv[1:], folder)
         elif name in _PACKAGE_MANAGERS:
@@ -120,6 +130,15 @@ class _Tracer:
             if text := await self._text(_joined(folder, name)):
                 self.reach.programs += [[each] for each in ("pytest", "unittest") if re.search(rf"\b{each}\b", text)]
                 return
+
+    async def _hooks(self) -> None:
+        """Only their scripts count, since pre-commit gives each program its arguments and keeps its output."""
+        if self._is_in_a_hook:
+            return
+        inner = _Tracer(self._subject, is_in_a_hook=True)
+        for command in pre_commit.local_commands(await self._subject.read(pre_commit.CONFIG) or b""):
+            await inner.follow(command, "")
+        self.reach.scripts |= inner.reach.scripts
 
     async def _module(self, module: str, folder: str) -> None:
         for ending in (".py", "/__main__.py"):

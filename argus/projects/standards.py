@@ -20,6 +20,8 @@ _HOOKS |= {"go-fmt": "gofmt"} | {name.replace(" ", "-"): name for name in BY_NAM
 _SECTIONS = {"ruff": "ruff check", **{name: name for name in ("black", "isort", "pylint", "mypy", "pyright")}}
 _OWN_FILES = {"ruff.toml": "ruff check", ".ruff.toml": "ruff check", ".flake8": "flake8", "mypy.ini": "mypy"}
 _PRE_COMMIT = ".pre-commit-config.yaml"
+_NEEDS_NO_INSTALL = ("system", "script", "unsupported", "unsupported_script", "pygrep", "fail")
+_RUNS_TESTS = re.compile(r"\b(?:pytest|unittest|tox|nox|jest|vitest|tests?)\b")
 _MOST_CI_STEPS = 200
 
 
@@ -31,6 +33,8 @@ class Candidate(NamedTuple):
     files: str = ""
     exclude: str = ""
     """Regular expressions for the paths that the project holds to it, and those that it does not."""
+    is_hook: bool = False
+    """Whether it has pre-commit run one of the repository's own hooks."""
 
 
 def candidates(files: Files, folders: Iterable[str]) -> list[Candidate]:
@@ -42,6 +46,7 @@ def candidates(files: Files, folders: Iterable[str]) -> list[Candidate]:
         *(Candidate(step.folder, step.command) for step in steps),
         *_hooks(files),
         *(Candidate(folder, _whole(files, folder, name)) for folder in places for name in _configured(files, folder)),
+        *(Candidate("", _by_pre_commit(hook), is_hook=True) for hook in _own_hooks(files)),
     ]
 
 
@@ -56,12 +61,31 @@ def _entry_points(files: Files, folder: str) -> Iterator[Candidate]:
 
 
 def hooks_not_run(files: Files) -> list[str]:
-    """The ids of pre-commit's hooks that stand for no known tool."""
-    return [str(at(hook, "id")) for hook in _automatic_hooks(files) if not _hook_command(files, hook)]
+    """The ids of pre-commit's hooks that stand for no known tool, and that it cannot run as they are."""
+    own = list(_own_hooks(files))
+    return [str(at(hook, "id")) for hook in _automatic_hooks(files) if not (hook in own or _hook_command(files, hook))]
+
+
+def _own_hooks(files: Files) -> Iterator[object]:
+    """The local ones that only pre-commit can run. One that runs the tests would repeat the suite."""
+    repos = (repo for repo in items(files.yaml(_PRE_COMMIT), "repos") if at(repo, "repo") == "local")
+    for hook in (hook for repo in repos for hook in items(repo, "hooks")):
+        is_at_commit = not {"commit", "pre-commit"}.isdisjoint(strings(hook, "stages") or ["commit"])
+        runs_tests = at(hook, "language") != "pygrep" and _RUNS_TESTS.search(str(at(hook, "entry")))
+        if (
+            is_at_commit
+            and at(hook, "language") in _NEEDS_NO_INSTALL
+            and not (runs_tests or _hook_command(files, hook))
+        ):
+            yield hook
+
+
+def _by_pre_commit(hook: object) -> str:
+    return shlex.join(["pre-commit", "run", str(at(hook, "id")), "--all-files"])
 
 
 def _hooks(files: Files) -> Iterator[Candidate]:
-    """pre-commit itself would fetch its tools, and lets them write. So its hooks stand for the tools that they run."""
+    """pre-commit would fetch a known tool, and let it write. So such a hook stands for the tool that it runs."""
     config = files.yaml(_PRE_COMMIT)
     for hook in _automatic_hooks(files):
         if command := _hook_command(files, hook):

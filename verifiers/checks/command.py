@@ -1,11 +1,14 @@
 """`command`: the exit code, and nothing else. Also how every other kind reads a command that did not run."""
 
 import re
+import shlex
 
 from argus.core.mission.contract import Check
 from argus.core.units import format_seconds
+from argus.verifiers import pre_commit
 from argus.verifiers.options import Options, RepoPaths, require_command
 from argus.verifiers.protocol import CannotRun, Case, Ran, Reading, Subject
+from argus.verifiers.reach import reach_of
 
 _NO_PROGRAM = re.compile(r"([^\s:]+)'?: (?:command not found|not found|No such file or directory|Permission denied)")
 _LAUNCH_FAILED = re.compile(r"^make.*Error 12[67]$", re.MULTILINE)
@@ -34,7 +37,14 @@ class Command:
 
 
 async def run(check: Check, subject: Subject) -> Ran:
-    return await (await subject.shell()).run(check.run, timeout_seconds=check.timeout_seconds)
+    shell, command = await subject.shell(), check.run
+    if (await reach_of(subject, command)).uses_pre_commit:
+        if check.is_standard:
+            config = f"{shell.new_folder()}/local-hooks.yaml"
+            await shell.write(config, pre_commit.local_only(await subject.read(pre_commit.CONFIG) or b""))
+            command += f" --config {shlex.quote(config)}"
+        command = f"{pre_commit.STAGE_THE_WORK}; {command}"
+    return await shell.run(command, timeout_seconds=check.timeout_seconds)
 
 
 def was_cut_short(ran: Ran) -> bool:
@@ -57,6 +67,8 @@ def require_ran(check: Check, ran: Ran) -> None:
         raise CannotRun(f"it did not finish on the base within {limit}. Give it a longer `timeout`, or narrow it.")
     if ran.exit_code == 0:
         return
+    if obstacle := pre_commit.obstacle(ran.output):
+        raise CannotRun(obstacle)
     remedy = "Install it, activate the environment that has it, or add a `setup` command to the contract."
     programs = _NO_PROGRAM.findall(ran.output)
     if programs and (ran.exit_code in (126, 127) or _LAUNCH_FAILED.search(ran.output)):

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 from argus.core.mission.contract import Check
 from argus.core.text import count
 from argus.core.values import AnyCase
+from argus.verifiers import pre_commit
 from argus.verifiers.checks.command import by_exit_code, require_ran, run, was_cut_short
 from argus.verifiers.options import Options, Regex, RepoPaths, require_command
 from argus.verifiers.protocol import CannotRun, Case, Ran, Reading, Subject
@@ -69,7 +70,7 @@ class Lint:
     async def _run(self, subject: Subject) -> tuple[Ran, list[_Finding]]:
         ran = await run(self._check, subject)
         output = ran.output.replace(f"{(await subject.shell()).root}/", "")
-        found = [(path.removeprefix("./"), " ".join(text.split())) for path, text in self._parse(output)]
+        found = [(path.removeprefix("./"), " ".join(text.split())) for path, text in self._read(output)]
         kept = [(path, _POSITION.sub("N", message)) for path, message in found if self._covers(path or message)]
         if found and not kept and not was_cut_short(ran):  # The findings that do not count explain the exit code.
             ran = ran._replace(exit_code=0)
@@ -78,6 +79,15 @@ class Lint:
     def _covers(self, path: str) -> bool:
         files, exclude = self._options.files, self._options.exclude
         return bool(re.search(files or "", path)) and not (exclude and re.search(exclude, path))
+
+    def _read(self, output: str) -> Iterator[_Finding]:
+        """A hook may print in any form, so where none is known each of its lines is a finding."""
+        if self._options.pattern or not (hooks := pre_commit.failed_hooks(output)):
+            yield from self._parse(output)
+            return
+        for hook, printed in hooks:
+            lines = (re.sub(r"\b\d+\b", "N", line) for line in printed.splitlines() if line.strip())
+            yield from list(self._parse(printed)) or (("", f"{hook}: {line}") for line in lines)
 
     def _parse(self, output: str) -> Iterator[_Finding]:
         for form in (re.compile(self._options.pattern, re.MULTILINE),) if self._options.pattern else _FORMS:

@@ -18,6 +18,7 @@ _WHOLE_FILES = re.compile(
     r"\.?(pytest\.(ini|toml)|ruff\.toml|mypy\.ini|pylintrc|clippy\.toml|rustfmt\.toml)|tox\.(ini|toml)|noxfile\.py"
     r"|\.(coveragerc|flake8|npmrc|eslintignore|prettierignore)|pyrightconfig\.json|biome\.jsonc?|nextest\.toml"
     r"|(jest|vitest|eslint)\.(config|setup|workspace)\.\w+|\.(mocharc|eslintrc|nycrc|c8rc|golangci)(\.\w+)?|\.rspec"
+    r"|\.pre-commit-config\.yaml"
 )
 _PYTHON_TOOLS = ("pytest", "coverage", "ruff", "mypy", "pyright", "pylint", "flake8", "black", "ty", "tox", "poe")
 _STRICTNESS = ("strict", "noImplicitAny", "strictNullChecks", "noCheck", "noUnusedLocals", "checkJs")

@@ -9,6 +9,7 @@ from importlib import resources
 from typing import Any, Protocol
 
 from argus.core.text import printable
+from argus.verifiers.pre_commit import STAGE_THE_WORK
 from argus.verifiers.protocol import Ran, Shell, Status
 from argus.verifiers.reach import Reach
 from argus.verifiers.runners.environment import Export, env_shim, restore_script
@@ -46,6 +47,8 @@ class Launch:
         report = RunnerReport()
         for runner in runners:
             await runner.prepare(self)
+        if self.reach.uses_pre_commit:
+            self.preamble.append(STAGE_THE_WORK)
         if self.reach.uses_tox_or_nox:
             await self._export_through_tox_and_nox()
         if self.reach.empties_environment:

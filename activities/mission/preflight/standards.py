@@ -12,6 +12,7 @@ from argus.projects import linters
 from argus.projects.linters import Purpose
 from argus.projects.standards import Candidate
 from argus.projects.suites import run_in
+from argus.verifiers.pre_commit import PROGRAMS
 from argus.verifiers.reach import Reach
 
 _MOST_CHECKS = 8
@@ -53,6 +54,10 @@ class _Choice:
 
     def take(self, candidate: Candidate, reach: Reach) -> Iterator[Check]:
         """Each known tool gets a check of its own, since a recipe stops at the first that has old findings."""
+        if candidate.is_hook:
+            if "lint" not in self.named and not any(argv[0] in PROGRAMS for argv in self.steps):
+                yield _check(candidate, candidate.command)
+            return
         if self._must_run_whole(candidate, reach):
             self._note(reach)
             yield _check(candidate, candidate.command)

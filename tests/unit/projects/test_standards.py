@@ -26,7 +26,9 @@ LOCAL_HOOKS = """repos:
       - {id: flake8, entry: python -m flake8 --max-line-length 100}
       - {id: layout, entry: npx prettier --write, args: [--no-semi]}
       - {id: types, entry: uv run mypy src, pass_filenames: false}
-      - {id: licences, entry: scripts/licences.sh}
+      - {id: licences, entry: scripts/licences.sh, language: script}
+      - {id: spelling, entry: codespell, language: python}
+      - {id: suite, entry: pytest -q, language: system}
 """
 WORKFLOW = (
     "jobs: {a: {steps: [{run: pip install ruff}, {run: uv run ruff check src}, {run: cargo fmt --all -- --check}]}}"
@@ -61,7 +63,12 @@ def scripts(**commands):
         ({".pre-commit-config.yaml": PRE_COMMIT}, ["ruff check --no-fix", "black --check ."]),
         (
             {".pre-commit-config.yaml": LOCAL_HOOKS},
-            ["flake8 --max-line-length 100", "prettier --check --no-semi .", "mypy src"],
+            [
+                "flake8 --max-line-length 100",
+                "prettier --check --no-semi .",
+                "mypy src",
+                "pre-commit run licences --all-files",
+            ],
         ),
         ({".github/workflows/ci.yml": WORKFLOW}, ["ruff check --no-fix src", "cargo fmt --all -- --check"]),
         (
@@ -95,7 +102,9 @@ async def test_a_hook_keeps_to_its_files():
     assert (await chosen({".pre-commit-config.yaml": PRE_COMMIT}))[1].options == {"exclude": "^vendor/"}
 
 
-@pytest.mark.parametrize(("config", "hooks"), [(PRE_COMMIT, ["trailing-whitespace"]), (LOCAL_HOOKS, ["licences"])])
+@pytest.mark.parametrize(
+    ("config", "hooks"), [(PRE_COMMIT, ["trailing-whitespace"]), (LOCAL_HOOKS, ["spelling", "suite"])]
+)
 def test_hooks_of_unknown_tools_are_named(config, hooks):
     assert hooks_not_run(Files([".pre-commit-config.yaml"], lambda _: config.encode())) == hooks
 
