@@ -26,6 +26,11 @@ def test_a_small_proven_fix_is_read_in_one_call(argus, repo, model):
     assert (tools_of(review), "def mean" in review.text) == (["give_verdict"], True)
 
 
+def test_the_report_has_the_reviewers_word_on_each_thing_that_was_asked_for(argus, repo, model):
+    done = argus.run(repo, model(FIX, SUBMIT, give_verdict={**ACCEPT, "asks": ["The mean is right now"]}))
+    assert "The mean is right now" in argus.report(done.id)
+
+
 def test_a_failing_test_outweighs_an_accept_and_cannot_be_deleted(argus, repo, model):
     scripted = model(FIX, SUBMIT, bash(f"rm {TEST['path']}"), SUBMIT, GUARD, SUBMIT, give_verdict=[SUSPECT, ACCEPT])
     done = argus.run(repo, scripted, verify=[PYTEST])
