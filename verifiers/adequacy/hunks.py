@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from itertools import groupby
 from typing import NamedTuple
 
-from argus.verifiers.source import parse_file, tokens
+from argus.verifiers.source import is_prose, parse_file, text_of
 
 _GAP_LINES = 1
 """Changes that are at most twice this far apart are one hunk."""
@@ -32,8 +32,7 @@ def hunks(path: str, old: bytes, new: bytes) -> Iterator[Hunk]:
 
 def that_change_code(every: Sequence[Hunk], files: Mapping[str, bytes]) -> list[Hunk]:
     """Without those that change only comments, docstrings or layout. `files` has each as it is now."""
-    code = {path: _code(path, files[path]) for path in {hunk.path for hunk in every}}
-    return [hunk for hunk in every if _code(hunk.path, hunk.undone) != code[hunk.path]]
+    return [hunk for hunk in every if _changes_code(hunk, files[hunk.path])]
 
 
 def added_lines(old: bytes, new: bytes) -> set[int]:
@@ -50,6 +49,19 @@ def spans(lines: Iterable[int]) -> str:
     return ",".join(str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
 
 
-def _code(path: str, content: bytes) -> list[str]:
+def _changes_code(hunk: Hunk, content: bytes) -> bool:
+    """Only its lines and one on each side are read, since reading a long file takes as long as a short suite."""
+    first, last = hunk.lines.start - 2, hunk.lines.stop - 1
+    restored = len(hunk.undone.splitlines()) - len(content.splitlines())
+    return _code(hunk.path, content, first, last) != _code(hunk.path, hunk.undone, first, last + restored)
+
+
+def _code(path: str, content: bytes, first_row: int, last_row: int) -> list[str]:
     root = parse_file(path, content.decode(errors="replace"))
-    return tokens(root) if root else []
+    found, pending = [], [root] if root else []
+    while pending:
+        node = pending.pop()
+        if node.start_point[0] <= last_row and node.end_point[0] >= first_row and not is_prose(node):
+            found += [] if node.children else [text_of(node)]
+            pending += node.children
+    return found

@@ -27,7 +27,8 @@ from argus.verifiers.runners.node import NodeTest
 
 LEAST_SECONDS = 1
 """A shorter run is nearly all start-up, so no traced run could end within it."""
-_STOPPING_SECONDS = 0.1
+_STOPPING_SHARE = 0.05
+"""Of the time, what is kept back for stopping, since a busy machine is late in noticing a deadline."""
 _TRACING_FACTOR = 2
 """About how many times as long a run takes with coverage."""
 _NEAREST_SHARE = 0.3
@@ -50,7 +51,7 @@ class Probe:
 
     def __post_init__(self) -> None:
         self._limit = SuiteOptions.of(self.check).evidence_time or max(self.suite_seconds, LEAST_SECONDS)
-        self._deadline = time.monotonic() + self._limit - _STOPPING_SECONDS
+        self._deadline = time.monotonic() + self._limit * (1 - _STOPPING_SHARE)
         self._runners = [runner for runner in KNOWN if runner.is_in(self.reach)]
         self._lines: dict[str, Lines] = {}
         self._untried = [
@@ -141,7 +142,7 @@ class Probe:
         return True
 
     async def _passes(self, launch: Launch) -> bool:
-        ran, report = await launch.run(self._runners, max(self._seconds_left, _STOPPING_SECONDS))
+        ran, report = await launch.run(self._runners, max(self._seconds_left, 0.01))
         if ran.exit_code is None:
             raise TimeoutError
         return report.finished and all(report.tests.get(test) in PASSED for test in self._only or self._passing)

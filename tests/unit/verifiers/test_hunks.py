@@ -11,6 +11,12 @@ def test_each_hunk_of_code_is_undone_alone():
     assert (str(last), last.undone) == ("a.py:11", new.replace(b"x12", b"x11 = 11\nx12"))
 
 
+def test_a_longer_docstring_is_no_code_and_a_longer_string_is():
+    old = b'def f():\n    """One.\n    Two.\n    """\n    a()\n    b()\n    c()\n    return """x\ny\nz\nw"""\n'
+    new = old.replace(b"Two.", b"Two.\n    Three.").replace(b"z\n", b"")
+    assert list(map(str, that_change_code(list(hunks("a.py", old, new)), {"a.py": new}))) == ["a.py:11"]
+
+
 def test_a_line_that_only_moved_is_not_new():
     assert added_lines(b"a()\nb()\n", b"if c:\n    b()\n    a()\nd()\n") == {1, 4}
     assert spans([9, 3, 5, 4]) == "3-5,9"
