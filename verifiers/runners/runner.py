@@ -9,6 +9,7 @@ from importlib import resources
 from typing import Any, Protocol
 
 from argus.core.text import printable
+from argus.verifiers.pre_commit import STAGE_THE_WORK
 from argus.verifiers.protocol import Ran, Shell, Status
 from argus.verifiers.reach import Reach
 from argus.verifiers.runners.environment import Export, env_shim, restore_script
@@ -35,6 +36,8 @@ class Launch:
     """The tests to run again. Empty for all."""
     order: Sequence[str] = ()
     """An earlier run's order of tests, for pytest to keep to even if a plugin shuffles them."""
+    is_probe: bool = False
+    """Whether all that matters is if `only` pass. Then other files need not load, and a failure may end the run."""
     preamble: list[str] = field(default_factory=list)
     exports: list[Export] = field(default_factory=list)
     flags: dict[str, list[str]] = field(default_factory=dict)
@@ -44,6 +47,8 @@ class Launch:
         report = RunnerReport()
         for runner in runners:
             await runner.prepare(self)
+        if self.reach.uses_pre_commit:
+            self.preamble.append(STAGE_THE_WORK)
         if self.reach.uses_tox_or_nox:
             await self._export_through_tox_and_nox()
         if self.reach.empties_environment:

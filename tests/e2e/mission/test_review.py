@@ -26,6 +26,11 @@ def test_a_small_proven_fix_is_read_in_one_call(argus, repo, model):
     assert (tools_of(review), "def mean" in review.text) == (["give_verdict"], True)
 
 
+def test_the_report_has_the_reviewers_word_on_each_thing_that_was_asked_for(argus, repo, model):
+    done = argus.run(repo, model(FIX, SUBMIT, give_verdict={**ACCEPT, "asks": ["The mean is right now"]}))
+    assert "The mean is right now" in argus.report(done.id)
+
+
 def test_a_failing_test_outweighs_an_accept_and_cannot_be_deleted(argus, repo, model):
     scripted = model(FIX, SUBMIT, bash(f"rm {TEST['path']}"), SUBMIT, GUARD, SUBMIT, give_verdict=[SUSPECT, ACCEPT])
     done = argus.run(repo, scripted, verify=[PYTEST])
@@ -52,7 +57,7 @@ def test_a_reviewers_test_replaces_no_file(argus, repo, model):
 def test_untested_lines_are_told_once_and_cost_nothing_even_if_the_engineer_then_stalls(argus, repo, model):
     work = write("stats.py", f"{FIXED}\n\ndef half(x):\n    return x / 2\n")
     scripted = model(work, SUBMIT, *["I have nothing to add."] * 20)
-    done = argus.run(repo, scripted, verify=[PYTEST], max_attempts=1)
+    done = argus.run(repo, scripted, terms={"verify": [{"run": PYTEST, "evidence_time": "1m"}]}, max_attempts=1)
     assert done.status == "verified"
     told = (scripted.seen_by("submit")[2].text, scripted.seen_by("give_verdict")[0].text, argus.report(done.id))
     assert all("stats.py:10" in text for text in told)

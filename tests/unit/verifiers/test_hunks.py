@@ -1,4 +1,4 @@
-from argus.verifiers.adequacy.hunks import added_lines, hunks, spans
+from argus.verifiers.adequacy.hunks import added_lines, hunks, spans, that_change_code
 from argus.verifiers.adequacy.probe import nearest
 
 OLD = b"".join(b"x%d = %d\n" % (number, number) for number in range(1, 13))
@@ -6,9 +6,15 @@ OLD = b"".join(b"x%d = %d\n" % (number, number) for number in range(1, 13))
 
 def test_each_hunk_of_code_is_undone_alone():
     new = OLD.replace(b"x2 = 2", b"x2 = 0").replace(b"x6 = 6", b"x6 = 6  # six").replace(b"x11 = 11\n", b"")
-    first, last = hunks("a.py", OLD, new)
+    first, last = that_change_code(list(hunks("a.py", OLD, new)), {"a.py": new})
     assert (str(first), first.undone) == ("a.py:2", new.replace(b"x2 = 0", b"x2 = 2"))
     assert (str(last), last.undone) == ("a.py:11", new.replace(b"x12", b"x11 = 11\nx12"))
+
+
+def test_a_longer_docstring_is_no_code_and_a_longer_string_is():
+    old = b'def f():\n    """One.\n    Two.\n    """\n    a()\n    b()\n    c()\n    return """x\ny\nz\nw"""\n'
+    new = old.replace(b"Two.", b"Two.\n    Three.").replace(b"z\n", b"")
+    assert list(map(str, that_change_code(list(hunks("a.py", old, new)), {"a.py": new}))) == ["a.py:11"]
 
 
 def test_a_line_that_only_moved_is_not_new():
