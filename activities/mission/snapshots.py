@@ -16,7 +16,7 @@ from argus.core.values import Ref, Tree
 from argus.core.workspace import AdoptedBranch, Base, Delivery, SandboxSpec, Snapshot, Workspace
 from argus.repository import branches
 from argus.repository.paths import within
-from argus.repository.snapshot_pack import SnapshotPack, packed
+from argus.repository.snapshot_pack import inherited
 from argus.store.snapshot_packs import SnapshotPacks
 from argus.system.git import Git
 
@@ -28,15 +28,9 @@ async def capture(runtime: Runtime, sandbox_spec: SandboxSpec) -> Base:
 
 @implements(activities.INHERIT_BASE)
 async def inherit(runtime: Runtime, request: activities.InheritBase) -> Base:
-    """The earlier mission's folder is only read. If `gc` clears it meanwhile, the next try finds the pack."""
-
-    def pack() -> bytes:
-        packs = SnapshotPacks(runtime.home)
-        if repository := packs.repository(request.mission):
-            return packed(request.sandbox_spec, repository, request.base, request.trees)
-        return packs.pack(request.mission)
-
-    return await runtime.workspaces(request.sandbox_spec).capture(SnapshotPack(request.base, await to_thread(pack)))
+    packs, sandbox_spec = SnapshotPacks(runtime.home), request.sandbox_spec
+    pack = await to_thread(inherited, packs, request.mission, sandbox_spec, request.base, request.trees)
+    return await runtime.workspaces(sandbox_spec).capture(pack)
 
 
 @implements(activities.ADOPT_BRANCH)

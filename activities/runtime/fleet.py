@@ -19,7 +19,7 @@ from argus.core.authority.effects import EffectResult
 from argus.core.errors import ArgusError, InputError
 from argus.core.mission.attempts import RunResult
 from argus.core.mission.events import Batch
-from argus.core.values import Value
+from argus.core.values import Tree, Value
 from argus.core.workspace import CACHE_VARIABLES, TOOLCHAIN_VARIABLES, Delivery, SandboxSpec, Workspace
 from argus.projects import registries
 from argus.repository.transfer import SnapshotTransfer, StoredPack, base_name, delivery_name
@@ -38,6 +38,7 @@ _MAKE_A_SNAPSHOT = (
     activities.FINAL_SNAPSHOT,
     activities.EXECUTE,
     activities.MERGE,
+    activities.DESCRIBE_WORK,
 )
 _TIDY_SECONDS = 60
 
@@ -99,16 +100,13 @@ class FleetRuntime(Runtime):
             return RunResult(tree=given.location.tree, workspace=self.holding(given.location.workspace), unstarted=True)  # type: ignore[return-value]
         if spec not in _NEED_NO_SNAPSHOT:
             await self.provide(sandbox_spec)
+        if spec is activities.INHERIT_BASE:  # the client has put the earlier snapshots into this mission's base
+            return await self.workspaces(sandbox_spec).capture()  # type: ignore[return-value]
         if "sandbox_spec" in type(request).model_fields:
             given = request.but(sandbox_spec=self._here(sandbox_spec))
         result: Any = await (self._once(body, given) if spec is activities.PERFORM_EFFECT else body(self, given))
         if spec in _MAKE_A_SNAPSHOT:
-            location = activities.location_of(request)
-            await to_thread(
-                self._transfer(sandbox_spec).send,
-                result.tree,
-                [location.tree] if location else [given.into, *given.trees],
-            )
+            await to_thread(self._transfer(sandbox_spec).send, result.tree, _made_from(request))
         return result  # type: ignore[no-any-return]
 
     async def clear_ended_missions(self) -> None:
@@ -162,6 +160,15 @@ class FleetRuntime(Runtime):
             registries=found.but(proxies=proxies),
             has_checkout=False,
         )
+
+
+def _made_from(request: Value) -> list[Tree]:
+    """The snapshots that an activity begins with, which are in the store already."""
+    if isinstance(request, activities.Merge):
+        return [request.into, *request.trees]
+    if isinstance(request, activities.DescribeWork):
+        return [request.snapshot.tree]
+    return [location.tree] if (location := activities.location_of(request)) else []
 
 
 def _exported(names: Iterable[str]) -> dict[str, str]:

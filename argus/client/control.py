@@ -106,7 +106,7 @@ class Control:
         from argus.core.activities import MissionId
 
         self._records.open()
-        self._records.deployment.send_base(spec)
+        self._records.deployment.send_base(self._records, spec)
         self.up()
         self.keep(secrets)
         self._records.store.remember(f"{STARTED}/{spec.id}", MissionId(mission=spec.id))

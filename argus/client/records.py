@@ -16,6 +16,7 @@ from argus.core.version import WORKFLOW_VERSION
 from argus.core.workspace import Delivery
 from argus.store.content import STARTED, Store
 from argus.store.journal import Journal, MissionEntry
+from argus.store.snapshot_packs import SnapshotPacks
 from argus.system import disk
 from argus.system.home import Home
 
@@ -124,6 +125,11 @@ class Records:
         if not (found := self.journal.last(str(self.repository)) if self.repository else anywhere):
             raise InputError(f"There is no mission in {self.repository} yet. The last one elsewhere is {anywhere}.")
         return found
+
+    def snapshots(self, mission: Mission) -> SnapshotPacks:
+        """With all that is left of this mission's at hand."""
+        self.deployment.gather_snapshots(mission)
+        return SnapshotPacks(self.home)
 
     def histories(self, mission: str) -> list["WorkflowHistory"]:
         """With those of its pull request."""

@@ -6,12 +6,21 @@ from typing import NamedTuple
 
 from argus.core.values import Tree
 from argus.core.workspace import Base, SandboxSpec
+from argus.store.snapshot_packs import SnapshotPacks
 from argus.system.git import Git
 
 
 class SnapshotPack(NamedTuple):
     base: Base
     pack: bytes
+
+
+def inherited(
+    packs: SnapshotPacks, mission: str, sandbox_spec: SandboxSpec, base: Base, trees: Iterable[Tree]
+) -> SnapshotPack:
+    """The earlier mission's folder is only read. If `gc` clears it meanwhile, the next try finds the pack."""
+    repository = packs.repository(mission)
+    return SnapshotPack(base, packed(sandbox_spec, repository, base, trees) if repository else packs.pack(mission))
 
 
 def packed(sandbox_spec: SandboxSpec, repository: Path, base: Base, trees: Iterable[Tree]) -> bytes:

@@ -22,11 +22,11 @@ from argus.repository import layers
 from argus.repository.capture import capture
 from argus.repository.origin import Origin, load, save
 from argus.repository.paths import naming
+from argus.repository.snapshot_pack import SnapshotPack
 from argus.store.content import Store
+from argus.store.parts import open_parts, put_parts
 from argus.system.files import delete_tree
 from argus.system.git import Git
-
-_PART_BYTES = 16 * 1024 * 1024
 
 
 class StoredPack(Value):
@@ -48,10 +48,10 @@ class SnapshotTransfer:
         self._origin, self._packs = Origin(folder / "origin"), f"missions/{sandbox_spec.mission}/packs"
         self._git, self._had = Git.private(sandbox_spec, self._origin.snapshots), folder / "carried"
 
-    def send_base(self, hidden: Sequence[Path]) -> None:
+    def send_base(self, hidden: Sequence[Path], snapshot_pack: SnapshotPack | None = None) -> None:
         """Large ignored files are only mounted from the checkout, and installed packages are this machine's."""
         draft = self._new_origin()
-        capture(self._sandbox_spec, draft, hidden)
+        capture(self._sandbox_spec, draft, hidden, snapshot_pack)
         self._origin.folder.symlink_to(draft.folder.name)
         origin, facts = self._origin, load(self._origin.folder / "base.json")
         stay = [each for each in origin.pieces() if layers.is_environment(each) or not self._is_stored(each)]
@@ -63,9 +63,8 @@ class SnapshotTransfer:
         with tempfile.TemporaryFile(dir=self._folder) as file:
             with tarfile.open(fileobj=file, mode="w") as archive:
                 archive.add(origin.folder.resolve(), ".")
-            self._store.remember(
-                base_name(self._sandbox_spec.mission), self._stored(file).but(sandbox_spec=self._sandbox_spec)
-            )
+            pack = StoredPack(sandbox_spec=self._sandbox_spec, parts=put_parts(self._store, file))
+        self._store.remember(base_name(self._sandbox_spec.mission), pack)
 
     def send(self, tree: Tree, made_from: Iterable[Tree]) -> None:
         if (self._had / tree).exists() or tree == (base := self._origin.base().tree):
@@ -73,7 +72,7 @@ class SnapshotTransfer:
         objects = self._git.run("rev-list", "--objects", tree, *(f"^{each}" for each in (base, *made_from))).stdout
         with tempfile.TemporaryFile(dir=self._folder) as file:
             self._git.run("pack-objects", "--stdout", "-q", stdin=objects, stdout=file)
-            self._store.remember(f"{self._packs}/{tree}", self._stored(file))
+            self._store.remember(f"{self._packs}/{tree}", StoredPack(parts=put_parts(self._store, file)))
         self._note(tree)
 
     def receive(self) -> None:
@@ -104,19 +103,12 @@ class SnapshotTransfer:
     def _is_stored(self, piece: layers.Piece) -> bool:
         return Path(piece.sources[0]).is_relative_to(os.path.realpath(self._origin.store))
 
-    def _stored(self, file: IO[bytes]) -> StoredPack:
-        file.seek(0)
-        return StoredPack(parts=tuple(self._store.put(part) for part in iter(lambda: file.read(_PART_BYTES), b"")))
-
     def _opened(self, name: str) -> IO[bytes]:
         if (pack := self._store.recall(name, StoredPack)) is None:
             raise InputError(
                 f"The store has no {name}. It was collected, or this is not the store that the mission uses."
             )
-        file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115 - the caller closes it
-        file.writelines(map(self._store.get, pack.parts))
-        file.seek(0)
-        return file
+        return open_parts(self._store, pack.parts, self._folder)
 
     def _note(self, tree: Tree) -> None:
         self._had.mkdir(exist_ok=True)

@@ -17,7 +17,7 @@ class _Kept(Value):
 
 class SnapshotPacks:
     def __init__(self, home: Home) -> None:
-        self._home, self._store = home, Store(home.store)
+        self._home, self._store = home, Store.of(home)
 
     def repository(self, mission: str) -> Path | None:
         folder = self._home.missions / mission / "origin" / "snapshots.git"
@@ -30,6 +30,9 @@ class SnapshotPacks:
 
     def pack(self, mission: str) -> bytes:
         return self._store.get(self._kept(mission).pack)
+
+    def has_pack(self, mission: str) -> bool:
+        return self._store.has_name(f"snapshots/{mission}")
 
     def require(self, mission: str) -> None:
         if not self.repository(mission):

@@ -26,7 +26,6 @@ from argus.store.chats import Chats
 from argus.store.content import STARTED
 from argus.store.credentials import Credentials
 from argus.store.histories import archive_name
-from argus.store.snapshot_packs import SnapshotPacks
 from argus.system import disk, supervisors
 
 USUAL_AGE_SECONDS = 86_400
@@ -88,8 +87,8 @@ def _with_sandboxes(records: Records) -> set[str]:
 
 def _pack_snapshots(records: Records, mission: Mission) -> bool:
     """False if they are too large to keep, or the disk has no room."""
-    packs = SnapshotPacks(records.home)
     with suppress(ArgusError, OSError):
+        packs = records.snapshots(mission)
         if mission.base and (repository := packs.repository(mission.id)):
             trees = snapshots_in(envelope for _, envelope in records.journal.events(mission.id))
             return packs.keep(mission.id, packed(mission.spec.sandbox_spec, repository, mission.base, trees))

@@ -11,6 +11,8 @@ from argus.system.processes import BackgroundProcess
 from support import need
 from support.home import ARGUS, eventually
 
+WORKERS_KEY = "sk-only-the-workers-have-this"
+
 
 def free_ports(number):
     with ExitStack() as held:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from argus.config.routing import Router
     from argus.config.settings import Settings
 
-Feature: TypeAlias = Literal["replay", "follow_up", "campaign", "pull_request", "evaluation", "mcp"]
+Feature: TypeAlias = Literal["campaign", "pull_request", "evaluation", "mcp"]
 
 
 class Deployment(Protocol):
@@ -30,8 +30,11 @@ class Deployment(Protocol):
     def worker_credential(self, variable: str, *, optional: bool = False) -> str | None:
         """The name under which a worker finds a variable of its own. None if it needs the value from this shell."""
 
-    def send_base(self, spec: MissionSpec) -> None:
-        """Make sure that a worker can get the user's working tree."""
+    def send_base(self, records: "Records", spec: MissionSpec) -> None:
+        """Make sure that a worker can get the user's working tree, or the snapshots that the mission goes on from."""
+
+    def gather_snapshots(self, mission: Mission) -> None:
+        """Bring a mission's snapshots into this home, if they are elsewhere."""
 
     def awaits_branch(self, mission: str) -> bool:
         """Whether this client is to make the mission's branch."""

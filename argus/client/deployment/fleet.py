@@ -12,23 +12,24 @@ from argus.config.routing import FleetRouter, Router
 from argus.config.settings import Settings
 from argus.core.activities import Deliver
 from argus.core.errors import InputError
+from argus.core.mission.replay import snapshots_in
 from argus.core.mission.spec import MissionSpec
 from argus.core.mission.state import Mission
-from argus.core.workspace import Delivery
+from argus.core.workspace import Delivery, SandboxSpec
 from argus.repository.delivery import deliver
 from argus.repository.origin import Origin
-from argus.repository.transfer import SnapshotTransfer, delivery_name
+from argus.repository.snapshot_pack import SnapshotPack, inherited
+from argus.repository.transfer import SnapshotTransfer, base_name, delivery_name
 from argus.store.content import Store
 from argus.store.credentials import Credentials
 from argus.store.feed import Feed
 from argus.store.journal import Journal
-from argus.system.files import write_whole
+from argus.store.snapshot_packs import SnapshotPacks
+from argus.system.files import delete_tree, write_whole
 from argus.system.home import Home
 
 _LISTING_SECONDS = 1
 _REFUSALS: dict[Feature, str] = {
-    "replay": "A fleet's missions cannot be replayed. Start a new one with `argus run`.",
-    "follow_up": "A fleet's missions cannot be followed up. Apply its work, and start a new one.",
     "campaign": "A campaign moves a branch in your repository, which a fleet's workers cannot reach.",
     "pull_request": "A fleet's workers cannot reach your repository, so they can neither push nor update a branch.",
     "evaluation": "An evaluation runs its missions on this machine. Use a home that is not a fleet's.",
@@ -53,15 +54,20 @@ class FleetDeployment:
     def worker_credential(self, variable: str, *, optional: bool = False) -> str | None:
         return Credentials.of_worker(variable, optional=optional)
 
-    def send_base(self, spec: MissionSpec) -> None:
+    def send_base(self, records: Records, spec: MissionSpec) -> None:
         for effect in spec.contract.effects.values():
             if effect.when == "accepted" and {"branch", "repo"} & set(effect.parameters):
                 raise InputError(
                     f"The effect {effect.name} needs your repository, which a fleet's workers cannot reach."
                 )
-        folder = self._home.missions / spec.id
-        SnapshotTransfer(self._store, folder, spec.sandbox_spec).send_base(hidden=[self._home.path])
+        self._transfer(spec.sandbox_spec).send_base([self._home.path], self._inherited(records, spec))
         write_whole(self._expected / spec.id, b"")
+
+    def gather_snapshots(self, mission: Mission) -> None:
+        if self._store.has_name(base_name(mission.id)):
+            self._transfer(_here(mission.spec.sandbox_spec)).receive()
+        elif SnapshotPacks(self._home).has_pack(mission.id):
+            delete_tree(self._home.missions / mission.id)  # it may lack some that another client's `gc` has packed
 
     def awaits_branch(self, mission: str) -> bool:
         return (self._expected / mission).exists()
@@ -72,12 +78,9 @@ class FleetDeployment:
             raise InputError(
                 f"Mission {mission.id} has no branch to fetch. `argus apply {mission.id}` takes its patch."
             )
-        here = order.sandbox_spec.but(
-            repo=str(repo), path=os.environ.get("PATH", os.defpath), user_home=str(Path.home())
-        )
-        folder = self._home.missions / mission.id
-        SnapshotTransfer(self._store, folder, here).receive()
-        delivery = deliver(here, Origin(folder / "origin"), order)
+        here = _here(order.sandbox_spec).but(repo=str(repo))
+        self._transfer(here).receive()
+        delivery = deliver(here, Origin(self._home.missions / mission.id / "origin"), order)
         self._store.remember(f"{DELIVERED}/{mission.id}", delivery)
         (self._expected / mission.id).unlink(missing_ok=True)
         return delivery
@@ -99,3 +102,19 @@ class FleetDeployment:
     def check_on(self, records: Records, mission: str) -> None:
         if records.is_closed(mission) is not None:
             records.catch_up(mission)
+
+    def _inherited(self, records: Records, spec: MissionSpec) -> SnapshotPack | None:
+        """Ignored files come from the checkout as it is today, so only a client can put such a base together."""
+        if not (source := spec.replay or spec.predecessor):
+            return None
+        earlier = records.entry(source.mission).mission
+        trees = snapshots_in(envelope for _, envelope in records.journal.events(earlier.id))
+        return inherited(records.snapshots(earlier), earlier.id, spec.sandbox_spec, earlier.captured, trees)
+
+    def _transfer(self, sandbox_spec: SandboxSpec) -> SnapshotTransfer:
+        return SnapshotTransfer(self._store, self._home.missions / sandbox_spec.mission, sandbox_spec)
+
+
+def _here(sandbox_spec: SandboxSpec) -> SandboxSpec:
+    """Another client may have written the spec."""
+    return sandbox_spec.but(path=os.environ.get("PATH", os.defpath), user_home=str(Path.home()))

@@ -31,7 +31,10 @@ class LocalDeployment:
     def worker_credential(self, variable: str, *, optional: bool = False) -> str | None:
         return None
 
-    def send_base(self, spec: MissionSpec) -> None:
+    def send_base(self, records: "Records", spec: MissionSpec) -> None:
+        pass
+
+    def gather_snapshots(self, mission: Mission) -> None:
         pass
 
     def awaits_branch(self, mission: str) -> bool:

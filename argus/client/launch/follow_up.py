@@ -9,7 +9,6 @@ from argus.core.mission.predecessor import Predecessor
 from argus.core.mission.spec import MissionSpec
 from argus.core.mission.state import Mission
 from argus.core.text import clip
-from argus.store.snapshot_packs import SnapshotPacks
 
 _MOST_INTENTS = 10
 _MOST_DEAD_ENDS = 10
@@ -17,7 +16,6 @@ _MOST_DEAD_ENDS = 10
 
 def finished(records: Records, name: str) -> Mission:
     """The mission to follow up."""
-    records.deployment.require("follow_up")
     earlier = records.entry(name).mission
     if not earlier.ending:
         raise InputError(
@@ -25,7 +23,7 @@ def finished(records: Records, name: str) -> Mission:
         )
     if not earlier.base:
         raise InputError(f"Mission {earlier.id} never took its base, so there is nothing to go on from.")
-    SnapshotPacks(records.home).require(earlier.id)
+    records.snapshots(earlier).require(earlier.id)
     return earlier
 
 

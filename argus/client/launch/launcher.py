@@ -84,7 +84,6 @@ class Launcher:
         return written, issue, hosting.destination(builder.kept, branch, issue) if self._forge_flags.pr else None
 
     def replay(self, mission: str, step: str, edits: replay.Edits) -> MissionView:
-        self._records.deployment.require("replay")
         original = self._records.entry(mission).mission
         if not (root := Path(original.spec.sandbox_spec.repo)).is_dir():
             raise InputError(f"Mission {original.id} worked on {root}, which is gone. Put it back to replay it.")

@@ -14,7 +14,6 @@ from argus.core.mission.spec import MissionSpec
 from argus.core.mission.state import Mission
 from argus.core.plan.graph import Plan, Task
 from argus.core.text import sendable
-from argus.store.snapshot_packs import SnapshotPacks
 
 
 class Edits(NamedTuple):
@@ -28,7 +27,7 @@ def draft(
 ) -> tuple[MissionSpec, ReplaySeed]:
     require_fit_for_an_intent(edits.text, "--text")
     step = replay.find_step(original, name)
-    SnapshotPacks(records.home).require(original.id)
+    records.snapshots(original).require(original.id)
     if (text := edits.text and sendable(edits.text)) is not None and not text.strip():
         raise InputError("--text is empty. Leave it out to keep the step's own.")
     if edits.inputs and not step.task:

@@ -13,7 +13,6 @@ from argus.core.mission.state import Mission
 from argus.core.plan.graph import SUCCESS
 from argus.core.text import count, headline
 from argus.core.values import Tree
-from argus.store.snapshot_packs import SnapshotPacks
 from argus.system.git import Git, GitFailed, common_folder
 
 _SHA1_DIGITS = 40
@@ -67,7 +66,6 @@ def patch_between(records: Records, missions: Sequence[Mission], old: Tree, new:
     """The patch between two of these missions' snapshots. It is made in a temporary repository, so nothing is written
     to the user's.
     """
-    packs = SnapshotPacks(records.home)
     if old == new:
         return b""
     with tempfile.TemporaryDirectory() as folder:
@@ -76,6 +74,7 @@ def patch_between(records: Records, missions: Sequence[Mission], old: Tree, new:
             git.init_bare("sha1" if len(old) == _SHA1_DIGITS else "sha256")
             alternates = []
             for mission in missions:
+                packs = records.snapshots(mission)
                 if not (source := packs.repository(mission.id)):
                     git.run("index-pack", "--stdin", stdin=packs.pack(mission.id))
                     source = common_folder(mission.spec.sandbox_spec.repo)

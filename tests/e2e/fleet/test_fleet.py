@@ -1,9 +1,7 @@
-import itertools
 import json
 import os
 import subprocess
 import urllib.request
-from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -11,7 +9,7 @@ import pytest
 from argus import Client
 from argus.demo.loopback import HttpResponse, serving
 from support import ROOT, need
-from support.fleet import Worker, free_ports, temporal_server
+from support.fleet import WORKERS_KEY, free_ports
 from support.holds import HOLD, HeldCall, held, release
 from support.home import TestHome, eventually
 from support.model import FIX, SUBMIT, bash, effect, write
@@ -19,33 +17,6 @@ from support.playbooks import MEND, in_a_row, write_playbook
 from support.repo import FIXED
 
 pytestmark = pytest.mark.fleet
-
-WORKERS_KEY = "sk-only-the-workers-have-this"
-
-
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    with temporal_server(tmp_path_factory.mktemp("temporal")) as address:
-        yield address
-
-
-@pytest.fixture
-def start_worker(cluster, s3, tmp_path, monkeypatch):
-    """Starts workers. Whoever is made after this is a client of the same fleet, with no key of its own."""
-    shared = {"TEMPORAL_ADDRESS": cluster, "TEMPORAL_NAMESPACE": "missions", "ARGUS_TASK_QUEUE": tmp_path.name}
-    for name, value in {**s3, **shared, "ARGUS_STORE": f"s3://argus/{tmp_path.name}"}.items():
-        monkeypatch.setenv(name, value)
-    monkeypatch.delenv("OPENAI_API_KEY")
-    numbers = itertools.count()
-    with ExitStack() as stack:
-
-        def start(number, *flags, **env):
-            folders = [tmp_path / f"worker-{next(numbers)}" for _ in range(number)]
-            workers = [Worker(stack, folder, *flags, OPENAI_API_KEY=WORKERS_KEY, **env) for folder in folders]
-            eventually(lambda: all(worker.ready for worker in workers))
-            return workers
-
-        yield start
 
 
 def test_every_mission_is_verified_though_a_worker_and_its_disk_are_lost(start_worker, repo, model, tmp_path):
