@@ -45,7 +45,7 @@ class Upgrade:
         started, archived = (
             {name.rpartition("/")[2] for name in self._store.listed(each)} for each in (STARTED, "archives")
         )
-        work = [(self._campaign, name) for name in CampaignRecords(self._home.store).ids()]
+        work = [(self._campaign, name) for name in CampaignRecords(self._store).ids()]
         unfinished = [*sorted(started - archived), *pull_requests.unarchived(self._store)]
         for upgrade, workflow in work + [(self._mission, name) for name in unfinished]:
             try:

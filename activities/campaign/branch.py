@@ -14,7 +14,7 @@ from argus.system.git import Git, GitFailed
 
 @implements(campaign_activities.MERGE)
 async def merge(runtime: Runtime, request: campaign_activities.MergeBranch) -> campaign_activities.MergedBranch:
-    return await to_thread(_merge, request)
+    return await to_thread(merged_branch, request)
 
 
 @implements(campaign_activities.ADVANCE)
@@ -28,7 +28,7 @@ async def adopt(runtime: Runtime, request: campaign_activities.Adopt) -> campaig
     return campaign_activities.Adopted(tree=await runtime.workspaces(request.sandbox_spec).adopt(request.commit))
 
 
-def _merge(request: campaign_activities.MergeBranch) -> campaign_activities.MergedBranch:
+def merged_branch(request: campaign_activities.MergeBranch) -> campaign_activities.MergedBranch:
     ancestry.require_repository(Git.of_user(request.sandbox_spec))
     git = branches.author(request.sandbox_spec, request.when)
     tip = _tip(git, request.branch, request.last_tip)

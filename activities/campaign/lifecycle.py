@@ -28,19 +28,19 @@ _CLOSING_SECONDS = 60
 
 @implements(campaign_activities.PUBLISH)
 async def publish(runtime: Runtime, campaign: Campaign) -> Nothing:
-    await to_thread(CampaignRecords(runtime.home.store).put, campaign)
+    await to_thread(CampaignRecords(runtime.store).put, campaign)
     return Nothing()
 
 
 @implements(campaign_activities.PUBLISH_CHANGES)
 async def publish_changes(runtime: Runtime, changes: CampaignChanges) -> Nothing:
-    await to_thread(CampaignRecords(runtime.home.store).change, changes)
+    await to_thread(CampaignRecords(runtime.store).change, changes)
     return Nothing()
 
 
 @implements(campaign_activities.ERASE)
 async def erase(runtime: Runtime, request: campaign_activities.CampaignId) -> Nothing:
-    await to_thread(CampaignRecords(runtime.home.store).erase, request.campaign)
+    await to_thread(CampaignRecords(runtime.store).erase, request.campaign)
     return Nothing()
 
 

@@ -5,23 +5,31 @@ import os
 import secrets
 import socket
 from asyncio import to_thread
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import structlog
 
+from argus.activities.campaign.fleet import FleetCampaigns
 from argus.activities.runtime import Body, Runtime
+from argus.activities.turn.mcp import Servers
+from argus.activities.turn.mcp.launch import ENVIRONMENTS, on_the_copy
 from argus.activities.workspace import Workspaces
 from argus.core import activities
 from argus.core.activities import ActivitySpec, In, Out
 from argus.core.authority.effects import EffectResult
+from argus.core.campaign import activities as campaign_activities
 from argus.core.errors import ArgusError, InputError
+from argus.core.extensions import McpLaunch
 from argus.core.mission.attempts import RunResult
 from argus.core.mission.events import Batch
 from argus.core.values import Tree, Value
-from argus.core.workspace import CACHE_VARIABLES, TOOLCHAIN_VARIABLES, Delivery, SandboxSpec, Workspace
+from argus.core.workspace import CACHE_VARIABLES, TOOLCHAIN_VARIABLES, Base, Delivery, SandboxSpec, Workspace
 from argus.projects import registries
+from argus.repository import stand_in
+from argus.repository.origin import Origin
 from argus.repository.transfer import SnapshotTransfer, StoredPack, base_name, delivery_name
 from argus.store.credentials import Credentials
 from argus.store.feed import Feed
@@ -31,7 +39,17 @@ from argus.system.home import Home
 
 log = structlog.get_logger(__name__)
 
-_NEED_NO_SNAPSHOT = (activities.RUN_TOOLS, activities.CLOSE_WORKSPACE, activities.CLEAR_WORKSPACES, activities.NOTIFY)
+_NEED_NO_SNAPSHOT = (
+    activities.CAPTURE_BASE,
+    activities.DELIVER,
+    activities.RUN_TOOLS,
+    activities.CLOSE_WORKSPACE,
+    activities.CLEAR_WORKSPACES,
+    activities.NOTIFY,
+    campaign_activities.MERGE,
+    campaign_activities.ADVANCE,
+    campaign_activities.CLEAR_COPY,
+)
 _MAKE_A_SNAPSHOT = (
     activities.RUN_TOOLS,
     activities.INSTALL,
@@ -39,6 +57,7 @@ _MAKE_A_SNAPSHOT = (
     activities.EXECUTE,
     activities.MERGE,
     activities.DESCRIBE_WORK,
+    campaign_activities.ADOPT,
 )
 _TIDY_SECONDS = 60
 
@@ -59,6 +78,9 @@ class EnvironmentCredentials(Credentials):
     def variables(self, names: dict[str, str]) -> dict[str, str]:
         return {variable: value for variable, value in super().variables(names).items() if variable in os.environ}
 
+    def lend(self, campaign: str, mission: str) -> None:
+        """Nothing to do: every mission has all of the worker's variables."""
+
     def _named_values(self, mission: str) -> Iterable[tuple[str, str]]:
         """The environment, less existing paths, which are no secret. A key in base64 may begin with a slash too."""
         paths = {value for value in os.environ.values() if value.startswith("/") and os.path.exists(value)}
@@ -76,6 +98,18 @@ class FleetRuntime(Runtime):
             Feed(self.store),
             absence_seconds,
         )
+        self.servers = Servers(self.store, self.credentials, home, lambda at: self.attach(at).folder, self._stage)
+        self._campaigns = FleetCampaigns(self.store, home)
+        self._without_checkout: dict[ActivitySpec[Any, Any], Callable[[Any], Awaitable[Any]]] = {
+            activities.CAPTURE_BASE: self._base,
+            # The client has put the earlier mission's snapshots into this one's base.
+            activities.INHERIT_BASE: lambda request: self._base(request.sandbox_spec),
+            activities.DELIVER: self._deliver,
+            campaign_activities.MERGE: lambda request: to_thread(self._campaigns.merge, request),
+            campaign_activities.ADVANCE: lambda request: to_thread(self._campaigns.advance, request),
+            campaign_activities.ADOPT: self._campaigns.adopt,
+        }
+        """What takes the place of each activity that reads or writes the user's repository."""
 
     def workspaces(self, sandbox_spec: SandboxSpec) -> Workspaces:
         return super().workspaces(self._here(sandbox_spec))
@@ -91,20 +125,21 @@ class FleetRuntime(Runtime):
 
     async def perform(self, spec: ActivitySpec[In, Out], body: Body[In, Out], request: In) -> Out:
         given: Any = request
+        if isinstance(request, campaign_activities.CampaignMission):
+            await to_thread(self._campaigns.enlist, request)
         if (sandbox_spec := activities.sandbox_spec_of(request)) is None:
             return await body(self, request)
-        if spec is activities.DELIVER:
-            return await to_thread(self._delivery_for_client, given)  # type: ignore[arg-type]
         if spec is activities.EXECUTE and not given.location.workspace.task_queue:
             # Begun from the shared queue, a run would start again wherever a retry landed, and no cancel would find it.
             return RunResult(tree=given.location.tree, workspace=self.holding(given.location.workspace), unstarted=True)  # type: ignore[return-value]
         if spec not in _NEED_NO_SNAPSHOT:
             await self.provide(sandbox_spec)
-        if spec is activities.INHERIT_BASE:  # the client has put the earlier snapshots into this mission's base
-            return await self.workspaces(sandbox_spec).capture()  # type: ignore[return-value]
         if "sandbox_spec" in type(request).model_fields:
             given = request.but(sandbox_spec=self._here(sandbox_spec))
-        result: Any = await (self._once(body, given) if spec is activities.PERFORM_EFFECT else body(self, given))
+        if instead := self._without_checkout.get(spec):
+            result = await instead(given)
+        else:
+            result = await (self._once(body, given) if spec is activities.PERFORM_EFFECT else body(self, given))
         if spec in _MAKE_A_SNAPSHOT:
             await to_thread(self._transfer(sandbox_spec).send, result.tree, _made_from(request))
         return result  # type: ignore[no-any-return]
@@ -125,6 +160,13 @@ class FleetRuntime(Runtime):
             if pack and pack.sandbox_spec:
                 await self.workspaces(pack.sandbox_spec.but(env={})).close_all()
             await to_thread(delete_tree, folder)
+        elif (folder / "origin").is_symlink() and not await to_thread(self.store.has_name, base_name(folder.name)):
+            await to_thread(delete_tree, folder)  # a campaign's, which has no archive
+
+    async def _base(self, sandbox_spec: SandboxSpec) -> Base:
+        await to_thread(self._campaigns.send_base, self._here(sandbox_spec))
+        await self.provide(sandbox_spec)
+        return await self.workspaces(sandbox_spec).capture()
 
     async def _once(self, body: Any, request: activities.PerformEffect) -> EffectResult:
         """Only the worker that began an action can know how it ended, and it may still be at it."""
@@ -138,12 +180,27 @@ class FleetRuntime(Runtime):
         result: EffectResult = await body(self, request)
         return await to_thread(self.store.remember, f"{name}.result", result)
 
-    def _delivery_for_client(self, request: activities.Deliver) -> Delivery:
-        """The commits can be made only in the user's repository, whose settings say how files are stored."""
-        self.store.remember(delivery_name(request.sandbox_spec.mission), request)
+    async def _deliver(self, request: activities.Deliver) -> Delivery:
+        """The commits are left to a client, whose repository's settings say how files are stored.
+
+        A campaign cannot wait for one, and has brought those settings along.
+        """
+        await to_thread(self.store.remember, delivery_name(request.sandbox_spec.mission), request)
+        if campaign := await to_thread(self._campaigns.campaign_of, request.sandbox_spec.mission):
+            await self.provide(request.sandbox_spec)
+            return await to_thread(self._campaigns.deliver, campaign, request)
         return Delivery(
             branch=request.branch, commit="", tree=request.commits[-1].tree if request.commits else request.base.tree
         )
+
+    def _stage(self, launch: McpLaunch, sandbox_spec: SandboxSpec, copy: Path) -> McpLaunch:
+        """A server's program comes from the base. An agent can write the copy's packages, so they are hidden."""
+        folder, here = self.home.missions / sandbox_spec.mission, self._here(sandbox_spec)
+        stand_in.base_files(here, Origin(folder / "origin"), files := folder / "checkout")
+        for name in ENVIRONMENTS:
+            with suppress(FileExistsError):
+                (files / name).mkdir()
+        return on_the_copy(launch, here, copy, files)
 
     def _transfer(self, sandbox_spec: SandboxSpec) -> SnapshotTransfer:
         return SnapshotTransfer(self.store, self.home.missions / sandbox_spec.mission, self._here(sandbox_spec))

@@ -119,7 +119,8 @@ def show(
     json: Json = False,
 ) -> None:
     """Show the backlog, the budget and each wave's results."""
-    answer(_campaigns().get(campaign), json, lambda view: campaign_text.account(view, everything=everything))
+    view = _campaigns().get(campaign, fetch=True)
+    answer(view, json, lambda view: campaign_text.account(view, everything=everything))
 
 
 @campaigns.command()
@@ -157,6 +158,17 @@ def trigger(campaign: Name, json: Json = False) -> None:
     """Begin a wave now."""
     view = _campaigns().trigger(campaign)
     answer(view, json, f"A wave is beginning. See `argus campaign show {view.name}`.")
+
+
+@campaigns.command()
+def sync(
+    campaign: Name,
+    repo: Annotated[str | None, _option("DIR", "A clone for this client to use from now on.")] = None,
+    json: Json = False,
+) -> None:
+    """Send a fleet the upstream and your own commits on the branch, and fetch the branch."""
+    view = _campaigns().sync(campaign, repo=repo)
+    answer(view, json, f"{view.branch} is up to date, here and for the workers.")
 
 
 @campaigns.command()

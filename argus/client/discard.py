@@ -31,7 +31,7 @@ def _obstacle(records: Records, mission: Mission) -> str | None:
         return f"{name} has a pull request. Close that first."
     if mission.spec.round and mission.delivery:
         return f"{name} added to the branch of mission {mission.spec.round.mission}, which holds other work too."
-    campaign = CampaignRecords(records.home.store).get(mission.spec.campaign) if mission.spec.campaign else None
+    campaign = CampaignRecords(records.store).get(mission.spec.campaign) if mission.spec.campaign else None
     if campaign and (assignment := campaign.assignments.get(mission.id)) and assignment.fate in (None, "landed"):
         return f"The work of mission {mission.id} belongs to the campaign {campaign.name}, which puts it on its branch."
     return None

@@ -70,7 +70,7 @@ class OpenWait(WaitView):
 
 
 def _campaign_room(records: Records, mission: Mission) -> CampaignRoom | None:
-    campaign = CampaignRecords(records.home.store).get(mission.spec.campaign) if mission.spec.campaign else None
+    campaign = CampaignRecords(records.store).get(mission.spec.campaign) if mission.spec.campaign else None
     if not campaign or mission.id not in campaign.campaign_budget.holds:
         return None
     most = campaign.campaign_budget.most_for(mission.id, campaign.day(datetime.now(UTC)))

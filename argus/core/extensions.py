@@ -46,22 +46,30 @@ class Hook(Value):
         return stored | {"files": files, "pinned_command": command}
 
 
-class McpServer(Value):
-    name: str
-    credential: str
-    """Holds its `McpLaunch`, whose variables, headers and address may be secret."""
-    timeout_seconds: float = 120
-    include: tuple[str, ...] = ()
-    read_only: tuple[str, ...] = ()
-    """Patterns of the tools that the operator says change nothing. A server's own word for that does not count."""
-
-
 class McpLaunch(Value):
     command: str = ""
     args: tuple[str, ...] = ()
     env: dict[str, str] = {}
     url: str = ""
     headers: dict[str, str] = {}
+
+    @property
+    def named_values(self) -> dict[str, str]:
+        """Its variables and its headers' tokens, each under a name that says whether it is to be masked."""
+        tokens = {f"TOKEN{at}": text.rpartition(" ")[2] for at, text in enumerate(self.headers.values())}
+        return self.env | tokens
+
+
+class McpServer(Value):
+    name: str
+    credential: str = ""
+    """Holds its `McpLaunch`, whose variables, headers and address may be secret."""
+    written: McpLaunch | None = None
+    """In place of that: the launch with each `${VARIABLE}` still in it, for a worker to fill in from its own."""
+    timeout_seconds: float = 120
+    include: tuple[str, ...] = ()
+    read_only: tuple[str, ...] = ()
+    """Patterns of the tools that the operator says change nothing. A server's own word for that does not count."""
 
 
 class RemoteTool(Value):

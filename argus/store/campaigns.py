@@ -1,27 +1,29 @@
-"""Each campaign's latest state, in a file, so that it can be read with the server down. It decides nothing."""
-
-from pathlib import Path
+"""Each campaign's latest state, in the store, so that it can be read with the server down. It decides nothing."""
 
 from pydantic import ValidationError
 
 from argus.core.campaign.changes import CampaignChanges
 from argus.core.campaign.state import Campaign
 from argus.core.errors import InputError
-from argus.system.files import write_whole
+from argus.store.content import Store
+
+_FOLDER = "v1/campaigns/"
 
 
 class CampaignRecords:
-    def __init__(self, store_folder: Path) -> None:
-        self._folder = store_folder / "v1" / "campaigns"
+    def __init__(self, store: Store) -> None:
+        self._medium = store.medium
 
     def ids(self) -> list[str]:
-        return sorted(file.stem for file in self._folder.glob("[!.]*.json"))
+        return [
+            key[len(_FOLDER) :].removesuffix(".json") for key in self._medium.keys(_FOLDER) if key.endswith(".json")
+        ]
 
     def get(self, campaign: str) -> Campaign | None:
         """A damaged record reads as None, until its campaign writes the next."""
         try:
-            return Campaign.model_validate_json(self._file(campaign).read_bytes())
-        except (FileNotFoundError, ValidationError):
+            return Campaign.model_validate_json(self._medium.read(_key(campaign)) or b"")
+        except ValidationError:
             return None
 
     def all(self) -> list[Campaign]:
@@ -32,7 +34,7 @@ class CampaignRecords:
         """A delayed retry does not overwrite a newer record."""
         known = self.get(campaign.id)
         if not known or known.revision < campaign.revision:
-            write_whole(self._file(campaign.id), campaign.model_dump_json().encode())
+            self._medium.replace(_key(campaign.id), campaign.model_dump_json().encode())
 
     def change(self, changes: CampaignChanges) -> None:
         known = self.get(changes.campaign.id)
@@ -41,7 +43,8 @@ class CampaignRecords:
         self.put(changes.applied_to(known))
 
     def erase(self, campaign: str) -> None:
-        self._file(campaign).unlink(missing_ok=True)
+        self._medium.delete(_key(campaign))
 
-    def _file(self, campaign: str) -> Path:
-        return self._folder / f"{campaign}.json"
+
+def _key(campaign: str) -> str:
+    return f"{_FOLDER}{campaign}.json"

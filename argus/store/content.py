@@ -47,7 +47,7 @@ def ref_of(content: bytes) -> Ref:
 
 class Store:
     def __init__(self, medium: Path | Medium) -> None:
-        self._medium = Folder(medium) if isinstance(medium, Path) else medium
+        self.medium = Folder(medium) if isinstance(medium, Path) else medium
 
     @classmethod
     def of(cls, home: Home) -> Self:
@@ -59,11 +59,11 @@ class Store:
         file.seek(0)
         ref = hashlib.file_digest(cast(BytesIO, file), "sha256").hexdigest()
         file.seek(0)
-        self._medium.write(_object(ref), file)  # even if it exists: the new time keeps a running `gc` from deleting it
+        self.medium.write(_object(ref), file)  # even if it exists: the new time keeps a running `gc` from deleting it
         return ref
 
     def get(self, ref: Ref) -> bytes:
-        if (content := self._medium.read(_object(ref))) is None:
+        if (content := self.medium.read(_object(ref))) is None:
             raise StoreError(f"The store has no content {ref}.")
         if ref_of(content) != ref:
             raise StoreError(f"The stored content {ref} has been altered.")
@@ -81,7 +81,7 @@ class Store:
     def remember(self, name: str, value: V) -> V:
         """Give a value a name, and return the value that has that name: an earlier one, if there was one."""
         ref = self.save(value)
-        self._medium.write_once(_NAMES + name, ref.encode())
+        self.medium.write_once(_NAMES + name, ref.encode())
         winner = self._ref(name) or ref
         return value if winner == ref else self.load(winner, type(value))
 
@@ -93,24 +93,24 @@ class Store:
 
     def named_at(self, name: str) -> float | None:
         """When the name was written, as a timestamp."""
-        facts = self._medium.facts(_NAMES + name)
+        facts = self.medium.facts(_NAMES + name)
         return facts.written_at if facts else None
 
     def listed(self, prefix: str = "", *, after: str = "") -> list[str]:
         """Every name under a prefix such as `knowledge/`, in order."""
-        return [key.removeprefix(_NAMES) for key in self._medium.keys(_NAMES + prefix, after and _NAMES + after)]
+        return [key.removeprefix(_NAMES) for key in self.medium.keys(_NAMES + prefix, after and _NAMES + after)]
 
     def names(self, prefix: str = "") -> dict[str, Ref]:
         return {name: ref for name in self.listed(prefix) if (ref := self._ref(name))}
 
     def forget(self, prefix: str) -> None:
-        self._medium.delete_all(_NAMES + prefix)
+        self.medium.delete_all(_NAMES + prefix)
 
     def __contains__(self, ref: Ref) -> bool:
-        return self._medium.facts(_object(ref)) is not None
+        return self.medium.facts(_object(ref)) is not None
 
     def __iter__(self) -> Iterator[Ref]:
-        return (key.removeprefix(_OBJECTS).replace("/", "") for key in self._medium.keys(_OBJECTS))
+        return (key.removeprefix(_OBJECTS).replace("/", "") for key in self.medium.keys(_OBJECTS))
 
     def reachable(self, roots: Iterable[bytes]) -> set[Ref]:
         """All stored content that the roots mention, or that such content does. It errs toward too much."""
@@ -126,19 +126,19 @@ class Store:
                 }
                 fresh = {ref for ref in mentioned - found if ref in self}
                 found |= fresh
-                unread += [self._medium.read(_object(ref)) or b"" for ref in fresh]
+                unread += [self.medium.read(_object(ref)) or b"" for ref in fresh]
         return found
 
     def discard(self, ref: Ref, *, unused_since: float) -> int:
         """Delete content that has not been put since a given time. Returns the bytes freed."""
-        facts = self._medium.facts(_object(ref))
+        facts = self.medium.facts(_object(ref))
         if facts is None or facts.written_at >= unused_since:
             return 0
-        self._medium.delete(_object(ref))
+        self.medium.delete(_object(ref))
         return facts.size
 
     def _ref(self, name: str) -> Ref | None:
-        return None if (content := self._medium.read(_NAMES + name)) is None else content.decode()
+        return None if (content := self.medium.read(_NAMES + name)) is None else content.decode()
 
 
 def _object(ref: Ref) -> str:

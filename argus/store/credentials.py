@@ -118,8 +118,8 @@ class Credentials:
     def variables(self, names: dict[str, str]) -> dict[str, str]:
         return {variable: self.get(name) for variable, name in names.items()}
 
-    def redactor(self, mission: str) -> Redactor:
-        return Redactor.of(self._named_values(mission))
+    def redactor(self, mission: str, more: Iterable[tuple[str, str]] = ()) -> Redactor:
+        return Redactor.of([*more, *self._named_values(mission)])
 
     def _named_values(self, mission: str) -> Iterable[tuple[str, str]]:
         return ((file.name, os.fsdecode(file.read_bytes())) for file in (self._folder / mission).glob("[!.]*"))

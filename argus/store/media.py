@@ -27,6 +27,9 @@ class Medium(Protocol):
     def write_once(self, key: str, content: bytes) -> None:
         """The first writer wins, and later ones change nothing."""
 
+    def replace(self, key: str, content: bytes) -> None:
+        """The last writer wins, and a reader gets the old content or the new."""
+
     def facts(self, key: str) -> ObjectInfo | None: ...
 
     def keys(self, folder: str, after: str = "") -> list[str]:
@@ -55,6 +58,9 @@ class Folder:
 
     def write_once(self, key: str, content: bytes) -> None:
         write_whole(self._path / key, content, replace=False)
+
+    def replace(self, key: str, content: bytes) -> None:
+        write_whole(self._path / key, content)
 
     def facts(self, key: str) -> ObjectInfo | None:
         try:

@@ -37,6 +37,9 @@ class S3:
                 return
         raise Unreachable(f"The store {self._url} keeps refusing to write {key}.")
 
+    def replace(self, key: str, content: bytes) -> None:
+        self.write(key, content)
+
     def facts(self, key: str) -> ObjectInfo | None:
         found = self._ask("head_object", _ABSENT, Key=self._prefix + key)
         return found and ObjectInfo(found["ContentLength"], found["LastModified"].timestamp())

@@ -113,7 +113,7 @@ def _clear(records: Records, sandbox_spec: SandboxSpec, *, keep_keys: bool = Fal
 
 def _abandoned_copies(records: Records) -> Iterator[SandboxSpec]:
     """A campaign uses one at a time, so all but its latest are left over from some failure."""
-    for campaign in CampaignRecords(records.home.store).all():
+    for campaign in CampaignRecords(records.store).all():
         for folder in records.home.missions.glob(f"{campaign.id}-b*"):
             if campaign.ending or int(folder.name.rpartition("b")[2]) < campaign.branch_copies:
                 yield campaign.pattern.sandbox_spec.but(mission=folder.name)
@@ -134,7 +134,7 @@ def _roots(records: Records) -> Iterator[bytes]:
         with suppress(NotRunning):
             runs = records.remote.latest_run(chat.session) if chat.in_flight else []
             yield from (History(events=run.events).SerializeToString() for run in runs)
-    campaigns = CampaignRecords(records.home.store)
+    campaigns = CampaignRecords(records.store)
     yield from (campaign.model_dump_json().encode() for campaign in campaigns.all())
     for campaign in set(campaigns.ids()) - {each.id for each in campaigns.all() if each.ending}:
         with suppress(NotRunning):

@@ -1,5 +1,6 @@
 """A Temporal server and an S3 server that are nobody's embedded ones, and workers that share nothing else."""
 
+import gzip
 import os
 import shutil
 import socket
@@ -85,6 +86,13 @@ def s3_server(folder):
     with started([*argv, *(f"{name}={port}" for name, port in ports.items())], folder, **keys):
         eventually(ready, 120)
         yield {**keys, "AWS_ENDPOINT_URL": url, "AWS_EC2_METADATA_DISABLED": "true", "NO_PROXY": "127.0.0.1"}
+
+
+def stored_bytes(home):
+    """All that is in a fleet's store, with the exported histories unpacked."""
+    medium = home._records.store.medium
+    contents = filter(None, map(medium.read, medium.keys("v1")))
+    return b"".join(gzip.decompress(each) if each.startswith(b"\x1f\x8b") else each for each in contents)
 
 
 class Worker:

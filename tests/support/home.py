@@ -45,8 +45,8 @@ class Finished:
 class TestHome(Client):
     __test__ = False
 
-    def __init__(self, path):
-        super().__init__(path)
+    def __init__(self, path, **options):
+        super().__init__(path, **options)
         self.path = path
 
     def configure(self, **settings):

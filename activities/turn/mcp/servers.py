@@ -5,7 +5,9 @@ import base64
 import hashlib
 import importlib
 import json
+import os
 import re
+import socket
 from asyncio import to_thread
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -18,15 +20,17 @@ from typing import TYPE_CHECKING, Any
 from argus.activities.turn.mcp.connection import McpConnection, ServerUnreachable
 from argus.core import activities
 from argus.core.authority.effects import EffectResult
+from argus.core.errors import InputError
 from argus.core.extensions import McpLaunch, McpServer, RemoteTool
 from argus.core.session.conversation import IMAGE_TYPES, Image, ToolSpec
 from argus.core.text import cause_of, clip, headline, sendable
 from argus.core.values import Value
 from argus.core.workspace import SandboxSpec
 from argus.store.content import Store
-from argus.store.credentials import Credentials
+from argus.store.credentials import Credentials, Redactor
 from argus.store.images import LARGEST_BYTES
 from argus.system.home import Home
+from argus.system.mcp_launch import filled_in
 
 if TYPE_CHECKING:
     import mcp.types
@@ -93,7 +97,7 @@ class Servers:
                 specs.append(
                     ToolSpec(name=name, description=clip(sendable(tool.description or ""), 2_000), parameters=schema)
                 )
-        redact = self._credentials.redactor(sandbox_spec.mission)
+        redact = self._redactor(sandbox_spec.mission, servers)
         return Catalogue(
             specs=tuple({each.name: each for each in specs}.values()),
             remote=remote,
@@ -109,7 +113,7 @@ class Servers:
             return kept
         if await to_thread(store.recall, f"{name}.claim", _Claim):
             return EffectResult(outcome="unknown", detail=f"Argus was cut off. {_CUT_OFF}")
-        redact = self._credentials.redactor(location.sandbox_spec.mission)
+        redact = self._redactor(location.sandbox_spec.mission, [server])
         try:
             connection = await self._working(location.sandbox_spec, self._folder_of(location), server)
         except ServerUnreachable as error:
@@ -169,7 +173,7 @@ class Servers:
                 await connection.close()
             else:
                 return connection
-        launch = McpLaunch.model_validate_json(self._credentials.get(server.credential))
+        launch = self._launch(server)
         if self._stage and launch.command:
             launch = await to_thread(self._stage, launch, sandbox_spec, folder)
         idle_seconds = 900 if self._stage else float("inf")
@@ -177,6 +181,22 @@ class Servers:
         self._connections[key] = connection
         await connection.client(seconds)
         return connection
+
+    def _launch(self, server: McpServer) -> McpLaunch:
+        if not server.written:
+            return McpLaunch.model_validate_json(self._credentials.get(server.credential))
+        try:
+            return filled_in(server.written, os.environ)
+        except (InputError, ValueError) as error:
+            raise ServerUnreachable(f"on the worker {socket.gethostname()}, {error}") from None
+
+    def _redactor(self, mission: str, servers: Sequence[McpServer]) -> Redactor:
+        """A worker's variable may have a plain name, and be a secret by the name that a server is given it under."""
+        values = list[tuple[str, str]]()
+        for server in (each for each in servers if each.written):
+            with suppress(ServerUnreachable):
+                values += self._launch(server).named_values.items()
+        return self._credentials.redactor(mission, values)
 
     def _log(self, server: McpServer) -> Path:
         return self._home.logs / f"{alias(server.name, 'errors')}.log"

@@ -6,7 +6,8 @@ starts the server and a worker if need be, and returns once `get()` reflects the
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -42,7 +43,8 @@ class Campaigns:
     def __init__(self, home: FilePath | None = None, *, on_notice: Callable[[str], None] | None = None) -> None:
         self._home = located(home)
         self._records = Records(self._home)
-        self._kept = CampaignRecords(self._home.store)
+        self._kept = CampaignRecords(self._records.store)
+        self._deployment = self._records.deployment
         self._credentials = Credentials(self._home.credentials)
         self._tell = on_notice or (lambda text: None)
         self._up = Control(self._records, self._tell).up
@@ -53,8 +55,13 @@ class Campaigns:
         """The newest first."""
         return [self._view(each) for each in self._kept.all()]
 
-    def get(self, campaign: str) -> CampaignView:
-        return self._view(self._find(campaign))
+    def get(self, campaign: str, *, fetch: bool = False) -> CampaignView:
+        """With `fetch`, a fleet's branch is brought up to date in this client's repository, if it can be."""
+        state = self._find(campaign)
+        if fetch:
+            with self._as_notice():
+                self._deployment.fetch_campaign(state)
+        return self._view(state)
 
     # Changing
 
@@ -79,7 +86,8 @@ class Campaigns:
         from argus.client.campaigns.create import new_campaign, on_forge
         from argus.client.launch.spec import SpecBuilder
 
-        self._records.deployment.require("campaign")
+        if issues is not None:
+            self._deployment.require("pull_request")
         usual = from_flags(Overrides, **{key: options.pop(key) for key in Overrides.model_fields if key in options})
         flags, file = from_flags(CampaignFlags, **options), Path(contract).expanduser() if contract else None
         written = contract_file.load(
@@ -167,13 +175,28 @@ class Campaigns:
 
     def trigger(self, campaign: str) -> CampaignView:
         """Have a wave begin now, whatever the Schedule says."""
-        return self._order(self._find(campaign), orders.Trigger())
+        state = self._find(campaign)
+        with self._as_notice():
+            self._deployment.sync_campaign(state, None)
+        return self._order(state, orders.Trigger())
+
+    def sync(self, campaign: str, *, repo: FilePath | None = None) -> CampaignView:
+        """Send a fleet the upstream and your own commits on the branch, and fetch the branch.
+
+        `repo` is a clone for this client to use from now on.
+        """
+        from argus.client import repository
+
+        state = self._find(campaign)
+        self._deployment.sync_campaign(state, repository.find(repo, {}).root if repo else None)
+        return self._view(state)
 
     def delete(self, campaign: str, *, force: bool = False) -> CampaignView:
         """Returns it as it was. Its branch and its missions' records stay. `force` cancels unfinished missions."""
         from argus.client.temporal_calls import NotRunning
 
         state = self._find(campaign)
+        self._deployment.fetch_campaign(state)  # the store may have the only copy
         self._up()
         try:
             self._records.remote.order(state.id, orders.Delete(force=force))
@@ -182,7 +205,16 @@ class Campaigns:
             self._records.remote.unschedule(state.id)
             self._credentials.forget(state.id)
             self._kept.erase(state.id)
+        self._deployment.fetch_campaign(state)  # something may have landed meanwhile
+        self._deployment.forget_campaign(state)
         return self._view(state)
+
+    @contextmanager
+    def _as_notice(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self._tell(str(error))
 
     def _find(self, name: str) -> Campaign:
         name, every = name.strip().lower(), self._kept.all()
@@ -205,6 +237,8 @@ class Campaigns:
         return items
 
     def _start(self, campaign: Campaign, secrets: dict[str, str]) -> CampaignView:
+        for note in self._deployment.send_campaign(campaign):
+            self._tell(note)
         self._up()
         for name, value in secrets.items():
             self._credentials.put(name, value)
@@ -213,6 +247,7 @@ class Campaigns:
         assert started
         if not started.founded:
             self._kept.erase(campaign.id)
+            self._deployment.forget_campaign(campaign)
             raise InputError(started.ending)
         return self._view(started)
 

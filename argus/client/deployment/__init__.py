@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias
 
+from argus.core.extensions import McpLaunch
 from argus.core.mission.spec import MissionSpec
 from argus.core.mission.state import Mission
 from argus.core.workspace import Delivery
@@ -14,8 +15,9 @@ if TYPE_CHECKING:
     from argus.client.records import Records
     from argus.config.routing import Router
     from argus.config.settings import Settings
+    from argus.core.campaign.state import Campaign
 
-Feature: TypeAlias = Literal["campaign", "pull_request", "evaluation", "mcp"]
+Feature: TypeAlias = Literal["pull_request", "evaluation"]
 
 
 class Deployment(Protocol):
@@ -30,6 +32,9 @@ class Deployment(Protocol):
     def worker_credential(self, variable: str, *, optional: bool = False) -> str | None:
         """The name under which a worker finds a variable of its own. None if it needs the value from this shell."""
 
+    def worker_launch(self, written: McpLaunch) -> McpLaunch | None:
+        """An MCP server for a worker to fill in from its own variables. None if it needs this shell's values."""
+
     def send_base(self, records: "Records", spec: MissionSpec) -> None:
         """Make sure that a worker can get the user's working tree, or the snapshots that the mission goes on from."""
 
@@ -40,6 +45,18 @@ class Deployment(Protocol):
         """Whether this client is to make the mission's branch."""
 
     def make_branch(self, mission: Mission, repo: Path) -> Delivery: ...
+
+    def send_campaign(self, campaign: "Campaign") -> tuple[str, ...]:
+        """Make sure that a worker can get the commit that a new campaign starts from. Notes say what stays behind."""
+
+    def fetch_campaign(self, campaign: "Campaign") -> None:
+        """Bring its branch up to date in this client's repository. An `InputError` says what is in the way."""
+
+    def sync_campaign(self, campaign: "Campaign", repo: Path | None) -> None:
+        """Also let workers have its upstream and the user's commits. A `repo` is this client's from then on."""
+
+    def forget_campaign(self, campaign: "Campaign") -> None:
+        """Delete what was sent for it."""
 
     def rebuild(self, records: "Records") -> None:
         """Fill a journal that is new."""

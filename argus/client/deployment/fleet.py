@@ -7,17 +7,22 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from argus.client.deployment import Feature
+from argus.client.deployment.campaign_branch import CampaignBranch
 from argus.client.records import DELIVERED, Records
 from argus.config.routing import FleetRouter, Router
 from argus.config.settings import Settings
 from argus.core.activities import Deliver
+from argus.core.campaign.state import Campaign
 from argus.core.errors import InputError
+from argus.core.extensions import McpLaunch
 from argus.core.mission.replay import snapshots_in
 from argus.core.mission.spec import MissionSpec
 from argus.core.mission.state import Mission
 from argus.core.workspace import Delivery, SandboxSpec
+from argus.repository import branches
 from argus.repository.delivery import deliver
 from argus.repository.origin import Origin
+from argus.repository.shared_branch import SharedBranch
 from argus.repository.snapshot_pack import SnapshotPack, inherited
 from argus.repository.transfer import SnapshotTransfer, base_name, delivery_name
 from argus.store.content import Store
@@ -27,13 +32,15 @@ from argus.store.journal import Journal
 from argus.store.snapshot_packs import SnapshotPacks
 from argus.system.files import delete_tree, write_whole
 from argus.system.home import Home
+from argus.system.mcp_launch import written_secret
 
 _LISTING_SECONDS = 1
 _REFUSALS: dict[Feature, str] = {
-    "campaign": "A campaign moves a branch in your repository, which a fleet's workers cannot reach.",
-    "pull_request": "A fleet's workers cannot reach your repository, so they can neither push nor update a branch.",
+    "pull_request": (
+        "A fleet's workers cannot reach your repository or your forge token, so they cannot open a pull request. "
+        "Leave out --pr or --issues, or use a home that is not a fleet's."
+    ),
     "evaluation": "An evaluation runs its missions on this machine. Use a home that is not a fleet's.",
-    "mcp": "a fleet's workers run none",
 }
 
 
@@ -54,12 +61,16 @@ class FleetDeployment:
     def worker_credential(self, variable: str, *, optional: bool = False) -> str | None:
         return Credentials.of_worker(variable, optional=optional)
 
+    def worker_launch(self, written: McpLaunch) -> McpLaunch | None:
+        if place := written_secret(written):
+            raise InputError(
+                f"a secret is written out in {place}, and would be in the mission's history. "
+                "Write ${VARIABLE} there, with no default, and export that on every worker"
+            )
+        return written
+
     def send_base(self, records: Records, spec: MissionSpec) -> None:
-        for effect in spec.contract.effects.values():
-            if effect.when == "accepted" and {"branch", "repo"} & set(effect.parameters):
-                raise InputError(
-                    f"The effect {effect.name} needs your repository, which a fleet's workers cannot reach."
-                )
+        _require_no_repository_effect(spec)
         self._transfer(spec.sandbox_spec).send_base([self._home.path], self._inherited(records, spec))
         write_whole(self._expected / spec.id, b"")
 
@@ -74,16 +85,36 @@ class FleetDeployment:
 
     def make_branch(self, mission: Mission, repo: Path) -> Delivery:
         """The commits are the same in any clone that has the base, and on every repeat."""
+        here = _here(mission.spec.sandbox_spec).but(repo=str(repo))
+        if mission.delivery and self._receive_from_campaign(mission, here, mission.delivery.commit):
+            branches.create(branches.author(here), mission.delivery.branch, mission.delivery.commit)
+            return mission.delivery
         if (order := self._store.recall(delivery_name(mission.id), Deliver)) is None:
             raise InputError(
                 f"Mission {mission.id} has no branch to fetch. `argus apply {mission.id}` takes its patch."
             )
-        here = _here(order.sandbox_spec).but(repo=str(repo))
         self._transfer(here).receive()
         delivery = deliver(here, Origin(self._home.missions / mission.id / "origin"), order)
         self._store.remember(f"{DELIVERED}/{mission.id}", delivery)
         (self._expected / mission.id).unlink(missing_ok=True)
         return delivery
+
+    def send_campaign(self, campaign: Campaign) -> tuple[str, ...]:
+        _require_no_repository_effect(campaign.pattern)
+        return self._branch_of(campaign).create()
+
+    def fetch_campaign(self, campaign: Campaign) -> None:
+        self._branch_of(campaign).fetch()
+
+    def sync_campaign(self, campaign: Campaign, repo: Path | None) -> None:
+        branch = self._branch_of(campaign)
+        if repo:
+            branch.use(repo)
+        branch.send()
+        branch.fetch()
+
+    def forget_campaign(self, campaign: Campaign) -> None:
+        self._branch_of(campaign).forget()
 
     def rebuild(self, records: Records) -> None:
         """Nothing to do: `refresh` fills the journal."""
@@ -108,11 +139,32 @@ class FleetDeployment:
         if not (source := spec.replay or spec.predecessor):
             return None
         earlier = records.entry(source.mission).mission
+        self._receive_from_campaign(earlier, spec.sandbox_spec, earlier.captured.head)
         trees = snapshots_in(envelope for _, envelope in records.journal.events(earlier.id))
         return inherited(records.snapshots(earlier), earlier.id, spec.sandbox_spec, earlier.captured, trees)
 
+    def _receive_from_campaign(self, mission: Mission, sandbox_spec: SandboxSpec, commit: str | None) -> bool:
+        """False if the mission is no campaign's, or its campaign has been deleted."""
+        if not (mission.spec.campaign and commit):
+            return False
+        shared, git = SharedBranch(self._store, mission.spec.campaign, self._home.run), branches.author(sandbox_spec)
+        if found := shared.has(commit):
+            shared.require_clone(git)
+            shared.receive(git, commit)
+        return found
+
+    def _branch_of(self, campaign: Campaign) -> CampaignBranch:
+        self._home.create()
+        return CampaignBranch(self._home, self._store, campaign, _here(campaign.pattern.sandbox_spec))
+
     def _transfer(self, sandbox_spec: SandboxSpec) -> SnapshotTransfer:
         return SnapshotTransfer(self._store, self._home.missions / sandbox_spec.mission, sandbox_spec)
+
+
+def _require_no_repository_effect(spec: MissionSpec) -> None:
+    for effect in spec.contract.effects.values():
+        if effect.when == "accepted" and {"branch", "repo"} & set(effect.parameters):
+            raise InputError(f"The effect {effect.name} needs your repository, which a fleet's workers cannot reach.")
 
 
 def _here(sandbox_spec: SandboxSpec) -> SandboxSpec:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from argus.client.deployment import Feature
 from argus.core.errors import ArgusError, InputError
+from argus.core.extensions import McpLaunch
 from argus.core.mission.spec import MissionSpec
 from argus.core.mission.state import Mission
 from argus.core.workspace import Delivery
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from argus.client.records import Records
     from argus.config.routing import Router
     from argus.config.settings import Settings
+    from argus.core.campaign.state import Campaign
 
 
 class LocalDeployment:
@@ -31,6 +33,9 @@ class LocalDeployment:
     def worker_credential(self, variable: str, *, optional: bool = False) -> str | None:
         return None
 
+    def worker_launch(self, written: McpLaunch) -> McpLaunch | None:
+        return None
+
     def send_base(self, records: "Records", spec: MissionSpec) -> None:
         pass
 
@@ -42,6 +47,20 @@ class LocalDeployment:
 
     def make_branch(self, mission: Mission, repo: Path) -> Delivery:
         raise InputError(f"Only a fleet's results need fetching. `argus show {mission.id}` names this one's branch.")
+
+    def send_campaign(self, campaign: "Campaign") -> tuple[str, ...]:
+        return ()
+
+    def fetch_campaign(self, campaign: "Campaign") -> None:
+        pass
+
+    def sync_campaign(self, campaign: "Campaign", repo: Path | None) -> None:
+        own = Path(campaign.pattern.sandbox_spec.repo)
+        if repo not in (None, own):
+            raise InputError(f"Only a fleet's campaigns need syncing. {campaign.branch} is in {own}.")
+
+    def forget_campaign(self, campaign: "Campaign") -> None:
+        pass
 
     def rebuild(self, records: "Records") -> None:
         for mission in records.started():

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from argus.client.launch.hook_files import held_to, pinned
 from argus.client.launch.secrets import Secrets
+from argus.config.chat import ServerEntry
 from argus.config.extensions import hooks_file, mcp_file, skill_files, trust
 from argus.config.extensions.scripts import Scripts
 from argus.config.routing import real_key
@@ -77,26 +78,22 @@ class ExtensionLoader:
             if entry.disabled or not entry.enabled:
                 continue
             try:
-                self._secrets.deployment.require("mcp")
-                launch = mcp_file.launch(entry, self._env)
+                server = self._server(entry, f"mcp{number}")
             except (InputError, ValueError) as error:
                 self.notices.append(f"The MCP server {entry.name} is left out: {error}.")
                 continue
-            self._launched.append(shlex.join([launch.command, *launch.args]))
-            # Each value is kept under its own name too, so that the secret-looking ones are masked in output.
-            values = {
-                **launch.env,
-                **{f"TOKEN{at}": text.rpartition(" ")[2] for at, text in enumerate(launch.headers.values())},
-            }
-            for at, (name, value) in enumerate(values.items()):
-                self._secrets.keep(f"mcp{number}.{at}.{''.join(filter(str.isalnum, name))}", value)
-            server = McpServer(
-                name=entry.name,
-                credential=self._secrets.keep(f"mcp{number}", launch.model_dump_json()),
-                include=entry.include,
-                read_only=entry.read_only,
-            )
             yield server.but(timeout_seconds=entry.timeout or server.timeout_seconds)
+
+    def _server(self, entry: ServerEntry, label: str) -> McpServer:
+        server = McpServer(name=entry.name, include=entry.include, read_only=entry.read_only)
+        if written := self._secrets.deployment.worker_launch(mcp_file.as_written(entry)):
+            return server.but(written=written)
+        launch = mcp_file.launch(entry, self._env)
+        self._launched.append(shlex.join([launch.command, *launch.args]))
+        # Each value is kept under its own name too, so that the secret-looking ones are masked in output.
+        for at, (name, value) in enumerate(launch.named_values.items()):
+            self._secrets.keep(f"{label}.{at}.{''.join(filter(str.isalnum, name))}", value)
+        return server.but(credential=self._secrets.keep(label, launch.model_dump_json()))
 
     def _web(self, sandboxed: bool) -> Web:
         written, key = self._settings.web, real_key(self._env.get("SERPER_API_KEY"))

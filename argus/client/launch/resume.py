@@ -61,7 +61,7 @@ def _forge_credentials(mission: Mission, settings: Settings, tell: Callable[[str
 
 def _tell_of_an_overrun(records: Records, mission: Mission, limits: Amount, tell: Callable[[str], None]) -> None:
     """Warn if the raised limits take the mission's campaign over its budget. The operator is allowed to do that."""
-    campaign = CampaignRecords(records.home.store).get(mission.spec.campaign) if mission.spec.campaign else None
+    campaign = CampaignRecords(records.store).get(mission.spec.campaign) if mission.spec.campaign else None
     if campaign and mission.id in campaign.campaign_budget.holds:
         day = campaign.day(datetime.now(UTC))
         if overrun := campaign.campaign_budget.charge(mission.id, mission.budget.spent, day, limits).overrun(day):

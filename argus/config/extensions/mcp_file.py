@@ -1,8 +1,5 @@
 """MCP servers, from the configuration or a repository's `.mcp.json`."""
 
-import os
-import re
-import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -10,8 +7,7 @@ from argus.config.chat import McpSection, ServerEntry
 from argus.config.documents import key_of, read, validated
 from argus.core.errors import InputError
 from argus.core.extensions import McpLaunch
-
-_VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}")
+from argus.system.mcp_launch import filled_in
 
 
 def load(file: Path) -> tuple[ServerEntry, ...]:
@@ -22,26 +18,14 @@ def load(file: Path) -> tuple[ServerEntry, ...]:
 
 
 def launch(entry: ServerEntry, env: Mapping[str, str]) -> McpLaunch:
-    """Raises `InputError` if the server cannot be used as it is written."""
+    return filled_in(as_written(entry), env)
 
-    def value(found: re.Match[str]) -> str:
-        if found[2] is None and found[1] not in env:
-            raise InputError(f"it needs {found[1]}, which is not set")
-        return env.get(found[1]) or found[2] or ""
 
-    def expanded(text: str | bool) -> str:
-        return _VARIABLE.sub(value, text) if isinstance(text, str) else str(text).lower()
-
+def as_written(entry: ServerEntry) -> McpLaunch:
+    """With its variables unexpanded. Raises `InputError` if the server cannot be used."""
     if entry.type == "sse":
         raise InputError("the SSE transport is not supported; use its streamable HTTP address")
     if bool(entry.command) == bool(entry.url):
         raise InputError("it needs either a `command` or a `url`")
-    command = expanded(entry.command)
-    words = [command] if entry.args or not command or os.path.exists(command) else shlex.split(command)
-    return McpLaunch(
-        command=words[0],
-        args=(*words[1:], *map(expanded, entry.args)),
-        env={name: expanded(text) for name, text in entry.env.items()},
-        url=expanded(entry.url),
-        headers={name: expanded(text) for name, text in entry.headers.items()},
-    )
+    env = {name: text if isinstance(text, str) else str(text).lower() for name, text in entry.env.items()}
+    return McpLaunch(command=entry.command, args=entry.args, env=env, url=entry.url, headers=entry.headers)
