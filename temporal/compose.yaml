@@ -19,7 +19,8 @@ services:
       POSTGRES_USER: temporal
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD}
     volumes: [postgres:/var/lib/postgresql/data]
-    healthcheck: {test: [CMD, pg_isready, -U, temporal], interval: 2s, retries: 30}
+    # On its first start the image runs a temporary server, which answers on the socket but not over TCP.
+    healthcheck: {test: [CMD, pg_isready, -h, 127.0.0.1, -U, temporal], interval: 2s, retries: 30}
 
   temporal:
     image: temporalio/auto-setup:1.29.1
@@ -30,6 +31,7 @@ services:
       DB: postgres12
       DB_PORT: 5432
       DEFAULT_NAMESPACE_RETENTION: 720h
+      SKIP_ADD_CUSTOM_SEARCH_ATTRIBUTES: "true"  # they are for Temporal's own tests
       DYNAMIC_CONFIG_FILE_PATH: /etc/temporal/argus.yaml
     configs: [{source: temporal, target: /etc/temporal/argus.yaml}]
     ports: ["127.0.0.1:7233:7233"]
