@@ -46,6 +46,10 @@ class FleetCampaigns:
         campaign = self.campaign_of(sandbox_spec.mission)
         if campaign and sandbox_spec.start and not self._store.has_name(base_name(sandbox_spec.mission)):
             inside = self._checkout(campaign, sandbox_spec, sandbox_spec.start)
+            root = Path(inside.repo)  # installed packages stay behind, even under `carry`
+            inside = inside.but(
+                carry=tuple(each for each in inside.carry if (root / each).exists() or any(root.glob(each)))
+            )
             with tempfile.TemporaryDirectory(dir=inside.user_home) as folder:
                 SnapshotTransfer(self._store, Path(folder), inside).send_base(hidden=())
 
@@ -96,4 +100,4 @@ class FleetCampaigns:
         return inside
 
     def _shared(self, campaign: str) -> SharedBranch:
-        return SharedBranch(self._store, campaign, self._home.run)
+        return SharedBranch(self._store, campaign, self._home.path)

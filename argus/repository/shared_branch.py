@@ -10,6 +10,7 @@ any ref or workflow names it.
 """
 
 import tempfile
+import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple, NoReturn, TypeAlias
@@ -108,7 +109,7 @@ class SharedBranch:
 
     def receive(self, git: Git, commit: str) -> None:
         """What a commit rests on is written first, so a repository that has a commit has all of its history."""
-        wanted, read = [commit], dict[str, _Objects]()
+        wanted, read, began = [commit], dict[str, _Objects](), time.time()
         while wanted:
             if branches.commit_of(git, name := wanted.pop()):
                 continue
@@ -119,6 +120,8 @@ class SharedBranch:
                 found = self._store.recall(f"{self._folder}/commits/{name}", _Objects)
                 read[name] = found or self._gone(f"commit {name[:12]}")
                 wanted += [name, *read[name].since]
+        if read:
+            branches.flush_objects(git, since=began)
 
     def forget(self) -> None:
         for prefix in (self._folder, f"missions/{checkout_id(self._campaign)}"):

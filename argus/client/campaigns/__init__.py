@@ -249,7 +249,7 @@ class Campaigns:
             self._kept.erase(campaign.id)
             self._deployment.forget_campaign(campaign)
             raise InputError(started.ending)
-        return self._view(started)
+        return self.get(started.id, fetch=True)
 
     def _order(self, state: Campaign, instruction: orders.Instruction) -> CampaignView:
         from argus.client.temporal_calls import NotRunning

@@ -23,14 +23,14 @@ class CampaignBranch:
     def __init__(self, home: Home, store: Store, campaign: Campaign, sandbox_spec: SandboxSpec) -> None:
         """`sandbox_spec` is the campaign's, with this client's `PATH` and home."""
         self._home, self._store, self._campaign, self._sandbox_spec = home, store, campaign, sandbox_spec
-        self._shared = SharedBranch(store, campaign.id, home.run)
+        self._shared = SharedBranch(store, campaign.id, home.path)
         self._clone_file = home.run / "clones" / campaign.id
 
     def create(self) -> tuple[str, ...]:
         """Returns the notes on what stays behind."""
         campaign = self._campaign
         checkout = campaign.pattern.sandbox_spec.but(mission=checkout_id(campaign.id), start=campaign.tip)
-        with tempfile.TemporaryDirectory(dir=self._home.run) as folder:
+        with tempfile.TemporaryDirectory(dir=self._home.path) as folder:
             SnapshotTransfer(self._store, Path(folder), checkout).send_base(hidden=[self._home.path])
             notes = Origin(Path(folder, "origin")).base().notes
         self._shared.create(Git.of_user(checkout), campaign.tip, campaign.upstream)

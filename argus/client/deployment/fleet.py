@@ -147,7 +147,7 @@ class FleetDeployment:
         """False if the mission is no campaign's, or its campaign has been deleted."""
         if not (mission.spec.campaign and commit):
             return False
-        shared, git = SharedBranch(self._store, mission.spec.campaign, self._home.run), branches.author(sandbox_spec)
+        shared, git = SharedBranch(self._store, mission.spec.campaign, self._home.path), branches.author(sandbox_spec)
         if found := shared.has(commit):
             shared.require_clone(git)
             shared.receive(git, commit)
