@@ -26,7 +26,6 @@ from argus.store.chats import Chats
 from argus.store.content import STARTED
 from argus.store.credentials import Credentials
 from argus.store.histories import archive_name
-from argus.store.snapshot_packs import SnapshotPacks
 from argus.system import disk, supervisors
 
 USUAL_AGE_SECONDS = 86_400
@@ -88,8 +87,8 @@ def _with_sandboxes(records: Records) -> set[str]:
 
 def _pack_snapshots(records: Records, mission: Mission) -> bool:
     """False if they are too large to keep, or the disk has no room."""
-    packs = SnapshotPacks(records.home)
     with suppress(ArgusError, OSError):
+        packs = records.snapshots(mission)
         if mission.base and (repository := packs.repository(mission.id)):
             trees = snapshots_in(envelope for _, envelope in records.journal.events(mission.id))
             return packs.keep(mission.id, packed(mission.spec.sandbox_spec, repository, mission.base, trees))
@@ -114,7 +113,7 @@ def _clear(records: Records, sandbox_spec: SandboxSpec, *, keep_keys: bool = Fal
 
 def _abandoned_copies(records: Records) -> Iterator[SandboxSpec]:
     """A campaign uses one at a time, so all but its latest are left over from some failure."""
-    for campaign in CampaignRecords(records.home.store).all():
+    for campaign in CampaignRecords(records.store).all():
         for folder in records.home.missions.glob(f"{campaign.id}-b*"):
             if campaign.ending or int(folder.name.rpartition("b")[2]) < campaign.branch_copies:
                 yield campaign.pattern.sandbox_spec.but(mission=folder.name)
@@ -135,7 +134,7 @@ def _roots(records: Records) -> Iterator[bytes]:
         with suppress(NotRunning):
             runs = records.remote.latest_run(chat.session) if chat.in_flight else []
             yield from (History(events=run.events).SerializeToString() for run in runs)
-    campaigns = CampaignRecords(records.home.store)
+    campaigns = CampaignRecords(records.store)
     yield from (campaign.model_dump_json().encode() for campaign in campaigns.all())
     for campaign in set(campaigns.ids()) - {each.id for each in campaigns.all() if each.ending}:
         with suppress(NotRunning):
