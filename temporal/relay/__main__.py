@@ -23,18 +23,21 @@ from argus.temporal.relay.peers import Peers
 _PR_SET_PDEATHSIG = 1
 _PORTS_CLOSED_TO_BROWSERS = (3659, 4045, 6566, 6665, 6666, 6667, 6668, 6669, 6697)
 """Some of the "bad ports" of the Fetch standard, which need no privilege and which little else uses."""
+_PORTS_NEVER_HANDED_OUT = range(20_000, 32_000)
+"""A port that the system chose could go to some connection in the seconds before the server listens on it."""
 
 
-def _free_port(host: str) -> int:
-    with socket.create_server((host, 0)) as listener:
-        return int(listener.getsockname()[1])
+def _free_port(host: str, among: Sequence[int]) -> int | None:
+    """In a random order, so that two homes that start together seldom choose the same."""
+    for port in random.sample(among, len(among)):
+        with suppress(OSError), socket.create_server((host, port)):
+            return port
+    return None
 
 
 def port_closed_to_browsers(host: str) -> int:
-    """In a random order, so that two homes that start together seldom choose the same."""
-    for port in random.sample(_PORTS_CLOSED_TO_BROWSERS, len(_PORTS_CLOSED_TO_BROWSERS)):
-        with suppress(OSError), socket.create_server((host, port)):
-            return port
+    if port := _free_port(host, _PORTS_CLOSED_TO_BROWSERS):
+        return port
     ports = ", ".join(map(str, _PORTS_CLOSED_TO_BROWSERS))
     sys.exit(
         f"The ports that keep web pages from Temporal's UI ({ports}) are all in use. Run `argus down` in another home"
@@ -65,7 +68,10 @@ def main(protection: str, grpc: socket.socket, ui: socket.socket, server: Sequen
         namespace.enter()
     elif sys.platform == "linux":
         ui_host = ".".join(map(str, [127, *random.SystemRandom().choices(range(1, 255), k=3)]))
-    port, ui_port = _free_port(LOOPBACK), port_closed_to_browsers(ui_host)
+    port, ui_port = (
+        _free_port(LOOPBACK, _PORTS_NEVER_HANDED_OUT) or sys.exit("No port is free"),
+        port_closed_to_browsers(ui_host),
+    )
     for listener, target in ((grpc, (LOOPBACK, port)), (ui, (ui_host, ui_port))):
         threading.Thread(target=connections.serve, args=(listener, target, peers, listener is ui), daemon=True).start()
     if protection == "accept_filter":

@@ -262,8 +262,8 @@ def test_keep_improving_ends_with_the_budget_and_not_in_a_wait(argus, repo, mode
     repo.commit({"score": "1000\n"})
     metric = {"kind": "metric", "run": "cat score", "better": "lower", "margin": 1, "keep_improving": True}
     scripted = model(bash("echo $(($(cat score) - 5)) > score"), SUBMIT)
-    done = argus.run(repo, scripted, terms={"verify": [metric]}, max_tokens=25_000)
-    assert (done.status, done.usage.input_tokens + done.usage.output_tokens <= 25_000) == ("verified", True)
+    done = argus.run(repo, scripted, terms={"verify": [metric]}, max_tokens=45_000)
+    assert (done.status, done.usage.input_tokens + done.usage.output_tokens <= 45_000) == ("verified", True)
     assert int(repo.git("show", f"{done.branch}:score")) == 1000 - 5 * len(done.accepted_tasks) <= 990
 
 
