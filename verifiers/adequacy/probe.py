@@ -25,8 +25,8 @@ from argus.verifiers.runners import KNOWN, Launch
 from argus.verifiers.runners.jest import Jest
 from argus.verifiers.runners.node import NodeTest
 
-LEAST_SECONDS = 1
-"""A shorter run is nearly all start-up, so no traced run could end within it."""
+LEAST_SECONDS = 3
+"""A shorter run is mostly start-up, so a small project would get neither measure in the time of one."""
 _STOPPING_SHARE = 0.05
 """Of the time, what is kept back for stopping, since a busy machine is late in noticing a deadline."""
 _TRACING_FACTOR = 2

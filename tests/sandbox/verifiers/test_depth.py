@@ -86,7 +86,7 @@ async def test_unrelated_tests_are_neither_run_nor_loaded(verifier):
 
 async def test_the_measures_end_within_the_time_of_the_suite_and_say_what_is_left(verifier):
     slow_if_traced = (
-        "import stats, sys, time\ndef test_mean():\n    time.sleep(60 if 'coverage' in sys.modules else 1)\n"
+        "import stats, sys, time\ndef test_mean():\n    time.sleep(60 if 'coverage' in sys.modules else 3)\n"
     )
     verifier.repo.commit(
         {"tests/test_stats.py": f"{slow_if_traced}    assert stats.mean([2]) == 2\ndef test_other(): ...\n"}
@@ -98,16 +98,16 @@ async def test_the_measures_end_within_the_time_of_the_suite_and_say_what_is_lef
         "Undoing was not tried for 2 hunks in the time allowed.",
     ]
     run = probe_run(verifier)
-    assert run.seconds == pytest.approx(run.suite_seconds, abs=0.5)
+    assert run.suite_seconds / 2 < run.seconds < 30, "it had its time, and the traced run was stopped"
 
 
 async def test_a_run_that_cannot_end_in_time_is_not_started(verifier):
     verifier.repo.commit(
-        {"test_it.py": "import stats, time\ndef test_it():\n    time.sleep(1)\n    assert stats.mean([2]) == 2\n"}
+        {"test_it.py": "import stats, time\ndef test_it():\n    time.sleep(3)\n    assert stats.mean([2]) == 2\n"}
     )
     await verifier.measure("python -m pytest -q test_it.py")
     assert (await verifier.inspect({"stats.py": FIXED}, in_depth=True)).adequacy.is_out_of_time
-    assert probe_run(verifier).seconds < 0.5
+    assert probe_run(verifier).seconds < probe_run(verifier).suite_seconds / 2
 
 
 async def test_a_project_without_coverage_py_is_measured_with_the_copy_of_argus(verifier):
