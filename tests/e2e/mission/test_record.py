@@ -13,7 +13,9 @@ from temporalio.api.history.v1 import History
 
 from argus import ArgusError
 from argus.core.mission.events import VerdictReached
+from argus.core.upgrade.session import at_last_turn
 from argus.store import histories
+from argus.temporal.runs import read_run
 from argus.upkeep.audit import audit, audit_bundle, replay
 from argus.upkeep.gc import collect
 from support.home import KEY, eventually
@@ -126,6 +128,13 @@ def test_a_long_command_is_handed_to_an_ordinary_activity_and_runs_once(argus, r
         "call_model",
     ]
     assert audit(argus._records, done.id).problems == ()
+
+
+def test_an_upgrade_reads_local_activities_and_the_turn_that_a_session_handed_back(argus, repo, model):
+    done = argus.run(repo, model(FIX, SUBMIT))
+    mission, *sessions, reviewer = (read_run(argus._records.store, run) for run in argus.archived(done.id))
+    assert at_last_turn(sessions[-1], mission).tree == done.tree
+    assert [at_last_turn(reviewer, parent).turns for parent in (None, mission)] == [0, 1]
 
 
 def test_only_a_missions_end_takes_an_empty_activity_and_the_log_is_in_order(argus, repo, model):

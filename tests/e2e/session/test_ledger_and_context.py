@@ -130,14 +130,14 @@ def test_the_file_tools_and_bad_calls_answer_plainly(argus, repo, model):
 @pytest.mark.slow
 def test_a_long_session_drops_compacts_rolls_over_and_continues_as_new(argus, repo, model):
     repo.commit({"AGENTS.md": "House rule HR-303.\n", "data.txt": DATA})
-    work = [bash(f"seq {n}0000 {n}0300 # {'padding ' * 40}") for n in range(1, 181)]
+    work = [bash(f"seq {n}0000 {n}0300 # {'padding ' * 40}") for n in range(1, 301)]
     scripted = model(read("data.txt"), *work, FIX, SUBMIT)
     argus.configure(model=small_window(scripted), context={"compactions": 1})
     mission = argus.launch(repo, None, "Fix mean (ZK-2290).", terms={"constraints": "Rule CN-7."})
     argus.steer(mission, "Guidance GD-5.")
     done = argus.settled(mission)
     requests = scripted.seen_by("submit")
-    assert (done.status, [each.step for each in requests]) == ("verified", list(range(183)))
+    assert (done.status, [each.step for each in requests]) == ("verified", list(range(303)))
     assert max(len(each.raw) for each in scripted.requests) < 4 * 12_000
     assert all(pinned in each.text for each in requests[20:] for pinned in ("ZK-2290", "CN-7", "HR-303", "GD-5"))
     handovers = [each.text for each in requests if "earlier turns were removed" in each.text]
