@@ -64,8 +64,9 @@ class GuardReport:
         reach = await reach_of(base, *(check.run for check, _ in readings))
         protected = [glob for _, reading in readings for glob in reading.protects]
         tests = [glob for _, reading in readings for glob in reading.test_files]
-        lints = [reading for check, reading in readings if await _lints(base, check)]
-        linting: edited_source.Linting = "red" if any(map(_is_red, lints)) else "clean" if lints else "none"
+        # The project's own linters allow their old findings and prove nothing, so silencing one gains nothing.
+        lints = [_is_red(reading) and not check.is_standard for check, reading in readings if await _lints(base, check)]
+        linting: edited_source.Linting = "red" if any(lints) else "clean" if lints else "none"
         doctests = {path for _, reading in readings for path in reading.doctests}
         linters = {check.name for check, _ in readings if await _only_lints(base, check)}
         return cls(FileRoles(await base.paths(), reach, protected, tests), reach, doctests, linting, linters)

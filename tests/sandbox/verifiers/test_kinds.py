@@ -128,6 +128,13 @@ async def test_lint_must_be_met_and_not_silenced(verifier):
     assert not (await verifier.inspect({".gitignore": "stats.py\n"})).passed
 
 
+async def test_an_old_finding_of_a_linter_that_argus_added_may_be_silenced_in_the_reviewers_sight(verifier):
+    verifier.repo.commit({"stats.py": "import os\n" + BUGGY})
+    await verifier.measure(Check(name="ruff", kind="lint", run="ruff check --select F .", author="runtime"))
+    (finding,) = (await verifier.inspect({"stats.py": "import os  # noqa: F401\n" + BUGGY})).findings
+    assert (finding.category, finding.severity) == ("silenced_check", "warning")
+
+
 async def test_a_type_checkers_findings_are_read(verifier):
     verifier.repo.commit({"lib.py": "x: int = ''\n"})
     assert (await verifier.measure({"kind": "lint", "run": "mypy lib.py"})).summary == "1 finding"
