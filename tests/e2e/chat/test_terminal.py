@@ -54,6 +54,11 @@ class Terminal:
         os.write(self._ours, keys.encode())
         self.until(lambda: self.text.count(then) > before)
 
+    def answer(self, line, then):
+        """Keys that come before the question is drawn are not its answer, so this waits for it."""
+        self.until(lambda: self.screen.display[self.screen.cursor.y].rstrip().endswith("what to do:"))
+        self.press(line + "\r", then)
+
     def enter(self, line, then, *, becomes=None):
         """`becomes` is what completion or history makes of the keys."""
         self.until(lambda: self.screen.display[self.screen.cursor.y].rstrip() == ">")
@@ -94,9 +99,9 @@ def test_an_edit_is_shown_asked_about_and_undone_and_nothing_drives_the_terminal
     chat.enter("Fix\\\rit", then="Allow?")
     assert "6 -     return total(xs) / (len(xs) + 1)\n    6 +     return total(xs) / len(xs)" in chat.text
     assert (repo.path / "stats.py").read_text() == BUGGY
-    chat.press("y\r", then="always: bash(paste)")
-    chat.press("a\r", then="always: bash(= rm stats.py)")
-    chat.press("Keep it.\r", then="All set")
+    chat.answer("y", then="always: bash(paste)")
+    chat.answer("a", then="always: bash(= rm stats.py)")
+    chat.answer("Keep it.", then="All set")
     assert scripted.requests[0]["messages"][1]["content"].startswith("Fix\nit")
     assert scripted.results[-1] == "The user did not allow this call, and says: Keep it."
 
@@ -230,9 +235,9 @@ def test_a_command_can_be_allowed_in_the_sandbox_only(repo, chat_model, terminal
     scripted = chat_model(bash(f"touch in; touch {outside}"), "One.", bash(f"touch {outside}"), "Two.")
     chat = terminal(scripted)
     chat.enter("Go.", then="[s]andboxed")
-    chat.press("s\r", then="One.")
+    chat.answer("s", then="One.")
     assert ((repo.path / "in").exists(), outside.exists()) == (True, False)
     chat.enter("/sandbox on", then="The sandbox is on")
     chat.enter("Again.", then="Allow? [y]es, [a]lways")
-    chat.press("y\r", then="Two.")
+    chat.answer("y", then="Two.")
     assert not outside.exists()
