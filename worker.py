@@ -30,6 +30,7 @@ from argus.core.version import versioned
 from argus.system import logs
 from argus.system.awake import hold_awake
 from argus.system.home import Home
+from argus.system.memory import collect_seldom
 from argus.system.preload import preload
 from argus.temporal.connection import connect
 from argus.temporal.local import Local
@@ -129,6 +130,7 @@ async def serve(home: Home, settings: WorkerEntry) -> None:
 def main(*, background: bool = False, **flags: object) -> None:
     """In the background the server is somebody else's to start."""
     preload()
+    collect_seldom()
     home, given = located(), {name: value for name, value in flags.items() if value is not None}
     home.create()
     logs.configure(os.environ.get("ARGUS_LOG_LEVEL", "info"))

@@ -72,8 +72,8 @@ class _Turn:
     async def follow(self, tree: str) -> None:
         """Tell the ledger that the workspace is at this snapshot."""
         if (last := self.transcript.ledger.tree) != tree:
-            changes = await self._workspaces.snapshots.changes(last, tree)
-            self._learn(TreeChanged(tree=tree, paths=tuple(sendable(change.path) for change in changes[:_MOST_PATHS])))
+            paths = await self._workspaces.snapshots.changed_paths(last, tree)
+            self._learn(TreeChanged(tree=tree, paths=tuple(map(sendable, paths[:_MOST_PATHS]))))
 
     async def run(self, use_id: str, call: ToolCall) -> None:
         ledger = self.transcript.ledger

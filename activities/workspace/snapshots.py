@@ -34,6 +34,9 @@ class Snapshots:
     async def changes(self, old: Tree, new: Tree) -> tuple[FileChange, ...]:
         return await to_thread(self._changes, old, new)
 
+    async def changed_paths(self, old: Tree, new: Tree) -> tuple[str, ...]:
+        return tuple(portable(entry.path) for _, entry in await to_thread(self._git.differences, old, new))
+
     async def diff(self, old: Tree, new: Tree, paths: Iterable[str] = (), *, whole_functions: bool = False) -> bytes:
         """A patch to read: a binary file is named and no more."""
         options = ["--function-context"] * whole_functions

@@ -15,10 +15,9 @@ from pathlib import Path
 from typing import IO, cast
 
 from argus.system.files import open_unfollowed
-from argus.system.git import ABSENT, SYMLINK, Entry, Git
+from argus.system.git import ABSENT, SYMLINK, Entry, Git, format_of
 
 _MOST_ARGUMENTS = 200
-_SHA1_DIGITS = 40
 _HAS_CHANGED = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.EINVAL, errno.EACCES, errno.EISDIR, errno.ENXIO)
 
 
@@ -55,7 +54,7 @@ def _opened(root: Path, folders: list[str]) -> Iterator[int]:
 
 def _holds(file: IO[bytes], blob: str) -> bool:
     header = b"blob %d\0" % os.fstat(file.fileno()).st_size
-    digest = hashlib.new("sha1" if len(blob) == _SHA1_DIGITS else "sha256", header)
+    digest = hashlib.new(format_of(blob), header)
     is_same = hashlib.file_digest(cast(BytesIO, file), lambda: digest).hexdigest() == blob
     os.lseek(file.fileno(), 0, os.SEEK_SET)
     return is_same

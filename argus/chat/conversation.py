@@ -292,8 +292,8 @@ class Conversation:
             )
             node = node.but(checkpoint=transcript.but(opening=opening, messages=tuple(unsigned)))
         if transcript.ledger.tree != tree:
-            changes = await self._checkout.snapshots.changes(transcript.ledger.tree, tree)
-            known = (sendable(each.path) for each in changes if each.path in transcript.ledger.files)
+            paths = await self._checkout.snapshots.changed_paths(transcript.ledger.tree, tree)
+            known = (sendable(path) for path in paths if path in transcript.ledger.files)
             node = node.but(facts=(TreeChanged(tree=tree, paths=tuple(known)),))
         self._stale_opening = False
         return thread.but(head=await to_thread(transcripts.extend, node)) if node.checkpoint or node.facts else thread

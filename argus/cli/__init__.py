@@ -1,6 +1,5 @@
 """The `argus` command: a thin layer over the client. Each command imports what it needs, so `--help` stays quick."""
 
-import gc
 import io
 import os
 import sqlite3
@@ -8,6 +7,7 @@ import sys
 
 from argus.cli.output import print_json, say
 from argus.core.errors import ArgusError, InputError
+from argus.system.memory import collect_seldom
 
 
 def main() -> None:
@@ -32,9 +32,7 @@ def _list_quickly() -> bool:
 
 
 def _dispatch() -> None:
-    gc.disable()  # what imports make is never garbage, and searching it takes a fifth of the time of `--help`
+    collect_seldom()
     from argus.cli import app
 
-    gc.freeze()
-    gc.enable()
     app.run(sys.argv[1:])

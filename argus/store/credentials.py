@@ -10,10 +10,9 @@ from typing import IO, AnyStr, Literal, Self, TypeAlias
 
 from argus.core.errors import InputError
 from argus.system.files import write_whole
-from argus.system.secret_patterns import find_secrets, tokens_in_paths
+from argus.system.secret_patterns import find_secrets, passwords_in_urls, tokens_in_paths
 
 _SECRET_NAME = re.compile(r"^(key|webhook)\.|KEY|TOKEN|SECRET|PASSW|CREDENTIAL|PRIVATE", re.IGNORECASE)
-_PASSWORD_IN_URL = re.compile(r"://[^/@\s:]*:([^/@\s]+)@")
 MASK = re.compile(rb"\[secret(?: [\w.+]+)?\]")
 _UNNAMED = "[secret]"
 _WHOLE, _EACH_LINE_AFTER_ITS_SIGN = re.compile(rb"(?s).+"), re.compile(rb"\A.+|(?<=\n.).+")
@@ -41,7 +40,7 @@ class Redactor:
             if _SECRET_NAME.search(name) and len(value) >= _SHORTEST_SECRET:
                 secrets[value] = mask
             # Only in its place in a URL, since a test database's password is so often a word such as "postgres".
-            secrets |= {f":{password}@": f":{mask}@" for password in _PASSWORD_IN_URL.findall(value)}
+            secrets |= {f":{password}@": f":{mask}@" for password in passwords_in_urls(value)}
             secrets |= dict.fromkeys(tokens_in_paths(value), mask)
         return cls(secrets)
 

@@ -50,6 +50,7 @@ _CREDENTIAL_VARIABLES = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_CONFIG")
 _FAILED_WRITE = re.compile("unable to write|could not write|couldn't write|failed to write|write error", re.IGNORECASE)
 _NOT_INSTALLED = "git is not on PATH. Install it."
 _LITTLE_ROOM_BYTES = 100_000_000
+_SHA1_DIGITS = 40
 
 
 class GitFailed(ArgusError):
@@ -74,6 +75,10 @@ class Status(NamedTuple):
 
 def joined(names: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(name) + b"\0" for name in names)
+
+
+def format_of(object_id: str) -> str:
+    return "sha1" if len(object_id) == _SHA1_DIGITS else "sha256"
 
 
 def authorship(date: str, name: str = "Argus", email: str = "argus@localhost") -> dict[str, str]:

@@ -9,14 +9,13 @@ from urllib.parse import parse_qsl
 
 from argus.core.errors import InputError
 from argus.core.extensions import McpLaunch
-from argus.system.secret_patterns import find_secrets
+from argus.system.secret_patterns import find_secrets, passwords_in_urls
 
 _VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}")
 _SECRET_NAME = re.compile(
     r"(key|token|secret|passw(or)?d|credentials?|auth|authorization|cookie)$|password in", re.IGNORECASE
 )
 _SCHEME = re.compile(r"^(bearer|basic|token)\b", re.IGNORECASE)
-_PASSWORD_IN_URL = re.compile(r"://[^/@\s:]*:([^/@\s]+)@")
 
 
 def filled_in(written: McpLaunch, env: Mapping[str, str]) -> McpLaunch:
@@ -60,5 +59,5 @@ def _named_parts(written: McpLaunch) -> Iterator[tuple[str, str]]:
             yield word, following
     for text in (written.url, *words, *written.env.values()):
         yield from parse_qsl(text.partition("?")[2])
-        yield from (("the password in its address", password) for password in _PASSWORD_IN_URL.findall(text))
+        yield from (("the password in its address", password) for password in passwords_in_urls(text))
     yield from (("its command", " ".join(words)), ("its address", written.url))

@@ -25,6 +25,7 @@ _MORE_NAMES = ("token", "api-key", "access_?key", "signing_?key", "encryption_?k
 _PRIVATE_KEY = r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?s:.{0,120}?)[\w+/]{40}(?s:.)*?(?:-----END|\z)"
 _IN_URL = r"://[^/@\s:]*:([^/@\s'\"]{8,})@"
 _VALUE = r"""(?:"([^"\s\\]{8,})\\?"|'([^'\s]{8,})'|(?:Bearer |Basic )?([\w+/=~!@#%^&*-]{8,})(?:[\s,;}"'\\]|\z))"""
+_PASSWORD_IN_URL = re.compile(r"://[^/@\s:]*:([^/@\s]+)@")
 _PLACEHOLDER = re.compile(rb"(?i)example|changeme|your[_-]|xxxxxx|000000")
 _NO_PASSWORD = re.compile(rb"\$\{|\{\{|^[<$%]|^\.{0,2}/[a-z]+/|://|^[\^~>=v]*\d+\.\d|0-9|a-z")
 """A variable, a path, an address, a version or a regular expression."""
@@ -55,6 +56,11 @@ def find_secrets(text: bytes, *, in_settings: bool = False) -> set[bytes]:
     by_format = (found for found in _values(patterns.formats, text) if _is_key(found))
     by_name = (found for found in _values(patterns.named, text) if _is_password(found, weak=in_settings))
     return set(chain(by_format, by_name))
+
+
+def passwords_in_urls(text: str) -> list[str]:
+    """All of them, however short or ordinary."""
+    return _PASSWORD_IN_URL.findall(text)
 
 
 def tokens_in_paths(text: str) -> set[str]:

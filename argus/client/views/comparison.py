@@ -13,9 +13,7 @@ from argus.core.mission.state import Mission
 from argus.core.plan.graph import SUCCESS
 from argus.core.text import count, headline
 from argus.core.values import Tree
-from argus.system.git import Git, GitFailed, common_folder
-
-_SHA1_DIGITS = 40
+from argus.system.git import Git, GitFailed, common_folder, format_of
 
 
 def compare(records: Records, first: str, second: str) -> ComparisonView:
@@ -71,7 +69,7 @@ def patch_between(records: Records, missions: Sequence[Mission], old: Tree, new:
     with tempfile.TemporaryDirectory() as folder:
         git = Git.unconfigured(Path(folder)).using(GIT_DIR=folder)
         try:
-            git.init_bare("sha1" if len(old) == _SHA1_DIGITS else "sha256")
+            git.init_bare(format_of(old))
             alternates = []
             for mission in missions:
                 packs = records.snapshots(mission)
