@@ -60,8 +60,12 @@ class Budget(Value):
     reserved: dict[str, Amount] = {}
 
     @property
+    def unspent(self) -> Amount:
+        return self.limits - self.spent
+
+    @property
     def free(self) -> Amount:
-        return self.limits - self.spent - sum(self.reserved.values(), Amount())
+        return self.unspent - sum(self.reserved.values(), Amount())
 
     def slice_for(self, need: Need, time_shares: int = 1) -> Slice | None:
         """A share of what is free, or None if that is less than `need.least`. `time_shares` runs share the time."""
@@ -77,7 +81,7 @@ class Budget(Value):
 
     def seconds_for_one_of(self, time_shares: int) -> float:
         """One command may need all the time that there is, so it is divided only among those who work side by side."""
-        return min(self.free.seconds, max((self.limits - self.spent).seconds / time_shares, _SHORTEST_SHARE_SECONDS))
+        return min(self.free.seconds, max(self.unspent.seconds / time_shares, _SHORTEST_SHARE_SECONDS))
 
     def reserve(self, holder: str, amount: Amount) -> Self:
         return self.but(reserved={**self.reserved, holder: amount})

@@ -1,6 +1,7 @@
 """The budget holds, and a provider's trouble is ridden out or handed to the operator."""
 
 import json
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -165,3 +166,10 @@ def test_the_fault_of_a_model_that_was_replaced_in_mid_call_opens_no_wait(argus,
     argus.resume(mission, model="openai-chat:other", base_url=model(FIX, SUBMIT).url)
     call.released.set()
     assert argus.settled(mission).status == "verified"
+
+
+def test_the_engineer_is_told_of_all_that_is_unspent_with_its_own_share(argus, repo, model):
+    scripted = model(FIX, SUBMIT)
+    assert argus.run(repo, scripted, max_time="3h").status == "verified"
+    brief = scripted.seen_by("submit")[0].messages[1]["content"]
+    assert re.search(r"this much left.*: 99,9\d\d,\d{3} tokens, \$25.00, (3h|2h 59m)", brief)
