@@ -99,9 +99,10 @@ def pack(file):
 if __name__ == "__main__":
     cache = platformdirs.user_cache_path()
     os.environ.clear()
-    os.environ.update(PATH="/usr/local/bin:/usr/bin:/bin", HOME=str(PLACE / "user"), XDG_CACHE_HOME=str(cache))
+    os.environ.update(PATH="/usr/local/bin:/usr/bin:/bin", HOME=str(PLACE / "user"))
     PLACE.mkdir()  # it must be new
     (PLACE / "user").mkdir()
+    (PLACE / "user/.cache").symlink_to(cache)  # for the fetched programs, without this machine's path in the record
     repo, home = Repo(PLACE / "repo"), TestHome(PLACE / "home")
     repo.commit({"stats.py": BUGGY})
     home.configure(review="auto", context={"output_chars": 8_000}, retry={"retries": 3})
