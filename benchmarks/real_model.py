@@ -27,6 +27,7 @@ PORT = 18_089
 
 class Choice(NamedTuple):
     source: str
+    bits: int
     settings: dict[str, object]
     max_tokens: int
 
@@ -34,23 +35,26 @@ class Choice(NamedTuple):
 MODELS = {
     "smollm2": Choice(
         "HuggingFaceTB/SmolLM2-1.7B-Instruct",
+        8,
         {"tool_calls": "text", "window_tokens": 8_192, "max_output_tokens": 220},
         20_000,
     ),
     # Reading a first prompt takes minutes, in which the server is silent.
     "smollm3": Choice(
-        "HuggingFaceTB/SmolLM3-3B", {"window_tokens": 16_384, "max_output_tokens": 400, "stall_seconds": 900}, 60_000
+        "HuggingFaceTB/SmolLM3-3B",
+        4,
+        {"window_tokens": 16_384, "max_output_tokens": 400, "stall_seconds": 900},
+        30_000,
     ),
 }
 
 
 def weights(name: str) -> Path:
-    if not (file := CACHE / f"{name}-q8.gguf").exists():
+    source, bits, *_ = MODELS[name]
+    if not (file := CACHE / f"{name}-q{bits}.gguf").exists():
         CACHE.mkdir(parents=True, exist_ok=True)
         wanted = ["config.json", "tokenizer*.json", "chat_template.jinja", "model*.safetensors"]
-        convert(
-            Path(snapshot_download(MODELS[name].source, allow_patterns=wanted)), draft := file.with_suffix(".draft")
-        )
+        convert(Path(snapshot_download(source, allow_patterns=wanted)), draft := file.with_suffix(".draft"), bits)
         draft.rename(file)
     return file
 
@@ -63,13 +67,13 @@ def is_up(url: str) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("--model", choices=MODELS, default="smollm2")
+    parser.add_argument("--model", choices=MODELS, default="smollm3")
     options, further = parser.parse_known_args()
     choice = MODELS[options.model]
     socket.create_server(("127.0.0.1", PORT)).close()  # a resumed run needs the same address, and it must be ours
     file, url, home = weights(options.model), f"http://127.0.0.1:{PORT}", CACHE / "home"
     home.mkdir(mode=0o700, exist_ok=True)
-    model = {"model": f"llama.cpp:{options.model}", "base_url": f"{url}/v1", **choice.settings}
+    model = {"model": f"llama.cpp:{choice.source}", "base_url": f"{url}/v1", **choice.settings}
     model["extra_body"] = {"temperature": 0.3}
     (home / "argus_config.yaml").write_text(json.dumps({"model": model, "max_revisions": 1}))
     env = {**os.environ, "ARGUS_HOME": str(home), "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}

@@ -1,4 +1,4 @@
-"""Converting a SmolLM2 or SmolLM3 checkpoint to an 8-bit GGUF file, without PyTorch."""
+"""Converting a SmolLM2 or SmolLM3 checkpoint to a GGUF file of 8 or 4 bits, without PyTorch."""
 
 import json
 import struct
@@ -35,7 +35,7 @@ def with_tool_calls(template: str) -> str:
     return before + content + " -}}" + calls + '{{- ""' + after
 
 
-def convert(folder: Path, out: Path) -> None:
+def convert(folder: Path, out: Path, bits: int) -> None:
     config = json.loads((folder / "config.json").read_text())
     tokenizer = json.loads((folder / "tokenizer.json").read_text())
     heads, kv_heads = config["num_attention_heads"], config["num_key_value_heads"]
@@ -69,7 +69,6 @@ def convert(folder: Path, out: Path) -> None:
         w.add_chat_template(json.loads((folder / "tokenizer_config.json").read_text())["chat_template"])
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    q8 = gguf.GGMLQuantizationType.Q8_0
     for name, data in (each for file in sorted(folder.glob("*.safetensors")) for each in tensors(file)):
         n = heads if "q_proj" in name else kv_heads if "k_proj" in name else 0
         if n:  # llama.cpp rotates adjacent pairs; the checkpoint rotates the two halves of a head
@@ -78,7 +77,8 @@ def convert(folder: Path, out: Path) -> None:
         if data.ndim == 1:
             w.add_tensor(target, data)
         else:
-            w.add_tensor(target, gguf.quants.quantize(data, q8), raw_dtype=q8)
+            kind = gguf.GGMLQuantizationType["Q8_0" if "embed" in name else f"Q{bits}_0"]
+            w.add_tensor(target, gguf.quants.quantize(data, kind), raw_dtype=kind)
     w.write_header_to_file()
     w.write_kv_data_to_file()
     w.write_tensors_to_file()

@@ -4,6 +4,7 @@ from asyncio import to_thread
 from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import jinja2
 
@@ -25,7 +26,7 @@ from argus.core.mission.narration import amount_line, patch_line
 from argus.core.mission.state import Mission
 from argus.core.plan.outputs import Values, as_text
 from argus.core.session.context import CHARS_PER_TOKEN, ContextLimits
-from argus.core.session.conversation import UserMessage
+from argus.core.session.conversation import ToolSpec, UserMessage
 from argus.core.session.inquiry import Inquiry
 from argus.core.session.ledger import Ledger
 from argus.core.session.proposals import JOBS, Job, tool_name
@@ -170,6 +171,7 @@ class _BriefBuilder:
         route = mission.route(self._role, task)
         tokens = min(ContextLimits.of(model, mission.spec.policy.context).prompt for model in route)
         self.compact = mission.is_compact(self._role, task)
+        self._in_text = route[0].tool_calls == "text"
         self.files: dict[str, str] = {}
         self.ranked: list[str] = []
         self.wide_diff = ""
@@ -196,6 +198,8 @@ class _BriefBuilder:
         *tools, closing = map(
             tool_spec, _tools(mission, job, self.compact, skills=bool(self._listed), inquiring=inquiring)
         )
+        if self.compact and not self._in_text:
+            closing = _narrowed(closing, message.text)
         opening = Opening(
             sandbox_spec=mission.spec.sandbox_spec,
             system=self.render("compact" if self.compact else self._role),
@@ -219,6 +223,7 @@ class _BriefBuilder:
             approval_evidence=self._request.approval_evidence,
             role=self._role,
             compact=self.compact,
+            in_text=self._in_text,
             files=self.files,
             with_tools=self._request.job != "review" or _has_tools(mission),
             wide_diff=self.wide_diff if len(self.wide_diff) < _LONGEST_WIDE_DIFF * self.scale else "",
@@ -298,6 +303,13 @@ def _tools(mission: Mission, job: Job, compact: bool, *, skills: bool, inquiring
         [*working, *(each for each in added if each not in (*looking, *optional))] if job == "work" else ()
     )
     return [*looking, *for_work, *(name for name, offered in optional.items() if offered), tool_name(JOBS[job][1])]
+
+
+def _narrowed(tool: ToolSpec, brief_text: str) -> ToolSpec:
+    """With the arguments that it requires or the brief names. A small model fills in every one that it is offered."""
+    schema: dict[str, Any] = tool.parameters
+    wanted = (name for name in schema["properties"] if name in schema["required"] or f"`{name}" in brief_text)
+    return tool.but(parameters={**schema, "properties": {name: schema["properties"][name] for name in wanted}})
 
 
 def _ranked(snapshots: Snapshots, tree: Tree, mission: Mission, most: int) -> list[str]:

@@ -52,6 +52,7 @@ _PASSED_THROUGH = {
     "max_output_tokens",
     "price",
     "tool_calls",
+    "prompts",
     "reasoning",
     "max_tokens_field",
     "cache_hints",

@@ -50,6 +50,7 @@ class ModelEntry(Section):
     max_output_tokens: Count | None = None
     price: PriceEntry | None = None
     tool_calls: Annotated[Literal["native", "text"], AnyCase] | None = None
+    prompts: Annotated[Literal["full", "compact"], AnyCase] | None = None
     reasoning: Annotated[str, AnyCase] | None = None
     max_tokens_field: Annotated[Literal["max_tokens", "max_completion_tokens"], AnyCase] | None = None
     cache_hints: bool | None = None

@@ -5,6 +5,7 @@ import re
 _CLAUDE = re.compile(r"claude-(?:[a-z]+-)?(\d)(?:[-.](\d{1,2})(?!\d))?", re.IGNORECASE)
 _GPT = re.compile(r"gpt-(\d)(?:\.(\d+))?(?!\d)", re.IGNORECASE)
 _GEMINI = re.compile(r"gemini-(\d)(?:\.(\d+))?", re.IGNORECASE)
+_BILLIONS = re.compile(r"(?<![a-z0-9.])(\d{1,4}(?:\.\d+)?)b(?![a-z0-9])", re.IGNORECASE)
 _O_SERIES = re.compile(r"(^|/)o[134](-|$)", re.IGNORECASE)
 
 
@@ -19,6 +20,11 @@ def gpt_version(name: str) -> tuple[int, int]:
 
 def is_claude(name: str) -> bool:
     return "claude" in name.lower()
+
+
+def is_small(name: str) -> bool:
+    """Under four billion parameters. A mixture of experts, such as `30b-a3b` or `8x3b`, counts whole."""
+    return 0 < max(map(float, _BILLIONS.findall(name)), default=0) < 4
 
 
 def reasons_by_default(name: str) -> bool:

@@ -5,7 +5,7 @@ from typing import Literal, Self, TypeAlias
 from pydantic import Field, JsonValue
 
 from argus.core.errors import ArgusError
-from argus.core.model_names import claude_version
+from argus.core.model_names import claude_version, is_small
 from argus.core.values import Value
 
 Provider: TypeAlias = Literal["anthropic", "openai", "openai-chat", "bedrock", "vertex", "claude-code", "codex", "acp"]
@@ -78,7 +78,8 @@ class ModelSettings(Value):
     """None takes it from the model's name, and raises it after a reply is cut."""
     price: Price | None = None
     tool_calls: Literal["native", "text"] = "native"
-    """`text` is for a model with no tool calls of its own. It writes fenced blocks, and gets compact prompts."""
+    """`text` is for a model with no tool calls of its own. It writes fenced blocks."""
+    prompts: Literal["full", "compact"] | None = None
     reasoning: str | None = None
     """The effort to ask for, in the provider's own words. None leaves it to the provider."""
     max_tokens_field: Literal["max_tokens", "max_completion_tokens"] | None = None
@@ -93,6 +94,11 @@ class ModelSettings(Value):
     @property
     def label(self) -> str:
         return f"{self.provider}:{self.name}"
+
+    @property
+    def is_compact(self) -> bool:
+        """Given the full brief and all the tools, a small model copies the brief back and calls nothing."""
+        return self.prompts == "compact" if self.prompts else self.tool_calls == "text" or is_small(self.name)
 
     @property
     def caches_for_an_hour(self) -> bool:

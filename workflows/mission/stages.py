@@ -72,7 +72,8 @@ class Stages:
         if playbook := ctx.mission.spec.playbook:
             ctx.emit(e.PlanCompiled(plan=playbook))
             return "planned"
-        if ctx.mission.one_task and not ctx.mission.plans_made:
+        # A small model's first plan only says the objective again.
+        if (ctx.mission.one_task or ctx.mission.is_compact("planner")) and not ctx.mission.plans_made:
             objective = ctx.mission.contract.objective
             ctx.emit(e.PlanCompiled(plan=compile_plan(objective, [Task(id="work", goal=objective)], 1)))
             return "planned"

@@ -85,6 +85,8 @@ class _Call:
         self._check_prompt_was_read()
         if in_text:
             text_calls.find_calls(self._reply, asked)
+        elif model.is_compact:
+            in_text = text_calls.add_forgotten_calls(self._reply, asked)
         message = self._reply.turn(asked)
         message, usage = message.but(native=None if in_text else adapter.native(message)), self.usage()
         return Completion(

@@ -6,7 +6,7 @@ The transcript keeps ordinary calls and results, so such a model can stand in a 
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import takewhile, zip_longest
+from itertools import islice, takewhile, zip_longest
 from typing import TypeAlias
 
 from argus.activities.turn.models import fences
@@ -22,6 +22,7 @@ Call: TypeAlias = tuple[str, Arguments]
 _CLOSING = {tool_name(proposal) for _, proposal in JOBS.values()}
 _ONLY_WORDS = ("propose_contract", "propose_plan")
 """These claim nothing and judge nothing, so plain prose will do for them."""
+_WRITING = frozenset({"write_file", "edit_file"})
 _RULES = (
     "To use a tool, give your reasoning in a sentence or two, and then a fenced block in the tool's form, with your "
     f"own text in place of each {BLANK} Then stop: the result will come back to you."
@@ -35,6 +36,9 @@ _BRIEFLY = {
     **dict.fromkeys((*_ONLY_WORDS, "decide", "submit", "give_verdict", "reply"), "Finish."),
 }
 """Tools whose form says all that there is to say. Any other is given with its description and schema."""
+_JSON_CALL = re.compile(r'\{\s*"name":\s*"(?P<name>[\w-]+)",\s*"(?:arguments|parameters)":\s*(?=\{)')
+_OPENING_MARKS = re.compile(r"(?:```\w{0,20}|<\w{1,20}>|\[)\Z")
+_MOST_JSON_CALLS = 20
 _PATH = re.compile(r"(?:[\w.-]+/)*[\w-]+\.[A-Za-z]\w{0,7}")
 
 
@@ -50,6 +54,18 @@ def as_text(prompt: Prompt) -> Prompt:
     )
 
 
+def add_forgotten_calls(reply: StreamedReply, prompt: Prompt) -> bool:
+    """A small model that has native calls often writes one, or a corrected file, as text. True if any was added."""
+    made = len(reply.calls)
+    if not _closing(prompt):  # outside a mission, text is an answer
+        return False
+    if not made:
+        find_calls(reply, prompt)
+    elif _WRITING.isdisjoint(call.name for call in reply.calls):
+        reply.calls[:0] = map(_raw, _CallParser(joined(reply.text), prompt, cut=False).rewrite())
+    return len(reply.calls) > made
+
+
 def find_calls(reply: StreamedReply, prompt: Prompt) -> None:
     """Move the calls from the reply's text to its `calls`. Text after the first one is dropped: it is often made up."""
     text = re.sub(r"(?s)^\s*<think>.*?(</think>|$)", "", joined(reply.text))
@@ -62,14 +78,19 @@ def find_calls(reply: StreamedReply, prompt: Prompt) -> None:
         raise fault("malformed", f"{problem} Nothing in that reply was run.") from None
     reply.text = [parser.reasoning if calls else text]
     if calls:
-        reply.calls = [RawCall(name=name, arguments=[json.dumps(arguments)]) for name, arguments in calls]
+        reply.calls = list(map(_raw, calls))
         reply.ending = "finished"
+
+
+def _raw(call: Call) -> RawCall:
+    return RawCall(name=call[0], arguments=[json.dumps(call[1])])
 
 
 class _CallParser:
     def __init__(self, text: str, prompt: Prompt, *, cut: bool) -> None:
         self._text, self._prompt, self._cut = text, prompt, cut
         self._tools = {tool.name: tool for tool in prompt.tools}
+        self._shown = _shown_files(prompt) if "write_file" in self._tools else {}
         self._blocks = list(fences.blocks(text))
         if cut and self._blocks and not self._blocks[-1].whole:
             self._blocks.pop()
@@ -80,17 +101,20 @@ class _CallParser:
         # Outside a mission a reply may well be an answer, and what stands in it only an example.
         if not (closing := _closing(self._prompt)):
             return calls
-        calls = calls or _filled_in(self._tagged())
+        calls = calls or _filled_in(self._in_json()) or _filled_in(self._tagged())
         if "write_file" not in self._tools:
             return calls or _filled_in(self._unfenced(closing))[:1]
-        if any(name in ("write_file", "edit_file") for name, _ in calls):
+        if any(name in _WRITING for name, _ in calls):
             return calls
-        shown = _shown_files(self._prompt)
-        rewrites = list(self._rewrites(shown))
-        changes = [(path, text) for path, text in rewrites if _code(text) != _code(shown[path])]
-        if rewrites and not changes and not calls:
-            raise Unreadable(f"That is {rewrites[0][0]} as it was. Find the line that is wrong, and change it.")
-        return [("write_file", {"path": path, "content": text}) for path, text in changes[-1:]] + calls
+        calls = self.rewrite() + calls
+        if not calls and (unchanged := next(self._rewrites(), None)):
+            raise Unreadable(f"That is {unchanged[0]} as it was. Find the line that is wrong, and change it.")
+        return calls
+
+    def rewrite(self) -> list[Call]:
+        """The last changed version of a file in the brief, if there is one."""
+        changes = [(path, text) for path, text in self._rewrites() if _code(text) != _code(self._shown[path])]
+        return [("write_file", {"path": path, "content": text}) for path, text in changes[-1:]]
 
     def _named(self) -> Iterator[Call]:
         for block, following in zip_longest(self._blocks, self._blocks[1:]):
@@ -103,6 +127,20 @@ class _CallParser:
             yield tool.name, fences.arguments_of(block, tool)
 
     # What weak models write in place of a named block
+
+    def _in_json(self) -> Iterator[Call]:
+        """Native calls, without the tags by which the server would have known them."""
+        end = 0
+        for found in islice(_JSON_CALL.finditer(self._text), _MOST_JSON_CALLS):
+            if found.start() < end or found["name"] not in self._tools:
+                continue
+            if not end:
+                self.reasoning = _OPENING_MARKS.sub("", self._text[: found.start()].rstrip()).strip()
+            try:
+                arguments, end = json.JSONDecoder().raw_decode(self._text, found.end())
+            except (ValueError, RecursionError):
+                raise Unreadable(f"The arguments of your {found['name']} call are not one whole JSON object.") from None
+            yield found["name"], arguments
 
     def _tagged(self) -> Iterator[Call]:
         for name, tool in self._tools.items():
@@ -119,9 +157,9 @@ class _CallParser:
         if closing.name in _ONLY_WORDS and words:
             yield closing.name, fences.arguments_of(Block(words), closing)
 
-    def _rewrites(self, shown: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    def _rewrites(self) -> Iterator[tuple[str, str]]:
         for block in self._blocks:
-            if block.whole and not fences.tool_of(block, self._tools) and (path := _rewritten(block, shown)):
+            if block.whole and not fences.tool_of(block, self._tools) and (path := _rewritten(block, self._shown)):
                 yield path, block.body
 
 

@@ -281,7 +281,7 @@ class Mission(Value):
 
     def is_compact(self, role: Role, task: Task | None = None) -> bool:
         """Whether the role gets the prompts that suit a small model."""
-        return self.route(role, task)[0].tool_calls == "text"
+        return self.route(role, task)[0].is_compact
 
     def retries(self, task: Task) -> int:
         """How often a playbook's task is retried as a whole. A fan-out's `AttemptState` retries each item instead."""

@@ -1,4 +1,4 @@
-"""The text protocol. The odd replies here are of the kinds that SmolLM2-1.7B-Instruct gives."""
+"""The text protocol. The odd replies here are of the kinds that SmolLM2-1.7B-Instruct and SmolLM3-3B give."""
 
 import json
 
@@ -18,6 +18,7 @@ OLD = "import math\n\n\ndef area(r):\n    return math.pi * r\n"
 NEW = OLD.replace("* r", "* r * r")
 BRIEF = UserMessage(text=f"Fix it.\n\nshapes.py\n```\n{OLD}```", pinned=True)
 LS = ("bash", {"command": "ls"})
+LS_IN_JSON = '{"name": "bash", "arguments": {"command": "ls"}}'
 REWRITE = ("write_file", {"path": "shapes.py", "content": NEW})
 DONE = ("submit", {"summary": "Done."})
 
@@ -70,6 +71,13 @@ async def test_a_model_with_its_own_calls_can_take_over(server):
         (ENGINEER, f"It was:\n```python\n{OLD}```\nIt should be:\n```python\n{NEW}```", [REWRITE]),
         (ENGINEER, "<submit>\nsummary: Done.\n</submit>", [DONE]),
         (ENGINEER, "```bash\nls\n```\n```bash\nls\n```", [LS]),
+        (ENGINEER, f"Look:\n```json\n{LS_IN_JSON}\n```", [LS]),
+        (ENGINEER, f'[{LS_IN_JSON}, {{"name": "submit", "parameters": {{"summary": "Done."}}}}]', [LS, DONE]),
+        (ENGINEER, '{"name": "deploy", "arguments": {}}', []),
+        (ENGINEER, f'{{"name": "submit", "arguments": {{"outputs": {LS_IN_JSON}}}}}', [
+            ("submit", {"outputs": json.loads(LS_IN_JSON)})
+        ]),
+        (CHAT, LS_IN_JSON, []),
         (ENGINEER, "```bash\n...\n```\n```submit\nsummary: ...\n```", []),
         (ENGINEER, "```python\ndef area(r):\n    return 1\n```", []),
         (ENGINEER, "I have finished.\nsummary: Done.", []),
@@ -114,6 +122,7 @@ async def test_of_a_reply_that_runs_on_only_the_whole_blocks_count(server):
         ("```write_file a.md\nRun:\n```sh\nls\n```\nThe end.\n```", "no clear end"),
         ("```write_file a.md\nRun:\n```\nls\n```\nThe end.\n```", "no clear end"),
         ("```write_file a.py\nx = 1", "no clear end"),
+        (LS_IN_JSON[:-3], "not one whole JSON object"),
         (f"```python\n{OLD}```", "shapes.py as it was"),
         ("```edit_file a.py\nx = 1\n```", "<<<<<<< old"),
         ("```edit_file a.rst\n<<<<<<< old\nTitle\n=====\n=======\nOther\n>>>>>>> new\n```", "once each"),
@@ -122,6 +131,25 @@ async def test_of_a_reply_that_runs_on_only_the_whole_blocks_count(server):
 async def test_a_change_that_could_be_misread_is_not_made(server, text, named):
     fault = await server.fault(Turn(text), prompt=ENGINEER, tool_calls="text")
     assert (fault.kind, named in fault.message) == ("malformed", True)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "text", "native", "expected"),
+    [
+        (ENGINEER, LS_IN_JSON, [], [LS]),
+        (ENGINEER, f"It should be:\n```\n{NEW}```", [DONE], [REWRITE, DONE]),
+        (ENGINEER, f"It was:\n```\n{OLD}```", [LS], [LS]),
+        (ENGINEER, f"```\n{NEW}# Or so.\n```", [REWRITE], [REWRITE]),
+        (ENGINEER, "```bash\nrm x\n```", [LS], [LS]),
+        (CHAT, "You could run:\n```bash\nls\n```", [], []),
+    ],
+)
+async def test_only_a_small_model_has_its_text_read_beside_its_native_calls(server, prompt, text, native, expected):
+    sent = tuple((f"call{at}", name, json.dumps(arguments)) for at, (name, arguments) in enumerate(native))
+    for prompts, calls in (("compact", expected), ("full", native)):
+        done = await server.ask(Turn(text, calls=sent), prompt=prompt, prompts=prompts)
+        assert [(call.name, call.arguments) for call in done.message.calls] == calls
+        await server.ask(prompt=after(prompt, done.message))
 
 
 @settings(max_examples=200, derandomize=True, deadline=None, database=None)

@@ -1,4 +1,4 @@
-"""A whole mission by a model that has no tool calls."""
+"""Whole missions by small models, with tool calls of their own and without."""
 
 import json
 
@@ -6,7 +6,7 @@ import pytest
 
 from argus.demo.loopback import reply, serving
 from support.home import INTENT
-from support.model import BREAK, SUBMIT
+from support.model import BREAK, FIX, SUBMIT
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def test_a_mission_in_fenced_blocks_and_compact_prompts(own_home, repo, model, s
     done = own_home.run(repo, None, terms={"constraints": ["Keep the names."]})
     assert done.status == "verified"
     assert "+    return total(xs) / len(xs)" in own_home.diff(done.id).decode()
-    assert len(requests) == 5
+    assert len(requests) == 4
     assert "Reviewer" in requests[-1]["messages"][0]["content"]
     assert [each in json.dumps(requests) for each in ("DE-1", "DE-2", "<intent>")] == [True, False, False]
     for request in requests:
@@ -47,3 +47,13 @@ def test_a_mission_in_fenced_blocks_and_compact_prompts(own_home, repo, model, s
         assert "Keep the names." in request["messages"][1]["content"]
         assert INTENT in request["messages"][1]["content"]
         assert len(json.dumps(request["messages"])) < 4_000
+
+
+def test_a_small_model_with_its_own_calls_gets_a_short_brief_few_tools_and_no_planner(argus, repo, model):
+    scripted = model(FIX, SUBMIT)
+    argus.configure(model={"model": "llama.cpp:SmolLM3-3B", "base_url": scripted.url})
+    assert argus.run(repo, None).status == "verified"
+    assert [each.closing for each in scripted.requests] == ["propose_contract", "submit", "submit", "give_verdict"]
+    offered = [json.loads(each.raw)["tools"][-1]["function"]["parameters"]["properties"] for each in scripted.requests]
+    assert list(map(list, offered)) == [["objective"], ["summary"], ["summary"], ["verdict", "reason"]]
+    assert max(len(each.raw) for each in scripted.requests) < 6_000
