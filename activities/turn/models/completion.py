@@ -73,7 +73,10 @@ class _Call:
     async def run(self, access: Access) -> Completion:
         model = self._model
         asked, in_text = validated(self._prompt, model), model.tool_calls == "text"
-        self._prompt = text_calls.as_text(asked) if in_text else asked
+        if in_text:
+            self._prompt = text_calls.as_text(asked)
+        else:
+            self._prompt = text_calls.with_reminder(asked) if model.is_compact else asked
         connection = await connect(model, access)
         try:
             async with asyncio.timeout(model.deadline_seconds):

@@ -54,6 +54,12 @@ def as_text(prompt: Prompt) -> Prompt:
     )
 
 
+def with_reminder(prompt: Prompt) -> Prompt:
+    """After its first reply a small model tends to repeat it, or only to say that it will finish. A form stops that."""
+    has_replied = any(isinstance(each, AssistantMessage) for each in prompt.messages)
+    return prompt.but(tail="\n\n".join(filter(None, [prompt.tail, _reminder(prompt)]))) if has_replied else prompt
+
+
 def add_forgotten_calls(reply: StreamedReply, prompt: Prompt) -> bool:
     """A small model that has native calls often writes one, or a corrected file, as text. True if any was added."""
     made = len(reply.calls)

@@ -152,6 +152,16 @@ async def test_only_a_small_model_has_its_text_read_beside_its_native_calls(serv
         await server.ask(prompt=after(prompt, done.message))
 
 
+@pytest.mark.parametrize(
+    ("prompt", "prompts", "shown"), [(ENGINEER, "compact", True), (ENGINEER, "full", False), (CHAT, "compact", False)]
+)
+async def test_a_small_model_that_has_acted_is_shown_the_form_that_ends_its_work(server, prompt, prompts, shown):
+    done = await server.ask(Turn(calls=(("a", "bash", '{"command": "ls"}'),)), prompt=prompt, prompts=prompts)
+    assert "```submit" not in json.dumps(server.body)
+    await server.ask(prompt=after(prompt, done.message), prompts=prompts)
+    assert ("```submit" in json.dumps(server.body)) is shown
+
+
 @settings(max_examples=200, derandomize=True, deadline=None, database=None)
 @given(
     st.lists(st.sampled_from(["a", " ", "\n", "```", "````", "~~~", '"', "summary: ", "outcome: 1", "{}"])).map("".join)
