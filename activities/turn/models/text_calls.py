@@ -39,6 +39,7 @@ _BRIEFLY = {
 _JSON_CALL = re.compile(r'\{\s*"name":\s*"(?P<name>[\w-]+)",\s*"(?:arguments|parameters)":\s*(?=\{)')
 _OPENING_MARKS = re.compile(r"(?:```\w{0,20}|<\w{1,20}>|\[)\Z")
 _MOST_JSON_CALLS = 20
+_BARE_FORM = re.compile(r"\s*summary:", re.IGNORECASE)
 _PATH = re.compile(r"(?:[\w.-]+/)*[\w-]+\.[A-Za-z]\w{0,7}")
 
 
@@ -112,6 +113,8 @@ class _CallParser:
             return calls or _filled_in(self._unfenced(closing))[:1]
         if any(name in _WRITING for name, _ in calls):
             return calls
+        if not (calls or self._blocks) and _has_acted(self._prompt) and _BARE_FORM.match(self._text):
+            return _filled_in(self._unfenced(closing))
         calls = self.rewrite() + calls
         if not calls and (unchanged := next(self._rewrites(), None)):
             raise Unreadable(f"That is {unchanged[0]} as it was. Find the line that is wrong, and change it.")
@@ -128,7 +131,8 @@ class _CallParser:
                 continue
             # A bare fence in a file's text ends the block early, and the real end then opens a nameless one.
             broken_up = tool.name == "write_file" and following and not following.label and following.before
-            if broken_up or not block.whole:
+            # The reply has ended by itself, so an open closing block lacks only its fence.
+            if broken_up or not (block.whole or tool.name in _CLOSING):
                 raise Unreadable(f"Your {tool.name} block has no clear end. If it holds ```, fence it with ````.")
             yield tool.name, fences.arguments_of(block, tool)
 

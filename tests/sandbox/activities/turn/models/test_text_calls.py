@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from argus.activities.turn.models import fences
 from argus.activities.turn.tools import tool_spec
-from argus.core.session.conversation import UserMessage
+from argus.core.session.conversation import AssistantMessage, ToolCall, UserMessage
 from support.provider_server import PROMPT, after, only
 from support.provider_wire import Turn
 
@@ -28,6 +28,7 @@ def prompt_with(*names):
 
 
 ENGINEER = prompt_with("bash", "read_file", "edit_file", "write_file", "submit")
+AT_WORK = after(ENGINEER, AssistantMessage(calls=(ToolCall(id="a", name="bash", arguments={"command": "ls"}),)))
 REVIEWER = prompt_with("bash", "give_verdict")
 CHAT = prompt_with("bash", "write_file", "grep")
 
@@ -81,6 +82,10 @@ async def test_a_model_with_its_own_calls_can_take_over(server):
         (ENGINEER, "```bash\n...\n```\n```submit\nsummary: ...\n```", []),
         (ENGINEER, "```python\ndef area(r):\n    return 1\n```", []),
         (ENGINEER, "I have finished.\nsummary: Done.", []),
+        (ENGINEER, "summary: Done.", []),
+        (AT_WORK, "summary: Done.", [DONE]),
+        (AT_WORK, "I have finished.\nsummary: Done.", []),
+        (AT_WORK, "```submit\nsummary: Done.", [DONE]),
         (REVIEWER, "**Verdict**: Accept.\nReason: Fine.", [("give_verdict", {"verdict": "accept", "reason": "Fine."})]),
         (REVIEWER, "```give_verdict reject\nNo.\n```", [("give_verdict", {"verdict": "reject", "reason": "No."})]),
         (REVIEWER, "```give_verdict\nRevise: No.\n```", [("give_verdict", {"verdict": "revise", "reason": "No."})]),
