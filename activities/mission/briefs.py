@@ -313,6 +313,5 @@ def _narrowed(tool: ToolSpec, brief_text: str) -> ToolSpec:
 
 
 def _ranked(snapshots: Snapshots, tree: Tree, mission: Mission, most: int) -> list[str]:
-    goal = mission.attempt.task.goal if mission.attempt else ""
-    terms = repository_map.terms_of(f"{goal[:4_000]}\n{mission.contract.intent[:8_000]}")
+    terms = repository_map.terms_for(mission)
     return repository_map.ranked(dict(snapshots.texts(tree, repository_map.named_first(terms))), terms, most)

@@ -7,9 +7,11 @@ import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 
+from argus.core.mission.state import Mission
 from argus.core.text import count, headline, printable
 
 _MOST_TERMS = 40
+_MOST_TESTS = 3
 _STOP_WORDS = frozenset(
     """the and for with that this from into not are was has have its can should when all any but use make add fix new
     now only also more than then them they there what which will would please""".split()  # noqa: SIM905
@@ -41,6 +43,15 @@ def layout(paths: tuple[str, ...], most: int) -> list[str]:
     return [headline(line, 200) for line in lines[:most]] + [f"... and {len(lines) - most:,} more"] * (
         len(lines) > most
     )
+
+
+def terms_for(mission: Mission) -> list[str]:
+    """From the task, the intent, and the tests that must come to pass: an intent may say no more than to fix those."""
+    contract, goal = mission.contract, mission.attempt.task.goal if mission.attempt else ""
+    visible = (each for each in mission.baseline.evidence if not contract.holds_out(each.check))
+    failing = [test for each in visible for test in each.failing.first if test != each.check]
+    tests = contract.required_tests if contract.tolerates_failures else failing
+    return terms_of("\n".join([goal[:4_000], contract.intent[:8_000], *tests[:_MOST_TESTS]]))
 
 
 def terms_of(text: str) -> list[str]:

@@ -1,6 +1,9 @@
 import pytest
 
-from argus.activities.mission.repository_map import ranked, terms_of
+from argus.activities.mission.repository_map import ranked, terms_for, terms_of
+from argus.core.mission.contract import Check
+from argus.core.mission.evidence import Baseline
+from support.missions import evidence, planned
 
 FILES = {
     "README.md": b"A shop. Prices are rounded, and orders are sent.\n",
@@ -29,3 +32,21 @@ def test_the_file_that_the_work_is_about_comes_first(intent, first):
 @pytest.mark.parametrize("files", [FILES, {}, {"a": b""}])
 def test_nothing_is_offered_that_has_no_word_of_the_work(files):
     assert ranked(files, terms_of("Make the zebra gallop"), 10) == []
+
+
+CART, MAIL = "tests/test_cart.py::test_total", "tests/test_mail.py::test_mailer"
+
+
+@pytest.mark.parametrize(
+    ("contract", "offered"),
+    [
+        ({}, ["shop/cart.js"]),
+        ({"must_pass": (MAIL,)}, ["shop/mail.go"]),
+        ({"checks": (Check(name="suite", author="runtime"),)}, []),
+        ({"checks": (Check(name="suite", held_out=True),)}, []),
+    ],
+    ids=["all must pass", "one is named", "old failures are tolerated", "held out"],
+)
+def test_the_tests_that_must_come_to_pass_lead_to_their_files(contract, offered):
+    mission = planned(contract=contract).but(baseline=Baseline(evidence=(evidence("fail", failing=[CART]),)))
+    assert [line.partition(":")[0] for line in ranked(FILES, terms_for(mission), 10)] == offered
