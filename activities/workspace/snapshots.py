@@ -19,6 +19,8 @@ from argus.system.git import ABSENT, FILE, SUBMODULE, SYMLINK, Entry, Git
 from argus.system.secret_patterns import holds_samples
 
 _PATCH = ("diff-tree", "-r", "--patch", "--no-renames")
+_WHOLE_FUNCTIONS = ("--function-context", "--unified=8")
+_DIFF_DRIVERS = Path(__file__).with_name("diff_drivers.txt")
 _LARGEST_TEXT_BYTES = 500_000
 _MOST_TEXT_BYTES = 16_000_000
 _MOST_TEXTS = 5_000
@@ -39,8 +41,9 @@ class Snapshots:
 
     async def diff(self, old: Tree, new: Tree, paths: Iterable[str] = (), *, whole_functions: bool = False) -> bytes:
         """A patch to read: a binary file is named and no more."""
-        options = ["--function-context"] * whole_functions
-        return (await to_thread(self._git.run, *_PATCH, *options, old, new, "--", *map(native, paths))).stdout
+        git = self._git.configured({"core.attributesFile": _DIFF_DRIVERS}) if whole_functions else self._git
+        options = _WHOLE_FUNCTIONS if whole_functions else ()
+        return (await to_thread(git.run, *_PATCH, *options, old, new, "--", *map(native, paths))).stdout
 
     async def write_patch(self, old: Tree, new: Tree, into: IO[bytes], *, binary: bool) -> None:
         """With `binary`, a patch to apply. It may be too large to hold in memory."""

@@ -129,6 +129,16 @@ async def test_a_file_name_may_be_anything(sandbox):
     assert (await sandbox.deliver(tree)).tree == tree
 
 
+async def test_a_diff_with_whole_functions_has_the_method_and_not_its_whole_class(sandbox):
+    methods = (f"    def {name}(self):\n" + "        pass\n" * 20 + f"        return '{name}'\n" for name in "abc")
+    sandbox.repo.put("shapes.py", "class Shape:\n" + "\n".join(methods))
+    await sandbox.start()
+    await sandbox.sh("sed -i \"s/return 'b'/return 'B'/\" shapes.py")
+    diff = await sandbox.workspaces.snapshots.diff(sandbox.base.tree, await sandbox.tree(), whole_functions=True)
+    assert b"\n     def b(self):" in diff
+    assert b"return 'c'" not in diff
+
+
 async def test_a_graft_takes_removes_and_writes(sandbox, tmp_path):
     sandbox.repo.put("tool", "old")
     (sandbox.repo.path / "tool").chmod(0o755)
