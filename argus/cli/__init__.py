@@ -11,6 +11,7 @@ from argus.system.memory import collect_seldom
 
 
 def main() -> None:
+    collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # whatever the locale
     try:
@@ -32,7 +33,6 @@ def _list_quickly() -> bool:
 
 
 def _dispatch() -> None:
-    collect_seldom()
     from argus.cli import app
 
     app.run(sys.argv[1:])

@@ -90,7 +90,7 @@ class Control:
     def poll(self, mission: str, look: Callable[[], T | None], seconds: float | None) -> T:
         started = checked = time.monotonic()
         while (found := look()) is None:
-            time.sleep(min(_QUICKEST_POLL_SECONDS + (time.monotonic() - started) / 100, _SLOWEST_POLL_SECONDS))
+            time.sleep(min(_QUICKEST_POLL_SECONDS + (time.monotonic() - started) / 500, _SLOWEST_POLL_SECONDS))
             if time.monotonic() - checked > _QUIET_SECONDS:
                 self._records.deployment.check_on(self._records, mission)
                 checked = time.monotonic()
