@@ -88,10 +88,9 @@ class _Call:
         self._check_prompt_was_read()
         if in_text:
             text_calls.find_calls(self._reply, asked)
-        elif model.is_compact:
-            in_text = text_calls.add_forgotten_calls(self._reply, asked)
+        is_rewritten = in_text or (model.is_compact and text_calls.add_forgotten_calls(self._reply, asked))
         message = self._reply.turn(asked)
-        message, usage = message.but(native=None if in_text else adapter.native(message)), self.usage()
+        message, usage = message.but(native=None if is_rewritten else adapter.native(message)), self.usage()
         return Completion(
             message=message, usage=usage, prompt_tokens=0 if usage.estimated_calls else usage.input_tokens
         )
