@@ -215,7 +215,12 @@ class Local:
         else:
             resident = self._spawn_python("worker", "argus.worker", log_level)
             _write(self._workers / f"{resident.pid}.json", self._worker(resident).but(ready=False))
-        self._await("worker", resident, lambda: any(worker.ready for worker in self.workers()))
+
+        def is_ready() -> bool:
+            self._ensure_server(lambda text: None)  # the worker waits for it, and the lock keeps out all other help
+            return any(worker.ready for worker in self.workers())
+
+        self._await("worker", resident, is_ready)
 
     def _spawn_python(self, name: str, module: str, log_level: str) -> BackgroundProcess:
         env = inherited() | {key: value for key, value in os.environ.items() if key.startswith(_OF_A_CLUSTER)}

@@ -11,6 +11,8 @@ import psutil
 import pytest
 
 import argus as package
+from argus.system.home import Home
+from argus.temporal.local import Local
 from support import processes
 from support.holds import HOLD, delivered, held, release, repeated_calls
 from support.home import INTENT, IS_FIXED, eventually
@@ -78,6 +80,22 @@ def test_the_keeper_brings_back_a_dead_worker_and_server_unasked(argus, repo, mo
     eventually(lambda: argus.mission(mission).ended_at, 180)  # reading starts nothing
 
     assert delivered(repo, argus.mission(mission), "log.txt") == "once\n"
+
+
+def test_up_brings_back_a_server_that_dies_while_the_worker_starts(own_home, monkeypatch):
+    spawn = Local._spawn_python
+
+    def spawn_after_a_crash(local, name, *args):
+        if name == "worker":
+            own_home.kill("server")
+        return spawn(local, name, *args)
+
+    monkeypatch.setattr(Local, "_spawn_python", spawn_after_a_crash)
+    local = Local(Home(own_home.path))
+    local.up()
+
+    assert local.server().ready
+    assert [worker.ready for worker in local.workers()] == [True]
 
 
 def test_up_replaces_a_worker_that_runs_other_code_and_the_mission_goes_on(own_home, repo, model, tmp_path):
