@@ -112,7 +112,7 @@ def _options(instance: SandboxInstance) -> list[str]:
 def _spawn(instance: SandboxInstance, inherited: list[int], *arguments: str) -> BackgroundProcess:
     supervisor = [*command_line("server", python=PYTHON, package=SUPERVISOR), *map(str, inherited), *arguments]
     options = [*_options(instance), "--as-pid-1", "--chdir", instance.repo]
-    info_reader, info_writer = os.pipe()
+    info_reader, info_writer = _unbreakable_pipe()
     with open(info_reader, "rb") as info:
         with open(info_writer, "wb"):
             argv = [str(programs.ensure("bwrap")), *options, "--info-fd", str(info_writer), "--", *supervisor]
@@ -124,6 +124,13 @@ def _spawn(instance: SandboxInstance, inherited: list[int], *arguments: str) -> 
             return BackgroundProcess.of(json.load(info)["child-pid"])
         except (ValueError, psutil.Error):
             return outer
+
+
+def _unbreakable_pipe() -> tuple[int, int]:
+    """If the worker died before it read, SIGPIPE would end bwrap, whose child would wait for it for ever."""
+    reader, writer = os.pipe()
+    with open(writer, "wb"):
+        return reader, os.open(f"/proc/self/fd/{writer}", os.O_RDWR)
 
 
 def _trial_error(*options: str) -> str | None:

@@ -5,13 +5,16 @@ import shlex
 import signal
 import sys
 
+import psutil
 import pytest
 
 from argus.activities.sandbox.supervisor.server import ReplyCache
 from argus.activities.workspace import FileProblem, SetupFailed
+from argus.activities.workspace.launcher import SandboxLauncher
 from argus.core.errors import WorkspaceLost
 from argus.core.workspace import Workspace
 from argus.system.processes import BackgroundProcess
+from support.home import eventually
 
 pytestmark = pytest.mark.anyio
 
@@ -229,3 +232,29 @@ async def test_a_supervisor_leaves_when_its_folder_is_deleted(any_sandbox):
     async with asyncio.timeout(30):
         while any(process.alive for process in processes):  # noqa: ASYNC110
             await asyncio.sleep(0.05)
+
+
+async def test_a_sandbox_whose_worker_dies_as_it_starts_leaves_no_process(sandbox, tmp_path, monkeypatch):
+    spawn, gate, spawned = BackgroundProcess.spawn, tmp_path / "gate", []
+
+    def spawn_and_die(argv, **options):
+        held = ["/bin/sh", "-c", 'until [ -e "$0" ]; do /bin/sleep 0.05; done; exec "$@"', str(gate)]
+        spawned.append(spawn([*held, *argv], **options))
+        raise ProcessLookupError
+
+    def of_bwrap():
+        found = (each.info for each in psutil.process_iter(["pid", "cmdline"]))
+        lines = {each["pid"]: each["cmdline"] or [""] for each in found}
+        return {pid for pid, line in lines.items() if line[0].endswith("bwrap") and str(tmp_path) in " ".join(line)}
+
+    with monkeypatch.context() as patch:
+        patch.setattr(BackgroundProcess, "spawn", spawn_and_die)
+        patch.setattr(SandboxLauncher, "discard", lambda *_: None)
+        with pytest.raises(ProcessLookupError):
+            await sandbox.start()
+    outer = spawned[0].process()
+    gate.touch()
+    eventually(lambda: not spawned[0].alive or (of_bwrap() and outer.children()))
+    await sandbox.workspaces.close_all()
+
+    eventually(lambda: not of_bwrap(), 20)
