@@ -188,15 +188,18 @@ class ActivityCaller:
     ) -> ActivityResult[Out] | None:
         self._local_calls += 1
         try:
-            quick: QuickResult[In, Out] = await workflow.execute_local_activity(
-                activity.quick_name,
-                request,
-                result_type=activity.quick_result,
-                activity_id=activity_id,
-                summary=headline(summary, 120),
-                start_to_close_timeout=_LONGEST_LOCAL_ACTIVITY,
-                retry_policy=RetryPolicy(maximum_attempts=1),
-            )
+            # This timer reaches history only if the activity outlasts its workflow task. Replay would skip that task
+            # if it held no command, and the clock would then read the next task's time.
+            async with asyncio.timeout(_LONGEST_ACTIVITY.total_seconds()):
+                quick: QuickResult[In, Out] = await workflow.execute_local_activity(
+                    activity.quick_name,
+                    request,
+                    result_type=activity.quick_result,
+                    activity_id=activity_id,
+                    summary=headline(summary, 120),
+                    start_to_close_timeout=_LONGEST_LOCAL_ACTIVITY,
+                    retry_policy=RetryPolicy(maximum_attempts=1),
+                )
         except FailureError:  # its worker is shutting down, or has frozen
             return None
         finally:

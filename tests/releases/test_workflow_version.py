@@ -16,6 +16,7 @@ DIGESTS = {
     2: "4eb51e79cb32ece6",
     3: "a08bda5ff4777e30",
     4: "6a467e4fda9321a5",
+    5: "ecd162ec86116a95",
 }
 """Of each version's workflows, with all of Argus that they import. Add a line for a new version, and change none."""
 
