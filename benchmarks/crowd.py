@@ -73,13 +73,13 @@ def stored_bytes(home):
 
 
 def working(home, repo, missions, turns):
-    """Every Engineer is held at its first turn until all have got there, so they really work at once."""
+    """Every Engineer is held, with its sandbox open, until all have got there, so they really work at once."""
     everyone, marks = threading.Barrier(missions + 1), []
 
     def hold(request):
-        if request.step == 0:
+        if request.step == 1:
             everyone.wait(1_800)
-        if request.step:
+        if request.step > 1:
             marks.append(time.monotonic())
 
     steps = [*(bash(f"echo {turn} >> log; seq 700") for turn in range(turns - 2)), FIX, SUBMIT]
