@@ -79,7 +79,7 @@ def working(home, repo, missions, turns):
     def hold(request):
         if request.step == 1:
             everyone.wait(1_800)
-        if request.step > 1:
+        elif request.step:
             marks.append(time.monotonic())
 
     steps = [*(bash(f"echo {turn} >> log; seq 700") for turn in range(turns - 2)), FIX, SUBMIT]
