@@ -14,8 +14,7 @@ _MOST_BYTES = 6_000
 
 async def named_files(snapshots: Snapshots, tree: Tree, paths: Iterable[str], mission: Mission) -> dict[str, str]:
     """The files whose names occur in the intent, the task or a failing test's name, less the tests themselves."""
-    hidden = {check.name for check in mission.contract.all_checks if check.held_out}
-    failing = (str(each.failing) for each in mission.baseline.evidence if each.check not in hidden)
+    failing = (str(each.failing) for each in mission.baseline.evidence if not mission.contract.holds_out(each.check))
     said = _words(" ".join([mission.contract.intent, mission.current.task.goal, *failing]))
     wanted = said - {"test", "tests", "spec"}
     named = [path for path in paths if (name := _words(PurePosixPath(path).stem)) and name <= wanted]
