@@ -186,25 +186,26 @@ class ActivityCaller:
     async def _call_locally(
         self, activity: ActivitySpec[In, Out], request: In, summary: str, activity_id: str
     ) -> ActivityResult[Out] | None:
+        handle: workflow.ActivityHandle[QuickResult[In, Out]] = workflow.start_local_activity(
+            activity.quick_name,
+            request,
+            result_type=activity.quick_result,
+            activity_id=activity_id,
+            summary=headline(summary, 120),
+            start_to_close_timeout=_LONGEST_LOCAL_ACTIVITY,
+            retry_policy=RetryPolicy(maximum_attempts=1),
+        )
         self._local_calls += 1
         try:
-            # This timer reaches history only if the activity outlasts its workflow task. Replay would skip that task
-            # if it held no command, and the clock would then read the next task's time.
-            async with asyncio.timeout(_LONGEST_ACTIVITY.total_seconds()):
-                quick: QuickResult[In, Out] = await workflow.execute_local_activity(
-                    activity.quick_name,
-                    request,
-                    result_type=activity.quick_result,
-                    activity_id=activity_id,
-                    summary=headline(summary, 120),
-                    start_to_close_timeout=_LONGEST_LOCAL_ACTIVITY,
-                    retry_policy=RetryPolicy(maximum_attempts=1),
-                )
+            # These timers reach history only if the activity outlasts its workflow task. Replay merges tasks that have
+            # no event between them, and the clock would then read the later one's time.
+            while not handle.done():
+                await workflow.wait([handle], timeout=1)
+            return handle.result().done
         except FailureError:  # its worker is shutting down, or has frozen
             return None
         finally:
             self._local_calls -= 1
-        return quick.done
 
     async def run(
         self,

@@ -2,7 +2,7 @@
 
 import re
 
-WORKFLOW_VERSION = 5
+WORKFLOW_VERSION = 6
 """Raised by any release that changes the workflows, or a rule in `core` that they import."""
 
 

@@ -30,15 +30,26 @@ async def sleep(request: Text):
 
 @workflow.defn
 class ReadsTheClock:
+    def __init__(self):
+        self.readings = []
+
+    @workflow.signal
+    def read(self):
+        self.readings.append(workflow.now())
+
     @workflow.run
     async def run(self, seconds: str):
-        before = workflow.now()
+        self.read()
         await ActivityCaller("mission", Outbox(), lambda: False).call(SLEEP, Text(text=seconds), "Sleep")
-        CLOCK_READINGS.append((before, workflow.now()))
+        CLOCK_READINGS.append([*self.readings, workflow.now()])
 
 
-@pytest.mark.parametrize("seconds", [0, TASK_SECONDS], ids=["within its task", "outlasting its task"])
-async def test_the_clock_reads_the_same_in_replay(argus, seconds):
+@pytest.mark.parametrize(
+    ("seconds", "signals"),
+    [(0, 0), (TASK_SECONDS, 0), (4 * TASK_SECONDS, 1)],
+    ids=["within its task", "outlasting its task", "with a signal in a later task"],
+)
+async def test_the_clock_reads_the_same_in_replay(argus, seconds, signals):
     argus.up()
     client, queue = await connect(Home(argus.path), Local(Home(argus.path)).address()), uuid4().hex
     parts = {"workflows": [ReadsTheClock], "workflow_runner": UnsandboxedWorkflowRunner()}
@@ -46,6 +57,9 @@ async def test_the_clock_reads_the_same_in_replay(argus, seconds):
         handle = await client.start_workflow(
             ReadsTheClock.run, str(seconds), id=queue, task_queue=queue, task_timeout=timedelta(seconds=TASK_SECONDS)
         )
+        for _ in range(signals):
+            await asyncio.sleep(1.2 * TASK_SECONDS)
+            await handle.signal(ReadsTheClock.read)
         await handle.result()
     live, history = CLOCK_READINGS[-1], await handle.fetch_history()
     CLOCK_READINGS.clear()
