@@ -82,7 +82,8 @@ async def _run_once(
         await _until(lambda: started() or not runner.alive, _GRACE_SECONDS)
         if not await to_thread(started):
             raise ArgusError(f"The effect's runner has started nothing. {printable(await to_thread(_output, folder))}")
-    await _until(lambda: (folder / "result").exists() or not _is_running(folder), seconds + _GRACE_SECONDS)
+    if await _until(lambda: (folder / "result").exists() or not _is_running(folder), seconds + _GRACE_SECONDS):
+        await to_thread(_remove_checkouts, folder)
     return await to_thread(_exit_code, folder)
 
 
@@ -140,9 +141,12 @@ def _exit_code(folder: Path) -> int | None:
         exit_code: int | None = json.loads((folder / "result").read_text())["exit_code"]
     except FileNotFoundError:
         return None
+    return exit_code
+
+
+def _remove_checkouts(folder: Path) -> None:
     for checkout in folder.glob("checkout-*"):
         shutil.rmtree(checkout, ignore_errors=True)
-    return exit_code
 
 
 def _output(folder: Path) -> bytes:

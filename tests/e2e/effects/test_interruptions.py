@@ -61,6 +61,7 @@ def test_the_probe_decides_whether_a_killed_effect_runs_again(argus, publisher, 
     assert view.status == "verified"
     assert (len(publisher.lines("starts")), publisher.published) == (starts, ["1"])
     assert [lease.outcomes for lease in view.leases] == [("success",)]
+    assert not list(argus.path.glob("missions/*/effects/**/checkout-*"))
 
 
 @pytest.mark.parametrize(
