@@ -1,4 +1,4 @@
-"""The tasks in examples/bugs, by a small real model on llama.cpp, directly and under Argus.
+"""Bug fixes by a small real model on llama.cpp, directly and under Argus.
 
 It downloads the model once, and takes hours on two cores. Further arguments go to `argus eval tasks`.
 """
@@ -15,13 +15,14 @@ from typing import NamedTuple
 from urllib.request import urlopen
 
 import platformdirs
+import released_fixes
 from huggingface_hub import snapshot_download
 from smollm_to_gguf import convert
 
 from support.home import ARGUS, eventually
 
 CACHE = platformdirs.user_cache_path("argus") / "real-model"
-TASKS = Path(__file__).resolve().parent.parent / "examples/bugs"
+EXAMPLES = Path(__file__).resolve().parent.parent / "examples/bugs"
 PORT = 18_089
 
 
@@ -68,8 +69,10 @@ def is_up(url: str) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--model", choices=MODELS, default="smollm3")
+    parser.add_argument("--tasks", choices=("examples", "released"), default="examples")
     options, further = parser.parse_known_args()
     choice = MODELS[options.model]
+    tasks = EXAMPLES if options.tasks == "examples" else released_fixes.tasks_in(CACHE / "released-fixes")
     socket.create_server(("127.0.0.1", PORT)).close()  # a resumed run needs the same address, and it must be ours
     file, url, home = weights(options.model), f"http://127.0.0.1:{PORT}", CACHE / "home"
     home.mkdir(mode=0o700, exist_ok=True)
@@ -83,7 +86,7 @@ def main() -> int:
     with subprocess.Popen(serve, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
             eventually(lambda: is_up(url), 120)
-            return subprocess.call([ARGUS, "eval", "tasks", TASKS, *bounds, *further], env=env)
+            return subprocess.call([ARGUS, "eval", "tasks", tasks, *bounds, *further], env=env)
         finally:
             subprocess.call([ARGUS, "down"], env=env)
             server.terminate()
