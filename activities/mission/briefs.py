@@ -1,6 +1,7 @@
 """A role's opening: its prompt, its tools, and a brief made from the mission's typed state."""
 
 from asyncio import to_thread
+from collections.abc import Iterable
 from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,7 +9,7 @@ from typing import Any
 
 import jinja2
 
-from argus.activities.mission import named_files, repository_map
+from argus.activities.mission import excerpts, repository_map
 from argus.activities.mission.inspection import describe_protection
 from argus.activities.runtime import Runtime, implements
 from argus.activities.turn.guidance import GUIDANCE_BYTES, Guidance, folders_with_guidance
@@ -34,6 +35,7 @@ from argus.core.session.transcript import FolderGuidance, Opening, Transcript
 from argus.core.skills import Skill, read_skill
 from argus.core.text import clip, count, headline, printable, sendable
 from argus.core.values import Ref, Tree
+from argus.verifiers.runners.pytest import without_progress
 
 _LOOKING = ("read_file", "grep", "glob", "ls", "bash", "read_output")
 _WORKING = (
@@ -50,6 +52,7 @@ _WORKING = (
     "task",
 )
 _COMPACT_LOOKING, _COMPACT_WORKING = ("bash", "read_file", "read_output"), ("edit_file", "write_file")
+_COMPACT_OUTPUT_CHARS = 2_000
 _FULL_SIZE_TOKENS = 100_000
 """The sizes in the templates suit a prompt of this length, and shrink in proportion for a smaller window."""
 _MOST_PATHS = 60
@@ -95,10 +98,10 @@ async def brief(runtime: Runtime, request: Brief) -> Thread:
     briefing = _BriefBuilder(runtime, request, paths)
     await briefing.read_guidance(snapshots)
     if briefing.compact and job == "work":
-        briefing.files = await named_files.named_files(snapshots, tree, paths, mission)
+        briefing.code = await to_thread(_code, snapshots, tree, mission)
     elif job == "work" and not mission.current.thread:
         leads = (path for path in mission.leads.files if path in paths)
-        briefing.files = await named_files.contents(snapshots, tree, leads, int(_LEAD_BYTES * briefing.scale))
+        briefing.files = await _contents(snapshots, tree, leads, int(_LEAD_BYTES * briefing.scale))
     if (
         job in ("contract", "plan", "work")
         and not briefing.compact
@@ -173,6 +176,7 @@ class _BriefBuilder:
         self.compact = mission.is_compact(self._role, task)
         self._in_text = route[0].tool_calls == "text"
         self.files: dict[str, str] = {}
+        self.code: list[excerpts.Excerpt] = []
         self.ranked: list[str] = []
         self.wide_diff = ""
         """With whole functions, for a Reviewer who cannot read files."""
@@ -199,6 +203,7 @@ class _BriefBuilder:
             tool_spec, _tools(mission, job, self.compact, skills=bool(self._listed), inquiring=inquiring)
         )
         if self.compact and not self._in_text:
+            tools = [_narrowed(each, "") if each.name == "edit_file" else each for each in tools]
             closing = _narrowed(closing, message.text)
         opening = Opening(
             sandbox_spec=mission.spec.sandbox_spec,
@@ -209,6 +214,7 @@ class _BriefBuilder:
             remote=catalogue.remote,
             attachments=self._attachments,
             skills={name: skill.body for name, skill in self._skills.items()},
+            most_output_chars=_COMPACT_OUTPUT_CHARS if self.compact else None,
         )
         return Transcript(
             opening=opening, messages=(message,), ledger=Ledger(tree=tree), inquiry=Inquiry() if inquiring else None
@@ -225,6 +231,7 @@ class _BriefBuilder:
             compact=self.compact,
             in_text=self._in_text,
             files=self.files,
+            code=self.code,
             with_tools=self._request.job != "review" or _has_tools(mission),
             wide_diff=self.wide_diff if len(self.wide_diff) < _LONGEST_WIDE_DIFF * self.scale else "",
             reviewer_tests=mission.tests_for(mission.attempt) if mission.attempt else (),
@@ -270,7 +277,8 @@ class _BriefBuilder:
         return {name: self._excerpt(f"{kind}-{name}", as_text(value), room) for name, value in values.items()}
 
     def _stored(self, name: str | None, ref: Ref | None, chars: int) -> str:
-        return self._excerpt(name, printable(self._store.get(ref)), int(chars * self.scale)) if ref else ""
+        text = without_progress(printable(self._store.get(ref))) if ref else ""
+        return self._excerpt(name, text, int(chars * self.scale))
 
     def _excerpt(self, name: str | None, text: str, chars: int) -> str:
         """A text, or its head and tail with a name under which to page the whole."""
@@ -315,3 +323,18 @@ def _narrowed(tool: ToolSpec, brief_text: str) -> ToolSpec:
 def _ranked(snapshots: Snapshots, tree: Tree, mission: Mission, most: int) -> list[str]:
     terms = repository_map.terms_for(mission)
     return repository_map.ranked(dict(snapshots.texts(tree, repository_map.named_first(terms))), terms, most)
+
+
+def _code(snapshots: Snapshots, tree: Tree, mission: Mission) -> list[excerpts.Excerpt]:
+    terms, task = repository_map.terms_for(mission), f"{mission.current.task.goal}\n{mission.contract.intent}"
+    return excerpts.choose(dict(snapshots.texts(tree, repository_map.named_first(terms))), terms, task)
+
+
+async def _contents(snapshots: Snapshots, tree: Tree, paths: Iterable[str], room: int) -> dict[str, str]:
+    """Of the text files among these, those that fit in so many bytes."""
+    files = {}
+    for path in paths:
+        content = await snapshots.read(tree, path)
+        if content and len(content) <= room and b"\0" not in content:
+            files[path], room = content.decode(errors="backslashreplace"), room - len(content)
+    return files

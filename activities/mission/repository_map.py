@@ -66,35 +66,53 @@ def named_first(terms: Sequence[str]) -> Callable[[str], int]:
     return lambda path: -sum(term in path.lower() for term in terms)
 
 
-def ranked(files: Mapping[str, bytes], terms: Sequence[str], most: int) -> list[str]:
-    """A line for each of the best files, with those of its definitions that have a term in their names."""
+class Relevance:
+    """How much each of some texts has to do with the terms."""
+
+    def __init__(self, texts: Mapping[str, bytes], terms: Sequence[str]) -> None:
+        """The texts are in lower case, and a term counts for more in a text's name."""
+        self._texts = texts
+        self._found = {name: {term: text.count(term.encode()) for term in terms} for name, text in texts.items()}
+        holders = {term: sum(bool(self._found[name][term]) or term in name.lower() for name in texts) for term in terms}
+        self._rarity = {term: math.log(1 + (len(texts) - held + 0.5) / (held + 0.5)) for term, held in holders.items()}
+        self._usual_length = sum(map(len, texts.values())) / len(texts) if any(texts.values()) else 1
+
+    def of_name(self, name: str) -> float:
+        return sum(rarity for term, rarity in self._rarity.items() if term in name.lower())
+
+    def of(self, name: str) -> float:
+        damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * len(self._texts[name]) / self._usual_length)
+        in_text = sum(self._rarity[term] * times / (times + damping) for term, times in self._found[name].items())
+        return in_text + _IN_THE_PATH * self.of_name(name)
+
+
+def best_files(files: Mapping[str, bytes], terms: Sequence[str], most: int) -> dict[str, dict[str, int]]:
+    """Best first, each with the lines of those of its definitions that have a term in their names."""
     texts = {path: text.lower() for path, text in files.items() if not _NOT_WRITTEN_BY_HAND.search(path)}
-    found = {path: {term: text.count(term.encode()) for term in terms} for path, text in texts.items()}
-    holders = {term: sum(bool(found[path][term]) or term in path.lower() for path in texts) for term in terms}
-    rarity = {term: math.log(1 + (len(texts) - number + 0.5) / (number + 0.5)) for term, number in holders.items()}
-    usual_length = sum(map(len, texts.values())) / len(texts) if any(texts.values()) else 1
-
-    def weight(name: str) -> float:
-        return sum(rarity[term] for term in terms if term in name.lower())
-
-    def by_text(path: str) -> float:
-        damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * len(texts[path]) / usual_length)
-        in_text = sum(rarity[term] * times / (times + damping) for term, times in found[path].items())
-        return in_text + _IN_THE_PATH * weight(path)
-
-    scores = {path: score for path in texts if (score := by_text(path))}
+    relevance = Relevance(texts, terms)
+    scores = {path: score for path in texts if (score := relevance.of(path))}
     definitions = {path: _definitions(files[path]) for path in sorted(scores, key=lambda it: -scores[it])[: 20 * most]}
 
     def with_definitions(path: str) -> float:
-        names = definitions[path]
-        return (scores[path] + _IN_A_DEFINITION * weight(" ".join(names))) * (_DEFINES_SOMETHING if names else 1)
+        names = " ".join(definitions[path])
+        return (scores[path] + _IN_A_DEFINITION * relevance.of_name(names)) * (_DEFINES_SOMETHING if names else 1)
 
-    def line(path: str) -> str:
-        names = sorted(filter(weight, definitions[path]), key=lambda name: -weight(name))[:_DEFINITIONS_SHOWN]
-        shown = ", ".join(f"{name} (line {definitions[path][name]})" for name in names)
+    def relevant(lines: Mapping[str, int]) -> dict[str, int]:
+        names = sorted(filter(relevance.of_name, lines), key=lambda name: -relevance.of_name(name))
+        return {name: lines[name] for name in names[:_DEFINITIONS_SHOWN]}
+
+    best = sorted(definitions, key=lambda it: -with_definitions(it))[:most]
+    return {path: relevant(definitions[path]) for path in best}
+
+
+def ranked(files: Mapping[str, bytes], terms: Sequence[str], most: int) -> list[str]:
+    """A line for each of the best files."""
+
+    def line(path: str, definitions: Mapping[str, int]) -> str:
+        shown = ", ".join(f"{name} (line {number})" for name, number in definitions.items())
         return headline(f"{path}: {shown}" if shown else path, 400)
 
-    return [line(path) for path in sorted(definitions, key=lambda it: -with_definitions(it))[:most]]
+    return [line(*each) for each in best_files(files, terms, most).items()]
 
 
 def _definitions(text: bytes) -> dict[str, int]:

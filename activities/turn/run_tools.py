@@ -37,6 +37,8 @@ _REPEATED = "[You have run this before, and no tracked file has changed since.]"
 async def run_tools(runtime: Runtime, request: activities.RunTools) -> activities.ToolsResult:
     turn_context = request.turn_context
     transcript = await to_thread(runtime.transcripts.load, turn_context.thread.head)
+    if (most := transcript.opening.most_output_chars) and most < turn_context.context.output_chars:
+        turn_context = turn_context.but(context=turn_context.context.but(output_chars=most))
     turn = _Turn(runtime, turn_context, transcript)
     calls = transcript.last_calls
     await turn.follow(turn_context.location.tree)

@@ -13,6 +13,12 @@ _USAGE = re.compile(
     r"^ERROR: (usage: |file or directory not found|not found: |Wrong expression|Missing required)", re.M
 )
 _TALLY = re.compile(r"\b\d+ (?:passed|failed|errors?)\b.* in \d+\.\d+ ?s")
+_PROGRESS = re.compile(r"^(\w\S*\.py )?[.FEsxX]+ +\[ *\d+%\]\n", re.M)
+
+
+def without_progress(output: str) -> str:
+    """Without the rows of dots, which would fill the head of an excerpt."""
+    return _PROGRESS.sub("", output)
 
 
 class Pytest:

@@ -96,7 +96,7 @@ def arguments_of(block: Block, tool: ToolSpec) -> Arguments:
         return {"path": subject, "content": block.body}
     if subject and tool.name == "edit_file":
         return {"path": subject, **_replacement(block.body)}
-    found = _object(block.body)
+    found = json_object(block.body)
     if tool.name == "bash" and "command" not in (found or ()):
         return {"command": block.body.strip() or subject}
     body = _VETO.sub(r"verdict: \1\nreason:", block.body) if tool.name == "give_verdict" else block.body
@@ -133,7 +133,7 @@ def _typed(text: str, schema: Arguments) -> Any:
     return text
 
 
-def _object(text: str) -> Arguments | None:
+def json_object(text: str) -> Arguments | None:
     with suppress(ValueError, RecursionError):
         return found if isinstance(found := json.loads(text), dict) else None
     return None

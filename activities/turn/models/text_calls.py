@@ -6,10 +6,10 @@ The transcript keeps ordinary calls and results, so such a model can stand in a 
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice, takewhile, zip_longest
+from itertools import islice, pairwise, takewhile, zip_longest
 from typing import TypeAlias
 
-from argus.activities.turn.models import fences
+from argus.activities.turn.models import fences, quoted_edits
 from argus.activities.turn.models.faults import fault
 from argus.activities.turn.models.fences import BLANK, Arguments, Block, Unreadable
 from argus.activities.turn.models.reply import RawCall, StreamedReply
@@ -39,8 +39,8 @@ _BRIEFLY = {
 _JSON_CALL = re.compile(r'\{\s*"name":\s*"(?P<name>[\w-]+)",\s*"(?:arguments|parameters)":\s*(?=\{)')
 _OPENING_MARKS = re.compile(r"(?:```\w{0,20}|<\w{1,20}>|\[)\Z")
 _MOST_JSON_CALLS = 20
+_LINE_OF_CODE = re.compile(r"^ *`([^`\n]+)`\.? *$", re.MULTILINE)
 _BARE_FORM = re.compile(r"\s*summary:", re.IGNORECASE)
-_PATH = re.compile(r"(?:[\w.-]+/)*[\w-]+\.[A-Za-z]\w{0,7}")
 
 
 def as_text(prompt: Prompt) -> Prompt:
@@ -97,7 +97,8 @@ class _CallParser:
     def __init__(self, text: str, prompt: Prompt, *, cut: bool) -> None:
         self._text, self._prompt, self._cut = text, prompt, cut
         self._tools = {tool.name: tool for tool in prompt.tools}
-        self._shown = _shown_files(prompt) if "write_file" in self._tools else {}
+        self._shown = quoted_edits.shown_in(prompt) if "write_file" in self._tools else []
+        self._files = {each.path: each.text for each in self._shown if each.is_whole}
         self._blocks = list(fences.blocks(text))
         if cut and self._blocks and not self._blocks[-1].whole:
             self._blocks.pop()
@@ -112,7 +113,7 @@ class _CallParser:
         if "write_file" not in self._tools:
             return calls or _filled_in(self._unfenced(closing))[:1]
         if any(name in _WRITING for name, _ in calls):
-            return calls
+            return [(name, self._placed(given) if name == "edit_file" else given) for name, given in calls]
         if not (calls or self._blocks) and _has_acted(self._prompt) and _BARE_FORM.match(self._text):
             return _filled_in(self._unfenced(closing))
         calls = self.rewrite() + calls
@@ -121,9 +122,10 @@ class _CallParser:
         return calls
 
     def rewrite(self) -> list[Call]:
-        """The last changed version of a file in the brief, if there is one."""
-        changes = [(path, text) for path, text in self._rewrites() if _code(text) != _code(self._shown[path])]
-        return [("write_file", {"path": path, "content": text}) for path, text in changes[-1:]]
+        """The last changed version of a file in the brief, or else the first change to some of the brief's lines."""
+        changes = [(path, text) for path, text in self._rewrites() if _code(text) != _code(self._files[path])]
+        whole: list[Call] = [("write_file", {"path": path, "content": text}) for path, text in changes[-1:]]
+        return whole or [("edit_file", each) for each in islice(self._edits(), "edit_file" in self._tools)]
 
     def _named(self) -> Iterator[Call]:
         for block, following in zip_longest(self._blocks, self._blocks[1:]):
@@ -169,8 +171,27 @@ class _CallParser:
 
     def _rewrites(self) -> Iterator[tuple[str, str]]:
         for block in self._blocks:
-            if block.whole and not fences.tool_of(block, self._tools) and (path := _rewritten(block, self._shown)):
+            if block.whole and not fences.tool_of(block, self._tools) and (path := _rewritten(block, self._files)):
                 yield path, block.body
+
+    def _edits(self) -> Iterator[Arguments]:
+        """The arguments of edit_file with no name, or else some of the brief's lines and then new ones."""
+        plain = [block.body for block in self._blocks if block.whole and not fences.tool_of(block, self._tools)]
+        for found in filter(None, map(fences.json_object, plain)):
+            if {"path", "old", "new"} <= found.keys():
+                yield self._placed(found)
+        for old, new in pairwise(plain or _LINE_OF_CODE.findall(self._text)):
+            if not quoted_edits.is_quote(new, self._shown) and (edit := quoted_edits.edit(old, new, self._shown)):
+                yield edit
+
+    def _placed(self, arguments: Arguments) -> Arguments:
+        """With the path and the indentation that the lines have in the brief, if they cannot match as they are."""
+        match arguments:
+            case {"path": str(path), "old": str(old), "new": str(new)}:
+                meant = [each for each in self._shown if each.path.endswith(path)]
+                if not any(each.path == path and old in each.text for each in meant):
+                    return quoted_edits.edit(old, new, meant) or arguments
+        return arguments
 
 
 def _filled_in(calls: Iterable[Call]) -> list[Call]:
@@ -181,13 +202,6 @@ def _filled_in(calls: Iterable[Call]) -> list[Call]:
         if not blank and (name, arguments) not in kept[-1:]:
             kept.append((name, arguments))
     return kept
-
-
-def _shown_files(prompt: Prompt) -> dict[str, str]:
-    """Those that the brief gives whole, each under its path."""
-    briefs = (each.text for each in prompt.messages if isinstance(each, UserMessage) and each.pinned)
-    found = ((block.before.rpartition("\n")[2], block.body) for text in briefs for block in fences.blocks(text))
-    return {path: body for path, body in found if _PATH.fullmatch(path)}
 
 
 def _rewritten(block: Block, shown: Mapping[str, str]) -> str | None:
@@ -222,15 +236,21 @@ def _reminder(prompt: Prompt) -> str:
     if not (closing := _closing(prompt)) or closing.name in _ONLY_WORDS:
         return ""
     if closing.name == "submit" and not _has_acted(prompt):
-        return "To change a file, write the whole of it in a fenced block." if prompt.messages[1:] else ""
+        return _how_to_edit(prompt) if prompt.messages[1:] else ""
     lead = "If the task is done, answer" if closing.name == "submit" else "Answer"
     return f"{lead} in this form, with your own words after each colon:\n\n{fences.form(closing)}"
 
 
+def _how_to_edit(prompt: Prompt) -> str:
+    if all(each.is_whole for each in quoted_edits.shown_in(prompt)):
+        return "To change a file, write the whole of it in a fenced block."
+    return "To change the code, write the line that is wrong in one fenced block, and the corrected line in another."
+
+
 def _has_acted(prompt: Prompt) -> bool:
-    """Since it was last briefed. Shown the way to finish any sooner, a weak model takes it."""
+    """With success, since it was last briefed. Shown the way to finish any sooner, a weak model takes it."""
     since = takewhile(lambda each: not (isinstance(each, UserMessage) and each.pinned), reversed(prompt.messages))
-    return any(isinstance(each, ToolMessage) for each in since)
+    return any(not result.failed for each in since if isinstance(each, ToolMessage) for result in each.results)
 
 
 def _plain(message: Message) -> Message:

@@ -37,6 +37,8 @@ class Opening(Value):
     extensions: Extensions = Extensions()
     remote: dict[str, RemoteTool] = {}
     """MCP tools, by the names under which they are offered."""
+    most_output_chars: int | None = None
+    """Lowers the policy's `output_chars` for this session."""
     in_place: str = ""
     """For a chat, which works in the user's own checkout: its working folder."""
 

@@ -105,6 +105,54 @@ async def test_what_counts_as_a_call(server, prompt, text, expected):
     assert await calls_in(server, text, prompt) == expected
 
 
+METHOD = '\tdef area(self):\n\t\t"""..."""\n\t\tif self.r:\n\t\t\treturn self.r\n\t\treturn 0\n'
+ON_A_FUNCTION = ENGINEER.but(
+    messages=(UserMessage(text=f"Fix it.\n\nlib/shapes.py, the function area\n```\n{METHOD}```", pinned=True),)
+)
+SQUARE = {
+    "path": "lib/shapes.py",
+    "old": "\t\tif self.r:\n\t\t\treturn self.r\n\t\treturn 0",
+    "new": "\t\tif self.r:\n\t\t\treturn self.r**2\n\t\treturn 0",
+}
+FLUSH_LEFT = {"path": "shapes.py", "old": "if self.r:\n\treturn self.r", "new": "if self.r:\n\treturn self.r**2"}
+EXACT = {"path": "lib/shapes.py", "old": "return 0", "new": "return 1"}
+
+
+@only("openai-chat")
+@pytest.mark.parametrize(
+    ("text", "edits"),
+    [
+        ("Change:\n```python\nreturn self.r\n```\nto:\n```python\nreturn self.r**2\n```", [SQUARE]),
+        ("The line is:\n`return self.r`\n\nIt should be:\n`return self.r**2`\n\nSo `r` is squared.", [SQUARE]),
+        (f"Call edit_file with:\n```json\n{json.dumps(FLUSH_LEFT)}\n```", [SQUARE]),
+        (json.dumps({"name": "edit_file", "arguments": FLUSH_LEFT}), [SQUARE]),
+        (f"```json\n{json.dumps(EXACT)}\n```", [EXACT]),
+        ("The line `return self.r` gives `None`.", []),
+        ("See:\n```\nreturn self.r\n```\nand:\n```\nreturn 0\n```", []),
+        ("Change:\n```\nself.r\n```\nto:\n```\nself.d\n```", []),
+        ("Change:\n```\nreturn self.r\n```\nto:\n```\n```", []),
+        ("```python\ndef area(self):\n    return 1\n```", []),
+    ],
+)
+async def test_what_counts_as_an_edit_of_a_function_in_the_brief(server, text, edits):
+    assert await calls_in(server, text, ON_A_FUNCTION) == [("edit_file", each) for each in edits]
+
+
+@only("openai-chat")
+async def test_a_line_that_the_model_wrote_can_be_quoted_in_turn(server):
+    edited = after(ON_A_FUNCTION, AssistantMessage(calls=(ToolCall(id="a", name="edit_file", arguments=SQUARE),)))
+    ((_, edit),) = await calls_in(server, "`return self.r**2`\n`return 3 * self.r**2`", edited)
+    assert (edit["old"], edit["new"]) == (SQUARE["new"], SQUARE["new"].replace("self.r**2", "3 * self.r**2"))
+
+
+@only("openai-chat")
+async def test_a_call_that_failed_does_not_bring_up_the_way_to_finish(server):
+    *earlier, results = AT_WORK.messages
+    failed = results.but(results=tuple(each.but(failed=True) for each in results.results))
+    await server.ask(prompt=AT_WORK.but(messages=(*earlier, failed)), prompts="compact")
+    assert "```submit" not in json.dumps(server.body)
+
+
 @only("openai-chat")
 async def test_a_change_of_indentation_alone_is_a_change(server):
     moved = OLD.replace("    return", "  return")
