@@ -40,6 +40,7 @@ _JSON_CALL = re.compile(r'\{\s*"name":\s*"(?P<name>[\w-]+)",\s*"(?:arguments|par
 _OPENING_MARKS = re.compile(r"(?:```\w{0,20}|<\w{1,20}>|\[)\Z")
 _MOST_JSON_CALLS = 20
 _LINE_OF_CODE = re.compile(r"^ *`([^`\n]+)`\.? *$", re.MULTILINE)
+_CAPTION = re.compile(r"\A\s*(#|//) *(before|after|original|corrected)( line| code)?:? *\n", re.IGNORECASE)
 _BARE_FORM = re.compile(r"\s*summary:", re.IGNORECASE)
 
 
@@ -180,7 +181,7 @@ class _CallParser:
         for found in filter(None, map(fences.json_object, plain)):
             if {"path", "old", "new"} <= found.keys():
                 yield self._placed(found)
-        for old, new in pairwise(plain or _LINE_OF_CODE.findall(self._text)):
+        for old, new in pairwise([_CAPTION.sub("", each) for each in plain] or _LINE_OF_CODE.findall(self._text)):
             if not quoted_edits.is_quote(new, self._shown) and (edit := quoted_edits.edit(old, new, self._shown)):
                 yield edit
 

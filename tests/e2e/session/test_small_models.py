@@ -67,7 +67,7 @@ def test_in_a_long_file_a_small_model_is_shown_one_function_and_reads_in_short_p
     argus.configure(model={"model": "llama.cpp:SmolLM3-3B", "base_url": scripted.url})
     assert argus.run(repo, None, "mean() is too low.").status == "verified"
     manager, engineer, *_ = (each.messages[1]["content"] for each in scripted.requests)
-    assert "The files:" not in manager
+    assert "stats.py" not in manager
     assert "stats.py, the function mean\n```\ndef mean(xs):" in engineer
     assert "helper_" not in engineer
     assert len(scripted.result_of(0)) < 7_000

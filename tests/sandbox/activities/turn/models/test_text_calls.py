@@ -123,6 +123,7 @@ EXACT = {"path": "lib/shapes.py", "old": "return 0", "new": "return 1"}
     ("text", "edits"),
     [
         ("Change:\n```python\nreturn self.r\n```\nto:\n```python\nreturn self.r**2\n```", [SQUARE]),
+        ("```\n# Before\nreturn self.r\n```\n```\n# After\nreturn self.r**2\n```", [SQUARE]),
         ("The line is:\n`return self.r`\n\nIt should be:\n`return self.r**2`\n\nSo `r` is squared.", [SQUARE]),
         (f"Call edit_file with:\n```json\n{json.dumps(FLUSH_LEFT)}\n```", [SQUARE]),
         (json.dumps({"name": "edit_file", "arguments": FLUSH_LEFT}), [SQUARE]),
