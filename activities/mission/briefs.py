@@ -326,7 +326,10 @@ def _ranked(snapshots: Snapshots, tree: Tree, mission: Mission, most: int) -> li
 
 
 def _code(snapshots: Snapshots, tree: Tree, mission: Mission) -> list[excerpts.Excerpt]:
-    terms, task = repository_map.terms_for(mission), f"{mission.current.task.goal}\n{mission.contract.intent}"
+    # A small Manager's objective may have nothing of the intent in it, and would lead to other code.
+    is_objective = (goal := mission.current.task.goal) == mission.contract.objective
+    terms = repository_map.terms_for(mission, with_goal=not is_objective)
+    task = mission.contract.intent if is_objective else f"{goal}\n{mission.contract.intent}"
     return excerpts.choose(dict(snapshots.texts(tree, repository_map.named_first(terms))), terms, task)
 
 

@@ -45,9 +45,9 @@ def layout(paths: tuple[str, ...], most: int) -> list[str]:
     )
 
 
-def terms_for(mission: Mission) -> list[str]:
+def terms_for(mission: Mission, *, with_goal: bool = True) -> list[str]:
     """From the task, the intent, and the tests that must come to pass: an intent may say no more than to fix those."""
-    contract, goal = mission.contract, mission.attempt.task.goal if mission.attempt else ""
+    contract, goal = mission.contract, mission.attempt.task.goal if mission.attempt and with_goal else ""
     visible = (each for each in mission.baseline.evidence if not contract.holds_out(each.check))
     failing = [test for each in visible for test in each.failing.first if test != each.check]
     tests = contract.required_tests if contract.tolerates_failures else failing

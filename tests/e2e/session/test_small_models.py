@@ -63,11 +63,12 @@ def test_a_small_model_with_its_own_calls_gets_a_short_brief_few_tools_and_no_pl
 def test_in_a_long_file_a_small_model_is_shown_one_function_and_reads_in_short_pages(argus, repo, model):
     filler = "".join(f"\n\ndef helper_{number}():\n    return {number}\n" for number in range(600))
     repo.commit({"stats.py": BUGGY + filler})
-    scripted = model(("read_file", {"path": "stats.py"}), FIX, SUBMIT)
+    astray = {"objective": "All is well with helper_7()."}
+    scripted = model(("read_file", {"path": "stats.py"}), FIX, SUBMIT, propose_contract=astray)
     argus.configure(model={"model": "llama.cpp:SmolLM3-3B", "base_url": scripted.url})
     assert argus.run(repo, None, "mean() is too low.").status == "verified"
     manager, engineer, *_ = (each.messages[1]["content"] for each in scripted.requests)
     assert "stats.py" not in manager
     assert "stats.py, the function mean\n```\ndef mean(xs):" in engineer
-    assert "helper_" not in engineer
+    assert "def helper_" not in engineer
     assert len(scripted.result_of(0)) < 7_000
