@@ -112,9 +112,15 @@ class Control:
         self._records.store.remember(f"{STARTED}/{spec.id}", MissionId(mission=spec.id))
         try:
             self._records.remote.start(spec, replay_seed)
-        except ArgusError:
-            self._forget_unless_started(spec.id)
-            raise
+        except ArgusError as error:
+            if self._is_unknown(spec.id):
+                Credentials(self._home.credentials).forget(spec.id)
+                raise
+            # A start whose answer was lost may have gone through, and then the mission needs its keys.
+            advice = (
+                f"Mission {spec.id} may have started: run `argus up` and `argus list` before you retry."
+            )
+            raise ArgusError(f"{error} {advice}") from error
         try:
             self.poll(spec.id, lambda: self._records.journal.entry(spec.id), _ANSWER_SECONDS)
             return self.until(spec.id, lambda mission: mission.base or mission.waits, None)
@@ -122,12 +128,12 @@ class Control:
             self._tell(f"Mission {spec.id} has started, and goes on. `argus cancel {spec.id}` ends it.")
             raise
 
-    def _forget_unless_started(self, mission: str) -> None:
-        """A start whose answer was lost may have gone through, and then the mission needs its keys."""
+    def _is_unknown(self, mission: str) -> bool:
+        """Whether the server says that it has no such mission."""
         from argus.client.temporal_calls import NotRunning
 
-        with suppress(ArgusError):
-            try:
-                self._records.remote.condition(mission)
-            except NotRunning:
-                Credentials(self._home.credentials).forget(mission)
+        try:
+            self._records.remote.condition(mission)
+        except ArgusError as error:
+            return isinstance(error, NotRunning)
+        return False
