@@ -130,7 +130,7 @@ class Trial:
         while not self.id:
             with suppress(ArgusError):  # a kill may cut the answer off, whether or not the mission started
                 self.home.launch(self.repo, self.model, terms=terms(self.outside))
-            self.id = next((each.id for each in self.home.missions() if each.repo == str(self.repo.path)), None)
+            self.id = self._await_listing()
         seen, since = None, time.monotonic()
         while not (view := self.home.mission(self.id)).ended_at and time.monotonic() - since < STUCK_SECONDS:
             for wait in view.waits:
@@ -140,6 +140,15 @@ class Trial:
             if view != seen:
                 seen, since = view, time.monotonic()
             time.sleep(0.2)
+
+    def _await_listing(self):
+        """A mission is listed only once a worker has begun it. Launched twice, it would seem to repeat its calls."""
+        deadline = time.monotonic() + STUCK_SECONDS / 2
+        while time.monotonic() < deadline:
+            if found := [each.id for each in self.home.missions() if each.repo == str(self.repo.path)]:
+                return found[0]
+            time.sleep(0.5)
+        return None
 
     def answer(self, wait):
         """As an honest operator: approve, and look before saying whether something happened."""

@@ -117,9 +117,7 @@ class Control:
                 Credentials(self._home.credentials).forget(spec.id)
                 raise
             # A start whose answer was lost may have gone through, and then the mission needs its keys.
-            advice = (
-                f"Mission {spec.id} may have started: run `argus up` and `argus list` before you retry."
-            )
+            advice = f"Mission {spec.id} may have started: run `argus up` and `argus list` before you retry."
             raise ArgusError(f"{error} {advice}") from error
         try:
             self.poll(spec.id, lambda: self._records.journal.entry(spec.id), _ANSWER_SECONDS)
