@@ -52,7 +52,7 @@ bench-small: $(VENV)/.dev  ## A one-line fix: its activities, its requests, and 
 bench-tokens: $(VENV)/.dev  ## A mission's input against its Engineer's, on real commits. It needs what bench-patches does.
 	PYTHONPATH=tests:benchmarks $(BIN)/python benchmarks/patches/tokens.py $(ARGS)
 
-bench-model: $(VENV)/.dev  ## A small real model on twelve bugs. It downloads llama.cpp and the model, and takes an hour or two.
+bench-model: $(VENV)/.dev  ## A small real model on nine bugs. It downloads them, llama.cpp and the model, and takes hours.
 	$(BIN)/python $(PIP) gguf
 	PATH="$$($(BIN)/python .ci/tools.py llama-server)$$PATH" PYTHONPATH=tests $(BIN)/python benchmarks/real_model.py $(ARGS)
 

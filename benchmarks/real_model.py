@@ -69,7 +69,7 @@ def is_up(url: str) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--model", choices=MODELS, default="smollm3")
-    parser.add_argument("--tasks", choices=("examples", "released"), default="examples")
+    parser.add_argument("--tasks", choices=("examples", "released"), default="released")
     options, further = parser.parse_known_args()
     choice = MODELS[options.model]
     tasks = EXAMPLES if options.tasks == "examples" else released_fixes.tasks_in(CACHE / "released-fixes")
