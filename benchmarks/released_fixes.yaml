@@ -1,4 +1,4 @@
-# Each is a bug that a project fixed between two releases on PyPI, with a test. The intents are model-written.
+# Each is a bug that a project fixed between two releases on PyPI, with a test. The intents are not the projects' words.
 
 humanize-one-byte:
   package: humanize

@@ -97,9 +97,11 @@ async def brief(runtime: Runtime, request: Brief) -> Thread:
     paths = await snapshots.paths(tree)
     briefing = _BriefBuilder(runtime, request, paths)
     await briefing.read_guidance(snapshots)
+    if job == "work" and (thread := mission.current.thread):
+        return thread.told(await to_thread(briefing.render, "revision"), pinned=True)
     if briefing.compact and job == "work":
         briefing.code = await to_thread(_code, snapshots, tree, mission)
-    elif job == "work" and not mission.current.thread:
+    elif job == "work":
         leads = (path for path in mission.leads.files if path in paths)
         briefing.files = await _contents(snapshots, tree, leads, int(_LEAD_BYTES * briefing.scale))
     if (
@@ -110,8 +112,6 @@ async def brief(runtime: Runtime, request: Brief) -> Thread:
         briefing.ranked = await to_thread(_ranked, snapshots, tree, mission, int(_RANKED_FILES * briefing.scale))
     if job == "review" and not _has_tools(mission):
         briefing.wide_diff = printable(await snapshots.diff(mission.captured.tree, tree, whole_functions=True))
-    if job == "work" and (thread := mission.current.thread):
-        return thread.told(await to_thread(briefing.render, "revision"), pinned=True)
     catalogue = await _catalogue(runtime, mission) if job == "work" and mission.spec.extensions.servers else Catalogue()
     thread = Thread(head=await to_thread(lambda: runtime.transcripts.begin(briefing.transcript(tree, catalogue))))
     return thread.but(notices=(*catalogue.notices, *(briefing.notices if job == "work" else ())))

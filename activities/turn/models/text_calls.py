@@ -103,6 +103,7 @@ class _CallParser:
         self._blocks = list(fences.blocks(text))
         if cut and self._blocks and not self._blocks[-1].whole:
             self._blocks.pop()
+        self._unnamed = [each.body for each in self._blocks if each.whole and not fences.tool_of(each, self._tools)]
         self.reasoning = self._blocks[0].before if self._blocks else ""
 
     def calls(self) -> list[Call]:
@@ -125,8 +126,9 @@ class _CallParser:
     def rewrite(self) -> list[Call]:
         """The last changed version of a file in the brief, or else the first change to some of the brief's lines."""
         changes = [(path, text) for path, text in self._rewrites() if _code(text) != _code(self._files[path])]
-        whole: list[Call] = [("write_file", {"path": path, "content": text}) for path, text in changes[-1:]]
-        return whole or [("edit_file", each) for each in islice(self._edits(), "edit_file" in self._tools)]
+        if changes or "edit_file" not in self._tools:
+            return [("write_file", {"path": path, "content": text}) for path, text in changes[-1:]]
+        return [("edit_file", each) for each in islice(self._edits(), 1)]
 
     def _named(self) -> Iterator[Call]:
         for block, following in zip_longest(self._blocks, self._blocks[1:]):
@@ -171,17 +173,15 @@ class _CallParser:
             yield closing.name, fences.arguments_of(Block(words), closing)
 
     def _rewrites(self) -> Iterator[tuple[str, str]]:
-        for block in self._blocks:
-            if block.whole and not fences.tool_of(block, self._tools) and (path := _rewritten(block, self._files)):
-                yield path, block.body
+        return ((path, text) for text in self._unnamed if (path := _rewritten(text, self._files)))
 
     def _edits(self) -> Iterator[Arguments]:
         """The arguments of edit_file with no name, or else some of the brief's lines and then new ones."""
-        plain = [block.body for block in self._blocks if block.whole and not fences.tool_of(block, self._tools)]
-        for found in filter(None, map(fences.json_object, plain)):
+        for found in filter(None, map(fences.json_object, self._unnamed)):
             if {"path", "old", "new"} <= found.keys():
                 yield self._placed(found)
-        for old, new in pairwise([_CAPTION.sub("", each) for each in plain] or _LINE_OF_CODE.findall(self._text)):
+        quotes = [_CAPTION.sub("", each) for each in self._unnamed] or _LINE_OF_CODE.findall(self._text)
+        for old, new in pairwise(quotes):
             if not quoted_edits.is_quote(new, self._shown) and (edit := quoted_edits.edit(old, new, self._shown)):
                 yield edit
 
@@ -205,9 +205,9 @@ def _filled_in(calls: Iterable[Call]) -> list[Call]:
     return kept
 
 
-def _rewritten(block: Block, shown: Mapping[str, str]) -> str | None:
-    """The shown file of which the block is a whole new version: it keeps every top-level line's first two words."""
-    outline = _outline(block.body)
+def _rewritten(text: str, shown: Mapping[str, str]) -> str | None:
+    """The shown file of which the text is a whole new version: it keeps every top-level line's first two words."""
+    outline = _outline(text)
     paths = [path for path, old in shown.items() if _outline(old) and _outline(old) <= outline]
     return paths[0] if len(paths) == 1 else None
 
